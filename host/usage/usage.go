@@ -1,0 +1,51 @@
+// Package usage marks the errors that come from a wrong call or a wrong file,
+// which the user can mend, apart from those of work that failed.
+package usage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+type mistake struct{ error }
+
+func (m mistake) Unwrap() error { return m.error }
+
+// Errorf formats an error as fmt.Errorf does, and marks it as the user's to mend.
+func Errorf(format string, args ...any) error {
+	return mistake{fmt.Errorf(format, args...)}
+}
+
+// Is reports whether err, or an error that it wraps, came from this package.
+func Is(err error) bool {
+	return errors.As(err, new(mistake))
+}
+
+// Unknown reports a name that is not among the choices, and offers the nearest:
+//
+//	unknown key "taget"; did you mean "target"? (choices: drop, target, train)
+func Unknown(kind, name string, choices []string) error {
+	if len(choices) == 0 {
+		return Errorf("unknown %s %q; there are none to choose from", kind, name)
+	}
+	hint := ""
+	if guess, ok := nearest(name, choices); ok {
+		hint = fmt.Sprintf("; did you mean %q?", guess)
+	}
+	return Errorf("unknown %s %q%s (choices: %s)", kind, name, hint, strings.Join(choices, ", "))
+}
+
+// nearest finds the choice that a slip of the fingers could have turned into name.
+func nearest(name string, choices []string) (guess string, ok bool) {
+	limit := min(len(name), 2+len(name)/3)
+	for _, choice := range choices {
+		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(choice), nil)
+		if distance < limit {
+			guess, ok, limit = choice, true, distance
+		}
+	}
+	return guess, ok
+}

@@ -1,0 +1,28 @@
+package usage
+
+import (
+	"fmt"
+	"io/fs"
+	"testing"
+)
+
+func TestMarkSurvivesWrapping(t *testing.T) {
+	if !Is(fmt.Errorf("houses.toml: %w", Errorf("no target"))) {
+		t.Error("a wrapped mistake lost its mark")
+	}
+	if Is(fs.ErrPermission) {
+		t.Error("a plain error counts as a mistake")
+	}
+}
+
+func TestUnknownOffersOnlyNearNames(t *testing.T) {
+	for name, want := range map[string]string{
+		"taget": `unknown key "taget"; did you mean "target"? (choices: drop, target)`,
+		"DROP":  `unknown key "DROP"; did you mean "drop"? (choices: drop, target)`,
+		"zzz":   `unknown key "zzz" (choices: drop, target)`,
+	} {
+		if got := Unknown("key", name, []string{"drop", "target"}).Error(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
