@@ -1,0 +1,58 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+)
+
+// Phase says what a trial is for.
+type Phase string
+
+// The phases. A tuning trial never sees test data.
+const (
+	Tuning Phase = "tuning"
+	Final  Phase = "final"
+)
+
+// Key is all that determines a trial's result, timings aside.
+type Key struct {
+	// Problem is a hash of the task's definition and of its data.
+	Problem   string `json:"problem"`
+	Optimizer string `json:"optimizer"`
+	// Settings holds every hyperparameter, defaults included, in canonical text.
+	Settings map[string]string `json:"settings"`
+	Seed     uint64            `json:"seed"`
+	Steps    int               `json:"steps"`
+	// Points is the number of evaluations along the way.
+	Points  int    `json:"points"`
+	Phase   Phase  `json:"phase"`
+	Probe   string `json:"probe,omitempty"`
+	Threads int    `json:"threads"`
+	// HostNumerics and OptimizerNumerics change whenever the bits do. For a
+	// third-party plugin the latter is a hash of its binary.
+	HostNumerics      int    `json:"host_numerics"`
+	OptimizerNumerics string `json:"optimizer_numerics"`
+	// CPU is the processor type, as Machine.Type gives it.
+	CPU string `json:"cpu"`
+}
+
+// ID names the trial's files. It is Work, a dash, and a hash of the CPU type.
+func (k Key) ID() string { return k.Work() + "-" + digest(k.CPU, 4) }
+
+// Work identifies the trial on any processor. A cluster's login node knows
+// this much, but not which type of node will take the job.
+func (k Key) Work() string {
+	k.CPU = ""
+	if len(k.Settings) == 0 {
+		k.Settings = nil
+	}
+	return digest(k, 12)
+}
+
+// digest hashes a value's JSON, in which a map's keys are sorted.
+func digest(value any, bytes int) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(value) // text and whole numbers always encode
+	return hex.EncodeToString(hash.Sum(nil)[:bytes])
+}

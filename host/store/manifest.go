@@ -1,0 +1,118 @@
+package store
+
+import (
+	"iter"
+	"time"
+
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// Manifest says what the latest run into a folder consists of. Trial files that
+// it does not name are left from earlier runs, and are no part of any report.
+type Manifest struct {
+	Suite   string `json:"suite"`
+	Summary string `json:"summary,omitempty"`
+	// Full is true of a run with --full, and false of one at the default size.
+	Full bool `json:"full"`
+	// Command is the command line, word by word, that runs it again.
+	Command []string `json:"command"`
+	// Seeds and Trials are the final and tuning trials that each row is given.
+	Seeds   int `json:"seeds"`
+	Trials  int `json:"trials"`
+	Threads int `json:"threads"`
+	// Machine is where the command ran. On a cluster, each result names its own.
+	Machine Machine   `json:"machine"`
+	Started time.Time `json:"started"`
+	// Complete is false while the run goes on, and after one that was cut short.
+	Complete bool `json:"complete"`
+
+	Tasks     []Task            `json:"tasks"`
+	Claims    []suite.Claim     `json:"claims,omitempty"`
+	Published []suite.Published `json:"published,omitempty"`
+}
+
+// Task is one table of a report.
+type Task struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary,omitempty"`
+	// Metric is the score that ranks the rows. Winners are chosen on Metric.TunedOn().
+	Metric suite.Metric `json:"metric"`
+	// Target is the value of Metric that counts as arriving. When nil, it is the
+	// median over the baseline's seeds of the last point of their histories.
+	Target *float64 `json:"target,omitempty"`
+	// Baseline is the label of the row that the others are compared with. It is always among Rows.
+	Baseline string `json:"baseline"`
+	// Steps is the length of a final trial, TuningSteps that of a tuning trial,
+	// and FullSteps the length that --full would give.
+	Steps       int   `json:"steps"`
+	TuningSteps int   `json:"tuning_steps,omitempty"`
+	FullSteps   int   `json:"full_steps"`
+	Rows        []Row `json:"rows"`
+}
+
+// Row is one optimizer on one task.
+type Row struct {
+	// Label is unique within the task.
+	Label     string `json:"label"`
+	Optimizer string `json:"optimizer"`
+	// Precision is set where the row's differs from the task's.
+	Precision string `json:"precision,omitempty"`
+	// NotApplicable is why the optimizer can't train this task. Such a row has no trials.
+	NotApplicable string `json:"not_applicable,omitempty"`
+
+	// Space is what was searched, and Tuning the trials in the order that they
+	// were drawn. Both are empty for a row that was not tuned.
+	Space  []Dimension `json:"space,omitempty"`
+	Tuning []Trial     `json:"tuning,omitempty"`
+	// Winner indexes Tuning. It is nil until tuning ends, and if no tuning trial
+	// ended well; the final trials then run at the settings that tuning began from.
+	Winner *int `json:"winner,omitempty"`
+	// Edges lists the winner's values that lie at an end of their range.
+	Edges []Edge `json:"edges,omitempty"`
+
+	// Settings are those of the final trials, defaults included.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Final has a trial for each seed, in ascending order. Every row has the same seeds.
+	Final []Trial `json:"final,omitempty"`
+}
+
+// Dimension is the range over which one hyperparameter is searched.
+type Dimension struct {
+	Name string  `json:"name"`
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	Log  bool    `json:"log,omitempty"`
+}
+
+// Edge marks a winning value at the low or the high end of its Dimension.
+type Edge struct {
+	Name string `json:"name"`
+	High bool   `json:"high"`
+}
+
+// Trial is a manifest's entry for one trial.
+type Trial struct {
+	ID   string `json:"id"`
+	Seed uint64 `json:"seed"`
+	// Point holds a tuning trial's value in each of the row's dimensions, by name.
+	Point map[string]float64 `json:"point,omitempty"`
+	// Result is filled in by Load. It is nil if the file is missing or damaged.
+	Result *Result `json:"-"`
+}
+
+// AllTrials yields every entry, tuning and final.
+func (m *Manifest) AllTrials() iter.Seq[*Trial] {
+	return func(yield func(*Trial) bool) {
+		for _, task := range m.Tasks {
+			for _, row := range task.Rows {
+				for _, trials := range [][]Trial{row.Tuning, row.Final} {
+					for i := range trials {
+						if !yield(&trials[i]) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// Status says how a trial ended.
+type Status string
+
+// The statuses. A crashed trial is stored so that reports count it, and is run again the next time.
+const (
+	OK       Status = "ok"
+	Diverged Status = "diverged"
+	Crashed  Status = "crashed"
+	Timeout  Status = "timeout"
+)
+
+// Result is the record of one trial. Every number in it is finite.
+type Result struct {
+	Key Key `json:"key"`
+	// Task and Row are the names under which the trial first ran. Rows with
+	// equal settings share trials, so the manifest has the last word on both.
+	Task string `json:"task"`
+	Row  string `json:"row"`
+
+	Status Status `json:"status"`
+	// Cause says why the status is not OK.
+	Cause string `json:"cause,omitempty"`
+	// Steps, Seconds and Gradients are those done, on the optimizer's clock,
+	// which leaves out evaluation, start-up and saving.
+	Steps     int     `json:"steps"`
+	Seconds   float64 `json:"seconds"`
+	Gradients float64 `json:"gradients"`
+	// TimeLimit is the limit in seconds that the trial ran under, or 0.
+	TimeLimit float64 `json:"time_limit,omitempty"`
+	// Contended marks timings taken while other trials ran on the same machine.
+	Contended bool `json:"contended,omitempty"`
+
+	// Final holds the scores at the last step, over whole data sets. It is empty
+	// unless the status is OK, and lacks the scores that the task can't give.
+	Final map[suite.Metric]float64 `json:"final,omitempty"`
+	// Weights is a hash of the final weights: equal hashes mean equal bits.
+	Weights string  `json:"weights,omitempty"`
+	History History `json:"history"`
+	// Curves are what the optimizer recorded, by name. "lr" is a learned rate.
+	Curves map[string]Curve `json:"curves,omitempty"`
+	Memory Memory           `json:"memory"`
+	Probe  *Probe           `json:"probe,omitempty"`
+
+	Warnings []string `json:"warnings,omitempty"`
+	// Stderr is the end of what a crashed plugin wrote to its standard error.
+	Stderr   string    `json:"stderr,omitempty"`
+	Machine  Machine   `json:"machine"`
+	Finished time.Time `json:"finished"`
+}
+
+// TimePerStep is the mean time of a step in seconds, or 0 if none was done.
+func (r *Result) TimePerStep() float64 {
+	if r.Steps == 0 {
+		return 0
+	}
+	return r.Seconds / float64(r.Steps)
+}
+
+// History holds the evaluations along a trial, from step 0, as columns of equal
+// length. Its scores are measured on a fixed sample of each data set, the same
+// for every optimizer, so the last may differ a little from Result.Final.
+type History struct {
+	Steps     []int                      `json:"steps"`
+	Seconds   []float64                  `json:"seconds"`
+	Gradients []float64                  `json:"gradients"`
+	Scores    map[suite.Metric][]float64 `json:"scores"`
+}
+
+// Curve is a named value of the optimizer's, as it stood at some steps.
+type Curve struct {
+	Steps  []int     `json:"steps"`
+	Values []float64 `json:"values"`
+}
+
+// Memory is what the optimizer holds beyond the model, in bytes.
+type Memory struct {
+	Kept    int64 `json:"kept"`
+	Scratch int64 `json:"scratch"`
+	// Uncounted marks a plugin that keeps state of its own, which the host can't see.
+	Uncounted bool `json:"uncounted,omitempty"`
+}
+
+// Probe shows what one step on one displaced example does to a fitted curve.
+type Probe struct {
+	// Before and After are the predictions at the inputs X, which ascend.
+	X      []float64 `json:"x"`
+	Before []float64 `json:"before"`
+	After  []float64 `json:"after"`
+	// ExampleX and ExampleY are the example that the step was taken on.
+	ExampleX float64 `json:"example_x"`
+	ExampleY float64 `json:"example_y"`
+	// Figures are what claims name as "probe:NAME".
+	Figures map[string]float64 `json:"figures"`
+}
+
+// Machine says where, and with which build, something ran.
+type Machine struct {
+	CPU  string `json:"cpu"`
+	ISA  string `json:"isa"`
+	OS   string `json:"os"`
+	Arch string `json:"arch"`
+	// Go and Bench are the versions of the compiler and of the command.
+	Go    string `json:"go"`
+	Bench string `json:"bench"`
+}
+
+// Type is the part of a machine on which a trial's bits depend.
+func (m Machine) Type() string { return m.Arch + "/" + m.ISA + "/" + m.CPU }
+
+// check refuses a record that readers could not index safely.
+func (r *Result) check() error {
+	if !slices.Contains([]Status{OK, Diverged, Crashed, Timeout}, r.Status) {
+		return fmt.Errorf("unknown status %q", r.Status)
+	}
+	points := len(r.History.Steps)
+	even := len(r.History.Seconds) == points && len(r.History.Gradients) == points
+	for _, column := range r.History.Scores {
+		even = even && len(column) == points
+	}
+	for _, curve := range r.Curves {
+		even = even && len(curve.Steps) == len(curve.Values)
+	}
+	if probe := r.Probe; probe != nil {
+		even = even && len(probe.Before) == len(probe.X) && len(probe.After) == len(probe.X)
+	}
+	if !even {
+		return errors.New("its columns differ in length")
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package store keeps results on disk. A result folder holds
+//
+//	manifest.json    what the latest run consists of
+//	trials/ID.json   one file for each trial, named by all that determines it
+//	checkpoints/ID   the state of each unfinished long trial
+//
+// Every file is written atomically, and carries a version and a checksum.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Folder is the path of a result folder.
+type Folder string
+
+// Path joins names to the folder's path.
+func (f Folder) Path(names ...string) string {
+	return filepath.Join(append([]string{string(f)}, names...)...)
+}
+
+// ManifestPath is where the manifest is kept.
+func (f Folder) ManifestPath() string { return f.Path("manifest.json") }
+
+// ResultPath is where the result of the trial with this ID is kept.
+func (f Folder) ResultPath(id string) string { return f.Path("trials", id+".json") }
+
+// CheckpointPath is where the trial with this ID keeps its state until it ends.
+func (f Folder) CheckpointPath(id string) string { return f.Path("checkpoints", id) }
+
+// WriteResult stores a result under its key's ID.
+func (f Folder) WriteResult(result *Result) error {
+	return writeRecord(f.ResultPath(result.Key.ID()), result)
+}
+
+// ReadResult reads one result. The error is fs.ErrNotExist if there is none, and otherwise a *Damage.
+func (f Folder) ReadResult(id string) (*Result, error) {
+	path := f.ResultPath(id)
+	result, err := readRecord[Result](path)
+	if err != nil {
+		return nil, err
+	}
+	if err := result.check(); err != nil {
+		return nil, &Damage{Path: path, Cause: err}
+	}
+	if actual := result.Key.ID(); actual != id {
+		return nil, &Damage{Path: path, Cause: fmt.Errorf("it holds another trial, %s", actual)}
+	}
+	return result, nil
+}
+
+// WriteManifest replaces the folder's manifest.
+func (f Folder) WriteManifest(manifest *Manifest) error {
+	return writeRecord(f.ManifestPath(), manifest)
+}
+
+// Run is a manifest with its results filled in.
+type Run struct {
+	Manifest
+	Dir string
+	// Damaged lists the files that could not be read. Their trials have no Result.
+	Damaged []*Damage
+	// Missing counts the trials that have no file.
+	Missing int
+}
+
+// Load reads the latest run in a folder. Only a missing or damaged manifest is an error.
+func Load(dir string) (*Run, error) {
+	folder := Folder(dir)
+	manifest, err := readRecord[Manifest](folder.ManifestPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(dir); err != nil {
+			return nil, usage.Errorf("no result folder at %s", dir)
+		}
+		return nil, usage.Errorf("%s has no manifest.json; name the folder that `bench run --out` wrote", dir)
+	}
+	if err != nil {
+		return nil, usage.Errorf("%w; running the suite again into this folder rebuilds it from the stored trials", err)
+	}
+	run := &Run{Manifest: *manifest, Dir: dir}
+	run.readResults(folder)
+	return run, nil
+}
+
+func (r *Run) readResults(folder Folder) {
+	var trials []*Trial
+	for trial := range r.AllTrials() {
+		trials = append(trials, trial)
+	}
+	failures := make([]error, len(trials))
+	readers := runtime.GOMAXPROCS(0)
+	var group errgroup.Group
+	for reader := range readers {
+		group.Go(func() error {
+			for i := reader; i < len(trials); i += readers {
+				trials[i].Result, failures[i] = folder.ReadResult(trials[i].ID)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure belongs to its trial
+
+	for _, err := range failures {
+		if damage, ok := errors.AsType[*Damage](err); ok {
+			r.Damaged = append(r.Damaged, damage)
+		} else if err != nil {
+			r.Missing++
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Metric names a figure by which rows are ranked or a claim is judged.
+type Metric string
+
+// The scores of a model, measured at a trial's last step. An accuracy is a fraction of 1.
+const (
+	TrainLoss          Metric = "train_loss"
+	TrainAccuracy      Metric = "train_accuracy"
+	ValidationLoss     Metric = "validation_loss"
+	ValidationAccuracy Metric = "validation_accuracy"
+	TestLoss           Metric = "test_loss"
+	TestAccuracy       Metric = "test_accuracy"
+)
+
+// The costs of a trial. Those "to target" are read off the first point of its
+// history at which the task's metric reaches the task's target.
+const (
+	TimePerStep       Metric = "time_per_step"
+	Memory            Metric = "memory"
+	StepsToTarget     Metric = "steps_to_target"
+	GradientsToTarget Metric = "gradients_to_target"
+	SecondsToTarget   Metric = "seconds_to_target"
+)
+
+// StableRate is the largest lr among a row's tuning trials that ended well, at
+// a lower training loss than they began with. A row has one, not one for each seed.
+const StableRate Metric = "stable_rate"
+
+const (
+	curvePrefix = "curve:"
+	probePrefix = "probe:"
+)
+
+var (
+	scores = []Metric{TrainLoss, TrainAccuracy, ValidationLoss, ValidationAccuracy, TestLoss, TestAccuracy}
+	costs  = []Metric{TimePerStep, Memory, StepsToTarget, GradientsToTarget, SecondsToTarget}
+)
+
+// Scores lists the losses and accuracies.
+func Scores() []Metric { return slices.Clone(scores) }
+
+// Curve reports whether m is "curve:NAME", the last value of a curve that the optimizer records.
+func (m Metric) Curve() (name string, ok bool) { return strings.CutPrefix(string(m), curvePrefix) }
+
+// Probe reports whether m is "probe:NAME", a figure that the suite's probe measures.
+func (m Metric) Probe() (name string, ok bool) { return strings.CutPrefix(string(m), probePrefix) }
+
+// IsAccuracy reports whether m is one of the three accuracies.
+func (m Metric) IsAccuracy() bool {
+	return m == TrainAccuracy || m == ValidationAccuracy || m == TestAccuracy
+}
+
+// HigherIsBetter is true of accuracies and of StableRate. Curves and probe
+// figures have no better side: claims about them say lower, higher or agree.
+func (m Metric) HigherIsBetter() bool { return m.IsAccuracy() || m == StableRate }
+
+// TunedOn is the score that chooses a winner when m is the one reported. It is never a test score.
+func (m Metric) TunedOn() Metric {
+	switch m {
+	case TestLoss:
+		return ValidationLoss
+	case TestAccuracy:
+		return ValidationAccuracy
+	default:
+		return m
+	}
+}
+
+// hasBetterSide is false of figures that are only descriptions.
+func (m Metric) hasBetterSide() bool {
+	_, curve := m.Curve()
+	_, probe := m.Probe()
+	return !curve && !probe
+}
+
+func (m Metric) checkScore() error {
+	if slices.Contains(scores, m) {
+		return nil
+	}
+	return usage.Unknown("metric", string(m), texts(scores))
+}
+
+func (m Metric) check() error {
+	known := slices.Concat(scores, costs, []Metric{StableRate})
+	if slices.Contains(known, m) || !m.hasBetterSide() {
+		return nil
+	}
+	return usage.Unknown("metric", string(m), append(texts(known), curvePrefix+"NAME", probePrefix+"NAME"))
+}
+
+func texts[T ~string](values []T) []string {
+	plain := make([]string, len(values))
+	for i, value := range values {
+		plain[i] = string(value)
+	}
+	return plain
+}

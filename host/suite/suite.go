@@ -1,0 +1,3 @@
+// Package suite reads suite files: which optimizers meet on which tasks, with
+// what tuning budget, and which claims the results are to test.
+package suite
