@@ -1,0 +1,72 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// The limits on a model. For scale, WRN-28-10 has 36 million parameters, and
+// computes 5 million activations for an example.
+const (
+	MaxLayers      = 4096    // in the list; also the time steps of a pendulum
+	MaxParameters  = 1 << 30 // in all
+	MaxActivations = 1 << 28 // for one example, over all layers; also one convolution's patches
+	MaxWidth       = 1 << 24 // a layer's out, and each dimension of the input
+	MaxWindow      = 1024    // a size, stride or pad
+)
+
+// shape is that of one example's activations. A flat row is one position of many channels.
+type shape struct {
+	channels, height, width int
+	image                   bool
+}
+
+func flat(n int) shape { return shape{channels: n, height: 1, width: 1} }
+
+func inputShape(input []int) (shape, error) {
+	for _, n := range input {
+		if n < 1 || n > MaxWidth {
+			return shape{}, usage.Errorf("input is %v; each dimension must be from 1 to %d", input, MaxWidth)
+		}
+	}
+	if product(input...) > MaxActivations {
+		return shape{}, usage.Errorf("input %v has more values than the limit of %d", input, MaxActivations)
+	}
+	switch len(input) {
+	case 1:
+		return flat(input[0]), nil
+	case 3:
+		return shape{channels: input[0], height: input[1], width: input[2], image: true}, nil
+	}
+	return shape{}, usage.Errorf("input is %v; want [features] or [channels, height, width]", input)
+}
+
+func (s shape) positions() int { return s.height * s.width }
+
+func (s shape) size() int { return product(s.channels, s.height, s.width) }
+
+// interleaved reports whether the values lie in another order than PyTorch's.
+func (s shape) interleaved() bool { return s.channels > 1 && s.positions() > 1 }
+
+func (s shape) String() string {
+	if s.image {
+		return fmt.Sprintf("an image [%d, %d, %d]", s.channels, s.height, s.width)
+	}
+	return fmt.Sprintf("a flat row [%d]", s.channels)
+}
+
+// product multiplies sizes. In place of overflow it gives a number past every limit,
+// to which a few more such numbers can still be added.
+func product(factors ...int) int {
+	const ceiling = math.MaxInt >> 6
+	result := 1
+	for _, factor := range factors {
+		if factor > 0 && result > ceiling/factor {
+			return ceiling
+		}
+		result *= factor
+	}
+	return result
+}

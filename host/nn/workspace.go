@@ -1,0 +1,95 @@
+package nn
+
+import (
+	"runtime"
+	"sync"
+	"weak"
+
+	"github.com/optzoo/optzoo/host/kernel"
+)
+
+// A workspace is the memory that a pass needs only during one call. A pool serves
+// one goroutine at a time, so all its passes share one workspace, however many are
+// alive and however their calls interleave.
+type workspace struct {
+	pool    *kernel.Pool
+	scratch []scratch
+	job     rangeJob
+}
+
+type scratch struct {
+	data  []float32
+	taken bool
+}
+
+// workspaces holds each pool's workspace for as long as some pass does.
+var workspaces = struct {
+	sync.Mutex
+	byPool map[*kernel.Pool]weak.Pointer[workspace]
+}{byPool: map[*kernel.Pool]weak.Pointer[workspace]{}}
+
+func workspaceOf(pool *kernel.Pool) *workspace {
+	workspaces.Lock()
+	defer workspaces.Unlock()
+	work := workspaces.byPool[pool].Value()
+	if work == nil {
+		work = &workspace{pool: pool}
+		workspaces.byPool[pool] = weak.Make(work)
+		runtime.AddCleanup(work, forgetWorkspace, pool)
+	}
+	return work
+}
+
+func forgetWorkspace(pool *kernel.Pool) {
+	workspaces.Lock()
+	defer workspaces.Unlock()
+	if workspaces.byPool[pool].Value() == nil {
+		delete(workspaces.byPool, pool)
+	}
+}
+
+// take lends n values, of any content. It always picks the first free buffer, so a
+// call that has run once finds every buffer large enough the next time.
+func (w *workspace) take(n int) []float32 {
+	i := 0
+	for i < len(w.scratch) && w.scratch[i].taken {
+		i++
+	}
+	if i == len(w.scratch) {
+		w.scratch = append(w.scratch, scratch{})
+	}
+	s := &w.scratch[i]
+	s.data, s.taken = sized(s.data, n), true
+	return s.data
+}
+
+// release takes back a buffer. It ignores memory that is not the workspace's.
+func (w *workspace) release(data []float32) {
+	if s := w.find(data); s != nil {
+		s.taken = false
+	}
+}
+
+func (w *workspace) owns(data []float32) bool { return w.find(data) != nil }
+
+func (w *workspace) find(data []float32) *scratch {
+	for i := range w.scratch {
+		if same(w.scratch[i].data, data) {
+			return &w.scratch[i]
+		}
+	}
+	return nil
+}
+
+// same reports whether two slices begin at one address.
+func same(a, b []float32) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
+
+// sized returns a slice of length n, in data's memory if that is large enough.
+func sized(data []float32, n int) []float32 {
+	if cap(data) < n {
+		return allocate(n)
+	}
+	return data[:n]
+}
+
+func allocate(n int) []float32 { return make([]float32, n) }
