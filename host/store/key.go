@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+
+	"github.com/optzoo/optzoo/host/suite"
 )
 
 // Phase says what a trial is for.
@@ -24,11 +26,13 @@ type Key struct {
 	Settings map[string]string `json:"settings"`
 	Seed     uint64            `json:"seed"`
 	Steps    int               `json:"steps"`
-	// Points is the number of evaluations along the way.
-	Points  int    `json:"points"`
-	Phase   Phase  `json:"phase"`
-	Probe   string `json:"probe,omitempty"`
-	Threads int    `json:"threads"`
+	// Points is the number of evaluations along the way. They score the
+	// training data and the Tracked split, which is that of the task's metric.
+	Points  int         `json:"points"`
+	Tracked suite.Split `json:"tracked"`
+	Phase   Phase       `json:"phase"`
+	Probe   string      `json:"probe,omitempty"`
+	Threads int         `json:"threads"`
 	// HostNumerics and OptimizerNumerics change whenever the bits do. For a
 	// third-party plugin the latter is a hash of its binary.
 	HostNumerics      int    `json:"host_numerics"`

@@ -43,6 +43,7 @@ type Result struct {
 
 	// Final holds the scores at the last step, over whole data sets. It is empty
 	// unless the status is OK, and lacks the scores that the task can't give.
+	// A tuning trial sweeps only its Tracked split: other scores are its history's last.
 	Final map[suite.Metric]float64 `json:"final,omitempty"`
 	// Weights is a hash of the final weights: equal hashes mean equal bits.
 	Weights string  `json:"weights,omitempty"`

@@ -20,6 +20,11 @@ import (
 	"github.com/optzoo/optzoo/host/usage"
 )
 
+const (
+	trialsDir      = "trials"
+	checkpointsDir = "checkpoints"
+)
+
 // Folder is the path of a result folder.
 type Folder string
 
@@ -32,10 +37,10 @@ func (f Folder) Path(names ...string) string {
 func (f Folder) ManifestPath() string { return f.Path("manifest.json") }
 
 // ResultPath is where the result of the trial with this ID is kept.
-func (f Folder) ResultPath(id string) string { return f.Path("trials", id+".json") }
+func (f Folder) ResultPath(id string) string { return f.Path(trialsDir, id+".json") }
 
 // CheckpointPath is where the trial with this ID keeps its state until it ends.
-func (f Folder) CheckpointPath(id string) string { return f.Path("checkpoints", id) }
+func (f Folder) CheckpointPath(id string) string { return f.Path(checkpointsDir, id) }
 
 // WriteResult stores a result under its key's ID.
 func (f Folder) WriteResult(result *Result) error {

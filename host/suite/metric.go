@@ -103,3 +103,25 @@ func texts[T ~string](values []T) []string {
 	}
 	return plain
 }
+
+// Split names one of a task's three data sets.
+type Split string
+
+// The splits.
+const (
+	Train      Split = "train"
+	Validation Split = "validation"
+	Test       Split = "test"
+)
+
+// Loss is the metric of the loss on this split.
+func (s Split) Loss() Metric { return Metric(s + "_loss") }
+
+// Accuracy is the metric of the accuracy on this split.
+func (s Split) Accuracy() Metric { return Metric(s + "_accuracy") }
+
+// Split is the data set on which a score is measured.
+func (m Metric) Split() Split {
+	name, _, _ := strings.Cut(string(m), "_")
+	return Split(name)
+}

@@ -1,3 +1,224 @@
 // Package suite reads suite files: which optimizers meet on which tasks, with
 // what tuning budget, and which claims the results are to test.
 package suite
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/tomlfile"
+	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/suites"
+)
+
+// Suite is a checked suite file, with its defaults filled in.
+type Suite struct {
+	// File names the suite's file in messages.
+	File string `toml:"-"`
+
+	Name    string `toml:"name"`
+	Summary string `toml:"summary"`
+	// Metric and Baseline hold for each task that doesn't name its own.
+	Metric   Metric `toml:"metric"`
+	Baseline string `toml:"baseline"`
+
+	Seeds int `toml:"seeds"`
+	// Trials is every row's tuning budget, and FullTrials that under --full.
+	Trials     int `toml:"trials"`
+	FullTrials int `toml:"full_trials"`
+	// TuningShare is the length of a tuning trial, as a share of a final one's.
+	TuningShare float64 `toml:"tuning_share"`
+	// Points is the number of evaluations along a final trial.
+	Points    int      `toml:"points"`
+	TimeLimit Duration `toml:"time_limit"`
+	// EveryOptimizer adds a row for each known optimizer that Rows leaves out.
+	EveryOptimizer bool `toml:"every_optimizer"`
+
+	Probe     *Probe      `toml:"probe"`
+	Tasks     []Task      `toml:"task"`
+	Rows      []Row       `toml:"optimizer"`
+	Claims    []Claim     `toml:"claim"`
+	Published []Published `toml:"published"`
+}
+
+// Task is a suite's use of a task.
+type Task struct {
+	// Source is a built-in task's name, or a task file's path.
+	Source string `toml:"task"`
+	// Name is what the suite calls it: by default the source, less any folder and extension.
+	Name string `toml:"name"`
+	// Only keeps the task to one size of run.
+	Only Size `toml:"only"`
+	// These replace the task's own, where they are not zero.
+	Steps     int      `toml:"steps"`
+	FullSteps int      `toml:"full_steps"`
+	Batch     int      `toml:"batch"`
+	Layers    []string `toml:"layers"`
+	Precision string   `toml:"precision"`
+
+	Metric   Metric   `toml:"metric"`
+	Target   *float64 `toml:"target"`
+	Baseline string   `toml:"baseline"`
+	// Settings ("key=value,…") and Search add to those of a row, by its label, on this task alone.
+	Settings map[string]string           `toml:"settings"`
+	Search   map[string]map[string]Range `toml:"search"`
+}
+
+// Size is that of a run: the default, or --full.
+type Size string
+
+// The sizes.
+const (
+	Default Size = "default"
+	Full    Size = "full"
+)
+
+// Row is an optimizer as a suite enters it.
+type Row struct {
+	// Spec names the optimizer. The settings that it gives are not tuned.
+	Spec  string `toml:"spec"`
+	Label string `toml:"label"`
+	// Tasks keeps the row to some of the suite's tasks.
+	Tasks     []string `toml:"tasks"`
+	Precision string   `toml:"precision"`
+	// Tune keeps the search to these of the dimensions that the optimizer declares.
+	Tune []string `toml:"tune"`
+	// Search adds dimensions, or replaces their ranges.
+	Search map[string]Range `toml:"search"`
+
+	// Parsed is Spec, read.
+	Parsed spec.Spec `toml:"-"`
+}
+
+// Runs reports whether the row takes part in the named task.
+func (r Row) Runs(task string) bool { return len(r.Tasks) == 0 || slices.Contains(r.Tasks, task) }
+
+// Range is one dimension of a search.
+type Range struct {
+	Low  float64 `toml:"low"`
+	High float64 `toml:"high"`
+	Log  bool    `toml:"log"`
+}
+
+// Probe makes each trial a picture of what its steps do to a fitted curve. The
+// model is first fitted to the task, and the row's optimizer then trains on one example, off that curve.
+type Probe struct {
+	Fit      string `toml:"fit"`
+	FitSteps int    `toml:"fit_steps"`
+	// At places the example along the range of the inputs, from 0 to 1, and Shift is its height above the curve.
+	At    float64 `toml:"at"`
+	Shift float64 `toml:"shift"`
+}
+
+// The figures that a probe measures, each as a share of the change at the example.
+const (
+	// FarChange is the root mean square change of the predictions far from the example.
+	FarChange = "far_change"
+	// Roughness is the root mean square curvature of the change.
+	Roughness = "roughness"
+)
+
+// Duration is a length of time, written as "90s" or "1h30m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return fmt.Errorf("%q is no length of time; write it as \"90s\" or \"1h30m\"", text)
+	}
+	return nil
+}
+
+const extension = ".toml"
+
+// Names lists the built-in suites.
+func Names() []string {
+	files, _ := fs.Glob(suites.Suites, "*"+extension) // the pattern is well formed
+	for i, file := range files {
+		files[i] = Stem(file)
+	}
+	return files
+}
+
+// Stem is a name, or a file's name without its folder and extension.
+func Stem(nameOrPath string) string {
+	if !IsPath(nameOrPath) {
+		return nameOrPath
+	}
+	return strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath))
+}
+
+// IsPath tells the path of a suite or task file from the name of a built-in one.
+func IsPath(nameOrPath string) bool {
+	return strings.EqualFold(filepath.Ext(nameOrPath), extension) || strings.ContainsAny(nameOrPath, `/\`)
+}
+
+// Find reads a built-in suite or a suite file. Every error is a usage error.
+func Find(nameOrPath string) (*Suite, error) {
+	if !IsPath(nameOrPath) {
+		content, err := fs.ReadFile(suites.Suites, nameOrPath+extension)
+		if err != nil {
+			return nil, usage.Unknown("suite", nameOrPath, Names())
+		}
+		return Parse(nameOrPath+extension, content)
+	}
+	file, err := os.Open(nameOrPath)
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, tomlfile.MaxBytes+1))
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	return Parse(nameOrPath, content)
+}
+
+// Parse reads the content of the suite file at path. Task files are relative to that path.
+func Parse(path string, content []byte) (*Suite, error) {
+	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, TuningShare: 1, Points: 20}
+	if err := tomlfile.Decode(path, content, s); err != nil {
+		return nil, err
+	}
+	if err := s.fillDefaults(); err != nil {
+		return nil, usage.Errorf("%s: %w", path, err)
+	}
+	if err := s.check(); err != nil {
+		return nil, usage.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *Suite) fillDefaults() error {
+	s.FullTrials = cmp.Or(s.FullTrials, s.Trials)
+	for i := range s.Tasks {
+		task := &s.Tasks[i]
+		task.Name = cmp.Or(task.Name, Stem(task.Source))
+		task.Metric = cmp.Or(task.Metric, s.Metric)
+		task.Baseline = cmp.Or(task.Baseline, s.Baseline)
+		if IsPath(task.Source) && !filepath.IsAbs(task.Source) {
+			task.Source = filepath.Join(filepath.Dir(s.File), task.Source)
+		}
+	}
+	for i := range s.Rows {
+		row := &s.Rows[i]
+		parsed, err := spec.Parse(row.Spec)
+		if err != nil {
+			return fmt.Errorf("optimizer %d: spec %w", i+1, err)
+		}
+		row.Parsed = parsed
+		row.Label = cmp.Or(row.Label, parsed.Name)
+	}
+	for i := range s.Claims {
+		s.Claims[i].On = cmp.Or(s.Claims[i].On, All)
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/optzoo/optzoo/host/atomicfile"
+)
+
+// abandonedAfter is how long a partial file must lie untouched before it is
+// taken for a killed writer's. A younger one may be a cluster job's.
+const abandonedAfter = 10 * time.Minute
+
+// Prepare makes the folder, and clears away what killed writers left in it.
+func (f Folder) Prepare() error {
+	if err := os.MkdirAll(f.Path(trialsDir), 0o777); err != nil {
+		return fmt.Errorf("making the result folder: %w", err)
+	}
+	for _, dir := range []string{f.Path(), f.Path(trialsDir), f.Path(checkpointsDir)} {
+		entries, _ := os.ReadDir(dir) // a folder that isn't there has nothing to clear
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") || !strings.HasSuffix(entry.Name(), atomicfile.PartialSuffix) {
+				continue
+			}
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return nil
+}
+
+// IDsByWork lists the stored trials by Key.Work: the same work may have run on several types of CPU.
+func (f Folder) IDsByWork() (map[string][]string, error) {
+	entries, err := os.ReadDir(f.Path(trialsDir))
+	if err != nil {
+		return nil, err
+	}
+	ids := map[string][]string{}
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+			work, _, _ := strings.Cut(id, "-")
+			ids[work] = append(ids[work], id)
+		}
+	}
+	return ids, nil
+}
