@@ -1,0 +1,45 @@
+// Package sgd has the first-order optimizers of torch.optim, with the same
+// defaults and results: sgd, sgdm, rmsprop, adam and adamw.
+package sgd
+
+import (
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// tunableRule is a rule with hyperparameters of its own.
+type tunableRule interface {
+	rule.Rule
+	Declare(*sdk.Hyperparameters)
+}
+
+type descent struct {
+	rule      tunableRule
+	rate      rule.Rate
+	decay     rule.Decay
+	decoupled bool
+	// The range over which lr is tuned.
+	lowestRate, highestRate float64
+}
+
+func (o *descent) Declare(h *sdk.Hyperparameters) {
+	o.rate.Declare(h, o.lowestRate, o.highestRate)
+	o.rule.Declare(h)
+	o.decay.Declare(h)
+}
+
+func (o *descent) Setup(s *sdk.Setup) {
+	o.rule.Setup(s, "rule", s.Params())
+}
+
+// Step moves against the rule's direction d:
+//
+//	θ ← θ − η d(g + λθ),  or, decoupled,  θ ← (1 − ηλ)θ − η d(g)
+func (o *descent) Step(s *sdk.Step) {
+	eta := o.rate.At(s)
+	if o.decoupled {
+		o.decay.Descend(s.Params(), eta, o.rule.Direction(s.T, s.Gradient()))
+		return
+	}
+	s.Params().AddScaled(-eta, o.rule.Direction(s.T, o.decay.Gradient(s)))
+}

@@ -1,0 +1,88 @@
+package sdk
+
+import "github.com/optzoo/optzoo/sdk/proto"
+
+// Host is what [Setup] and [Step] have in common: the model's layout, temporary
+// values, control flow and reporting.
+type Host struct {
+	out     commands
+	problem *proto.Problem
+	params  Tensor
+	blocks  []Block
+	stages  []Stage
+	memory  sharedMemory
+}
+
+func newHost(stream proto.OptimizerService_TrainServer, setup *proto.Setup) *Host {
+	h := &Host{
+		out:     commands{stream: stream, list: new(proto.Commands)},
+		problem: setup.GetProblem(),
+		memory:  sharedMemory{description: setup.GetMemory()},
+	}
+	h.params = dense(h.adopt(), int(h.problem.GetSize()), 1)
+	h.blocks, h.stages = layout(h.problem)
+	return h
+}
+
+// Params returns θ, all parameters as one column. A step's job is to change it.
+func (h *Host) Params() Tensor { return h.params }
+
+// Blocks returns the layers and vector parameters, which tile θ in order.
+func (h *Host) Blocks() []Block { return h.blocks }
+
+// Stages returns the chain of functions that makes the model. They tile θ in order.
+func (h *Host) Stages() []Stage { return h.stages }
+
+// LossName returns "mse", "cross_entropy" or "bce".
+func (h *Host) LossName() string { return h.problem.GetLoss() }
+
+// Total returns the number of steps in the trial.
+func (h *Host) Total() int { return int(h.problem.GetTotalSteps()) }
+
+// Zeros returns a temporary matrix of zeros.
+func (h *Host) Zeros(rows, cols int) Tensor { return h.empty(rows, cols).Fill(0) }
+
+// ZerosLike returns temporary zeros in the shape of x.
+func (h *Host) ZerosLike(x Tensor) Tensor { return h.Zeros(x.rows, x.cols) }
+
+// Normal returns a temporary matrix of standard normal draws. The trial's seed
+// and the step fix them, and they leave the batches as they are.
+func (h *Host) Normal(rows, cols int) Tensor {
+	return h.empty(rows, cols).apply(proto.Op_OP_NORMAL, nil)
+}
+
+func (h *Host) empty(rows, cols int) Tensor {
+	return dense(h.create(proto.Op_OP_TENSOR, rows, cols), rows, cols)
+}
+
+// Scalar returns a temporary scalar that starts at n, and that [Scalar.Set] can change.
+func (h *Host) Scalar(n Number) Scalar { return h.calculate(proto.Function_FUNCTION_COPY, n, 0, 0) }
+
+// Scope runs body, then frees the values that it made. It keeps scratch memory small.
+func (h *Host) Scope(body func()) { h.out.block(body, proto.Op_OP_SCOPE) }
+
+// If has the host run body's commands unless condition is 0. Body is a scope.
+// It is called once whatever the condition, so it should change no Go variable.
+func (h *Host) If(condition Scalar, body func()) { h.deferred(proto.Op_OP_IF, condition, body) }
+
+// Repeat has the host run body's commands up to limit times, or until an
+// [Host.Until] in them holds. Body is a scope, and is called once: what passes
+// from round to round is Set into tensors and scalars made before the loop.
+func (h *Host) Repeat(limit Number, body func()) { h.deferred(proto.Op_OP_REPEAT, limit, body) }
+
+// Until leaves the innermost [Host.Repeat] at this point, unless done is 0.
+func (h *Host) Until(done Scalar) { h.out.emit(proto.Op_OP_UNTIL, done.operand()) }
+
+func (h *Host) deferred(op proto.Op, n Number, body func()) {
+	h.out.deferred++
+	h.out.block(body, op, h.out.number(n))
+	h.out.deferred--
+}
+
+// Record adds a point to the named curve of the trial. Reports plot "lr" as the learned rate.
+func (h *Host) Record(curve string, n Number) {
+	h.out.emit(proto.Op_OP_RECORD, h.out.name(curve), h.out.number(n))
+}
+
+// Warn attaches text to the trial's result, once.
+func (h *Host) Warn(text string) { h.out.emit(proto.Op_OP_WARN, h.out.name(text)) }

@@ -1,0 +1,93 @@
+package sdk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// Serve runs the plugin until the host is done with it, or dies. It is all that
+// a plugin's main function does; nothing may be printed before it.
+func Serve(p Plugin) {
+	if os.Getenv(proto.Handshake.MagicCookieKey) != proto.Handshake.MagicCookieValue {
+		fmt.Fprintf(os.Stderr, "This is an optzoo plugin. Try: bench plugin check %s\n", os.Args[0])
+		os.Exit(2)
+	}
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM)
+	go func(parent int) {
+		awaitOrphaning(parent)
+		terminated <- syscall.SIGTERM
+	}(os.Getppid())
+
+	socketDir, err := makeSocketDir()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "making a folder for the plugin's socket:", err)
+		os.Exit(1)
+	}
+	removeSocket := func() { _ = os.RemoveAll(socketDir) }
+	defer removeSocket()
+	go func() {
+		<-terminated
+		removeSocket()
+		os.Exit(1)
+	}()
+
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: proto.Handshake,
+		Plugins: plugin.PluginSet{"optimizer": &service{
+			plugin: p, connected: removeSocket, stdout: os.Stdout, stderr: os.Stderr,
+		}},
+		GRPCServer: plugin.DefaultGRPCServer,
+		Logger:     hclog.NewNullLogger(),
+	})
+}
+
+// makeSocketDir gives go-plugin a folder that only this user can enter.
+func makeSocketDir() (string, error) {
+	dir, err := os.MkdirTemp(os.Getenv(plugin.EnvUnixSocketDir), "optzoo")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Setenv(plugin.EnvUnixSocketDir, dir)
+}
+
+// service is the plugin as go-plugin and gRPC see it.
+type service struct {
+	plugin.NetRPCUnsupportedPlugin
+	proto.UnimplementedOptimizerServiceServer
+	plugin Plugin
+	// connected unlinks the socket, so that not even kill -9 leaves it behind.
+	connected      func()
+	stdout, stderr *os.File
+}
+
+func (s *service) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
+	proto.RegisterOptimizerServiceServer(server, s)
+	return nil
+}
+
+func (s *service) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn) (any, error) {
+	return nil, errors.New("a plugin only serves")
+}
+
+func (s *service) Describe(context.Context, *proto.DescribeRequest) (*proto.DescribeResponse, error) {
+	s.connected()
+	return s.plugin.describe(), nil
+}
+
+func (s *service) Train(stream proto.OptimizerService_TrainServer) error {
+	s.connected()
+	// go-plugin reroutes these through gRPC, where a crash would lose the last lines.
+	os.Stdout, os.Stderr = s.stdout, s.stderr
+	return s.plugin.train(stream)
+}
