@@ -13,9 +13,9 @@ import (
 // CholeskyInverse sets dst to the inverse of the symmetric positive definite
 // matrix whose lower triangle is in a. The result is exactly symmetric.
 //
-// If a is not positive definite in float32, it tries again in float64. It
-// reports false if that fails too, if a is not finite, or if the inverse
-// overflows float32.
+// If a is indefinite or singular to float32's precision, it tries again in
+// float64. It reports false if that fails too, if a is not finite, or if the
+// inverse overflows float32.
 func (s *Solver) CholeskyInverse(dst, a kernel.Matrix) bool {
 	n := a.Rows
 	mustHaveShape("the input", a, n, n)
@@ -50,14 +50,19 @@ const (
 	inverseBlock = 96
 
 	// maxDiagonal and its reciprocal bound the diagonals for which underflow
-	// costs less than rounding, in A and in its inverse.
-	maxDiagonal = 0x1p102
+	// costs little more than rounding, in A and in its inverse.
+	maxDiagonal = 0x1p104
+
+	// Aᵢᵢ·(A⁻¹)ᵢᵢ is the factor by which elimination shrinks a pivot that comes
+	// last. Past these limits the pivot is rounding error, positive only by luck.
+	maxShrinkage32 = 0x1p22
+	maxShrinkage64 = 0x1p44
 )
 
 func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Matrix) bool {
 	n, size := a.Rows, padded(a.Rows)
 	for i := range n {
-		if d := row(a, i)[i]; d < 1/maxDiagonal || d > maxDiagonal {
+		if d := a.Row(i)[i]; d < 1/maxDiagonal || d > maxDiagonal {
 			return false
 		}
 	}
@@ -66,7 +71,7 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 	c.mirror.copy(pool, unpadded, a)
 	clearOutside(c.work, n, n)
 	for i := n; i < size; i++ {
-		row(c.work, i)[i] = 1
+		c.work.Row(i)[i] = 1
 	}
 
 	if !c.factor(pool, c.work) {
@@ -77,12 +82,17 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 
 	// The diagonal of MᵀM bounds the rest, and shows any NaN in M.
 	for i := range n {
-		if !fitsFloat32(2 * float64(row(c.work, i)[i])) {
+		if !trustworthy(a.At(i, i), float64(c.work.At(i, i)), maxShrinkage32) {
 			return false
 		}
 	}
 	c.mirror.copy(pool, dst, unpadded)
 	return true
+}
+
+// trustworthy judges an element of the inverse's diagonal by that of A.
+func trustworthy(a float32, inverse, maxShrinkage float64) bool {
+	return fitsFloat32(inverse) && float64(a)*inverse <= maxShrinkage
 }
 
 // factor overwrites the upper triangle of a with U.
@@ -105,7 +115,7 @@ func (c *cholesky) factor(pool *kernel.Pool, a kernel.Matrix) bool {
 
 func factorLeaf(a kernel.Matrix) bool {
 	for i := range a.Rows {
-		u := row(a, i)
+		u := a.Row(i)
 		inner.subtractRows(u, a.Data, a.RowStride, a.Data[i:], a.RowStride, i, 1)
 		pivot := float64(u[i])
 		if pivot <= 0 || math.IsNaN(pivot) {
@@ -144,7 +154,7 @@ func invertInFloat64(space *workspace, dst, a kernel.Matrix) bool {
 	upper := space.doubles.take(n * n)
 	clear(upper)
 	for i := range n {
-		for j, x := range row(a, i)[:i+1] {
+		for j, x := range a.Row(i)[:i+1] {
 			upper[j*n+i] = float64(x)
 		}
 	}
@@ -155,14 +165,14 @@ func invertInFloat64(space *workspace, dst, a kernel.Matrix) bool {
 	if _, ok := lapack64.Potri(factor); !ok {
 		return false
 	}
-	for _, x := range upper {
-		if !fitsFloat32(x) {
+	for i := range n {
+		if !trustworthy(a.At(i, i), upper[i*n+i], maxShrinkage64) {
 			return false
 		}
 	}
 	for i := range n {
 		for j := range n {
-			row(dst, i)[j] = float32(upper[min(i, j)*n+max(i, j)])
+			dst.Row(i)[j] = float32(upper[min(i, j)*n+max(i, j)])
 		}
 	}
 	return true

@@ -50,7 +50,7 @@ func (d *division) start(subtree int) int {
 func (d *division) solveSubtree(worker *kernel.Pool, subtree int) {
 	from, to := d.start(subtree), d.start(subtree+1)
 	for i := from; i < to; i++ {
-		vector := row(d.whole.vectors, i)
+		vector := d.whole.vectors.Row(i)
 		clear(vector)
 		vector[i] = 1
 	}

@@ -65,7 +65,7 @@ func (g *eigen) load(pool *kernel.Pool, space *workspace, a kernel.Matrix) {
 	g.coupled = 0
 	isolated := n
 	for i := range n {
-		x := row(full, i)
+		x := full.Row(i)
 		if isZero(x[:i]) && isZero(x[i+1:]) {
 			isolated--
 			g.rows[isolated], g.spectrum.values[isolated] = i, float64(x[i])
@@ -91,7 +91,7 @@ func isZero(x []float32) bool {
 // compact moves the given rows and columns, which ascend, to the start of m.
 func compact(m kernel.Matrix, kept []int) {
 	for to, from := range kept {
-		dst, src := row(m, to), row(m, from)
+		dst, src := m.Row(to), m.Row(from)
 		for j, column := range kept {
 			dst[j] = src[column]
 		}
@@ -105,7 +105,7 @@ func (g *eigen) solve(pool *kernel.Pool) {
 	clearOutside(a, n, n)
 	scale := normalizer(maxAbs(a))
 	for i := range n {
-		kernel.Affine(row(a, i), scale, row(a, i), 0)
+		kernel.Affine(a.Row(i), scale, a.Row(i), 0)
 	}
 
 	pairs := g.spectrum.part(0, n)
@@ -137,7 +137,7 @@ func (g *eigen) store(values []float32, vectors kernel.Matrix) bool {
 	sortByValue(g.spectrum.order, g.spectrum.values)
 	for rank, pair := range g.spectrum.order {
 		values[rank] = float32(g.spectrum.values[pair])
-		g.expand(row(sorted, rank), pair)
+		g.expand(sorted.Row(rank), pair)
 	}
 	kernel.Copy(vectors, sorted.T())
 	return true
@@ -145,7 +145,7 @@ func (g *eigen) store(values []float32, vectors kernel.Matrix) bool {
 
 // expand sets dst to a pair's vector, with the rows that were set aside put back.
 func (g *eigen) expand(dst []float32, pair int) {
-	vector := row(g.spectrum.vectors, pair)
+	vector := g.spectrum.vectors.Row(pair)
 	if g.coupled == len(dst) {
 		copy(dst, vector)
 		return

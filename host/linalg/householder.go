@@ -49,8 +49,9 @@ func (r *reflectors) prepare(pool *kernel.Pool, block int) {
 	s := r.products.Block(block*reflectorBlock, 0, v.Rows, v.Rows)
 	pool.Gemm(1, v, v.T(), 0, s)
 	for i := range s.Rows {
-		// A zero vector, which stands for H = I, needs only a pivot that is not zero.
-		row(s, i)[i] = max(row(s, i)[i], 1) / 2
+		// H is as orthogonal as this norm is exact, and Dot is more so than Gemm.
+		// A zero vector, which stands for H = I, needs only a pivot that isn't zero.
+		s.Row(i)[i] = float32(max(kernel.Dot(v.Row(i), v.Row(i)), 1) / 2)
 	}
 	kernel.Copy(y, v)
 	solveTransposed(pool, s, y)

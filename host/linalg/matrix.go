@@ -6,11 +6,6 @@ import (
 	"github.com/optzoo/optzoo/host/kernel"
 )
 
-// row returns row i of a matrix whose column stride is 1.
-func row(m kernel.Matrix, i int) []float32 {
-	return m.Data[i*m.RowStride:][:m.Cols]
-}
-
 // corner returns m without its first i rows and columns.
 func corner(m kernel.Matrix, i int) kernel.Matrix {
 	return m.Block(i, i, m.Rows-i, m.Cols-i)
@@ -19,10 +14,10 @@ func corner(m kernel.Matrix, i int) kernel.Matrix {
 // clearOutside zeroes all of m but its leading rows × cols block.
 func clearOutside(m kernel.Matrix, rows, cols int) {
 	for i := range rows {
-		clear(row(m, i)[cols:])
+		clear(m.Row(i)[cols:])
 	}
 	for i := rows; i < m.Rows; i++ {
-		clear(row(m, i))
+		clear(m.Row(i))
 	}
 }
 
@@ -30,7 +25,7 @@ func clearOutside(m kernel.Matrix, rows, cols int) {
 func setIdentity(m kernel.Matrix) {
 	clearOutside(m, 0, 0)
 	for i := range min(m.Rows, m.Cols) {
-		row(m, i)[i] = 1
+		m.Row(i)[i] = 1
 	}
 }
 
@@ -38,7 +33,7 @@ func setIdentity(m kernel.Matrix) {
 func maxAbs(m kernel.Matrix) float64 {
 	largest := 0.0
 	for i := range m.Rows {
-		largest = max(largest, kernel.MaxAbs(row(m, i)))
+		largest = max(largest, kernel.MaxAbs(m.Row(i)))
 	}
 	return largest
 }
@@ -71,6 +66,6 @@ func (m *mirror) copyRows(_ *kernel.Pool, piece int) {
 	below := m.src.Rows - first
 	kernel.Copy(m.dst.Block(first, first, count, below), m.src.Block(first, first, below, count).T())
 	for i := first; i < first+count; i++ {
-		copy(row(m.dst, i)[:i], row(m.src, i))
+		copy(m.dst.Row(i)[:i], m.src.Row(i))
 	}
 }

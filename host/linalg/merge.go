@@ -61,7 +61,7 @@ func (m *merge) run(pool *kernel.Pool, split int, coupling float64) {
 func (m *merge) couple(split int, coupling float64) {
 	m.rho = 2 * math.Abs(coupling)
 	for i := range m.values {
-		vector := row(m.vectors, i)
+		vector := m.vectors.Row(i)
 		if i < split {
 			m.z[i], m.halves[i] = float64(vector[split-1])*(1/math.Sqrt2), firstHalf
 		} else {
@@ -102,7 +102,7 @@ func (m *merge) rotateOut(i, j int, tolerance float64) bool {
 	length := math.Sqrt(squares)
 	cos, sin := zj/length, zi/length
 
-	x, y, spare := row(m.vectors, i), row(m.vectors, j), row(m.old, 0)
+	x, y, spare := m.vectors.Row(i), m.vectors.Row(j), m.old.Row(0)
 	copy(spare, x)
 	kernel.Axpby(x, float32(cos), spare, float32(-sin), y)
 	kernel.Axpby(y, float32(sin), spare, float32(cos), y)
@@ -121,7 +121,7 @@ func (m *merge) gather(kept []int, halves, next int) int {
 	for _, i := range kept {
 		if m.halves[i] == halves {
 			m.poles[next], m.oldZ[next] = m.values[i], m.z[i]
-			copy(row(m.old, next), row(m.vectors, i))
+			copy(m.old.Row(next), m.vectors.Row(i))
 			next++
 		}
 	}
@@ -138,7 +138,7 @@ func (m *merge) vacate(kept []int) {
 		}
 		from += slices.Index(m.halves[from:], deflated)
 		m.values[to] = m.values[from]
-		copy(row(m.vectors, to), row(m.vectors, from))
+		copy(m.vectors.Row(to), m.vectors.Row(from))
 		from++
 	}
 }
@@ -151,7 +151,7 @@ func (m *merge) solveRoots(_ *kernel.Pool, piece int) {
 		m.values[j] = r.origin + r.offset
 		// The squared norm of the vector zᵢ/(dᵢ − λ) is f′(λ)/ρ.
 		scale := math.Sqrt(m.rho / r.slope)
-		inner.poleQuotients(row(m.weights, j)[:k], m.poles, m.oldZ, r.origin, r.offset, scale)
+		inner.poleQuotients(m.weights.Row(j)[:k], m.poles, m.oldZ, r.origin, r.offset, scale)
 	}
 }
 

@@ -46,7 +46,7 @@ func (f *qr) load(space *workspace, a kernel.Matrix) bool {
 	kernel.Copy(f.work.Block(0, 0, n, a.Rows), a.T())
 	clearOutside(f.work, n, a.Rows)
 	for k := range n {
-		column := row(f.work, k)
+		column := f.work.Row(k)
 		largest := kernel.MaxAbs(column)
 		if !fitsFloat32(largest) {
 			return false
@@ -72,15 +72,15 @@ func (f *qr) factor(pool *kernel.Pool) {
 
 func (f *qr) factorPanel(from, to int) {
 	for k := from; k < to; k++ {
-		column := row(f.work, k)
+		column := f.work.Row(k)
 		clear(column[:k])
 		beta, tau := makeReflector(column[k:])
 		if beta < 0 {
-			row(f.basis, k)[k] = -1
+			f.basis.Row(k)[k] = -1
 		}
 		v := column[aligned(k):]
 		for j := k + 1; j < to; j++ {
-			x := row(f.work, j)[aligned(k):]
+			x := f.work.Row(j)[aligned(k):]
 			kernel.Axpby(x, -tau*float32(kernel.Dot(x, v)), v, 1, x)
 		}
 	}

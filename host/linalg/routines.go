@@ -1,5 +1,9 @@
 package linalg
 
+import "github.com/optzoo/optzoo/host/kernel"
+
+//go:generate go run -C ../kernel/gen ./linalg -pkg linalg -out ../../linalg/generated_amd64.s -stubs ../../linalg/generated_amd64.go
+
 // routines holds one instruction set's inner loops.
 type routines struct {
 	subtractRows   func(y, rows []float32, stride int, weights []float32, step, count int, scale float32)
@@ -17,5 +21,12 @@ var portable = routines{
 	poleQuotients:  poleQuotientsGo,
 }
 
-// inner holds the routines in use: those of kernel.ISA, where there are any.
-var inner = portable
+// inner holds the routines in use.
+var inner = routinesFor(kernel.ISA())
+
+func routinesFor(isa string) routines {
+	if set, ok := assembly[isa]; ok {
+		return set
+	}
+	return portable
+}

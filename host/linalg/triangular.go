@@ -19,7 +19,7 @@ func solveTransposed(pool *kernel.Pool, u, b kernel.Matrix) {
 	n := u.Rows
 	if n <= leafOrder {
 		for i := range n {
-			inner.subtractRows(row(b, i), b.Data, b.RowStride, u.Data[i:], u.RowStride, i, 1/row(u, i)[i])
+			inner.subtractRows(b.Row(i), b.Data, b.RowStride, u.Data[i:], u.RowStride, i, 1/u.Row(i)[i])
 		}
 		return
 	}

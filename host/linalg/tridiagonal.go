@@ -71,9 +71,9 @@ func (r *reduction) recorded() int {
 // currentRow brings the step's row of A up to date, and returns it.
 func (r *reduction) currentRow() []float32 {
 	for i := range r.recorded() {
-		r.weights[i] = row(r.panel, i)[r.step]
+		r.weights[i] = r.panel.Row(i)[r.step]
 	}
-	x := row(r.a, r.step)
+	x := r.a.Row(r.step)
 	r.subtractPanel(x, aligned(r.step))
 	return x
 }
@@ -91,8 +91,8 @@ func (r *reduction) subtractPanel(y []float32, from int) {
 // record adds the step's v and w to the panel: w = τ·y − ½τ²(yᵀv)·v for y = A·v.
 func (r *reduction) record(pool *kernel.Pool, tau float32) {
 	count, from := r.recorded(), aligned(r.step+1)
-	v, w := row(r.panel, count), row(r.panel, count+1)
-	copy(v[from:], row(r.a, r.step)[from:])
+	v, w := r.panel.Row(count), r.panel.Row(count+1)
+	copy(v[from:], r.a.Row(r.step)[from:])
 	if tau == 0 {
 		clear(w)
 		return
@@ -111,14 +111,14 @@ func (r *reduction) record(pool *kernel.Pool, tau float32) {
 // the step's have a meaning.
 func (r *reduction) multiply(pool *kernel.Pool) []float32 {
 	from := aligned(r.step + 1)
-	y := row(r.partials, 0)
+	y := r.partials.Row(0)
 	if r.a.Cols-from < minParallelProduct {
 		r.Do(0, 1)
 		return y
 	}
 	pool.Run(r)
 	for worker := 1; worker < pool.Threads(); worker++ {
-		kernel.Axpby(y[from:], 1, y[from:], 1, row(r.partials, worker)[from:])
+		kernel.Axpby(y[from:], 1, y[from:], 1, r.partials.Row(worker)[from:])
 	}
 	return y
 }
@@ -127,7 +127,7 @@ func (r *reduction) multiply(pool *kernel.Pool) []float32 {
 // speed. So a worker keeps the same strips of A at every step, and visits them
 // up and down by turns, starting with those that it read last.
 func (r *reduction) Do(worker, workers int) {
-	v, y := row(r.a, r.step), row(r.partials, worker)
+	v, y := r.a.Row(r.step), r.partials.Row(worker)
 	first, end := (r.step+1)/lanes, r.a.Rows/lanes
 	clear(y[first*lanes:])
 	for i := first; i < end; i++ {
@@ -145,7 +145,7 @@ func (r *reduction) Do(worker, workers int) {
 // applyPanel updates the rest of A with a full panel.
 func (r *reduction) applyPanel(pool *kernel.Pool) {
 	for i := range r.panel.Rows {
-		copy(row(r.swapped, i^1)[r.step:], row(r.panel, i)[r.step:])
+		copy(r.swapped.Row(i ^ 1)[r.step:], r.panel.Row(i)[r.step:])
 	}
 	rest := r.a.Rows - r.step
 	if rest < minParallelProduct {
