@@ -23,6 +23,9 @@ var activationKernels = [...]struct {
 	sigmoid: {kernel.Sigmoid, kernel.SigmoidGrad, costlyGrain},
 }
 
+// fusible reports whether the image kernels can apply the activation themselves.
+func (a activation) fusible() bool { return a == none || a == relu }
+
 func (a activation) add(b *builder, _ string, s *settings) error {
 	b.activate(a)
 	return s.check()
@@ -31,7 +34,7 @@ func (a activation) add(b *builder, _ string, s *settings) error {
 // activate fuses an activation into the node that made the head, if that has none yet.
 func (b *builder) activate(a activation) {
 	if b.head.node == modelInput || b.model.nodes[b.head.node].activation != none {
-		b.emit(identity{}, span{}, b.head.shape)
+		b.emit(step{op: identity{}, out: b.head.shape})
 	}
 	b.model.nodes[b.head.node].activation = a
 }

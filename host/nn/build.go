@@ -13,6 +13,12 @@ import (
 // layerKinds holds, for each kind of layer, what adds one to a model under a name.
 var layerKinds = map[string]func(b *builder, name string, s *settings) error{
 	"linear":     addLinear,
+	"conv":       addConvolution,
+	"residual":   addResidual,
+	"batchnorm":  addBatchNorm,
+	"maxpool":    addMaxPool,
+	"avgpool":    addAveragePool,
+	"globalpool": addGlobalPool,
 	"flatten":    addFlatten,
 	"dropout":    addDropout,
 	"relu":       relu.add,
@@ -61,7 +67,8 @@ type value struct {
 type builder struct {
 	model       *Model
 	head        value // what the next layer reads
-	activations int
+	activations int   // for one example, so far
+	patchValues int   // of one example, in the largest convolution so far
 	seenAffine  bool
 }
 
@@ -83,6 +90,9 @@ func (b *builder) addLayer(name, text string) error {
 	if b.activations > MaxActivations {
 		return usage.Errorf("it takes the model past the limit of %d activations for one example", MaxActivations)
 	}
+	if b.patchValues > MaxActivations {
+		return usage.Errorf("its patches pass the limit of %d values for one example", MaxActivations)
+	}
 	return nil
 }
 
@@ -102,13 +112,23 @@ func (b *builder) endStage() {
 	m.firstNodes = append(m.firstNodes, len(m.nodes))
 }
 
-// emit appends a node that reads the head, and makes its output the head.
-func (b *builder) emit(op operation, own span, out shape) {
-	b.model.nodes = append(b.model.nodes, node{
-		op: op, params: own, input: b.head.node, skip: noSkip, inputs: b.head.size(), outputs: out.size(),
-	})
-	b.head = value{node: len(b.model.nodes) - 1, shape: out}
-	b.activations += out.size()
+// A step is an operation that has its parameters, but no place in the program yet.
+// Parameters come in PyTorch's order, which need not be that of the nodes.
+type step struct {
+	op     operation
+	params span
+	out    shape
+}
+
+// emit appends each step as a node that reads the head, and makes its output the head.
+func (b *builder) emit(steps ...step) {
+	for _, s := range steps {
+		b.model.nodes = append(b.model.nodes, node{
+			op: s.op, params: s.params, input: b.head.node, skip: noSkip, inputs: b.head.size(), outputs: s.out.size(),
+		})
+		b.head = value{node: len(b.model.nodes) - 1, shape: s.out}
+		b.activations += s.out.size()
+	}
 }
 
 // A span is a node's part of the parameter vector.
@@ -134,8 +154,11 @@ func (b *builder) declare(block Block, start initializer) int {
 
 // nameVector records a one-dimensional tensor among the parameters.
 func (b *builder) nameVector(name string, offset, n, stride int) {
-	tensor := Tensor{Name: name, Offset: offset, Shape: []int{n}, Strides: []int{stride}}
-	b.model.parameters = append(b.model.parameters, tensor)
+	b.model.parameters = append(b.model.parameters, vectorTensor(name, offset, n, stride))
+}
+
+func vectorTensor(name string, offset, n, stride int) Tensor {
+	return Tensor{Name: name, Offset: offset, Shape: []int{n}, Strides: []int{stride}}
 }
 
 // affine adds the matrix of a layer that maps a patch of its input to each position of out.

@@ -7,7 +7,7 @@ func addDropout(b *builder, _ string, s *settings) error {
 
 func (b *builder) dropout(p float32) {
 	if p > 0 {
-		b.emit(dropout{p: p}, span{}, b.head.shape)
+		b.emit(step{op: dropout{p: p}, out: b.head.shape})
 	}
 }
 

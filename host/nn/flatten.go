@@ -5,7 +5,7 @@ import "github.com/optzoo/optzoo/host/kernel"
 func addFlatten(b *builder, _ string, s *settings) error {
 	out := flat(b.head.size())
 	if b.head.interleaved() {
-		b.emit(flatten{positions: b.head.positions(), channels: b.head.channels}, span{}, out)
+		b.emit(step{op: flatten{positions: b.head.positions(), channels: b.head.channels}, out: out})
 	}
 	b.head.shape = out
 	return s.check()

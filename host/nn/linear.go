@@ -15,7 +15,7 @@ func addLinear(b *builder, name string, s *settings) error {
 		return usage.Errorf("it takes a flat row, but gets %v; put flatten before it", b.head.shape)
 	}
 	b.startStage()
-	b.emit(linear{bias: bias}, b.affine(name, b.head.shape, out, bias), out)
+	b.emit(step{op: linear{bias: bias}, params: b.affine(name, b.head.shape, out, bias), out: out})
 	return nil
 }
 

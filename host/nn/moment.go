@@ -51,7 +51,7 @@ func (m *Model) SignalBytes(from, to, rows int) int64 {
 	return int64(product(4, rows, values))
 }
 
-func (p *Pass) keepSignals(f *frame, dy []float32) {
+func (p *Pass) saveSignals(f *frame, dy []float32) {
 	op, ok := f.op.(matrixOperation)
 	m := p.matrices[f.params.block]
 	if !ok || m == nil {

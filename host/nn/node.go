@@ -31,6 +31,18 @@ type operation interface {
 	tangent(f *frame, dw, dx, dy []float32)
 }
 
+// An addingOperation can add its input's gradient to another reader's, which saves a
+// trip through memory where a shortcut branches off.
+type addingOperation interface {
+	backwardAdding(f *frame, dy, dw, dx []float32)
+}
+
+// A fusedOperation can go back through its node's fusible activation and skip as well.
+// Either dx or dSkip may be dy itself.
+type fusedOperation interface {
+	backwardFused(f *frame, dy, dw, dx, dSkip []float32)
+}
+
 // A matrixOperation multiplies a matrix block by something that it can show.
 type matrixOperation interface {
 	// layerInputs writes a row for each position of count examples, with its 1 under a bias.

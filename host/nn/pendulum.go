@@ -27,11 +27,11 @@ func addPendulum(b *builder, name string, s *settings) error {
 		if t == 0 {
 			block = b.biasOnly(name, steps, constant(0))
 		}
-		step := swing{time: t, steps: steps, dt: horizon / float64(steps), angleScale: 1, speedScale: 1}
+		op := swing{time: t, steps: steps, dt: horizon / float64(steps), angleScale: 1, speedScale: 1}
 		if t == steps-1 {
-			step.goal, step.angleScale, step.speedScale = math.Pi, math.Sqrt2, math.Sqrt(2*speedWeight)
+			op.goal, op.angleScale, op.speedScale = math.Pi, math.Sqrt2, math.Sqrt(2*speedWeight)
 		}
-		b.emit(step, b.reserve(1, block), flat(2))
+		b.emit(step{op: op, params: b.reserve(1, block), out: flat(2)})
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 func addRosenbrock(b *builder, name string, s *settings) error {
 	b.startStage()
 	block := b.biasOnly(name, 2, func(_ *rand.Rand, w []float32) { w[0], w[1] = 1, -1.5 })
-	b.emit(rosenbrock{}, b.reserve(2, block), flat(2))
+	b.emit(step{op: rosenbrock{}, params: b.reserve(2, block), out: flat(2)})
 	return s.check()
 }
 

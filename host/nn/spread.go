@@ -41,7 +41,7 @@ func (w *workspace) spread(n, grain int, o operands, work func(o *operands, from
 }
 
 func (w *workspace) copy(dst, x []float32) {
-	if same(dst, x) {
+	if len(dst) == 0 || same(dst, x) {
 		return
 	}
 	w.spread(len(dst), cheapGrain, operands{dst: dst, x: x}, func(o *operands, from, to int) {

@@ -6,6 +6,7 @@ import (
 	"weak"
 
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/kernel/conv"
 )
 
 // A workspace is the memory that a pass needs only during one call. A pool serves
@@ -13,6 +14,7 @@ import (
 // alive and however their calls interleave.
 type workspace struct {
 	pool    *kernel.Pool
+	images  *conv.Engine
 	scratch []scratch
 	job     rangeJob
 }
@@ -33,7 +35,7 @@ func workspaceOf(pool *kernel.Pool) *workspace {
 	defer workspaces.Unlock()
 	work := workspaces.byPool[pool].Value()
 	if work == nil {
-		work = &workspace{pool: pool}
+		work = &workspace{pool: pool, images: conv.NewEngine(pool)}
 		workspaces.byPool[pool] = weak.Make(work)
 		runtime.AddCleanup(work, forgetWorkspace, pool)
 	}
@@ -70,7 +72,20 @@ func (w *workspace) release(data []float32) {
 	}
 }
 
-func (w *workspace) owns(data []float32) bool { return w.find(data) != nil }
+// writable returns data if it is the workspace's, and else takes a buffer of its size.
+func (w *workspace) writable(data []float32) []float32 {
+	if w.find(data) != nil {
+		return data
+	}
+	return w.take(len(data))
+}
+
+// writableCopy is writable, with data's values.
+func (w *workspace) writableCopy(data []float32) []float32 {
+	own := w.writable(data)
+	w.copy(own, data)
+	return own
+}
 
 func (w *workspace) find(data []float32) *scratch {
 	for i := range w.scratch {

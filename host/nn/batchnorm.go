@@ -1,0 +1,88 @@
+package nn
+
+import (
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/kernel/conv"
+)
+
+// statisticsMomentum is the weight of a new batch in the running statistics.
+const statisticsMomentum = 0.1
+
+func addBatchNorm(b *builder, name string, s *settings) error {
+	b.emit(b.batchNorm(name, b.head.shape))
+	return s.check()
+}
+
+// batchNorm adds a weight and a bias, then a running mean and variance, for each channel of in.
+func (b *builder) batchNorm(name string, in shape) step {
+	m, channels := b.model, in.channels
+	op := batchNorm{channels: channels, statistics: m.bufferSize}
+	weight := b.vector(name+".weight", channels, 1)
+	bias := b.vector(name+".bias", channels, 0)
+	for _, statistic := range []string{".running_mean", ".running_var"} {
+		m.buffers = append(m.buffers, vectorTensor(name+statistic, m.bufferSize, channels, 1))
+		m.bufferSize += channels
+	}
+	weight.size += bias.size
+	return step{op: op, params: weight, out: in}
+}
+
+func (b *builder) vector(name string, n int, start float32) span {
+	b.nameVector(name, b.model.size, n, 1)
+	return b.reserve(n, b.declare(Block{Name: name, Rows: n, Cols: 1, Vector: true, Positions: 1}, constant(start)))
+}
+
+// batchNorm normalizes each channel. Its frame saves the mean and variance that it used.
+type batchNorm struct {
+	channels   int
+	statistics int // the offset of its running mean and variance
+}
+
+// halves splits a weight from its bias, or a mean from its variance. Both are nil for nil.
+func halves(pair []float32) (first, second []float32) {
+	return pair[:len(pair)/2], pair[len(pair)/2:]
+}
+
+func (n batchNorm) describe(f *frame, rectify bool) conv.Norm {
+	norm := conv.Norm{Rows: len(f.x) / n.channels, X: f.x, Y: f.y, Eval: f.mode.Eval, ReLU: rectify}
+	norm.Weight, norm.Bias = halves(f.w)
+	norm.Mean, norm.Variance = halves(f.saved)
+	return norm
+}
+
+func (n batchNorm) running(f *frame) []float32 { return f.mode.Buffers[n.statistics:][:2*n.channels] }
+
+func (n batchNorm) forward(f *frame) bool {
+	f.saved = sized(f.saved, 2*n.channels)
+	if f.mode.Eval {
+		copy(f.saved, n.running(f))
+	}
+	norm := n.describe(f, f.activation == relu)
+	f.work.images.Normalize(norm, f.skipped) // a skip comes only with ReLU, in the basic block
+	if f.mode.Track && !f.mode.Eval {
+		n.track(f, norm)
+	}
+	return f.activation.fusible()
+}
+
+// track moves the running statistics toward the batch's mean and unbiased variance.
+func (n batchNorm) track(f *frame, norm conv.Norm) {
+	const rate = statisticsMomentum
+	mean, variance := halves(n.running(f))
+	kernel.Axpby(mean, 1-rate, mean, rate, norm.Mean)
+	if norm.Rows > 1 { // one value says nothing about the variance
+		kernel.Axpby(variance, 1-rate, variance, rate*float32(norm.Rows)/float32(norm.Rows-1), norm.Variance)
+	}
+}
+
+func (n batchNorm) backward(f *frame, dy, dw, dx []float32) { n.backwardFused(f, dy, dw, dx, nil) }
+
+func (n batchNorm) backwardFused(f *frame, dy, dw, dx, dSkip []float32) {
+	dWeight, dBias := halves(dw)
+	f.work.images.NormalizeBackward(n.describe(f, f.activation == relu), dx, dSkip, dWeight, dBias, dy)
+}
+
+func (n batchNorm) tangent(f *frame, dw, dx, dy []float32) {
+	dWeight, dBias := halves(dw)
+	f.work.images.NormalizeTangent(n.describe(f, false), dy, dx, nil, dWeight, dBias)
+}
