@@ -1,0 +1,104 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/document"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// failureUnit is 1 on the line of a failed trial, which has no other value: benchstat can't rank an infinity.
+const failureUnit = "failures"
+
+// rowMetrics is everything that a row can be summarized by.
+var rowMetrics = slices.Concat(suite.Scores(), []suite.Metric{suite.TimePerStep, suite.Memory}, analysis.Costs)
+
+func benchUnit(metric suite.Metric) string {
+	switch metric {
+	case suite.TimePerStep:
+		return "sec/step"
+	case suite.SecondsToTarget:
+		return "sec-to-target"
+	case suite.Memory:
+		return "optimizer-bytes"
+	}
+	return strings.ReplaceAll(string(metric), "_", "-")
+}
+
+// writeBenchfmt writes a line for each final trial, in the Go benchmark format.
+func (r *Report) writeBenchfmt(w io.Writer) error {
+	var records []benchfmt.Record
+	for _, metric := range rowMetrics {
+		records = append(records, unitRecord(benchUnit(metric), "better", analysis.Direction(metric).String()))
+	}
+	records = append(records, unitRecord(failureUnit, "better", "lower"))
+	for _, task := range r.study.Tasks {
+		for _, stored := range task.Rows {
+			records = append(records, r.benchLines(task.Row(stored.Label))...)
+		}
+	}
+
+	out := bufio.NewWriter(w)
+	writer := benchfmt.NewWriter(out)
+	for _, record := range records {
+		if err := writer.Write(record); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func unitRecord(unit, key, value string) *benchfmt.UnitMetadata {
+	return &benchfmt.UnitMetadata{UnitMetadataKey: benchfmt.UnitMetadataKey{Unit: unit, Key: key}, OrigUnit: unit, Value: value}
+}
+
+func (r *Report) benchLines(row *analysis.Row) []benchfmt.Record {
+	// As in `go test`, the name ends in the thread count. Without it, a label's own "-10" would be taken for one.
+	name := fmt.Sprintf("Train/task=%s/opt=%s-%d", url.PathEscape(row.Task.Name), url.PathEscape(row.Label), r.study.Run.Threads)
+	// The costs of only the seeds that arrived would flatter the row.
+	allArrived := row.Reached() == len(row.Results)
+
+	var lines []benchfmt.Record
+	for _, result := range row.Results {
+		line := &benchfmt.Result{Config: r.benchConfig(result), Name: benchfmt.Name(name), Iters: max(result.Steps, 1)}
+		failed := 1.0
+		if result.Status == store.OK {
+			failed = 0
+			for _, metric := range rowMetrics {
+				value, ok := row.Task.Value(result, metric)
+				if ok && (allArrived || !slices.Contains(analysis.Costs, metric)) {
+					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: benchUnit(metric)})
+				}
+			}
+		}
+		line.Values = append(line.Values, benchfmt.Value{Value: failed, Unit: failureUnit})
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// benchConfig leaves out versions, since benchstat compares only results whose configurations agree.
+func (r *Report) benchConfig(result *store.Result) []benchfmt.Config {
+	var config []benchfmt.Config
+	for _, pair := range [][2]string{
+		{"goos", result.Machine.OS},
+		{"goarch", result.Machine.Arch},
+		{"cpu", result.Machine.CPU},
+		{"suite", r.study.Run.Suite},
+		{"contended", when(result.Contended, "true")},
+	} {
+		if pair[1] != "" {
+			config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(document.Printable(pair[1])), File: true})
+		}
+	}
+	return config
+}

@@ -1,0 +1,164 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/optzoo/optzoo/host/report/stats"
+)
+
+// Axis says how one coordinate is shown. Its range follows the data.
+type Axis struct {
+	Label string
+	Log   bool
+	// Ceiling, unless zero, cuts off the range, so that a curve that blows up does not flatten the others.
+	Ceiling float64
+	// Whole keeps ticks to whole numbers.
+	Whole bool
+	// Names label the values 0, 1, 2, … in place of numbers.
+	Names []string
+}
+
+// scale is an axis fitted to data. On a log axis, low and high are exponents of ten.
+type scale struct {
+	Axis
+	low, high float64
+}
+
+func (c *Chart) scales() (x, y scale) {
+	x = scale{c.X, math.Inf(1), math.Inf(-1)}
+	y = scale{c.Y, math.Inf(1), math.Inf(-1)}
+	for _, series := range c.Series {
+		for _, point := range series.Points {
+			x.include(point.X)
+			y.include(point.Y)
+			if point.High > point.Low {
+				y.include(point.Low)
+				y.include(point.High)
+			}
+		}
+	}
+	for i := range x.Names {
+		x.include(float64(i) - 0.5)
+		x.include(float64(i) + 0.5)
+	}
+	x.pad(0.02)
+	y.pad(0.04)
+	return x, y
+}
+
+// place maps a value to the axis. A log axis puts zero and less infinitely far down.
+func (s scale) place(value float64) float64 {
+	if s.Log {
+		return math.Log10(max(value, 0))
+	}
+	return value
+}
+
+// clamp is place, with what lies outside the range moved to its nearer end.
+func (s scale) clamp(value float64) float64 {
+	return min(max(s.place(value), s.low), s.high)
+}
+
+func (s *scale) include(value float64) {
+	if s.Ceiling != 0 && stats.Finite(value) {
+		value = min(value, s.Ceiling)
+	}
+	// Past float32's range, the width of a linear axis could overflow.
+	if at := s.place(value); math.Abs(at) <= math.MaxFloat32 {
+		s.low, s.high = min(s.low, at), max(s.high, at)
+	}
+}
+
+func (s *scale) pad(fraction float64) {
+	if s.low > s.high {
+		s.low, s.high = 0, 1
+	}
+	room := fraction * (s.high - s.low)
+	if size := max(math.Abs(s.low), math.Abs(s.high)); room <= 1e-9*size || room < 1e-30 {
+		room = max(0.1*size, 0.5)
+	}
+	s.low, s.high = s.low-room, s.high+room
+}
+
+func (s scale) apply(axis *plot.Axis, size vg.Length) {
+	axis.Min, axis.Max = s.low, s.high
+	axis.Padding = 0
+	axis.Label.Text = shorten(s.Label, 56)
+	axis.Label.Padding = 3
+	axis.Label.TextStyle.Font = sans(size)
+	axis.Tick.Label.Font = sans(size - 1)
+	axis.Tick.Length = 4
+	axis.Tick.Marker = plot.ConstantTicks(s.ticks())
+}
+
+func (s scale) ticks() []plot.Tick {
+	var ticks []plot.Tick
+	for i, name := range s.Names {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(name, 12)})
+	}
+	if ticks != nil {
+		return ticks
+	}
+	for _, value := range s.roundValues() {
+		at := s.place(value)
+		if at >= s.low && at <= s.high && (!s.Whole || value == math.Round(value)) {
+			ticks = append(ticks, plot.Tick{Value: at, Label: tickLabel(value)})
+		}
+	}
+	return ticks
+}
+
+// roundValues offers a handful of round numbers that cover the range.
+func (s scale) roundValues() []float64 {
+	if !s.Log {
+		return evenlySpaced(s.low, s.high)
+	}
+	decades := s.high - s.low
+	if decades < 0.9 {
+		return evenlySpaced(math.Pow(10, s.low), math.Pow(10, s.high))
+	}
+	digits := []float64{1}
+	if decades < 2.2 {
+		digits = []float64{1, 2, 5}
+	}
+	var values []float64
+	stride := math.Ceil(decades / 7)
+	for exponent := stride * math.Floor(s.low/stride); exponent <= s.high; exponent += stride {
+		for _, digit := range digits {
+			values = append(values, digit*math.Pow10(int(exponent)))
+		}
+	}
+	return values
+}
+
+// evenlySpaced steps by 1, 2 or 5 times a power of ten.
+func evenlySpaced(low, high float64) []float64 {
+	const most = 7
+	rough := (high - low) / most
+	step := math.Pow(10, math.Floor(math.Log10(rough)))
+	for _, factor := range []float64{1, 2, 5, 10} {
+		if factor*step >= rough {
+			step *= factor
+			break
+		}
+	}
+	values := make([]float64, most+1)
+	for i := range values {
+		values[i] = (math.Ceil(low/step) + float64(i)) * step
+	}
+	return values
+}
+
+var exponentZeros = strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e")
+
+func tickLabel(value float64) string {
+	if size := math.Abs(value); size >= 1e6 {
+		return exponentZeros.Replace(strconv.FormatFloat(value, 'g', 6, 64))
+	}
+	return exponentZeros.Replace(strconv.FormatFloat(value, 'g', 10, 64))
+}

@@ -1,0 +1,135 @@
+package chart
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/optzoo/optzoo/host/report/stats"
+)
+
+// painter is the plot.Plotter that draws all of a chart's series.
+type painter struct {
+	series []Series
+	x, y   scale
+}
+
+// Plot draws every band before any line, and the first series last, on top.
+func (p painter) Plot(canvas draw.Canvas, _ *plot.Plot) {
+	for _, series := range p.series {
+		p.band(canvas, series)
+	}
+	for i, series := range slices.Backward(p.series) {
+		switch series.Shape {
+		case Line, Stairs:
+			p.curve(canvas, series, float64(i)/float64(len(p.series)))
+		case Dots:
+			p.dots(canvas, series)
+		case Rings:
+			for _, point := range series.Points {
+				ring(canvas, p.inside(canvas, point.X, point.Y))
+			}
+		}
+	}
+}
+
+// at finds the place of a point that is given in the axes' units.
+func (p painter) at(canvas draw.Canvas, x, y float64) vg.Point {
+	return vg.Point{
+		X: canvas.X((x - p.x.low) / (p.x.high - p.x.low)),
+		Y: canvas.Y((y - p.y.low) / (p.y.high - p.y.low)),
+	}
+}
+
+// inside finds the place of a point of the data, moved to the edge if it lies outside.
+func (p painter) inside(canvas draw.Canvas, x, y float64) vg.Point {
+	return p.at(canvas, p.x.clamp(x), p.y.clamp(y))
+}
+
+// runs splits a series at its gaps.
+func (p painter) runs(series Series) [][]Point {
+	runs := [][]Point{nil}
+	for _, point := range series.Points {
+		last := len(runs) - 1
+		if stats.Finite(p.x.place(point.X)) && stats.Finite(point.Y) {
+			runs[last] = append(runs[last], point)
+		} else if runs[last] != nil {
+			runs = append(runs, nil)
+		}
+	}
+	return runs
+}
+
+func (p painter) band(canvas draw.Canvas, series Series) {
+	for _, run := range p.runs(series) {
+		if !slices.ContainsFunc(run, func(point Point) bool { return point.High > point.Low }) {
+			continue
+		}
+		outline := make([]vg.Point, 2*len(run))
+		for i, point := range run {
+			low, high := point.Y, point.Y
+			if point.High > point.Low {
+				low, high = point.Low, point.High
+			}
+			outline[i] = p.inside(canvas, point.X, low)
+			outline[len(outline)-1-i] = p.inside(canvas, point.X, high)
+		}
+		canvas.FillPolygon(lookOf(series.Style).band(), outline)
+	}
+}
+
+// curve draws a line with a few markers. The phase, from 0 to 1, staggers
+// them, so that curves that coincide can still be seen.
+func (p painter) curve(canvas draw.Canvas, series Series, phase float64) {
+	style := lookOf(series.Style)
+	for _, run := range p.runs(series) {
+		var line []vg.Point
+		for i, point := range run {
+			// A value far off the chart is drawn as one that is a chart's height away.
+			height := p.y.high - p.y.low
+			at := p.at(canvas, p.x.clamp(point.X), min(max(p.y.place(point.Y), p.y.low), p.y.high+height))
+			if series.Shape == Stairs && i > 0 {
+				line = append(line, vg.Point{X: at.X, Y: line[len(line)-1].Y})
+			}
+			line = append(line, at)
+		}
+		canvas.StrokeLines(style.line(), canvas.ClipLinesY(line)...)
+		if len(line) > 0 && style.marker != nil {
+			places := markerPlaces(line, canvas.Size().X/4, phase)
+			style.mark(canvas, slices.DeleteFunc(places, func(at vg.Point) bool { return !canvas.Contains(at) })...)
+		}
+	}
+}
+
+// markerPlaces picks the points of a line at even distances to the right, and its end.
+func markerPlaces(line []vg.Point, spacing vg.Length, phase float64) []vg.Point {
+	places := []vg.Point{line[len(line)-1]}
+	next := line[0].X + spacing*vg.Length(1-phase)
+	for i := 1; i < len(line); i++ {
+		from, to := line[i-1], line[i]
+		for ; next < to.X; next += spacing {
+			places = append(places, from.Add(to.Sub(from).Scale((next-from.X)/(to.X-from.X))))
+		}
+	}
+	return places
+}
+
+func (p painter) dots(canvas draw.Canvas, series Series) {
+	style := lookOf(series.Style)
+	var places []vg.Point
+	for _, point := range series.Points {
+		if math.IsNaN(point.X) || math.IsNaN(point.Y) {
+			continue
+		}
+		at := p.inside(canvas, point.X, point.Y)
+		if math.IsInf(point.Y, 0) || p.y.place(point.Y) > p.y.high {
+			canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: 1.3 * markerRadius, Shape: draw.CrossGlyph{}}, at)
+		} else {
+			places = append(places, at)
+		}
+	}
+	style.mark(canvas, places...)
+}

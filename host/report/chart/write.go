@@ -1,0 +1,84 @@
+package chart
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"unicode"
+
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// WriteSVG writes the chart as one svg element, fit for a file of its own or for an HTML page.
+func (c *Chart) WriteSVG(w io.Writer) error {
+	canvas := vgsvg.New(c.size())
+	c.draw(draw.New(canvas))
+	var file bytes.Buffer
+	if _, err := canvas.WriteTo(&file); err != nil {
+		return err
+	}
+	element := file.Bytes()[bytes.Index(file.Bytes(), []byte("<svg")):]
+	// Arial and Helvetica have the same widths, for readers who lack Liberation Sans.
+	element = bytes.ReplaceAll(element,
+		[]byte(`"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`),
+		[]byte(`"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`))
+	_, err := w.Write(element)
+	return err
+}
+
+// WritePDF writes the chart as a PDF of one page, with its font embedded.
+func (c *Chart) WritePDF(w io.Writer) error {
+	canvas := vgpdf.New(c.size())
+	c.draw(draw.New(unicodePDF{canvas}))
+	_, err := canvas.WriteTo(w)
+	return err
+}
+
+// unicodePDF draws text beyond ASCII as outlines, because vgpdf would show each of its bytes as a letter.
+type unicodePDF struct{ *vgpdf.Canvas }
+
+func (c unicodePDF) FillString(face font.Face, at vg.Point, text string) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		c.Canvas.FillString(face, at, text)
+		return
+	}
+	for _, r := range text {
+		if path := outline(face, at, r); len(path) > 0 {
+			c.Fill(path)
+		}
+		at.X += face.Width(string(r))
+	}
+}
+
+// outline traces one character. The font's box for a missing one has index 0.
+func outline(face font.Face, origin vg.Point, r rune) vg.Path {
+	const em = 1024
+	index, _ := face.Face.GlyphIndex(nil, r)
+	segments, _ := face.Face.LoadGlyph(nil, index, fixed.I(em), nil)
+	place := func(p fixed.Point26_6) vg.Point {
+		return origin.Add(vg.Point{X: vg.Length(p.X), Y: -vg.Length(p.Y)}.Scale(face.Font.Size / vg.Length(fixed.I(em))))
+	}
+	var path vg.Path
+	var pen vg.Point
+	for _, segment := range segments {
+		to := place(segment.Args[0])
+		switch segment.Op {
+		case sfnt.SegmentOpMoveTo:
+			path.Move(to)
+		case sfnt.SegmentOpLineTo:
+			path.Line(to)
+		default: // TrueType has only quadratic curves, and PDF only cubic ones
+			control := to.Scale(2.0 / 3)
+			to = place(segment.Args[1])
+			path.CubeTo(control.Add(pen.Scale(1.0/3)), control.Add(to.Scale(1.0/3)), to)
+		}
+		pen = to
+	}
+	return path
+}

@@ -1,0 +1,104 @@
+// Package document lays out headings, tables and footnotes for a terminal, as
+// Markdown and as LaTeX. Every string in a document is plain text, whoever
+// wrote it, and each format escapes it on the way out.
+package document
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Section is a heading, some lines of text, and tables that share footnotes.
+type Section struct {
+	Title  string
+	Lines  []string
+	Tables []Table
+	Notes  []string
+
+	noteNumbers map[string]int
+}
+
+// Table is rows of cells under a caption, which may be empty.
+type Table struct {
+	Caption string
+	Columns []Column
+	Rows    [][]Cell
+}
+
+// Column is a heading, and whether the cells under it are set flush right.
+type Column struct {
+	Title   string
+	Numeric bool
+}
+
+// Cell is text with the numbers of its footnotes.
+type Cell struct {
+	Text  string
+	Notes []int
+	Tone  Tone
+}
+
+// Tone lets a format that has colour underline what a cell says.
+type Tone string
+
+// The tones, apart from the plain zero value.
+const (
+	Good Tone = "good"
+	Bad  Tone = "bad"
+)
+
+// Cell makes a cell with footnotes. Equal notes share a number within the
+// section, and empty ones are left out.
+func (s *Section) Cell(text string, notes ...string) Cell {
+	if s.noteNumbers == nil {
+		s.noteNumbers = map[string]int{}
+	}
+	cell := Cell{Text: text}
+	for _, note := range notes {
+		if note == "" {
+			continue
+		}
+		if s.noteNumbers[note] == 0 {
+			s.Notes = append(s.Notes, note)
+			s.noteNumbers[note] = len(s.Notes)
+		}
+		cell.Notes = append(cell.Notes, s.noteNumbers[note])
+	}
+	slices.Sort(cell.Notes)
+	cell.Notes = slices.Compact(cell.Notes)
+	return cell
+}
+
+// Add appends a table unless it has no rows. Columns in which every cell is empty are dropped.
+func (s *Section) Add(table Table) {
+	if len(table.Rows) == 0 {
+		return
+	}
+	for column := len(table.Columns) - 1; column >= 0; column-- {
+		filled := func(row []Cell) bool { return row[column].Text != "" }
+		if slices.ContainsFunc(table.Rows, filled) {
+			continue
+		}
+		table.Columns = slices.Delete(table.Columns, column, column+1)
+		for i, row := range table.Rows {
+			table.Rows[i] = slices.Delete(row, column, column+1)
+		}
+	}
+	s.Tables = append(s.Tables, table)
+}
+
+// Printable spells out, as Go would, each character that could break a line,
+// steer a terminal or reorder the text around it.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,250 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/chart"
+	"github.com/optzoo/optzoo/host/report/figure"
+	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// plot is a chart with what a page and a folder need to show it.
+type plot struct {
+	chart.Chart
+	// subject says what it shows, from the general to the particular. It names the plot's file.
+	subject []string
+	caption string
+}
+
+const bandCaption = "Lines are medians over seeds, bands their 95% intervals. A line ends where half of the seeds have failed."
+
+// taskPlots are the plots of one task that have something to show.
+func (r *Report) taskPlots(task *analysis.Task) []plot {
+	plots := r.probePlots(task)
+	plots = append(plots, r.scorePlot(task, suite.TrainLoss, false), r.scorePlot(task, suite.TrainLoss, true))
+	if task.Metric != suite.TrainLoss {
+		plots = append(plots, r.scorePlot(task, task.Metric, false))
+	}
+	plots = append(plots, r.ratePlot(task), r.budgetPlot(task))
+	for _, row := range task.Ranked {
+		for _, dimension := range row.Space {
+			plots = append(plots, r.sensitivityPlot(row, dimension))
+		}
+	}
+	return slices.DeleteFunc(plots, func(p plot) bool { return len(p.Series) == 0 })
+}
+
+// add gives the plot a row's series, unless it has nothing to draw.
+func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Point) {
+	if slices.ContainsFunc(points, func(point chart.Point) bool { return stats.Finite(point.Y) }) {
+		p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: shape, Points: points})
+	}
+}
+
+// scoreAxis shows losses on a log scale and accuracies in percent. A score times unit is its place.
+func scoreAxis(score suite.Metric) (axis chart.Axis, unit float64) {
+	if score.IsAccuracy() {
+		return chart.Axis{Label: figure.Name(score) + " (%)"}, 100
+	}
+	return chart.Axis{Label: figure.Name(score), Log: true}, 1
+}
+
+// scorePlot shows a score along training, against steps or against time.
+func (r *Report) scorePlot(task *analysis.Task, score suite.Metric, timed bool) plot {
+	y, unit := scoreAxis(score)
+	x, along := chart.Axis{Label: "steps", Whole: true}, "steps"
+	if timed {
+		x, along = chart.Axis{Label: "seconds on the optimizer's clock", Log: true}, "time"
+	}
+	p := plot{
+		Chart:   chart.Chart{Title: task.Name + ": " + figure.Name(score) + " against " + along, X: x, Y: y},
+		subject: []string{task.Name, string(score), along},
+		caption: bandCaption,
+	}
+	if timed && slices.ContainsFunc(task.Ranked, (*analysis.Row).Contended) {
+		p.X.Label += " (contended)"
+	}
+	start := 0.0
+	for _, row := range task.Ranked {
+		var points []chart.Point
+		for i, moment := range row.History(score) {
+			point := bandPoint(moment, unit)
+			if timed {
+				point.X = moment.Seconds
+			}
+			if i == 0 && stats.Finite(point.High) {
+				start = max(start, point.High)
+			}
+			points = append(points, point)
+		}
+		p.add(r, row.Label, chart.Line, points)
+	}
+	if !score.IsAccuracy() {
+		p.Y.Ceiling = 10 * start
+	}
+	return p
+}
+
+func bandPoint(moment analysis.Moment, unit float64) chart.Point {
+	return chart.Point{X: float64(moment.Step), Y: unit * moment.Median, Low: unit * moment.Low, High: unit * moment.High}
+}
+
+func (r *Report) ratePlot(task *analysis.Task) plot {
+	p := plot{
+		Chart: chart.Chart{
+			Title: task.Name + ": learned rates",
+			X:     chart.Axis{Label: "steps", Whole: true},
+			Y:     chart.Axis{Label: "learning rate", Log: true},
+		},
+		subject: []string{task.Name, "rates"},
+		caption: bandCaption,
+	}
+	for _, row := range task.Ranked {
+		var points []chart.Point
+		for _, moment := range row.Curve("lr") {
+			points = append(points, bandPoint(moment, 1))
+		}
+		p.add(r, row.Label, chart.Line, points)
+	}
+	return p
+}
+
+// budgetPlot shows what a smaller tuning budget would have found.
+func (r *Report) budgetPlot(task *analysis.Task) plot {
+	y, unit := scoreAxis(task.Metric.TunedOn())
+	y.Label = "best " + y.Label
+	p := plot{
+		Chart:   chart.Chart{Title: task.Name + ": best result against tuning trials", X: chart.Axis{Label: "trials", Whole: true}, Y: y},
+		subject: []string{task.Name, "tuning"},
+		caption: "The best of the first n trials. A line that is still improving at the right would gain from a larger budget.",
+	}
+	for _, row := range task.Ranked {
+		var points []chart.Point
+		for i, best := range row.BestSoFar() {
+			points = append(points, chart.Point{X: float64(i + 1), Y: unit * best})
+		}
+		p.add(r, row.Label, chart.Stairs, points)
+	}
+	return p
+}
+
+// sensitivityPlot shows every tuning trial of a row against one hyperparameter.
+func (r *Report) sensitivityPlot(row *analysis.Row, dimension store.Dimension) plot {
+	y, unit := scoreAxis(row.Task.Metric.TunedOn())
+	p := plot{
+		Chart:   chart.Chart{Title: row.Label, X: chart.Axis{Label: dimension.Name, Log: dimension.Log}, Y: y, Small: true},
+		subject: []string{row.Task.Name, "sensitivity", row.Label, dimension.Name},
+	}
+	dots := chart.Series{Style: r.styles[row.Label], Shape: chart.Dots}
+	winner := chart.Series{Shape: chart.Rings}
+	for i, score := range row.TuningScores() {
+		value, searched := row.Tuning[i].Point[dimension.Name]
+		if !searched || math.IsNaN(score) {
+			continue
+		}
+		point := chart.Point{X: value, Y: unit * score}
+		dots.Points = append(dots.Points, point)
+		if row.Winner != nil && *row.Winner == i {
+			winner.Points = append(winner.Points, point)
+		}
+	}
+	if len(dots.Points) > 0 {
+		p.Series = []chart.Series{winner, dots}
+	}
+	return p
+}
+
+// probePlots show one proximal step on the first seed: the predictions, and their change.
+func (r *Report) probePlots(task *analysis.Task) []plot {
+	predictions := plot{
+		Chart:   chart.Chart{Title: task.Name + ": one proximal step", X: chart.Axis{Label: "input"}, Y: chart.Axis{Label: "prediction"}},
+		subject: []string{task.Name, "proximal-step"},
+		caption: "The model's predictions before and after one step on the ringed example, for one seed.",
+	}
+	changes := plot{
+		Chart:   chart.Chart{Title: task.Name + ": what the step changed", X: chart.Axis{Label: "input"}, Y: chart.Axis{Label: "change of prediction"}},
+		subject: []string{task.Name, "proximal-change"},
+		caption: "The same step, as the predictions after it less those before.",
+	}
+	var first *store.Result
+	for _, stored := range task.Rows {
+		for _, result := range task.Row(stored.Label).Results {
+			if result.Probe == nil || first != nil && result.Key.Seed != first.Key.Seed {
+				continue
+			}
+			first = cmp.Or(first, result)
+			change := pointsOf(result.Probe.X, result.Probe.After)
+			for i, before := range result.Probe.Before {
+				change[i].Y -= before
+			}
+			predictions.add(r, stored.Label, chart.Line, pointsOf(result.Probe.X, result.Probe.After))
+			changes.add(r, stored.Label, chart.Line, change)
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	probe := first.Probe
+	predictions.Series = append(predictions.Series,
+		chart.Series{Name: "before the step", Style: chart.Neutral, Points: pointsOf(probe.X, probe.Before)},
+		chart.Series{Name: "the example", Style: chart.Neutral, Shape: chart.Rings, Points: []chart.Point{{X: probe.ExampleX, Y: probe.ExampleY}}},
+	)
+	return []plot{predictions, changes}
+}
+
+func pointsOf(xs, ys []float64) []chart.Point {
+	points := make([]chart.Point, len(xs))
+	for i := range points {
+		points[i] = chart.Point{X: xs[i], Y: ys[i]}
+	}
+	return points
+}
+
+func (r *Report) profilePlots() []plot {
+	var plots []plot
+	for _, cost := range analysis.Costs {
+		profiles := r.study.Profiles(cost)
+		if profiles == nil {
+			continue
+		}
+		p := plot{
+			Chart: chart.Chart{
+				Title: "Performance profile: " + figure.Name(cost),
+				X:     chart.Axis{Label: "cost as a multiple of the lowest", Log: true},
+				Y:     chart.Axis{Label: "tasks reached within that cost", Whole: true},
+			},
+			subject: []string{"profile", string(cost)},
+			caption: "Higher and further left is better: the left end counts wins, and the right end the targets reached at all.",
+		}
+		if cost == suite.SecondsToTarget && r.study.Contended() {
+			p.X.Label += " (contended)"
+		}
+		end := profileEnd(profiles)
+		for i, profile := range profiles {
+			points := []chart.Point{{X: 1, Y: float64(profile.Within(1))}}
+			for _, factor := range profile[profile.Within(1):profile.Within(end)] {
+				points = append(points, chart.Point{X: factor, Y: float64(profile.Within(factor))})
+			}
+			p.add(r, r.study.Labels[i], chart.Stairs, append(points, chart.Point{X: end, Y: float64(profile.Within(end))}))
+		}
+		plots = append(plots, p)
+	}
+	return plots
+}
+
+// profileEnd is a factor a little past the last rise of any profile.
+func profileEnd(profiles []stats.Profile) float64 {
+	const furthest = 1e6
+	last := 2.0
+	for _, profile := range profiles {
+		if count := profile.Within(furthest); count > 0 {
+			last = max(last, profile[count-1])
+		}
+	}
+	return math.Pow(last, 1.08)
+}

@@ -1,0 +1,59 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/document"
+	"github.com/optzoo/optzoo/host/report/figure"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// publishedFigure is one of a paper's numbers. Its row is nil if the run lacks the task or the optimizer.
+type publishedFigure struct {
+	suite.Published
+	label string
+	row   *analysis.Row
+}
+
+func (r *Report) publishedFigures() []publishedFigure {
+	var figures []publishedFigure
+	for _, published := range r.study.Run.Published {
+		for _, label := range slices.Sorted(maps.Keys(published.Values)) {
+			entry := publishedFigure{Published: published, label: label}
+			if task := r.study.Task(published.Task); task != nil {
+				entry.row = task.Row(label)
+			}
+			figures = append(figures, entry)
+		}
+	}
+	return figures
+}
+
+func (p publishedFigure) shorter() bool {
+	return p.row != nil && p.row.Task.Steps < p.row.Task.FullSteps
+}
+
+func (r *Report) publishedSection() document.Section {
+	section := document.Section{Title: "Published figures"}
+	table := document.Table{Columns: []document.Column{
+		textColumn("task"), textColumn("optimizer"), textColumn("metric"), numberColumn("published"), numberColumn("ours"),
+	}}
+	for _, entry := range r.publishedFigures() {
+		published := section.Cell(figure.Value(entry.Metric, entry.Values[entry.label]), entry.Source)
+		ours := section.Cell("not run")
+		if entry.row != nil {
+			task := entry.row.Task
+			shorter := fmt.Sprintf("shorter than published: %d of %d steps", task.Steps, task.FullSteps)
+			ours = summaryCell(&section, entry.row, entry.Metric)
+			ours.Notes = append(ours.Notes, section.Cell("", when(entry.shorter(), shorter)).Notes...)
+		}
+		table.Rows = append(table.Rows, []document.Cell{
+			section.Cell(entry.Task), section.Cell(entry.label), section.Cell(figure.Name(entry.Metric)), published, ours,
+		})
+	}
+	section.Add(table)
+	return section
+}

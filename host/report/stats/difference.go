@@ -1,0 +1,81 @@
+package stats
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// Sample holds one value of a measure for each seed.
+type Sample map[uint64]float64
+
+// Values lists the sample in no particular order.
+func (s Sample) Values() []float64 { return slices.Collect(maps.Values(s)) }
+
+// Summary is the sample's median and its interval.
+func (s Sample) Summary() Summary { return Summarize(s.Values()) }
+
+// Finite is the sample without its failures.
+func (s Sample) Finite() Sample {
+	kept := maps.Clone(s)
+	maps.DeleteFunc(kept, func(_ uint64, value float64) bool { return !Finite(value) })
+	return kept
+}
+
+// Paired summarizes change(base, other) over the seeds that both samples have.
+// A seed fixes the first weights and the batches, so pairing takes out the luck
+// that the two runs share.
+func Paired(base, other Sample, change func(base, other float64) float64) Summary {
+	changes := make([]float64, 0, len(base))
+	for seed, from := range base {
+		if to, ok := other[seed]; ok {
+			changes = append(changes, change(from, to))
+		}
+	}
+	return Summarize(changes)
+}
+
+// Difference is other − base. Two failures tie.
+func Difference(base, other float64) float64 {
+	if base == other {
+		return 0
+	}
+	return other - base
+}
+
+// Relative is the Difference as a fraction of the base's size.
+func Relative(base, other float64) float64 {
+	difference := Difference(base, other)
+	if difference == 0 || math.IsInf(difference, 0) {
+		return difference
+	}
+	return difference / math.Abs(base)
+}
+
+// Shift is how far one sample's median lies from another's, without pairing.
+type Shift struct {
+	Change float64 // of the median, as a fraction
+	benchmath.Comparison
+}
+
+// Unpaired compares two samples as benchstat does, by the Mann-Whitney U test.
+// It suits timings, whose noise has nothing to do with the seed.
+func Unpaired(base, other Sample) Shift {
+	return Shift{
+		Change:     Relative(base.Summary().Median, other.Summary().Median),
+		Comparison: benchmath.AssumeNothing.Compare(sample(base.Values()), sample(other.Values())),
+	}
+}
+
+// Sign is that of the change if it is significant, and otherwise 0.
+func (s Shift) Sign() int {
+	switch {
+	case s.P > s.Alpha || s.Change == 0:
+		return 0
+	case s.Change > 0:
+		return +1
+	}
+	return -1
+}

@@ -1,0 +1,105 @@
+// Package stats holds the statistics behind a report. None of them assumes a
+// distribution, and all of them keep failed trials: a failure enters a sample
+// as the worst possible value, an infinity, so that it is ranked last.
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+)
+
+const (
+	// Confidence is the level of every interval.
+	Confidence = 0.95
+	// EnoughSeeds is the smallest sample whose median has an interval at that level.
+	EnoughSeeds = 6
+)
+
+// Direction says which values of a measure are the better ones.
+type Direction int
+
+// The two directions.
+const (
+	Lower  Direction = -1
+	Higher Direction = +1
+)
+
+// Worst is the value that stands for a failed trial.
+func (d Direction) Worst() float64 { return math.Inf(-int(d)) }
+
+// Gain turns a change of the measure into a number that is positive for an improvement.
+func (d Direction) Gain(change float64) float64 { return float64(d) * change }
+
+func (d Direction) String() string {
+	if d == Higher {
+		return "higher"
+	}
+	return "lower"
+}
+
+// Finite reports whether x is neither an infinity nor NaN.
+func Finite(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) }
+
+// Summary is the median of N values, with its confidence interval. Under
+// EnoughSeeds values there is no such interval, and Low and High are the extremes.
+type Summary struct {
+	Median, Low, High float64
+	N                 int
+}
+
+// Enough reports whether Low and High are a confidence interval.
+func (s Summary) Enough() bool { return s.N >= EnoughSeeds }
+
+// Sign is +1 or −1 if the confidence interval lies wholly above or below zero, and otherwise 0.
+func (s Summary) Sign() int {
+	switch {
+	case s.Enough() && s.Low > 0:
+		return +1
+	case s.Enough() && s.High < 0:
+		return -1
+	}
+	return 0
+}
+
+// Summarize finds the median of values, which may be infinite but not NaN.
+func Summarize(values []float64) Summary {
+	if len(values) == 0 {
+		return Summary{}
+	}
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+
+	// benchmath interpolates, which turns an infinity into NaN. A median and its
+	// interval depend only on order, so it is given the positions instead.
+	positions := make([]float64, len(sorted))
+	for i := range positions {
+		positions[i] = float64(i)
+	}
+	found := benchmath.AssumeNothing.Summary(sample(positions), Confidence)
+	return Summary{
+		Median: valueAt(sorted, found.Center),
+		Low:    valueAt(sorted, found.Lo),
+		High:   valueAt(sorted, found.Hi),
+		N:      len(sorted),
+	}
+}
+
+// valueAt reads sorted at a whole position, or halfway between two.
+func valueAt(sorted []float64, position float64) float64 {
+	position = min(max(position, 0), float64(len(sorted)-1))
+	halves := int(math.Round(2 * position))
+	below, above := sorted[halves/2], sorted[(halves+1)/2]
+	switch {
+	case below == above:
+		return below
+	case below == -above: // also the opposite infinities, whose sum is NaN
+		return 0
+	}
+	return below/2 + above/2
+}
+
+func sample(values []float64) *benchmath.Sample {
+	return benchmath.NewSample(values, &benchmath.DefaultThresholds)
+}
