@@ -91,6 +91,6 @@ func (c convolution) tangent(f *frame, dw, dx, dy []float32) {
 	}
 }
 
-func (c convolution) layerInputs(f *frame, first, count int, dst []float32) {
-	f.work.images.Patches(c.filters, dst, f.x[first*f.inputs:][:count*f.inputs], count)
+func (c convolution) layerInputs(f *frame, images *conv.Engine, first, count int, dst []float32) {
+	images.Patches(c.filters, dst, f.x[first*f.inputs:][:count*f.inputs], count)
 }

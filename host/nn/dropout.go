@@ -32,9 +32,11 @@ func (dropout) mask(f *frame, dst, x []float32) {
 	f.work.spread(len(dst), costlyGrain, operands{frame: f, dst: dst, x: x}, maskRange)
 }
 
+func maskKey(seed uint64, node int) uint64 { return mix(mix(seed) + uint64(node)) }
+
 func maskRange(o *operands, from, to int) {
 	p := o.frame.op.(dropout).p
-	key := mix(mix(o.frame.mode.DropoutSeed) + uint64(o.frame.index))
+	key := maskKey(o.frame.mode.DropoutSeed, o.frame.index)
 	factors := [2]float32{0, 1 / (1 - p)} // a look-up, as a branch here can't be predicted
 	dst, x := o.dst[from:to], o.x[from:to]
 	for i := range dst {

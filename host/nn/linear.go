@@ -2,6 +2,7 @@ package nn
 
 import (
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/kernel/conv"
 	"github.com/optzoo/optzoo/host/usage"
 )
 
@@ -70,7 +71,7 @@ func (l linear) tangent(f *frame, dw, dx, dy []float32) {
 	}
 }
 
-func (l linear) layerInputs(f *frame, first, count int, dst []float32) {
+func (l linear) layerInputs(f *frame, _ *conv.Engine, first, count int, dst []float32) {
 	cols := f.params.size / f.outputs
 	for i := range count {
 		row := dst[i*cols:][:cols]

@@ -1,114 +1,88 @@
 package nn
 
-import (
-	"fmt"
+import "github.com/optzoo/optzoo/host/kernel"
 
-	"github.com/optzoo/optzoo/host/kernel"
+const (
+	// A chunk has enough rows to repay Syrk's trip through its result, and little
+	// more, so that it stays in cache.
+	chunkRows, chunkValues = 1024, 1 << 16
+	// Up to this side, a moment is too small to cut among the workers. Each sums one of
+	// its own, over a share of the examples.
+	narrowSide = 640
 )
-
-// A matrixBlock is a matrix block that lies wholly inside a pass.
-type matrixBlock struct {
-	Block
-	frame   *frame    // one that uses it
-	signals []float32 // a row for each position of each example
-}
-
-// findMatrices fills p.matrices, by the index of the block in the model.
-func (p *Pass) findMatrices() {
-	for i := range p.frames {
-		f := &p.frames[i]
-		if _, ok := f.op.(matrixOperation); !ok {
-			continue
-		}
-		block := p.model.blocks[f.params.block]
-		if block.Offset < p.offset || block.Offset+block.Rows*block.Cols > p.offset+p.size {
-			continue
-		}
-		if p.matrices == nil {
-			p.matrices = map[int]*matrixBlock{}
-		}
-		p.matrices[f.params.block] = &matrixBlock{Block: block, frame: f}
-	}
-}
-
-func (p *Pass) matrix(block int) *matrixBlock {
-	m := p.matrices[block]
-	if m == nil {
-		panic(fmt.Sprintf("nn: block %d is not a matrix that lies wholly inside the pass", block))
-	}
-	return m
-}
-
-// SignalBytes is the memory that Backward's keepSignals adds to PassBytes.
-func (m *Model) SignalBytes(from, to, rows int) int64 {
-	first, end := m.stages[from].Offset, m.stages[to-1].Offset+m.stages[to-1].Size
-	values := 0
-	for _, block := range m.blocks {
-		if !block.Vector && block.Offset >= first && block.Offset+block.Rows*block.Cols <= end {
-			values += block.Rows * block.Positions
-		}
-	}
-	return int64(product(4, rows, values))
-}
-
-func (p *Pass) saveSignals(f *frame, dy []float32) {
-	op, ok := f.op.(matrixOperation)
-	m := p.matrices[f.params.block]
-	if !ok || m == nil {
-		return
-	}
-	width := m.Positions * m.Rows
-	m.signals = sized(m.signals, p.capacity*width)[:p.rows*width]
-	op.saveSignals(f, dy, m.signals)
-	if f.params.offset == m.Offset { // the last of the block's frames to run
-		p.round(m.signals)
-	}
-}
-
-func (m *matrixBlock) keptSignals() kernel.Matrix {
-	if m.signals == nil {
-		panic("nn: signals were asked for before any Backward with keepSignals")
-	}
-	return kernel.Dense(m.signals, len(m.signals)/m.Rows, m.Rows)
-}
-
-// LayerInputs writes what a matrix block multiplied in the last Forward, for examples
-// [first, first+count): count·Positions rows of Cols. A convolution's are its patches.
-// Each ends with a 1 if the block has a bias.
-func (p *Pass) LayerInputs(block, first, count int, dst []float32) {
-	p.recall()
-	m := p.matrix(block)
-	m.frame.op.(matrixOperation).layerInputs(m.frame, first, count, dst[:count*m.Positions*m.Cols])
-}
-
-// LayerSignals writes the gradients at a matrix block's output, from the last Backward
-// with keepSignals, for examples [first, first+count): count·Positions rows of Rows.
-func (p *Pass) LayerSignals(block, first, count int, dst []float32) {
-	m := p.matrix(block)
-	width := m.Positions * m.Rows
-	p.work.copy(dst[:count*width], m.keptSignals().Data[first*width:])
-}
 
 // InputMoment overwrites dst, Cols × Cols, with the mean of aaᵀ over the rows a of LayerInputs.
 func (p *Pass) InputMoment(block int, dst kernel.Matrix) {
-	// A chunk has enough rows to repay Syrk's pass over dst, and little more, so as to stay in cache.
-	const chunkRows, chunkValues = 1024, 1 << 18
+	p.recall()
 	m := p.matrix(block)
-	examples := min(p.rows, max(1, max(chunkRows, chunkValues/m.Cols)/m.Positions))
-	chunk := p.work.take(examples * m.Positions * m.Cols)
-	var keep float32
-	for first := 0; first < p.rows; first += examples {
-		count := min(examples, p.rows-first)
-		p.LayerInputs(block, first, count, chunk)
-		inputs := kernel.Dense(chunk[:count*m.Positions*m.Cols], count*m.Positions, m.Cols)
-		p.work.pool.Syrk(1/float32(p.rows*m.Positions), inputs.T(), keep, dst)
-		keep = 1
-	}
-	p.work.release(chunk)
+	p.work.moment(momentJob{block: m, side: m.Cols, examples: p.rows}, dst)
 }
 
 // SignalMoment overwrites dst, Rows × Rows, with the mean of ssᵀ over the rows s of LayerSignals.
 func (p *Pass) SignalMoment(block int, dst kernel.Matrix) {
-	signals := p.matrix(block).keptSignals()
-	p.work.pool.Syrk(1/float32(signals.Rows), signals.T(), 0, dst)
+	m := p.matrix(block)
+	p.work.moment(momentJob{block: m, side: m.Rows, examples: m.keptSignals().Rows, ofSignals: true}, dst)
+}
+
+// A momentJob sums the outer products of a block's inputs or signals, a few examples at
+// a time. The patches of a whole batch would be many times the size of its images.
+type momentJob struct {
+	block          *matrixBlock
+	ofSignals      bool
+	side, examples int
+	perChunk       int       // examples
+	chunks, sums   []float32 // one of each for each worker
+	workers        []crew
+}
+
+func (w *workspace) moment(job momentJob, dst kernel.Matrix) {
+	j := &w.moments
+	*j = job
+	j.perChunk = min(j.examples, max(1, max(chunkRows, chunkValues/j.side)/j.block.Positions))
+	shared := len(w.workers) > 1 && j.side <= narrowSide && j.examples >= len(w.workers)*j.perChunk
+	if shared {
+		j.workers = w.workers
+		j.chunks, j.sums = w.take(len(j.workers)*j.chunkSize()), w.take(len(j.workers)*j.side*j.side)
+		w.pool.Run(j)
+		total := j.sum(0)
+		for worker := 1; worker < len(j.workers); worker++ {
+			w.add(total.Data, j.sum(worker).Data)
+		}
+		kernel.Copy(dst, total)
+	} else {
+		j.chunks = w.take(j.chunkSize())
+		j.accumulate(w.crew, 0, j.examples, j.chunks, dst)
+	}
+	w.release(j.chunks)
+	w.release(j.sums)
+	*j = momentJob{}
+}
+
+func (j *momentJob) chunkSize() int { return j.perChunk * j.block.Positions * j.side }
+
+func (j *momentJob) sum(worker int) kernel.Matrix {
+	size := j.side * j.side
+	return kernel.Dense(j.sums[worker*size:][:size], j.side, j.side)
+}
+
+func (j *momentJob) Do(worker, workers int) {
+	from, to := kernel.Share(j.examples, worker, workers)
+	j.accumulate(j.workers[worker], from, to, j.chunks[worker*j.chunkSize():], j.sum(worker))
+}
+
+// accumulate overwrites dst with the part of the mean that is due to examples [from, to).
+func (j *momentJob) accumulate(c crew, from, to int, chunk []float32, dst kernel.Matrix) {
+	m := j.block
+	var keep float32
+	for first := from; first < to; first += j.perChunk {
+		count := min(j.perChunk, to-first)
+		rows := count * m.Positions
+		if j.ofSignals {
+			chunk = m.signals[first*m.Positions*j.side:]
+		} else {
+			m.frame.op.(matrixOperation).layerInputs(m.frame, c.images, first, count, chunk[:rows*j.side])
+		}
+		c.pool.Syrk(1/float32(j.examples*m.Positions), kernel.Dense(chunk, rows, j.side).T(), keep, dst)
+		keep = 1
+	}
 }

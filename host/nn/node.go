@@ -1,5 +1,7 @@
 package nn
 
+import "github.com/optzoo/optzoo/host/kernel/conv"
+
 const (
 	modelInput = -1 // as the index of a node
 	noSkip     = -2
@@ -46,7 +48,8 @@ type fusedOperation interface {
 // A matrixOperation multiplies a matrix block by something that it can show.
 type matrixOperation interface {
 	// layerInputs writes a row for each position of count examples, with its 1 under a bias.
-	layerInputs(f *frame, first, count int, dst []float32)
+	// It may run on any worker, so it uses only the engine that it is given.
+	layerInputs(f *frame, images *conv.Engine, first, count int, dst []float32)
 	// saveSignals fills its part of the block's signals, given dy.
 	saveSignals(f *frame, dy, signals []float32)
 }

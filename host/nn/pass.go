@@ -112,7 +112,8 @@ func (p *Pass) part(f *frame, params []float32) []float32 {
 
 func (p *Pass) round(data []float32) { p.work.round(p.model.precision, data) }
 
-// Forward computes the outputs for rows examples. They are valid until the next Forward.
+// Forward computes the outputs for rows examples. They are the pass's own memory:
+// read-only, and valid until the next Forward.
 func (p *Pass) Forward(params, input []float32, rows int, mode Mode) (output []float32) {
 	if rows < 1 || rows > p.capacity {
 		panic(fmt.Sprintf("nn: %d rows in a pass for 1 to %d", rows, p.capacity))

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/kernel/conv"
 )
 
 func addRosenbrock(b *builder, name string, s *settings) error {
@@ -24,7 +25,9 @@ func (b *builder) biasOnly(name string, n int, start initializer) (block int) {
 // constantInput is the layerInputs of such a layer.
 type constantInput struct{}
 
-func (constantInput) layerInputs(_ *frame, _, count int, dst []float32) { kernel.Fill(dst[:count], 1) }
+func (constantInput) layerInputs(_ *frame, _ *conv.Engine, _, count int, dst []float32) {
+	kernel.Fill(dst[:count], 1)
+}
 
 // rosenbrock ignores its input. With the parameters (a, b), its outputs are
 // √2·(1 − a) and √2·10(b − a²), whose mean square is Rosenbrock's function.

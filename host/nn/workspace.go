@@ -13,11 +13,20 @@ import (
 // one goroutine at a time, so all its passes share one workspace, however many are
 // alive and however their calls interleave.
 type workspace struct {
-	pool    *kernel.Pool
-	images  *conv.Engine
+	crew
+	workers []crew // of one thread each, for use inside a job
 	scratch []scratch
 	job     rangeJob
+	moments momentJob
 }
+
+// A crew is some threads, with the image kernels that run on them.
+type crew struct {
+	pool   *kernel.Pool
+	images *conv.Engine
+}
+
+func newCrew(pool *kernel.Pool) crew { return crew{pool: pool, images: conv.NewEngine(pool)} }
 
 type scratch struct {
 	data  []float32
@@ -35,7 +44,10 @@ func workspaceOf(pool *kernel.Pool) *workspace {
 	defer workspaces.Unlock()
 	work := workspaces.byPool[pool].Value()
 	if work == nil {
-		work = &workspace{pool: pool, images: conv.NewEngine(pool)}
+		work = &workspace{crew: newCrew(pool)}
+		for worker := range pool.Threads() {
+			work.workers = append(work.workers, newCrew(pool.Worker(worker)))
+		}
 		workspaces.byPool[pool] = weak.Make(work)
 		runtime.AddCleanup(work, forgetWorkspace, pool)
 	}
