@@ -1,0 +1,82 @@
+package data
+
+import (
+	"context"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/data/table"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Examples is data as it was read. The rows of validation and test files follow the training rows.
+type Examples struct {
+	recipe Recipe
+	name   string // for messages
+
+	rows, validationRows, testRows int
+
+	width    int
+	inputs   []float64
+	pixels   []byte // in place of inputs, channel-first
+	shape    []int  // of one picture in pixels
+	checksum string // of the files that the pixels came from
+
+	targetWidth int // 0 where there are labels instead, or where every target is zero
+	targets     []float64
+	labels      []int32
+	classes     int
+	topLabel    *table.Label // where labels are numbers in a file, the largest
+}
+
+// Open reads the examples of a checked recipe, and fetches a built-in set that source lacks.
+func Open(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {
+	examples, err := read(ctx, source, recipe)
+	if err != nil {
+		return nil, err
+	}
+	examples.recipe = recipe
+	return examples, examples.checkInput()
+}
+
+func read(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {
+	if recipe.Dataset == "" {
+		return readCSV(recipe)
+	}
+	set, err := findRecipeDataset(recipe.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	return set.open(ctx, source, recipe)
+}
+
+func (e *Examples) checkInput() error {
+	input := e.recipe.Input
+	switch {
+	case input != nil && product(input) != e.width:
+		return usage.Errorf("input = %v holds %d values, but a row of %s has %d inputs; mend input, target or drop",
+			input, product(input), e.name, e.width)
+	case len(input) == 3 && e.shape != nil && !slices.Equal(input, e.shape):
+		return usage.Errorf("input = %v, but the images of %s are %v (channels, height, width)", input, e.name, e.shape)
+	}
+	return nil
+}
+
+// Input is the shape of the model's input.
+func (e *Examples) Input() []int {
+	if e.recipe.Input != nil {
+		return e.recipe.Input
+	}
+	return []int{e.width}
+}
+
+// Outputs is the number of model outputs that the examples call for.
+func (e *Examples) Outputs() int {
+	switch {
+	case e.recipe.Reconstruct:
+		return e.width
+	case e.labels != nil:
+		return e.classes
+	default:
+		return e.targetWidth
+	}
+}

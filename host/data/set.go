@@ -1,0 +1,86 @@
+// Package data turns CSV files and built-in data sets into splits and seeded batches.
+//
+// Open reads the examples that a Recipe names, fetching them if need be. Prepare splits, scales
+// and encodes them for one model. The resulting sets are immutable, and may be shared.
+package data
+
+// Version changes whenever the same recipe, files and seed would give other batches.
+const Version = 1
+
+// Batch holds examples row by row. Images are laid out [height][width][channel].
+type Batch struct {
+	Inputs, Targets []float32
+	Rows            int
+}
+
+// Set is one split of a task's examples.
+type Set struct {
+	*storage
+	members []int32 // rows of storage, ascending
+}
+
+// storage holds the rows of all the splits of a task.
+type storage struct {
+	inputWidth, targetWidth int
+
+	inputs  []float32 // nil where images holds them
+	images  *images
+	targets []float32 // nil where each row is its own target
+}
+
+// Len is the number of examples.
+func (s *Set) Len() int { return len(s.members) }
+
+// Read fills dst with count examples from first on, without augmentation.
+func (s *Set) Read(first, count int, dst *Batch) {
+	s.size(dst, count)
+	for i, row := range s.members[first : first+count] {
+		s.put(dst, i, int(row), view{})
+	}
+}
+
+func (s *storage) size(batch *Batch, rows int) {
+	batch.Rows = rows
+	batch.Inputs = resized(batch.Inputs, rows*s.inputWidth)
+	batch.Targets = resized(batch.Targets, rows*s.targetWidth)
+}
+
+// put makes a row of the storage the i-th example of the batch.
+func (s *storage) put(batch *Batch, i, row int, seen view) {
+	input := rowOf(batch.Inputs, i, s.inputWidth)
+	if s.images != nil {
+		s.images.decode(input, row, seen)
+	} else {
+		copy(input, rowOf(s.inputs, row, s.inputWidth))
+	}
+	target := input
+	if s.targets != nil {
+		target = rowOf(s.targets, row, s.targetWidth)
+	}
+	copy(rowOf(batch.Targets, i, s.targetWidth), target)
+}
+
+func rowOf[T any](matrix []T, row, width int) []T {
+	return matrix[row*width : (row+1)*width]
+}
+
+func resized(buffer []float32, length int) []float32 {
+	if cap(buffer) < length {
+		return make([]float32, length)
+	}
+	return buffer[:length]
+}
+
+// NewSet makes a set of rows that are ready for a model. It keeps the slices.
+func NewSet(inputs, targets []float32, rows int) *Set {
+	stored := &storage{inputWidth: len(inputs) / rows, targetWidth: len(targets) / rows, inputs: inputs, targets: targets}
+	return stored.subset(allRows(rows))
+}
+
+func allRows(count int) []int32 {
+	rows := make([]int32, count)
+	for row := range rows {
+		rows[row] = int32(row)
+	}
+	return rows
+}

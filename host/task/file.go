@@ -1,0 +1,194 @@
+package task
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/data/table"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// formatVersion is the version of the task file's format.
+const formatVersion = 1
+
+// What a file gets that leaves these keys out.
+const (
+	defaultBatch = 128
+	defaultSteps = 1000
+)
+
+// file is a task file as written. A key that it leaves out is nil or empty.
+type file struct {
+	Version   *int   `toml:"version"`
+	Name      string `toml:"name"`
+	Summary   string `toml:"summary"`
+	Extends   string `toml:"extends"`
+	Loss      string `toml:"loss"`
+	Precision string `toml:"precision"`
+	Batch     *int   `toml:"batch"`
+	Steps     *int   `toml:"steps"`
+	FullSteps *int   `toml:"full_steps"`
+
+	Data  dataTable `toml:"data"`
+	Model struct {
+		Input  []int    `toml:"input"`
+		Layers []string `toml:"layers"`
+	} `toml:"model"`
+	Optimizers map[string]string `toml:"optimizers"`
+}
+
+type dataTable struct {
+	Dataset    string `toml:"dataset"`
+	Train      string `toml:"train"`
+	Validation any    `toml:"validation"`
+	Test       any    `toml:"test"`
+
+	Target  []string `toml:"target"`
+	Drop    []string `toml:"drop"`
+	Classes []string `toml:"classes"`
+
+	Separator  string `toml:"separator"`
+	Decimal    string `toml:"decimal"`
+	HeaderLine int    `toml:"header_line"`
+
+	Standardize *bool `toml:"standardize"`
+	Shuffle     *bool `toml:"shuffle"`
+	Augment     *bool `toml:"augment"`
+	Reconstruct *bool `toml:"reconstruct"`
+}
+
+// resolvePaths makes the paths, which are relative to the task file, work from the current folder.
+func (d *dataTable) resolvePaths(folder string) {
+	if d.Train != "" {
+		d.Train = inFolder(folder, d.Train)
+	}
+	for _, holdout := range []*any{&d.Validation, &d.Test} {
+		if path, ok := (*holdout).(string); ok && path != "" {
+			*holdout = inFolder(folder, path)
+		}
+	}
+}
+
+// inherit takes from base each key that f leaves out.
+func (f *file) inherit(base *file) {
+	if f.Data.Dataset != "" || f.Data.Train != "" {
+		base.Data.Dataset, base.Data.Train = "", ""
+	}
+	fillIn(reflect.ValueOf(f).Elem(), reflect.ValueOf(base).Elem())
+	settings := map[string]string{}
+	maps.Copy(settings, base.Optimizers)
+	maps.Copy(settings, f.Optimizers)
+	f.Optimizers = settings
+}
+
+func fillIn(own, base reflect.Value) {
+	if own.Kind() == reflect.Struct {
+		for i := range own.NumField() {
+			fillIn(own.Field(i), base.Field(i))
+		}
+	} else if own.IsZero() {
+		own.Set(base)
+	}
+}
+
+func (f *file) task() (*Task, error) {
+	if version := valueOr(f.Version, formatVersion); version != formatVersion {
+		return nil, usage.Errorf("version is %d, but this program reads task files of version %d", version, formatVersion)
+	}
+	if f.Loss == "" {
+		return nil, usage.Errorf(`a task needs loss = "mse", "cross_entropy" or "bce"`)
+	}
+	t := &Task{
+		Name:    f.Name,
+		Summary: f.Summary,
+		Batch:   valueOr(f.Batch, defaultBatch),
+		Steps:   valueOr(f.Steps, defaultSteps),
+		Layers:  f.Model.Layers,
+	}
+	t.FullSteps = valueOr(f.FullSteps, t.Steps)
+	var err error
+	if t.Loss, err = nn.ParseLoss(f.Loss); err != nil {
+		return nil, err
+	}
+	if t.Precision, err = parsePrecision(cmp.Or(f.Precision, "float32")); err != nil {
+		return nil, err
+	}
+	if t.Data, err = f.Data.recipe(f.Model.Input, t.Loss); err != nil {
+		return nil, err
+	}
+	if t.shipped, err = parseShipped(f.Optimizers); err != nil {
+		return nil, err
+	}
+	return t, t.check()
+}
+
+func valueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
+
+var targetsOf = map[nn.Loss]data.Targets{
+	nn.MSE:          data.Numbers,
+	nn.CrossEntropy: data.ClassIndex,
+	nn.BCE:          data.Probabilities,
+}
+
+func (d dataTable) recipe(input []int, loss nn.Loss) (recipe data.Recipe, err error) {
+	recipe = data.Recipe{
+		Dataset:     d.Dataset,
+		Train:       d.Train,
+		Target:      d.Target,
+		Drop:        d.Drop,
+		Classes:     d.Classes,
+		Dialect:     table.Dialect{Separator: d.Separator, Decimal: d.Decimal, HeaderLine: d.HeaderLine},
+		Standardize: valueOr(d.Standardize, true),
+		Shuffle:     valueOr(d.Shuffle, true),
+		Augment:     valueOr(d.Augment, false),
+		Reconstruct: valueOr(d.Reconstruct, false),
+		Input:       input,
+		Targets:     targetsOf[loss],
+	}
+	if recipe.Validation, err = parseHoldout("validation", d.Validation); err != nil {
+		return recipe, err
+	}
+	recipe.Test, err = parseHoldout("test", d.Test)
+	return recipe, err
+}
+
+func parseHoldout(key string, value any) (data.Holdout, error) {
+	switch value := value.(type) {
+	case nil:
+		return data.Holdout{}, nil
+	case string:
+		return data.Holdout{File: value}, nil
+	case int64:
+		if value >= 0 && value <= table.MaxValues {
+			return data.Holdout{Rows: int(value)}, nil
+		}
+	case float64:
+		if value >= 0 && value < 1 {
+			return data.Holdout{Fraction: value}, nil
+		}
+	}
+	return data.Holdout{}, usage.Errorf("%s is a fraction below 1, a number of rows, or a file in quotes; found %v", key, value)
+}
+
+func parseShipped(optimizers map[string]string) (map[string]map[string]string, error) {
+	shipped := map[string]map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(optimizers)) {
+		parsed, err := spec.Parse(name + ":" + strings.TrimPrefix(optimizers[name], name+":"))
+		if err != nil {
+			return nil, usage.Errorf("[optimizers]: %w", err)
+		}
+		shipped[name] = parsed.Settings
+	}
+	return shipped, nil
+}

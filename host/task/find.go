@@ -1,0 +1,116 @@
+package task
+
+import (
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/tomlfile"
+	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/suites"
+)
+
+const extension = ".toml"
+
+// Names lists the built-in tasks, sorted.
+func Names() []string {
+	names, _ := fs.Glob(suites.Tasks, "*"+extension) // fails only on a malformed pattern
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, extension)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Find reads and checks a built-in task or a task file. It loads no data. Its errors are usage errors.
+func Find(nameOrPath string) (*Task, error) {
+	from, err := locate(nameOrPath, "")
+	if err != nil {
+		return nil, err
+	}
+	content, err := from.decode(nil)
+	if err != nil {
+		return nil, err
+	}
+	task, err := content.task()
+	if err != nil {
+		return nil, usage.Errorf("%s: %w", from.file, err)
+	}
+	task.Origin, task.file = from.origin, from.file
+	return task, nil
+}
+
+// location is where a task's text is.
+type location struct {
+	origin  string // a built-in name or an absolute path
+	file    string // as the user would call it
+	builtIn bool
+}
+
+// locate takes a name for a built-in task, unless it looks like a path or is a file in folder.
+func locate(nameOrPath, folder string) (location, error) {
+	if slices.Contains(Names(), nameOrPath) {
+		return location{origin: nameOrPath, file: nameOrPath + extension, builtIn: true}, nil
+	}
+	path := inFolder(folder, nameOrPath)
+	looksLikePath := strings.EqualFold(filepath.Ext(path), extension) || strings.ContainsAny(nameOrPath, `/\`)
+	if info, err := os.Stat(path); !looksLikePath && (err != nil || info.IsDir()) {
+		return location{}, usage.Unknown("task", nameOrPath, Names())
+	}
+	absolute, err := filepath.Abs(path)
+	return location{origin: absolute, file: path}, err
+}
+
+func inFolder(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}
+
+func (l location) read() ([]byte, error) {
+	if l.builtIn {
+		return fs.ReadFile(suites.Tasks, l.file)
+	}
+	file, err := os.Open(l.file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, tomlfile.MaxBytes+1))
+}
+
+// decode reads the file over the one that it extends. The heirs are the files that led here.
+func (l location) decode(heirs []string) (*file, error) {
+	const longestChain = 16
+	if slices.Contains(heirs, l.origin) || len(heirs) > longestChain {
+		return nil, usage.Errorf("%s extends itself", l.file)
+	}
+	text, err := l.read()
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	own := new(file)
+	if err := tomlfile.Decode(l.file, text, own); err != nil {
+		return nil, err
+	}
+	own.Name = cmp.Or(own.Name, strings.TrimSuffix(filepath.Base(l.file), filepath.Ext(l.file)))
+	own.Data.resolvePaths(filepath.Dir(l.file))
+	if own.Extends == "" {
+		return own, nil
+	}
+	parent, err := locate(own.Extends, filepath.Dir(l.file))
+	if err != nil {
+		return nil, usage.Errorf("%s: extends: %w", l.file, err)
+	}
+	base, err := parent.decode(append(heirs, l.origin))
+	if err != nil {
+		return nil, usage.Errorf("%s: extends: %w", l.file, err)
+	}
+	own.inherit(base)
+	return own, nil
+}

@@ -1,0 +1,119 @@
+package task
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/spec"
+)
+
+// Problem is a task with its model and data. It never changes, and trials may share it.
+type Problem struct {
+	Task             *Task
+	Model            *nn.Model
+	Loss             nn.Loss
+	Train            *data.Set
+	Validation, Test *data.Set // nil if the task has none
+
+	// Fingerprint hashes all in the task and its data that determines a result, bar the number of
+	// steps. Names, paths, shipped settings and the way a file is written are not in it.
+	Fingerprint string
+}
+
+// Load reads the task's data, and fetches a built-in set that source lacks.
+func (t *Task) Load(ctx context.Context, source data.Source) (*Problem, error) {
+	examples, err := data.Open(ctx, source, t.Data)
+	if err != nil {
+		return nil, t.named(err)
+	}
+	problem, err := t.problem(examples)
+	return problem, t.named(err)
+}
+
+// Synthetic gives the task's model random data of the right shape. Only a task that leaves that
+// shape to its data reads any, and none is fetched.
+func (t *Task) Synthetic() (*Problem, error) {
+	recipe := t.Data
+	model, known, err := t.Model()
+	if err != nil {
+		return nil, t.named(err)
+	}
+	if !known {
+		loaded, err := t.Load(context.Background(), data.Source{Offline: true})
+		if err != nil {
+			return nil, err
+		}
+		model = loaded.Model
+	}
+	if recipe.Input == nil {
+		recipe.Input = []int{model.Inputs()}
+	}
+	examples, err := data.Synthetic(recipe, model.Outputs(), t.Batch)
+	if err != nil {
+		return nil, t.named(err)
+	}
+	problem, err := t.problem(examples)
+	return problem, t.named(err)
+}
+
+func (t *Task) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", t.file, err)
+}
+
+func (t *Task) problem(examples *data.Examples) (*Problem, error) {
+	layers, _ := t.layersFor(examples.Outputs())
+	model, err := nn.New(examples.Input(), layers, t.Precision)
+	if err != nil {
+		return nil, err
+	}
+	splits, err := examples.Prepare(model.Outputs())
+	if err != nil {
+		return nil, err
+	}
+	for i, text := range layers {
+		layer, err := spec.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		layers[i] = layer.String()
+	}
+	return &Problem{
+		Task: t, Model: model, Loss: t.Loss,
+		Train: splits.Train, Validation: splits.Validation, Test: splits.Test,
+		Fingerprint: fingerprint(splits.Checksum, layers, t.Loss, t.Precision, t.order()),
+	}, nil
+}
+
+func fingerprint(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, parts...))
+	return hex.EncodeToString(sum[:])
+}
+
+func (t *Task) order() data.Order {
+	return data.Order{Rows: t.Batch, Shuffle: t.Data.Shuffle, Augment: t.Data.Augment}
+}
+
+// Batches gives the training batches of one trial.
+func (p *Problem) Batches(seed uint64) *data.Batches {
+	return p.Train.Batches(p.Task.order(), seed)
+}
+
+// WithRows returns the same model and loss over at least one row of the caller's, which are
+// taken in order and as they are. It has no validation or test set.
+func (p *Problem) WithRows(inputs, targets []float32, batch int) *Problem {
+	variant := *p.Task
+	variant.Batch = batch
+	variant.Data = data.Recipe{Input: p.Task.Data.Input, Targets: p.Task.Data.Targets}
+	return &Problem{
+		Task: &variant, Model: p.Model, Loss: p.Loss,
+		Train:       data.NewSet(inputs, targets, len(inputs)/p.Model.Inputs()),
+		Fingerprint: fingerprint(p.Fingerprint, inputs, targets, batch),
+	}
+}

@@ -1,0 +1,136 @@
+// Package task turns a task file into a problem: a model, a loss and data.
+package task
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Task is a checked task file. It holds no data.
+type Task struct {
+	Name, Summary string
+	Origin        string // what Find takes to read it again: a built-in name or an absolute path
+
+	Batch     int
+	Steps     int // of an ordinary run
+	FullSteps int // of a run at full length
+	Precision kernel.Precision
+	Loss      nn.Loss
+	Layers    []string
+	Data      data.Recipe
+
+	file    string // for messages
+	shipped map[string]map[string]string
+}
+
+// Shipped gives the task's settings for an optimizer, in a map that the caller may change.
+func (t *Task) Shipped(optimizer string) map[string]string {
+	settings := map[string]string{}
+	maps.Copy(settings, t.shipped[optimizer])
+	return settings
+}
+
+// ShippedNames lists the optimizers that the task has settings for.
+func (t *Task) ShippedNames() []string { return slices.Sorted(maps.Keys(t.shipped)) }
+
+// HasValidation reports whether the task's problem will have a validation set.
+func (t *Task) HasValidation() bool { return t.Data.Validation != data.Holdout{} }
+
+// HasTest reports whether the task's problem will have a test set.
+func (t *Task) HasTest() bool { return t.Data.HasTest() }
+
+// Overrides makes a variant of a task. Fields left zero change nothing.
+type Overrides struct {
+	Name, Precision string
+	Batch           int
+	Layers          []string
+}
+
+// With returns a checked copy of the task, changed by the overrides.
+func (t *Task) With(overrides Overrides) (*Task, error) {
+	variant := *t
+	variant.Name = cmp.Or(overrides.Name, t.Name)
+	variant.Batch = cmp.Or(overrides.Batch, t.Batch)
+	if len(overrides.Layers) > 0 {
+		variant.Layers = slices.Clone(overrides.Layers)
+	}
+	var err error
+	if overrides.Precision != "" {
+		variant.Precision, err = parsePrecision(overrides.Precision)
+	}
+	if err == nil {
+		err = variant.check()
+	}
+	if err != nil {
+		return nil, usage.Errorf("task %s: %w", variant.Name, err)
+	}
+	return &variant, nil
+}
+
+func parsePrecision(name string) (kernel.Precision, error) {
+	precision, ok := kernel.ParsePrecision(name)
+	if !ok {
+		return 0, usage.Unknown("precision", name, []string{"float32", "float16", "bfloat16"})
+	}
+	return precision, nil
+}
+
+// The limits on a task's numbers.
+const (
+	MaxBatch = 1 << 24
+	MaxSteps = 1_000_000_000
+)
+
+// check finds the faults that show without the data.
+func (t *Task) check() error {
+	input := t.Data.Input
+	switch {
+	case t.Batch < 1 || t.Batch > MaxBatch:
+		return usage.Errorf("batch must be from 1 to %d; found %d", MaxBatch, t.Batch)
+	case t.Steps < 1 || t.Steps > MaxSteps:
+		return usage.Errorf("steps must be from 1 to %d; found %d", MaxSteps, t.Steps)
+	case t.FullSteps < 1 || t.FullSteps > MaxSteps:
+		return usage.Errorf("full_steps must be from 1 to %d; found %d", MaxSteps, t.FullSteps)
+	case len(t.Layers) == 0:
+		return usage.Errorf(`[model] needs layers, such as layers = ["linear:out=100", "relu", "linear:out=1"]`)
+	case input != nil && len(input) != 1 && len(input) != 3:
+		return usage.Errorf("input is [features] or [channels, height, width]; found %v", input)
+	}
+	if err := t.Data.Check(); err != nil {
+		return err
+	}
+	_, _, err := t.Model()
+	return err
+}
+
+// Model plans the task's model without its data. That can't be done, and known is false, if the
+// file leaves the model's input or its number of outputs to the data.
+func (t *Task) Model() (model *nn.Model, known bool, err error) {
+	outputs, counted := t.Data.Outputs()
+	layers, usesOutputs := t.layersFor(outputs)
+	if t.Data.Input == nil || usesOutputs && !counted {
+		return nil, false, nil
+	}
+	model, err = nn.New(t.Data.Input, layers, t.Precision)
+	return model, true, err
+}
+
+// layersFor puts the number of outputs that the data calls for in place of out=auto.
+func (t *Task) layersFor(outputs int) (layers []string, changed bool) {
+	layers = slices.Clone(t.Layers)
+	for i, text := range layers {
+		// A layer that doesn't parse is left for nn to report.
+		if layer, err := spec.Parse(text); err == nil && layer.Settings["out"] == "auto" {
+			layers[i], changed = layer.With(map[string]string{"out": strconv.Itoa(outputs)}).String(), true
+		}
+	}
+	return layers, changed
+}
