@@ -43,28 +43,51 @@ func findAmong(sets []Dataset, name string) (Dataset, error) {
 const uci = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
 
 var (
-	mnistFiles = idxFiles(
-		"440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
-		"3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
-		"8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
-		"f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
-	)
-	fashionFiles = idxFiles(
-		"3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
-		"a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
-		"346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
-		"67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5",
-	)
-)
-
-func idxFiles(trainImages, trainLabels, testImages, testLabels string) []download.File {
-	return []download.File{
-		{Name: "train-images-idx3-ubyte.gz", SHA256: trainImages},
-		{Name: "train-labels-idx1-ubyte.gz", SHA256: trainLabels},
-		{Name: "t10k-images-idx3-ubyte.gz", SHA256: testImages},
-		{Name: "t10k-labels-idx1-ubyte.gz", SHA256: testLabels},
+	mnistFiles = []download.File{
+		{
+			Name:     "train-images-idx3-ubyte.gz",
+			SHA256:   "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+			Unzipped: "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+		},
+		{
+			Name:     "train-labels-idx1-ubyte.gz",
+			SHA256:   "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+			Unzipped: "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+		},
+		{
+			Name:     "t10k-images-idx3-ubyte.gz",
+			SHA256:   "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+			Unzipped: "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+		},
+		{
+			Name:     "t10k-labels-idx1-ubyte.gz",
+			SHA256:   "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+			Unzipped: "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+		},
 	}
-}
+	fashionFiles = []download.File{
+		{
+			Name:     "train-images-idx3-ubyte.gz",
+			SHA256:   "3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
+			Unzipped: "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
+		},
+		{
+			Name:     "train-labels-idx1-ubyte.gz",
+			SHA256:   "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
+			Unzipped: "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+		},
+		{
+			Name:     "t10k-images-idx3-ubyte.gz",
+			SHA256:   "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
+			Unzipped: "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+		},
+		{
+			Name:     "t10k-labels-idx1-ubyte.gz",
+			SHA256:   "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5",
+			Unzipped: "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+		},
+	}
+)
 
 var published = []Dataset{
 	{

@@ -7,6 +7,8 @@ package download
 
 import (
 	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -31,9 +33,10 @@ const sumSuffix = ".sha256"
 
 // File is one published file.
 type File struct {
-	Name   string
-	SHA256 string                     // empty if none is published
-	Check  func(content []byte) error // tests the structure; may be nil
+	Name     string
+	SHA256   string                     // empty if none is published
+	Unzipped string                     // the SHA-256 inside a .gz file, which also fits a copy that was zipped again, as Debian's are
+	Check    func(content []byte) error // tests the structure; may be nil
 }
 
 // Bundle is the files of one data set, and where they come from.
@@ -168,10 +171,20 @@ func (f File) verify(content []byte) (sum string, err error) {
 	}
 	digest := sha256.Sum256(content)
 	sum = hex.EncodeToString(digest[:])
-	if f.SHA256 != "" && sum != f.SHA256 {
+	if f.SHA256 != "" && sum != f.SHA256 && !f.matchesUnzipped(content) {
 		return "", fmt.Errorf("its SHA-256 is %s, not %s", sum, f.SHA256)
 	}
-	return sum, nil
+	return cmp.Or(f.SHA256, sum), nil
+}
+
+func (f File) matchesUnzipped(content []byte) bool {
+	unzipped, err := gzip.NewReader(bytes.NewReader(content))
+	if f.Unzipped == "" || err != nil {
+		return false
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.LimitReader(unzipped, maxBytes))
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == f.Unzipped
 }
 
 // install checks content and puts it in the bundle's folder.
