@@ -8,3 +8,5 @@
 //
 // Mismatched shapes are a fault of the caller's code, and panic.
 package kernel
+
+//go:generate go run -C gen . -out ../kernels_amd64.s

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // The elementwise kernels run on one thread, over len(dst) elements. dst may be
 // the same slice as an input, but must not overlap one otherwise. An element's
 // result does not depend on where in the slice it lies. NaN propagates.
@@ -99,9 +101,22 @@ func Relu(dst, x []float32) {
 	active.relu(dst, x[:len(dst)])
 }
 
+// maxExponent is where Pow leaves the vector kernel, whose error grows with the exponent.
+const maxExponent = 8
+
 // Pow raises x to a power, with the special cases of [math.Pow].
 func Pow(dst, x []float32, exponent float32) {
-	active.pow(dst, x[:len(dst)], exponent)
+	x = x[:len(dst)]
+	switch size := math.Abs(float64(exponent)); {
+	case exponent == 1:
+		copy(dst, x)
+	case exponent == 2:
+		active.mul(dst, x, x)
+	case size > 0 && size <= maxExponent:
+		active.pow(dst, x, exponent, float32(math.Pow(-1, float64(exponent))))
+	default:
+		powGo(dst, x, exponent, 0)
+	}
 }
 
 // ReluGrad computes 0 where the activation's output y is at most 0, and dy elsewhere.

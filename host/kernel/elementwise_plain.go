@@ -118,7 +118,7 @@ func reluGo(dst, x []float32) {
 	}
 }
 
-func powGo(dst, x []float32, exponent float32) {
+func powGo(dst, x []float32, exponent, _ float32) {
 	for i := range dst {
 		dst[i] = float32(math.Pow(float64(x[i]), float64(exponent)))
 	}
@@ -132,7 +132,7 @@ func reluGradGo(dst, dy, y []float32) {
 
 func tanhGradGo(dst, dy, y []float32) {
 	for i := range dst {
-		dst[i] = dy[i] * (1 - y[i]*y[i])
+		dst[i] = dy[i] * (1 - y[i]) * (1 + y[i])
 	}
 }
 

@@ -1,63 +1,122 @@
 package kernel
 
+import "fmt"
+
 // Gemm computes c = alpha·a·b + beta·c. When beta is 0, c is never read.
+//
+// c has ColStride 1, and shares no element with a or b. Those two may have any
+// strides, and are fastest when one of them is 1.
 func (p *Pool) Gemm(alpha float32, a, b Matrix, beta float32, c Matrix) {
-	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows {
-		panic("kernel: shapes of a product differ")
-	}
-	for i := range c.Rows {
-		for j := range c.Cols {
-			var sum float32
-			for l := range a.Cols {
-				sum += a.At(i, l) * b.At(l, j)
-			}
-			sum *= alpha
-			if beta != 0 {
-				sum += beta * c.At(i, j)
-			}
-			c.Set(i, j, sum)
-		}
-	}
+	p.product.operands = operands{a: a, b: b, c: c, alpha: alpha, beta: beta}
+	p.multiply()
 }
 
-// Syrk computes c = alpha·a·aᵀ + beta·c for a symmetric c, and writes both triangles.
+// Syrk computes c = alpha·a·aᵀ + beta·c in about half the time of Gemm. Only
+// the lower triangle of c counts as input. Both are written, exactly alike.
 func (p *Pool) Syrk(alpha float32, a Matrix, beta float32, c Matrix) {
-	p.Gemm(alpha, a, a.T(), beta, c)
+	p.product.operands = operands{a: a, b: a.T(), c: c, alpha: alpha, beta: beta, symmetric: true}
+	p.multiply()
 }
 
 // Linear computes y = x·wᵀ + b, through a ReLU if asked. w is out × in, with
 // one more column for b under bias.
 func (p *Pool) Linear(x, w Matrix, bias, relu bool, y Matrix) {
-	p.Gemm(1, x, w.Block(0, 0, w.Rows, x.Cols).T(), 0, y)
-	for i := range y.Rows {
-		row := y.Row(i)
-		for j := range row {
-			if bias {
-				row[j] += w.At(j, x.Cols)
-			}
-			if relu {
-				row[j] = max(row[j], 0)
-			}
-		}
+	w.check()
+	p.product.operands = operands{a: x, b: w.T(), c: y, alpha: 1, relu: relu}
+	if bias {
+		inputs := w.Cols - 1
+		p.product.b = w.T().Block(0, 0, inputs, w.Rows)
+		p.product.bias = w.T().Block(inputs, 0, 1, w.Rows)
+	}
+	p.multiply()
+}
+
+// operands describe c = act(alpha·a·b + beta·c + bias), where a is m × k and b is k × n.
+type operands struct {
+	a, b, c     Matrix
+	bias        Matrix // 1 × n, or empty
+	alpha, beta float32
+	relu        bool
+	symmetric   bool // the lower triangle is computed, and mirrored
+}
+
+func (o *operands) check() {
+	o.a.check()
+	o.b.check()
+	o.c.check()
+	if o.a.Rows != o.c.Rows || o.a.Cols != o.b.Rows || o.b.Cols != o.c.Cols {
+		panic(fmt.Sprintf("kernel: the product of a %d×%d and a %d×%d matrix is not %d×%d",
+			o.a.Rows, o.a.Cols, o.b.Rows, o.b.Cols, o.c.Rows, o.c.Cols))
+	}
+	if !o.c.rowMajor() && !o.c.empty() {
+		panic(fmt.Sprintf("kernel: the result of a product has ColStride %d, not 1", o.c.ColStride))
 	}
 }
 
-// Copy copies src to dst, with any strides. The two must not overlap.
-func Copy(dst, src Matrix) {
-	for i := range dst.Rows {
-		for j := range dst.Cols {
-			dst.Set(i, j, src.At(i, j))
+// finish stores element (i, j) of c, given that of a·b.
+func (o *operands) finish(i, j int, sum float32) {
+	out := &o.c.Data[i*o.c.RowStride+j]
+	sum *= o.alpha
+	if o.bias.Rows > 0 {
+		sum += o.bias.Data[j*o.bias.ColStride]
+	}
+	if o.beta != 0 {
+		sum += o.beta * *out
+	}
+	if o.relu {
+		sum = max(sum, 0)
+	}
+	*out = sum
+}
+
+// span is the indices [from, to).
+type span struct{ from, to int }
+
+func (s span) len() int { return s.to - s.from }
+
+// compute fills a part of c on one thread.
+func (o *operands) compute(s *scratch, rows, cols span) {
+	if rows.len() <= 0 || cols.len() <= 0 {
+		return
+	}
+	switch {
+	case o.a.Cols == 0:
+		for i := rows.from; i < rows.to; i++ {
+			for j := cols.from; j < cols.to; j++ {
+				o.finish(i, j, 0)
+			}
 		}
+	case o.fewColumns():
+		o.dotsByColumn(s, rows, cols)
+	case o.fewRows():
+		o.dotsByRow(s, rows, cols)
+	default:
+		o.blocked(s, rows, cols)
+	}
+	if o.symmetric {
+		mirror(o.c, cols)
 	}
 }
 
-// ColumnSums stores the sum of each column of m in dst.
-func ColumnSums(dst []float32, m Matrix) {
-	for j := range m.Cols {
-		var sum float64
-		for i := range m.Rows {
-			sum += float64(m.At(i, j))
+// mirror copies some columns of c's lower triangle to the rows of the upper.
+func mirror(c Matrix, cols span) {
+	width := cols.len()
+	if width <= 4 {
+		for j := cols.from; j < cols.to; j++ {
+			for i := j + 1; i < cols.to; i++ {
+				c.Data[j*c.RowStride+i] = c.Data[i*c.RowStride+j]
+			}
 		}
-		dst[j] = float32(sum)
+	} else {
+		square := c.Block(0, 0, cols.to, cols.to)
+		middle := cols.from + roundUp(width/2, 4)
+		mirror(square, span{cols.from, middle})
+		mirror(square, span{middle, cols.to})
+	}
+	if below := c.Rows - cols.to; below > 0 {
+		transposeBlocked(c.Block(cols.from, cols.to, width, below), c.Block(cols.to, cols.from, below, width))
 	}
 }
+
+func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
+func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }

@@ -1,56 +1,138 @@
 package kernel
 
-// kernelSet holds every kernel for one instruction set.
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// kernelSet holds every kernel for one instruction set. The fields trust their
+// arguments: the exported functions check lengths and shapes first.
 type kernelSet struct {
-	fill        func(dst []float32, a float32)
-	affine      func(dst []float32, a float32, x []float32, b float32)
-	axpby       func(dst []float32, a float32, x []float32, b float32, y []float32)
-	mulAdd      func(dst []float32, a float32, x, y []float32, b float32, z []float32)
-	mul         func(dst, x, y []float32)
-	div         func(dst, x, y []float32)
-	min         func(dst, x, y []float32)
-	max         func(dst, x, y []float32)
-	greater     func(dst, x, y []float32)
-	divSqrt     func(dst, x, v []float32, scale, eps float32)
-	sqrt        func(dst, x []float32)
-	abs         func(dst, x []float32)
-	sign        func(dst, x []float32)
-	exp         func(dst, x []float32)
-	log         func(dst, x []float32)
-	tanh        func(dst, x []float32)
-	sigmoid     func(dst, x []float32)
-	softplus    func(dst, x []float32)
-	relu        func(dst, x []float32)
-	pow         func(dst, x []float32, exponent float32)
-	reluGrad    func(dst, dy, y []float32)
-	tanhGrad    func(dst, dy, y []float32)
-	sigmoidGrad func(dst, dy, y []float32)
+	name        string
+	lanes       int // float32 values in a vector
+	tileVectors int // vectors across a full tile
+
+	// tiles[rows-1][vectors-1] computes a tile of that shape.
+	tiles [tileRows][maxTileVectors]func(t *tile)
+	// peak does the multiply-adds of one row of b in a full tile, in each round.
+	peak func(rounds int)
+	// rowDots multiplies len(dst) rows of a, a multiple of dotGroup, by x.
+	rowDots func(dst, a []float32, stride int, x []float32)
+	// movers go from the narrowest to the widest.
+	movers []mover
+
+	dot        func(x, y []float32) float64
+	sum        func(x []float32) float64
+	maxBits    func(x []float32) uint32
+	columnSums func(dst, src []float32, rows, stride int)
+
+	// pow needs an exponent other than 0, and of at most maxExponent in size.
+	pow func(dst, x []float32, exponent, ofMinusOne float32)
+
+	fill          func(dst []float32, a float32)
+	affine        func(dst []float32, a float32, x []float32, b float32)
+	axpby         func(dst []float32, a float32, x []float32, b float32, y []float32)
+	mulAdd        func(dst []float32, a float32, x, y []float32, b float32, z []float32)
+	mul           func(dst, x, y []float32)
+	div           func(dst, x, y []float32)
+	min           func(dst, x, y []float32)
+	max           func(dst, x, y []float32)
+	greater       func(dst, x, y []float32)
+	divSqrt       func(dst, x, v []float32, scale, eps float32)
+	sqrt          func(dst, x []float32)
+	abs           func(dst, x []float32)
+	sign          func(dst, x []float32)
+	exp           func(dst, x []float32)
+	log           func(dst, x []float32)
+	tanh          func(dst, x []float32)
+	sigmoid       func(dst, x []float32)
+	softplus      func(dst, x []float32)
+	relu          func(dst, x []float32)
+	roundFloat16  func(dst, x []float32)
+	roundBFloat16 func(dst, x []float32)
+	reluGrad      func(dst, dy, y []float32)
+	tanhGrad      func(dst, dy, y []float32)
+	sigmoidGrad   func(dst, dy, y []float32)
 }
 
-var plain = kernelSet{
-	fill:        fillGo,
-	affine:      affineGo,
-	axpby:       axpbyGo,
-	mulAdd:      mulAddGo,
-	mul:         mulGo,
-	div:         divGo,
-	min:         minGo,
-	max:         maxGo,
-	greater:     greaterGo,
-	divSqrt:     divSqrtGo,
-	sqrt:        sqrtGo,
-	abs:         absGo,
-	sign:        signGo,
-	exp:         expGo,
-	log:         logGo,
-	tanh:        tanhGo,
-	sigmoid:     sigmoidGo,
-	softplus:    softplusGo,
-	relu:        reluGo,
-	pow:         powGo,
-	reluGrad:    reluGradGo,
-	tanhGrad:    tanhGradGo,
-	sigmoidGrad: sigmoidGradGo,
+// plainSet returns the kernels in plain Go, on which the assembly is laid.
+func plainSet(name string) *kernelSet {
+	set := &kernelSet{
+		name:          name,
+		lanes:         plainLanes,
+		tileVectors:   1,
+		peak:          peakGo,
+		rowDots:       rowDotsGo,
+		movers:        []mover{{1, copyRowsGo, transposeGo}},
+		dot:           dotGo,
+		sum:           sumGo,
+		maxBits:       maxBitsGo,
+		columnSums:    columnSumsGo,
+		fill:          fillGo,
+		affine:        affineGo,
+		axpby:         axpbyGo,
+		mulAdd:        mulAddGo,
+		mul:           mulGo,
+		div:           divGo,
+		min:           minGo,
+		max:           maxGo,
+		greater:       greaterGo,
+		divSqrt:       divSqrtGo,
+		sqrt:          sqrtGo,
+		abs:           absGo,
+		sign:          signGo,
+		exp:           expGo,
+		log:           logGo,
+		tanh:          tanhGo,
+		sigmoid:       sigmoidGo,
+		softplus:      softplusGo,
+		relu:          reluGo,
+		pow:           powGo,
+		reluGrad:      reluGradGo,
+		tanhGrad:      tanhGradGo,
+		sigmoidGrad:   sigmoidGradGo,
+		roundFloat16:  roundFloat16Go,
+		roundBFloat16: roundBFloat16Go,
+	}
+	for rows := range set.tiles {
+		set.tiles[rows][0] = tileGo
+	}
+	return set
 }
 
-var active = &plain
+func assemblySet(name string, install func(*kernelSet)) *kernelSet {
+	set := plainSet(name)
+	install(set)
+	return set
+}
+
+var (
+	// available has the sets that this CPU can run, best first.
+	available = append(assemblySets(), plainSet("go"))
+
+	active, errChoice = chooseSet(available, os.Getenv("OPTZOO_ISA"))
+)
+
+// chooseSet returns the set of that name, or else the best.
+func chooseSet(sets []*kernelSet, name string) (*kernelSet, error) {
+	if name == "" {
+		return sets[0], nil
+	}
+	var names []string
+	for _, set := range sets {
+		if set.name == name {
+			return set, nil
+		}
+		names = append(names, set.name)
+	}
+	return sets[0], fmt.Errorf("OPTZOO_ISA is %q, but this CPU and build can run only %s", name, strings.Join(names, ", "))
+}
+
+// ISA names the instruction set in use: avx512, avx2, neon or go. It is the
+// best that the CPU has, unless the variable OPTZOO_ISA names another of them.
+func ISA() string { return active.name }
+
+// CheckISA returns an error if OPTZOO_ISA names a set that is unknown or cannot
+// run here. The best set is then in use.
+func CheckISA() error { return errChoice }

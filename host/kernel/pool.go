@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"runtime"
-	"sync"
-)
+import "runtime"
 
 // Job is work that is cut into one share for each thread of a pool.
 //
@@ -17,71 +14,80 @@ type Job interface {
 // Pool is a set of threads and their packing buffers. One goroutine uses it at
 // a time; several pools may run side by side.
 type Pool struct {
-	threads int
-	group   sync.WaitGroup
-	jobs    []chan Job
+	helpers []*helper // workers 1, 2, …
+	solo    []*Pool   // for each worker
+
+	product product
+	scratch scratch // only a one-thread pool fills it
 }
 
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
-	p := &Pool{threads: max(threads, 1)}
-	for worker := 1; worker < threads; worker++ {
-		jobs := make(chan Job)
-		p.jobs = append(p.jobs, jobs)
-		go func() {
-			for job := range jobs {
-				job.Do(worker, threads)
-				p.group.Done()
-			}
-		}()
+	p := new(Pool)
+	if threads <= 1 {
+		p.solo = []*Pool{p}
+		return p
+	}
+	for worker := range threads {
+		p.solo = append(p.solo, NewPool(1))
+		if worker > 0 {
+			p.helpers = append(p.helpers, startHelper(worker, threads))
+		}
 	}
 	return p
 }
 
 // Threads returns the number of threads, the caller's included.
-func (p *Pool) Threads() int { return p.threads }
+func (p *Pool) Threads() int { return len(p.solo) }
 
-// Close stops the pool's threads.
+// Close stops the pool's threads. It may be called more than once.
 func (p *Pool) Close() {
-	for _, jobs := range p.jobs {
-		close(jobs)
+	for _, h := range p.helpers {
+		h.stop()
 	}
-	p.jobs = nil
 }
-
-// Run calls job.Do once for each worker, and returns when all calls have ended.
-func (p *Pool) Run(job Job) {
-	p.group.Add(len(p.jobs))
-	for _, jobs := range p.jobs {
-		jobs <- job
-	}
-	job.Do(0, p.threads)
-	p.group.Wait()
-}
-
-var serial = &Pool{threads: 1}
 
 // Worker returns a one-thread pool with that worker's own packing buffers, on
 // which a Job may call Gemm, Syrk and Linear.
-func (p *Pool) Worker(worker int) *Pool { return serial }
+func (p *Pool) Worker(worker int) *Pool { return p.solo[worker] }
+
+// Run calls job.Do once for each worker, and returns when all calls have ended.
+// It allocates nothing. The caller is worker 0, and afterwards does any share
+// whose own thread has not come for it, so a busy machine costs little.
+//
+// A panic in any share is raised in the caller, once no share is running.
+func (p *Pool) Run(job Job) {
+	defer FlushDenormals()()
+	for _, h := range p.helpers {
+		h.offer(job)
+	}
+	defer p.join()
+	job.Do(0, p.Threads())
+	for _, h := range p.helpers {
+		if h.withdraw() {
+			job.Do(h.worker, p.Threads())
+		}
+	}
+}
+
+// join waits for the shares that helpers have taken, and passes on a panic.
+func (p *Pool) join() {
+	var failure any
+	for _, h := range p.helpers {
+		if panicked := h.collect(); panicked != nil {
+			failure = panicked
+		}
+	}
+	if failure != nil {
+		panic(failure)
+	}
+}
 
 // Share returns the part [from, to) of n items that falls to a worker.
 func Share(n, worker, workers int) (from, to int) {
 	return n * worker / workers, n * (worker + 1) / workers
 }
 
-// DefaultThreads follows the CPU affinity and the cgroup limit.
-func DefaultThreads() int { return runtime.GOMAXPROCS(0) }
-
-// FlushDenormals locks the goroutine to its thread and makes that thread treat
-// denormal numbers as zero, until restore is called.
-func FlushDenormals() (restore func()) {
-	runtime.LockOSThread()
-	return runtime.UnlockOSThread
-}
-
-// ISA names the instruction set in use: avx512, avx2, neon or go.
-func ISA() string { return "go" }
-
-// PeakFlops measures the pool's peak rate of float32 operations a second.
-func (p *Pool) PeakFlops() float64 { return 0 }
+// DefaultThreads is the number of CPUs that this process may use. It follows
+// the CPU affinity and the cgroup limit, as the Go runtime does.
+func DefaultThreads() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }

@@ -32,9 +32,9 @@ func ParsePrecision(name string) (Precision, bool) {
 func (p Precision) Round(x []float32) {
 	switch p {
 	case Float16:
-		roundFloat16Go(x, x)
+		active.roundFloat16(x, x)
 	case BFloat16:
-		roundBFloat16Go(x, x)
+		active.roundBFloat16(x, x)
 	}
 }
 

@@ -1,0 +1,14 @@
+//go:build !purego
+
+package kernel
+
+// flushBits is FPCR's "flush to zero".
+const flushBits = 1 << 24
+
+func assemblySets() []*kernelSet {
+	return nil
+}
+
+func floatControl() uint32
+func setFloatControl(bits uint32)
+func pause()

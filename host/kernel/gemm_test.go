@@ -1,0 +1,242 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+type shape struct{ m, n, k int }
+
+// testShapes has every shape of tile, and cases for each path and each blocked loop.
+func testShapes(random *rand.Rand) []shape {
+	shapes := []shape{
+		{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {40, 700, 0}, // nothing to multiply
+		{259, 1, 99}, {70, 3, 130}, {1, 261, 75}, {2, 50, 333}, {1, 1, 5000}, // dot products
+		{128, 100, 1}, {128, 100, 9}, {100, 9, 128}, {1, 100, 128},
+		{7, 37, maxDepth + 9}, {3, blockFloats/maxDepth + 70, 2 * maxDepth}, // several blocks
+		{packedARows + 11, 200, 170}, // packed a
+		{9, 20, 3001},                // cut along the depth
+	}
+	for rows := 1; rows <= tileRows; rows++ {
+		for _, n := range []int{1, 4, 7, 8, 11, 16, 17, 32, 46, 48, 63, 64, 65, 80} {
+			shapes = append(shapes, shape{rows + tileRows*random.IntN(3), n, 1 + random.IntN(20)})
+		}
+	}
+	return shapes
+}
+
+// checkProduct compares got with the operands' product in float64. o.c is c as it was.
+func checkProduct(t *testing.T, o operands, got fenced) {
+	t.Helper()
+	got.checkFence(t)
+	// The rounding errors of k additions add up like a random walk.
+	tolerance := (4 + math.Sqrt(float64(o.a.Cols))) * 0x1p-24
+	for i := range got.Rows {
+		for j := range got.Cols {
+			want, size := exactElement(&o, i, j)
+			if !(math.Abs(float64(got.At(i, j))-want) <= tolerance*size) {
+				t.Fatalf("%d×%d×%d, strides a %d,%d b %d,%d, alpha %v, beta %v: element (%d, %d) is %v, want %v",
+					got.Rows, got.Cols, o.a.Cols, o.a.RowStride, o.a.ColStride, o.b.RowStride, o.b.ColStride,
+					o.alpha, o.beta, i, j, got.At(i, j), want)
+			}
+		}
+	}
+}
+
+// exactElement also returns the sum of the terms' magnitudes.
+func exactElement(o *operands, i, j int) (value, size float64) {
+	add := func(x, y float32) {
+		term := float64(x) * float64(y)
+		value, size = value+term, size+math.Abs(term)
+	}
+	for l := range o.a.Cols {
+		add(o.a.Data[i*o.a.RowStride+l*o.a.ColStride], o.b.Data[l*o.b.RowStride+j*o.b.ColStride])
+	}
+	value, size = value*float64(o.alpha), size*math.Abs(float64(o.alpha))
+	if o.beta != 0 {
+		add(o.beta, o.c.At(i, j))
+	}
+	if !o.bias.empty() {
+		add(1, o.bias.At(0, j))
+	}
+	if o.relu {
+		value = max(value, 0)
+	}
+	return value, size
+}
+
+// randomUpdate returns factors and a c, which is NaN if it must not be read.
+func randomUpdate(random *rand.Rand, m, n int) (alpha, beta float32, c fenced) {
+	alpha = []float32{1, -0.75}[random.IntN(2)]
+	beta = []float32{0, 1, 0.5}[random.IntN(3)]
+	c = newFenced(random, m, n, byRows)
+	if beta == 0 {
+		c.fill(nan)
+	}
+	return alpha, beta, c
+}
+
+func testPools(t *testing.T) []*Pool {
+	return []*Pool{newPool(t, 1), newPool(t, 2), newPool(t, 3), newPool(t, 4)}
+}
+
+func TestGemm(t *testing.T) {
+	layouts := [][2]layout{
+		{byRows, byRows}, {byRows, byColumns}, {byColumns, byRows}, {byColumns, byColumns}, {scattered, scattered},
+	}
+	eachISA(t, func(t *testing.T) {
+		random, pools := newRandom(), testPools(t)
+		for _, s := range testShapes(random) {
+			for i, order := range layouts {
+				a, b := newFenced(random, s.m, s.k, order[0]), newFenced(random, s.k, s.n, order[1])
+				alpha, beta, before := randomUpdate(random, s.m, s.n)
+				c := before.clone()
+				pools[(i+s.n)%len(pools)].Gemm(alpha, a.Matrix, b.Matrix, beta, c.Matrix)
+				checkProduct(t, operands{a: a.Matrix, b: b.Matrix, c: before.Matrix, alpha: alpha, beta: beta}, c)
+			}
+		}
+	})
+}
+
+func TestLinear(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		random, pools := newRandom(), testPools(t)
+		for i, s := range testShapes(random) {
+			for _, bias := range []bool{false, true} {
+				x, y := newFenced(random, s.m, s.k, byRows), newFenced(random, s.m, s.n, byRows)
+				y.fill(nan)
+				w := newFenced(random, s.n, s.k+1, byRows).Matrix
+				want := operands{a: x.Matrix, b: w.T().Block(0, 0, s.k, s.n), alpha: 1, relu: random.IntN(2) == 0}
+				if bias {
+					want.bias = w.T().Block(s.k, 0, 1, s.n)
+				} else {
+					w.Cols--
+				}
+				pools[i%len(pools)].Linear(x.Matrix, w, bias, want.relu, y.Matrix)
+				checkProduct(t, want, y)
+			}
+		}
+	})
+}
+
+func TestSyrk(t *testing.T) {
+	sizes := [][2]int{
+		{0, 3}, {5, 0}, {40, 0}, {1, 1}, {1, 200}, {2, 90}, {3, 400}, {7, 5}, {17, 1}, {65, 30}, {131, 19},
+		{27, 2000}, {blockFloats/maxDepth + 30, maxDepth},
+	}
+	eachISA(t, func(t *testing.T) {
+		random, pools := newRandom(), testPools(t)
+		for _, size := range sizes {
+			n, k := size[0], size[1]
+			for i, pool := range pools {
+				if n*n*k > 1e7 && i > 0 {
+					break
+				}
+				a := newFenced(random, n, k, layout((n+i)%2))
+				alpha, beta, before := randomUpdate(random, n, n)
+				c := before.clone()
+				for i := range n {
+					for j := range i {
+						before.Set(j, i, before.At(i, j))
+						c.Set(j, i, nan)
+					}
+				}
+				pool.Syrk(alpha, a.Matrix, beta, c.Matrix)
+				checkProduct(t, operands{a: a.Matrix, b: a.T(), c: before.Matrix, alpha: alpha, beta: beta}, c)
+				checkSymmetric(t, c.Matrix)
+			}
+		}
+	})
+}
+
+func checkSymmetric(t *testing.T, c Matrix) {
+	t.Helper()
+	for i := range c.Rows {
+		for j := range i {
+			if c.At(i, j) != c.At(j, i) {
+				t.Fatalf("size %d: element (%d, %d) is %v, and its mirror image %v", c.Rows, i, j, c.At(i, j), c.At(j, i))
+			}
+		}
+	}
+}
+
+func TestNonFiniteInputSpoilsOnlyItsOwnOutputs(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		random, pool := newRandom(), newPool(t, 2)
+		for _, s := range []shape{{9, 21, 30}, {9, 1, 99}, {40, 70, maxDepth + 1}} {
+			x, w := newFenced(random, s.m, s.k, byRows), newFenced(random, s.n, s.k+1, byRows)
+			y := newFenced(random, s.m, s.n, byRows)
+			x.Set(3, 5, nan)
+			x.Set(7, 0, inf)
+			pool.Linear(x.Matrix, w.Matrix, true, true, y.Matrix)
+			for i := range s.m {
+				for j, got := range y.Row(i) {
+					if isNaN(got) != (i == 3) || (got == inf) != (i == 7 && w.At(j, 0) > 0) {
+						t.Fatalf("%v: element (%d, %d) is %v", s, i, j, got)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestProductsRepeatTheirBitsAndAllocateNothing(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		random, pool := newRandom(), newPool(t, 3)
+		for _, s := range []shape{{50, 90, 70}, {300, 1, 100}, {10, 20, 2000}} {
+			x, w := newFenced(random, s.m, s.k, byColumns), newFenced(random, s.n, s.k+1, byRows)
+			b := w.T().Block(0, 0, s.k, s.n)
+			c := Dense(make([]float32, s.m*s.n), s.m, s.n)
+			square := Dense(make([]float32, s.n*s.n), s.n, s.n)
+			for name, product := range map[string]func() Matrix{
+				"Gemm":   func() Matrix { pool.Gemm(2, x.Matrix, b, 0, c); return c },
+				"Linear": func() Matrix { pool.Linear(x.Matrix, w.Matrix, true, true, c); return c },
+				"Syrk":   func() Matrix { pool.Syrk(2, w.Matrix, 0, square); return square },
+			} {
+				first := append([]float32(nil), product().Data...)
+				allocations := testing.AllocsPerRun(10, func() {
+					if !sameBits(product().Data, first) {
+						t.Errorf("%s of %v gave other bits", name, s)
+					}
+				})
+				if allocations > 0 {
+					t.Errorf("%s of %v allocates %v times", name, s, allocations)
+				}
+			}
+		}
+	})
+}
+
+func TestProductsInsideAJob(t *testing.T) {
+	for _, threads := range []int{1, 3} {
+		random, pool := newRandom(), newPool(t, threads)
+		a, b := newFenced(random, 60, 40, byRows), newFenced(random, 40, 50, byColumns)
+		c := newFenced(random, 60, 50, byRows)
+		pool.Run(jobFunc(func(worker, workers int) {
+			from, to := Share(a.Rows, worker, workers)
+			pool.Worker(worker).Gemm(1, a.Block(from, 0, to-from, a.Cols), b.Matrix, 0, c.Block(from, 0, to-from, c.Cols))
+		}))
+		checkProduct(t, operands{a: a.Matrix, b: b.Matrix, alpha: 1}, c)
+	}
+}
+
+func TestBadShapesPanic(t *testing.T) {
+	pool := newPool(t, 1)
+	dense := func(rows, cols int) Matrix { return Dense(make([]float32, rows*cols), rows, cols) }
+	short := Matrix{make([]float32, 5), 2, 3, 3, 1}
+	for want, misuse := range map[string]func(){
+		"2×3 and a 4×2 matrix is not 2×2": func() { pool.Gemm(1, dense(2, 3), dense(4, 2), 0, dense(2, 2)) },
+		"2×3 and a 2×4 matrix is not 2×4": func() { pool.Linear(dense(2, 3), dense(4, 3), true, false, dense(2, 4)) },
+		"does not fit in 5 elements":      func() { pool.Syrk(1, short, 0, dense(2, 2)) },
+		"has ColStride 2":                 func() { pool.Syrk(1, dense(2, 3), 0, dense(2, 2).T()) },
+		"cannot copy a 3×2":               func() { Copy(dense(2, 3), dense(3, 2)) },
+		"no 2×2 block at (1, 0)":          func() { dense(2, 3).Block(1, 0, 2, 2) },
+	} {
+		if got := fmt.Sprint(recovered(misuse)); !strings.Contains(got, want) {
+			t.Errorf("panic %q, want one with %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"log"
+	"slices"
+	"strings"
+
+	"github.com/mmcloughlin/avo/gotypes"
+)
+
+// tilePackage holds the declarations that Go and assembly share. Only their
+// one file is loaded, since the rest cannot compile without this command's output.
+var tilePackage = loadPackage("../tile.go")
+
+var tileRows = intConstant("tileRows")
+
+func loadPackage(path string) *types.Package {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, path, nil, 0)
+	check(err)
+	pkg, err := new(types.Config).Check("kernel", files, []*ast.File{file}, nil)
+	check(err)
+	return pkg
+}
+
+func intConstant(name string) int {
+	value, _ := constant.Int64Val(tilePackage.Scope().Lookup(name).(*types.Const).Val())
+	return int(value)
+}
+
+// tileOffset returns where a field lies in a tile, on amd64 and arm64 alike.
+func tileOffset(name string) int {
+	fields := slices.Collect(tilePackage.Scope().Lookup("tile").Type().Underlying().(*types.Struct).Fields())
+	index := slices.IndexFunc(fields, func(field *types.Var) bool { return field.Name() == name })
+	if index < 0 {
+		log.Fatalf("tile has no field %q", name)
+	}
+	return int(gotypes.Sizes.Offsetsof(fields)[index])
+}
+
+// standalone turns a signature into a function type that needs no package.
+func standalone(signature string) string {
+	return "func" + strings.ReplaceAll(signature, "*tile", "uintptr")
+}

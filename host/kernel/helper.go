@@ -1,0 +1,119 @@
+package kernel
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+// A sleeping thread is slow to wake, so each side spins before it sleeps: for
+// long while the other is at work on the same job, and briefly between jobs.
+const (
+	idleSpin = 50 * time.Microsecond
+	busySpin = 400 * time.Microsecond
+)
+
+// The states of a helper's share. Whoever moves it on from offered runs it.
+const (
+	idle uint32 = iota
+	offered
+	taken
+	finished
+)
+
+// helper is a thread of a pool other than the caller's. What changes hands with
+// each job comes first, to share one cache line.
+type helper struct {
+	state    atomic.Uint32
+	stopped  atomic.Bool
+	job      Job
+	panicked any
+	arrival  bell // the helper waits for a job
+	result   bell // the caller waits for the helper
+
+	worker, workers int
+	_               [40]byte // to 128 bytes, which the allocator aligns
+}
+
+func startHelper(worker, workers int) *helper {
+	h := &helper{worker: worker, workers: workers}
+	h.arrival.wake = make(chan struct{}, 1)
+	h.result.wake = make(chan struct{}, 1)
+	go h.serve()
+	return h
+}
+
+func (h *helper) stop() {
+	h.stopped.Store(true)
+	h.arrival.ring()
+}
+
+func (h *helper) offer(job Job) {
+	h.job = job
+	h.state.Store(offered)
+	h.arrival.ring()
+}
+
+// withdraw takes back a share that the helper has not begun.
+func (h *helper) withdraw() bool {
+	return h.state.Load() == offered && h.state.CompareAndSwap(offered, idle)
+}
+
+// collect makes the helper idle, and returns the value of its panic, if any.
+func (h *helper) collect() (panicked any) {
+	if h.withdraw() || h.state.Load() == idle {
+		return nil
+	}
+	done := func() bool { return h.state.Load() == finished }
+	spin(busySpin, done)
+	for !done() {
+		h.result.sleep(done)
+	}
+	panicked, h.panicked = h.panicked, nil
+	h.state.Store(idle)
+	return panicked
+}
+
+func (h *helper) serve() {
+	for !h.stopped.Load() {
+		h.arrival.sleep(h.wanted)
+		h.workWhileWanted()
+	}
+}
+
+func (h *helper) wanted() bool {
+	return h.state.Load() == offered || h.stopped.Load()
+}
+
+// workWhileWanted holds its thread only while awake: waking a goroutine that is
+// locked to a thread takes two wake-ups instead of one.
+func (h *helper) workWhileWanted() {
+	defer FlushDenormals()()
+	for spin(idleSpin, h.wanted) && !h.stopped.Load() {
+		if h.state.CompareAndSwap(offered, taken) {
+			h.work()
+			spin(busySpin, func() bool { return h.state.Load() != finished })
+		}
+	}
+}
+
+func (h *helper) work() {
+	defer func() {
+		if h.panicked = recover(); h.panicked != nil {
+			h.panicked = withStack(h.panicked)
+		}
+		h.state.Store(finished)
+		h.result.ring()
+	}()
+	h.job.Do(h.worker, h.workers)
+}
+
+// withStack keeps the place of a run-time fault, which the caller's stack won't show.
+func withStack(panicked any) any {
+	if fault, ok := panicked.(runtime.Error); ok {
+		return fmt.Errorf("%w\n\n%s", fault, debug.Stack())
+	}
+	return panicked
+}

@@ -1,0 +1,27 @@
+package kernel
+
+// tile is the work of one call of a product's innermost kernel:
+//
+//	c = act(alpha·a·b + beta·c + bias)
+//
+// The generator reads this file for the offsets of the fields, so it must
+// compile on its own.
+type tile struct {
+	a    []float32 // rows × depth
+	b    []float32 // depth × width; each row can be read up to a whole number of vectors
+	c    []float32 // rows × width; not read when beta is 0
+	bias []float32 // nil, or one for each column, readable like a row of b
+
+	rows, width, depth int
+
+	aRowStride, aColStride, bStride, cStride int
+
+	alpha, beta float32
+	relu        bool
+}
+
+// A tile's sums stay in registers: one for each of its rows and vectors.
+const (
+	tileRows       = 6
+	maxTileVectors = 4
+)
