@@ -29,88 +29,152 @@ func (c Convolution) Cols() int {
 
 func (c Convolution) fanIn() int { return c.Size * c.Size * c.In.Channels }
 
+// pointwise reports whether the input is its own matrix of patches.
+func (c Convolution) pointwise() bool { return c.Size == 1 && c.Stride == 1 && c.Pad == 0 }
+
+// algorithm is a way to compute a convolution.
+type algorithm int
+
+const (
+	lowered  algorithm = iota // patches, then GEMM
+	direct                    // products gathered from the images where they lie
+	winograd                  // F(4×4, 3×3)
+)
+
+// algorithm picks the fastest way that the kernels offer. It does not look at the number of images,
+// so that an image's result does not depend on the batch that holds it.
+func (c Convolution) algorithm(k *kernelSet) algorithm {
+	switch {
+	case k.multiply == nil:
+		return lowered
+	case c.suitsWinograd(k.lanes):
+		return winograd
+	default:
+		return direct
+	}
+}
+
 // WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer.
 // Layers share it, so a model needs the largest of these, and not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
-	return 4 * int64(c.Out().Pixels()*c.Cols()*threads)
+	const blocked = 1 << 19 // the most that the direct and Winograd algorithms take for filters of usual size
+	perThread := max(blocked, patchRows*c.Cols()+cacheLine)
+	return 4 * (int64(threads)*int64(perThread) + int64(threads-1)*int64(c.Filters)*int64(c.Cols()))
 }
 
 // Convolve computes y = x ∗ w + bias for count images. The layer's tangent takes two calls:
 // (x, dw) with no flags, then (dx, w) with Add|SkipBias.
 func (e *Engine) Convolve(c Convolution, y, x, w []float32, count int, flags Flag) {
-	out := c.Out()
-	patches := kernel.Dense(grow(&e.patches, out.Pixels()*c.Cols()), out.Pixels(), c.Cols())
-	cols := c.Cols()
-	if flags&SkipBias != 0 {
-		cols = c.fanIn()
-	}
-	weights := kernel.Dense(w, c.Filters, c.Cols()).Block(0, 0, c.Filters, cols)
-	var beta float32
-	if flags&Add != 0 {
-		beta = 1
-	}
-	for n := range count {
-		e.Patches(c, patches.Data, x[n*c.In.Len():], 1)
-		image := y[n*out.Len():][:out.Len()]
-		e.pool.Gemm(1, patches.Block(0, 0, patches.Rows, cols), weights.T(), beta, kernel.Dense(image, out.Pixels(), c.Filters))
-		if flags&ReLU != 0 {
-			kernel.Relu(image, image)
-		}
-	}
+	e.sweep(sweep{layer: c, in: c.In, out: c.Out(), src: x, dst: y, w: w, count: count, flags: flags})
 }
 
 // ConvolveBackward computes the input's gradient dx from the output's, dy. The only flag is Add.
 // After a fused ReLU, dy must already be masked.
 func (e *Engine) ConvolveBackward(c Convolution, dx, dy, w []float32, count int, flags Flag) {
-	out := c.Out()
-	patches := kernel.Dense(grow(&e.patches, out.Pixels()*c.Cols()), out.Pixels(), c.Cols())
-	if flags&Add == 0 {
-		clear(dx[:count*c.In.Len()])
-	}
-	for n := range count {
-		e.pool.Gemm(1, kernel.Dense(dy[n*out.Len():], out.Pixels(), c.Filters), kernel.Dense(w, c.Filters, c.Cols()), 0, patches)
-		c.eachTap(func(tap, input int) { dx[n*c.In.Len()+input] += patches.Data[tap] })
+	flags = flags&Add | SkipBias
+	e.sweep(sweep{layer: c, in: c.Out(), out: c.In, src: dy, dst: dx, w: w, count: count, flags: flags, backward: true})
+}
+
+func (e *Engine) sweep(s sweep) {
+	// The assembly checks no bounds.
+	s.src, s.dst = s.src[:s.count*s.in.Len()], s.dst[:s.count*s.out.Len()]
+	s.w = s.w[:s.layer.Filters*s.layer.Cols()]
+	switch s.layer.algorithm(e.kernels) {
+	case lowered:
+		e.lowered = loweredJob{e, s}
+		e.pool.Run(&e.lowered)
+	case direct:
+		e.direct.plan(e, s)
+		e.pool.Run(&e.direct)
+	case winograd:
+		e.winograd = winogradJob{e, s}
+		e.pool.Run(&e.winograd)
 	}
 }
 
 // WeightGradient computes the gradient dw of the weights and bias, summed over count images.
 func (e *Engine) WeightGradient(c Convolution, dw, x, dy []float32, count int) {
 	out := c.Out()
-	patches := kernel.Dense(grow(&e.patches, out.Pixels()*c.Cols()), out.Pixels(), c.Cols())
-	clear(dw[:c.Filters*c.Cols()])
-	for n := range count {
-		e.Patches(c, patches.Data, x[n*c.In.Len():], 1)
-		e.pool.Gemm(1, kernel.Dense(dy[n*out.Len():], out.Pixels(), c.Filters).T(), patches, 1, kernel.Dense(dw, c.Filters, c.Cols()))
+	dw = dw[:c.Filters*c.Cols()]
+	if count == 0 {
+		clear(dw)
+		return
 	}
-}
-
-// Patches writes one row of Cols() values for each output position of count images: the inputs
-// under the filter, in the order of the weights' columns, and then a 1 if the layer has a bias.
-func (e *Engine) Patches(c Convolution, dst, x []float32, count int) {
-	size := c.Out().Pixels() * c.Cols()
-	for n := range count {
-		patches := dst[n*size:][:size]
-		clear(patches)
-		c.eachTap(func(tap, input int) { patches[tap] = x[n*c.In.Len()+input] })
-		for i := c.fanIn(); c.Bias && i < size; i += c.Cols() {
-			patches[i] = 1
+	g := gradient{engine: e, layer: c, out: out, x: x[:count*c.In.Len()], dy: dy[:count*out.Len()]}
+	var job kernel.Job
+	switch c.algorithm(e.kernels) {
+	case lowered:
+		g.split = newSplit(1, count, len(e.workers))
+		e.loweredGradient = loweredGradientJob{g}
+		job = &e.loweredGradient
+	case direct:
+		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers))
+		e.directGradient.plan(g)
+		job = &e.directGradient
+	case winograd:
+		g.split = newSplit(ceilDiv(c.Filters, winogradBlock)*ceilDiv(c.In.Channels, winogradBlock), count, len(e.workers))
+		e.winogradGradient = winogradGradientJob{g}
+		job = &e.winogradGradient
+	}
+	e.partials.begin(dw, g.split.parts)
+	e.pool.Run(job)
+	if g.split.parts > 1 {
+		e.pool.Run(&e.partials)
+	}
+	if c.Bias {
+		for filter, sum := range e.columnSums(g.dy, c.Filters) {
+			dw[filter*c.Cols()+c.fanIn()] = float32(sum)
 		}
 	}
 }
 
-// eachTap pairs each value of an image's patches with its place in the image, padding aside.
-func (c Convolution) eachTap(visit func(tap, input int)) {
-	out := c.Out()
-	for p := range out.Pixels() {
-		for k := range c.Size * c.Size {
-			row := p/out.Width*c.Stride + k/c.Size - c.Pad
-			col := p%out.Width*c.Stride + k%c.Size - c.Pad
-			if row < 0 || row >= c.In.Height || col < 0 || col >= c.In.Width {
-				continue
-			}
-			for ch := range c.In.Channels {
-				visit(p*c.Cols()+k*c.In.Channels+ch, (row*c.In.Width+col)*c.In.Channels+ch)
-			}
+// sweep is a convolution in either direction: going backward is a convolution too, with the
+// filters flipped and the roles of their two channel axes exchanged.
+type sweep struct {
+	layer       Convolution
+	in, out     Shape // of src and dst
+	src, dst, w []float32
+	count       int
+	flags       Flag
+	backward    bool
+}
+
+// tap returns the in.Channels × out.Channels weights at one place in the filters, as the sweep meets them.
+func (s *sweep) tap(row, col int) kernel.Matrix {
+	c := s.layer
+	weights := kernel.Dense(s.w, c.Filters, c.Cols())
+	index := row*c.Size + col
+	if s.backward {
+		index = c.Size*c.Size - 1 - index
+		return weights.Block(0, index*c.In.Channels, c.Filters, c.In.Channels)
+	}
+	return weights.Block(0, index*c.In.Channels, c.Filters, c.In.Channels).T()
+}
+
+// finish returns what ends the sum over a block of input channels, for a block of output channels.
+// It writes the bias to the buffer, once for each of the pixels that lie side by side.
+func (s *sweep) finish(buffer []float32, inputs, outputs span, pixels int) finish {
+	f := finish{bias: &buffer[0], add: s.flags&Add != 0 || inputs.from > 0, floor: noFloor}
+	clear(buffer)
+	if inputs.to < s.in.Channels {
+		return f
+	}
+	if s.flags&ReLU != 0 {
+		f.floor = 0
+	}
+	if c := s.layer; c.Bias && s.flags&SkipBias == 0 {
+		for i := range pixels * outputs.len() {
+			buffer[i] = s.w[(outputs.from+i%outputs.len())*c.Cols()+c.fanIn()]
 		}
 	}
+	return f
+}
+
+// gradient is the work of one WeightGradient. Its jobs write to the engine's partial sums.
+type gradient struct {
+	engine *Engine
+	layer  Convolution
+	out    Shape
+	x, dy  []float32
+	split  split
 }

@@ -6,7 +6,11 @@
 // are never written, and no result may overlap an input unless its method says so.
 package conv
 
-import "github.com/optzoo/optzoo/host/kernel"
+import (
+	"unsafe"
+
+	"github.com/optzoo/optzoo/host/kernel"
+)
 
 // Shape is the size of one image.
 type Shape struct{ Height, Width, Channels int }
@@ -34,16 +38,76 @@ const (
 // Like its pool, an Engine is used by one goroutine at a time.
 type Engine struct {
 	pool    *kernel.Pool
-	patches []float32
+	kernels *kernelSet
+	workers []scratch
+
+	// Jobs live here, and not on the stack, since the pool would move them to the heap.
+	lowered          loweredJob
+	loweredGradient  loweredGradientJob
+	direct           directJob
+	directGradient   directGradientJob
+	winograd         winogradJob
+	winogradGradient winogradGradientJob
+	partials         partialSums
+	patches          patchesJob
+	pooling          poolingJob
+	correlation      correlationJob
+	normalize        normalizeJob
+	derive           deriveJob
+	columns          columns
 }
 
 // NewEngine returns an engine that runs on the pool.
-func NewEngine(pool *kernel.Pool) *Engine { return &Engine{pool: pool} }
+func NewEngine(pool *kernel.Pool) *Engine {
+	return &Engine{pool: pool, kernels: best(), workers: make([]scratch, pool.Threads())}
+}
+
+// scratch is one worker's own memory.
+type scratch struct {
+	floats    []float32
+	totals    []float64
+	rows      []row
+	runs      []run
+	tiles     []tile
+	tail      [maxHeight]row
+	product   product
+	transform transform
+	windows   windows
+	_         [cacheLine]float32 // keeps two workers off one line
+}
+
+// cacheLine is the number of values in a cache line, and in the widest vector.
+const cacheLine = 16
 
 // grow returns n values of the buffer, which it replaces if too short.
-func grow(buffer *[]float32, n int) []float32 {
-	if len(*buffer) < n {
-		*buffer = make([]float32, n)
+func grow[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = make([]T, n)
 	}
 	return (*buffer)[:n]
+}
+
+// aligned is like grow, and starts the values on a cache line.
+func aligned(buffer *[]float32, n int) []float32 {
+	values := grow(buffer, n+cacheLine)
+	past := int(uintptr(unsafe.Pointer(&values[0])) / 4 % cacheLine)
+	return values[cacheLine-past:][:n]
+}
+
+// carve cuts n values off the front of the memory.
+func carve(memory *[]float32, n int) []float32 {
+	front := (*memory)[:n:n]
+	*memory = (*memory)[n:]
+	return front
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
 }

@@ -1,5 +1,7 @@
 package conv
 
+import "math"
+
 // Pooling describes the maximum or the mean over windows that tile the image without overlap.
 // Rows and columns left over are dropped. Global pooling has a window as large as the image.
 type Pooling struct {
@@ -20,32 +22,123 @@ func (e *Engine) Pool(p Pooling, y, x []float32, count int) {
 
 // PoolTangent computes the output's tangent dy from the input's, dx. Only Max reads the input x.
 func (e *Engine) PoolTangent(p Pooling, dy, dx, x []float32, count int) {
-	clear(dy[:count*p.Out().Len()])
-	p.eachTerm(x, count, func(output, input int, weight float32) { dy[output] += weight * dx[input] })
+	visit := e.kernels.gatherMean
+	if p.Max {
+		visit = e.kernels.gatherMax
+	}
+	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count})
 }
 
 // PoolBackward computes the input's gradient dx from the output's, dy. Only Max reads the input x.
 func (e *Engine) PoolBackward(p Pooling, dx, dy, x []float32, count int) {
-	clear(dx[:count*p.In.Len()])
-	p.eachTerm(x, count, func(output, input int, weight float32) { dx[input] = weight * dy[output] })
+	visit := e.kernels.scatterMean
+	if p.Max {
+		visit = e.kernels.scatterMax
+	}
+	leftOver := p.In.Height%p.Height != 0 || p.In.Width%p.Width != 0
+	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count, clearWide: leftOver})
 }
 
-func (p Pooling) eachTerm(x []float32, count int, visit func(output, input int, weight float32)) {
-	out := p.Out()
-	for o := range count * out.Len() {
-		pixel := o % out.Len() / out.Channels
-		corner := o/out.Len()*p.In.Len() + (pixel/out.Width*p.Height*p.In.Width+pixel%out.Width*p.Width)*out.Channels + o%out.Channels
-		best := corner
-		for k := range p.Height * p.Width {
-			i := corner + (k/p.Width*p.In.Width+k%p.Width)*out.Channels
-			if !p.Max {
-				visit(o, i, 1/float32(p.Height*p.Width))
-			} else if x[i] > x[best] || x[i] != x[i] {
-				best = i
-			}
+func (e *Engine) runPooling(job poolingJob) {
+	p := job.layer
+	if !p.Max {
+		job.x = job.wide
+	}
+	job.engine = e
+	job.taps = grow(&e.pooling.taps, p.Height*p.Width)
+	for i := range job.taps {
+		job.taps[i] = (i/p.Width*p.In.Width + i%p.Width) * p.In.Channels
+	}
+	e.pooling = job
+	e.pool.Run(&e.pooling)
+}
+
+// poolingJob applies a kernel to each row of windows.
+type poolingJob struct {
+	engine          *Engine
+	layer           Pooling
+	visit           func(*windows)
+	narrow, wide, x []float32
+	count           int
+	clearWide       bool
+	taps            []int
+}
+
+func (j *poolingJob) Do(worker, workers int) {
+	in, out := j.layer.In, j.layer.Out()
+	w := &j.engine.workers[worker].windows
+	*w = windows{taps: j.taps, count: out.Width, stride: j.layer.Width * in.Channels, channels: in.Channels, weight: 1 / float32(len(j.taps))}
+	narrowRow, wideRow := out.Width*out.Channels, j.layer.Height*in.Width*in.Channels
+	images := share(j.count, worker, workers)
+	for image := images.from; image < images.to; image++ {
+		if j.clearWide {
+			clear(j.wide[image*in.Len():][:in.Len()])
 		}
-		if p.Max {
-			visit(o, best, 1)
+		for y := range out.Height {
+			start := image*in.Len() + y*wideRow
+			w.narrow = j.narrow[image*out.Len()+y*narrowRow:][:narrowRow]
+			w.wide, w.x = j.wide[start:][:wideRow], j.x[start:][:wideRow]
+			j.visit(w)
 		}
 	}
+}
+
+// windows is a row of pooling windows. narrow has the output's shape, and wide and x the input's.
+type windows struct {
+	narrow, wide, x []float32
+	taps            []int // each pixel's offset from its window's corner; the first is 0
+	count, stride   int
+	channels        int
+	weight          float32 // of a pixel in a mean
+}
+
+// each visits every channel of every window, with its index in narrow and that of its corner in wide.
+func (w *windows) each(visit func(output, corner int)) {
+	for window := range w.count {
+		for channel := range w.channels {
+			visit(window*w.channels+channel, window*w.stride+channel)
+		}
+	}
+}
+
+// winner returns the tap at which a window of x has its maximum.
+func (w *windows) winner(corner int) int {
+	winner, best := 0, w.x[corner]
+	for _, tap := range w.taps[1:] {
+		if v := w.x[corner+tap]; v > best || math.IsNaN(float64(v)) {
+			winner, best = tap, v
+		}
+	}
+	return winner
+}
+
+func gatherMaxGo(w *windows) {
+	w.each(func(output, corner int) { w.narrow[output] = w.wide[corner+w.winner(corner)] })
+}
+
+func scatterMaxGo(w *windows) {
+	w.each(func(output, corner int) {
+		for _, tap := range w.taps {
+			w.wide[corner+tap] = 0
+		}
+		w.wide[corner+w.winner(corner)] = w.narrow[output]
+	})
+}
+
+func gatherMeanGo(w *windows) {
+	w.each(func(output, corner int) {
+		var sum float32
+		for _, tap := range w.taps {
+			sum += w.wide[corner+tap]
+		}
+		w.narrow[output] = sum * w.weight
+	})
+}
+
+func scatterMeanGo(w *windows) {
+	w.each(func(output, corner int) {
+		for _, tap := range w.taps {
+			w.wide[corner+tap] = w.narrow[output] * w.weight
+		}
+	})
 }

@@ -1,0 +1,82 @@
+package conv
+
+// filterBlock is how many filters' gradients make one task. All kernel heights divide it.
+const filterBlock = 96
+
+// directGradientJob computes a weight gradient as products whose rows are the filters, whose columns
+// are one row of taps with all their channels, adjacent in the image and in the weights alike, and
+// whose runs are the output positions.
+type directGradientJob struct {
+	gradient
+	over axis
+}
+
+func (j *directGradientJob) plan(g gradient) {
+	j.gradient = g
+	j.over.plan(g.layer, false, g.layer.In.Width, g.out.Width, 1)
+}
+
+func (j *directGradientJob) Do(worker, workers int) {
+	s, c := &j.engine.workers[worker], &j.layer
+	s.product.aStep, s.product.bStep = c.Filters, c.Stride*c.In.Channels
+	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
+	chunk := ceilDiv(chunkPixels, j.out.Pixels())
+	tasks := j.split.tasks(worker, workers)
+	for task := tasks.from; task < tasks.to; task++ {
+		index, part, images := j.split.task(task)
+		filters := share(c.Filters, index, j.split.blocks)
+		dw := j.engine.partials.part(part)[filters.from*c.Cols() : filters.to*c.Cols()]
+		clear(dw)
+		rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
+		s.product.a = &j.dy[filters.from]
+		for first := images.from; first < images.to; first += chunk {
+			j.addChunk(s, dw, rows, span{first, min(first+chunk, images.to)})
+		}
+	}
+}
+
+func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
+	p, c, k := &s.product, &j.layer, j.engine.kernels
+	for tapRow := range c.Size {
+		for index, over := range j.over.kinds {
+			j.listRuns(p, images, tapRow, index)
+			if len(p.runs) == 0 {
+				continue
+			}
+			columns := over.sources * c.In.Channels
+			for from := 0; from < columns; from += k.panel() {
+				p.b, p.c = &j.x[from], &dw[(tapRow*c.Size+over.firstTap)*c.In.Channels+from]
+				p.width = min(k.panel(), columns-from)
+				s.multiply(k, rows)
+			}
+		}
+	}
+}
+
+// listRuns lists the output positions of one kind at which a row of taps lies inside the image.
+func (j *directGradientJob) listRuns(p *product, images span, tapRow, kind int) {
+	c := &j.layer
+	// Going forward, the positions of a kind are adjacent.
+	var first position
+	length := 0
+	for _, x := range j.over.positions {
+		if x.kind == kind {
+			if length == 0 {
+				first = x
+			}
+			length++
+		}
+	}
+	p.runs = p.runs[:0]
+	for image := images.from; image < images.to; image++ {
+		for y := range j.out.Height {
+			if source := y*c.Stride + tapRow - c.Pad; source >= 0 && source < c.In.Height {
+				p.addRun(run{
+					a:      ((image*j.out.Height+y)*j.out.Width + first.dst) * c.Filters,
+					b:      ((image*c.In.Height+source)*c.In.Width + first.src) * c.In.Channels,
+					length: length,
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package conv
+
+import "github.com/optzoo/optzoo/host/kernel"
+
+// span is the range [from, to).
+type span struct{ from, to int }
+
+func (s span) len() int { return s.to - s.from }
+
+// block returns the index-th of the blocks of the given size that tile [0, total).
+func block(index, size, total int) span { return span{index * size, min((index+1)*size, total)} }
+
+func share(n, worker, workers int) span {
+	from, to := kernel.Share(n, worker, workers)
+	return span{from, to}
+}
+
+// split cuts a layer's work into tasks: one block of its channels on one part of the images.
+// Each part prepares the block's weights again, or needs a sum of its own for their gradient,
+// so there are only as many parts as it takes to keep the workers evenly busy.
+type split struct{ blocks, parts, count int }
+
+func newSplit(blocks, count, workers int) split {
+	const plenty = 8 // with this many blocks each, one more for some workers costs little
+	if blocks >= plenty*workers {
+		return split{blocks, 1, count}
+	}
+	return split{blocks, max(1, min(count, workers/gcd(blocks, workers))), count}
+}
+
+func (s split) tasks(worker, workers int) span { return share(s.blocks*s.parts, worker, workers) }
+
+func (s split) task(index int) (block, part int, images span) {
+	part = index / s.blocks
+	return index % s.blocks, part, share(s.count, part, s.parts)
+}
+
+// partialSums holds a weight gradient for each part of the images. As a job, it adds them to the first.
+type partialSums struct {
+	total, others []float32
+}
+
+func (p *partialSums) begin(total []float32, parts int) {
+	p.total = total
+	p.others = grow(&p.others, (parts-1)*len(total))
+}
+
+func (p *partialSums) part(index int) []float32 {
+	if index == 0 {
+		return p.total
+	}
+	return p.others[(index-1)*len(p.total):][:len(p.total)]
+}
+
+func (p *partialSums) Do(worker, workers int) {
+	from, to := kernel.Share(len(p.total), worker, workers)
+	total := p.total[from:to]
+	for rest := p.others; len(rest) > 0; rest = rest[len(p.total):] {
+		kernel.Axpby(total, 1, total, 1, rest[from:to])
+	}
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (set isa) pooling() {
+	set.windows("gatherMax", func(w window) {
+		value := set.load(at(w.wide), w.lanes)
+		w.eachMaximum(func(tap operand.Mem, better mask) {
+			set.blend(value, better, set.load(element(w.wide, word(tap)), w.lanes))
+		})
+		set.store(value, at(w.narrow), w.lanes)
+	})
+	set.windows("scatterMax", func(w window) {
+		winner := set.zero()
+		w.eachMaximum(func(tap operand.Mem, better mask) { set.blend(winner, better, set.broadcast(tap)) })
+		value := set.load(at(w.narrow), w.lanes)
+		w.eachTap("Scatter", func(tap operand.Mem) {
+			set.store(set.only(value, set.sameBits(winner, set.broadcast(tap))), element(w.wide, word(tap)), w.lanes)
+		})
+	})
+	set.windows("gatherMean", func(w window) {
+		sum := set.zero()
+		w.eachTap("Gather", func(tap operand.Mem) { asm.VADDPS(set.load(element(w.wide, word(tap)), w.lanes), sum, sum) })
+		asm.VMULPS(set.broadcast(field(w.w, "windows_weight")), sum, sum)
+		set.store(sum, at(w.narrow), w.lanes)
+	})
+	set.windows("scatterMean", func(w window) {
+		value := set.load(at(w.narrow), w.lanes)
+		asm.VMULPS(set.broadcast(field(w.w, "windows_weight")), value, value)
+		w.eachTap("Scatter", func(tap operand.Mem) { set.store(value, element(w.wide, word(tap)), w.lanes) })
+	})
+}
+
+// A window is one vector of channels of one window.
+type window struct {
+	isa
+	name            string // for labels
+	w, tapsEnd      reg.Register
+	narrow, wide, x reg.Register
+	lanes           mask
+}
+
+// windows writes a kernel that goes along the row of windows once for each vector of channels.
+func (set isa) windows(name string, body func(window)) {
+	begin(name+set.name, "func(w *windows)", "equals "+name+"Go.")
+	w := argument("w")
+	stride, channels := inBytes(field(w, "windows_stride")), spill(inBytes(field(w, "windows_channels")))
+	tapsEnd := word(lengthOf(field(w, "windows_taps")))
+	asm.SHLQ(operand.U8(3), tapsEnd)
+	asm.ADDQ(field(w, "windows_taps"), tapsEnd)
+	set.eachVector(field(w, "windows_channels"), func(name string, channel reg.Register, lanes mask) {
+		start := func(slice string) reg.Register {
+			pointer := word(field(w, "windows_"+slice))
+			asm.LEAQ(element(pointer, channel), pointer)
+			return pointer
+		}
+		current := window{set, name, w, tapsEnd, start("narrow"), start("wide"), start("x"), lanes}
+		left := word(field(w, "windows_count"))
+		asm.Label(name + "Window")
+		body(current)
+		asm.ADDQ(channels, current.narrow)
+		asm.ADDQ(stride, current.wide)
+		asm.ADDQ(stride, current.x)
+		asm.DECQ(left)
+		asm.JNZ(operand.LabelRef(name + "Window"))
+	})
+	end()
+}
+
+// eachTap emits a loop over the window's pixels. The body gets the place of a pixel's offset.
+func (w window) eachTap(label string, body func(tap operand.Mem)) {
+	tap := word(field(w.w, "windows_taps"))
+	asm.Label(w.name + label)
+	body(at(tap))
+	asm.ADDQ(operand.U8(8), tap)
+	asm.CMPQ(tap, w.tapsEnd)
+	asm.JB(operand.LabelRef(w.name + label))
+}
+
+// eachMaximum is like eachTap, and also gives the lanes in which the pixel of x beats those before it.
+func (w window) eachMaximum(body func(tap operand.Mem, better mask)) {
+	best := w.load(at(w.x), w.lanes)
+	w.eachTap("Search", func(tap operand.Mem) {
+		v := w.load(element(w.x, word(tap)), w.lanes)
+		better := w.compare(v, greater, best)
+		w.include(better, w.compare(v, unordered, v))
+		w.blend(best, better, v)
+		body(tap, better)
+	})
+}
