@@ -23,6 +23,7 @@ func (s *Solver) CholeskyInverse(dst, a kernel.Matrix) bool {
 	if n == 0 {
 		return true
 	}
+	defer kernel.FlushDenormals()()
 	if !fitsFloat32(maxAbs(a)) {
 		return false
 	}

@@ -24,6 +24,7 @@ func (s *Solver) Eigh(values []float32, vectors, a kernel.Matrix) bool {
 	if n == 0 {
 		return true
 	}
+	defer kernel.FlushDenormals()()
 	if !fitsFloat32(maxAbs(a)) {
 		return false
 	}

@@ -5,7 +5,8 @@
 //
 // Every method first copies its input into the solver's workspace and writes
 // its outputs last. So an output may share memory with the input, and is left
-// untouched when the method reports false. Mismatched shapes cause a panic.
+// untouched when the method reports false. Denormal numbers count as zero, as
+// under kernel.FlushDenormals. Mismatched shapes cause a panic.
 package linalg
 
 import (

@@ -18,6 +18,7 @@ func (s *Solver) QR(q, a kernel.Matrix) bool {
 	if a.Cols == 0 {
 		return true
 	}
+	defer kernel.FlushDenormals()()
 	s.space.reset()
 	if !s.qr.load(&s.space, a) {
 		return false

@@ -1,10 +1,6 @@
 package linalg
 
-import (
-	"sync/atomic"
-
-	"github.com/optzoo/optzoo/host/kernel"
-)
+import "github.com/optzoo/optzoo/host/kernel"
 
 // minParallelOrder is the order of matrix below which a second thread costs
 // more than it saves.
@@ -18,15 +14,13 @@ func threadsFor(pool *kernel.Pool, order int) *kernel.Pool {
 	return pool
 }
 
-// tasks deals numbered pieces of work to whichever worker is free. A piece's
-// result must not depend on who computes it. The work is a method of T rather
-// than a closure, which would be allocated on every run.
+// tasks deals numbered pieces of work to a pool's workers. The work is a method
+// of T rather than a closure, which would be allocated on every run.
 type tasks[T any] struct {
 	pool  *kernel.Pool
 	count int
 	owner *T
 	work  func(owner *T, worker *kernel.Pool, piece int)
-	taken atomic.Int64
 }
 
 // run calls work for each piece in [0, count), giving it a one-thread pool.
@@ -38,18 +32,16 @@ func (t *tasks[T]) run(pool *kernel.Pool, count int, owner *T, work func(*T, *ke
 		return
 	}
 	t.pool, t.count, t.owner, t.work = pool, count, owner, work
-	t.taken.Store(0)
 	pool.Run(t)
 }
 
-// Do implements kernel.Job.
-func (t *tasks[T]) Do(worker, _ int) {
-	for {
-		piece := int(t.taken.Add(1)) - 1
-		if piece >= t.count {
-			return
+// Do takes a worker's pieces. They are dealt back and forth, 0 1 2 2 1 0 0 1 …,
+// which evens out the shrinking strips of a triangle.
+func (t *tasks[T]) Do(worker, workers int) {
+	for piece := range t.count {
+		if seat := piece % (2 * workers); seat == worker || seat == 2*workers-1-worker {
+			t.work(t.owner, t.pool.Worker(worker), piece)
 		}
-		t.work(t.owner, t.pool.Worker(worker), piece)
 	}
 }
 
