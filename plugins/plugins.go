@@ -2,11 +2,25 @@
 package plugins
 
 import (
+	apolr "github.com/optzoo/optzoo/plugins/apo-lr"
+	apoprecond "github.com/optzoo/optzoo/plugins/apo-precond"
+	"github.com/optzoo/optzoo/plugins/kfac"
+	"github.com/optzoo/optzoo/plugins/moreau"
+	"github.com/optzoo/optzoo/plugins/proximal"
 	"github.com/optzoo/optzoo/plugins/sgd"
+	"github.com/optzoo/optzoo/plugins/shampoo"
 	"github.com/optzoo/optzoo/sdk"
 )
 
 // All returns the bundled plugins. One that is listed here gets every test of the table in this package.
 func All() []sdk.Plugin {
-	return []sdk.Plugin{sgd.Plugin}
+	return []sdk.Plugin{
+		sgd.Plugin,
+		apolr.Plugin,
+		apoprecond.Plugin,
+		kfac.Plugin,
+		shampoo.Plugin,
+		moreau.Plugin,
+		proximal.Plugin,
+	}
 }

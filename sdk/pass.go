@@ -80,6 +80,13 @@ func (p Pass) GaussNewton(v Tensor) Tensor {
 // until the pass is next differentiated.
 func (p Pass) Observe(lambda Tensor) { p.backward(lambda, Tensor{}, Tensor{}, true) }
 
+// BackwardObserved is [Pass.Backward] and [Pass.Observe] in one sweep.
+func (p Pass) BackwardObserved(lambda Tensor) Tensor {
+	gradient := p.tape.owner().empty(p.size, 1)
+	p.backward(lambda, gradient, Tensor{}, true)
+	return gradient
+}
+
 // LayerInputs returns a layer's inputs a for count examples from first on: a row
 // for each example and position, ending in a 1 if the layer has a bias.
 func (p Pass) LayerInputs(layer Block, first, count int) Tensor {

@@ -18,15 +18,25 @@ type Rate struct {
 	Drop float64
 }
 
-// Declare declares lr, tuned between low and high, and the schedule's settings.
+// Declare declares lr, tuned between low and high, with its schedule and warm-up.
 func (r *Rate) Declare(h *sdk.Hyperparameters, low, high float64) {
+	h.Float(&r.LR, "lr", "η, the step size").Above(0).SearchLog(low, high)
+	r.DeclareSchedule(h)
+	r.DeclareWarmup(h)
+}
+
+// DeclareSchedule declares schedule and drop alone.
+func (r *Rate) DeclareSchedule(h *sdk.Hyperparameters) {
 	if r.Drop == 0 {
 		r.Drop = 0.2
 	}
-	h.Float(&r.LR, "lr", "η, the step size").Above(0).SearchLog(low, high)
 	h.Choice(&r.Schedule, "schedule", "how η falls over the trial", "constant", "step", "cosine")
-	h.Int(&r.Warmup, "warmup", "steps over which η first climbs to lr").AtLeast(0)
 	h.Float(&r.Drop, "drop", "the step schedule's factor, at 30%, 60% and 80% of the trial").Above(0).AtMost(1)
+}
+
+// DeclareWarmup declares warmup alone.
+func (r *Rate) DeclareWarmup(h *sdk.Hyperparameters) {
+	h.Int(&r.Warmup, "warmup", "steps over which η first climbs to lr").AtLeast(0)
 }
 
 // At returns η for a step.

@@ -48,8 +48,13 @@ func NewMomentum() *Momentum { return &Momentum{Mu: 0.9} }
 
 // Declare declares momentum and nesterov.
 func (r *Momentum) Declare(h *sdk.Hyperparameters) {
-	h.Float(&r.Mu, "momentum", "μ, the share of the velocity that is kept").AtLeast(0).Below(1)
+	r.DeclareMu(h)
 	h.Bool(&r.Nesterov, "nesterov", "look ahead along the velocity")
+}
+
+// DeclareMu declares momentum alone.
+func (r *Momentum) DeclareMu(h *sdk.Hyperparameters) {
+	h.Float(&r.Mu, "momentum", "μ, the share of the velocity that is kept").AtLeast(0).Below(1)
 }
 
 // Setup implements [Rule].

@@ -1,0 +1,85 @@
+// Package apolr has apo-lr, which learns the step size of a first-order rule by
+// Amortized Proximal Optimization (Bae, Vicol, HaoChen and Grosse, 2022).
+package apolr
+
+import (
+	"math"
+
+	"github.com/optzoo/optzoo/plugins/internal/lookahead"
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// Plugin serves apo-lr.
+var Plugin = sdk.Plugin{Name: "apo-lr", Optimizers: []sdk.Definition{{
+	Name:    "apo-lr",
+	Summary: "a first-order rule whose step size is learned by amortized proximal optimization",
+	Equations: "Δ = ηd,  where d is the direction of base\n" + lookahead.Equations +
+		"every interval steps, RMSprop moves log η against ∂Q/∂log η = −η⟨R, d⟩\n" +
+		"θ ← θ − Δ",
+	Needs:    []sdk.Need{sdk.NeedDiscrepancy},
+	Numerics: 1,
+	New: func() sdk.Optimizer {
+		return &learnedRate{
+			baseName:  "sgdm",
+			firstRate: 0.01,
+			objective: lookahead.Objective{FSD: 3, WSD: 1},
+			interval:  10,
+			metaRate:  0.1,
+		}
+	},
+}}}
+
+type learnedRate struct {
+	baseName            string
+	firstRate, metaRate float64
+	objective           lookahead.Objective
+	interval            int
+
+	base       rule.Rule
+	logRate    sdk.Scalar
+	meanSquare sdk.Scalar // of the meta-gradient
+}
+
+func (o *learnedRate) Declare(h *sdk.Hyperparameters) {
+	h.Choice(&o.baseName, "base", "the rule that gives the direction d, at its default settings", rule.Names()...)
+	h.Float(&o.firstRate, "lr", "the first η").Above(0)
+	o.objective.Declare(h)
+	o.objective.DeclareLossBatch(h)
+	h.Int(&o.interval, "interval", "steps from one meta-step to the next").AtLeast(1)
+	h.Float(&o.metaRate, "meta_lr", "RMSprop's step size on log η").AtLeast(0)
+}
+
+func (o *learnedRate) Setup(s *sdk.Setup) {
+	o.base = rule.Named(o.baseName)
+	o.base.Setup(s, "base", s.Params())
+	o.logRate = s.StateScalar("log_lr", math.Log(o.firstRate))
+	o.meanSquare = s.StateScalar("meta.square", 0)
+}
+
+// Step moves against the base rule's direction d, at a rate that it may first improve:
+//
+//	θ ← θ − ηd
+func (o *learnedRate) Step(s *sdk.Step) {
+	d := o.base.Direction(s.T, o.objective.Decay.Gradient(s))
+	if s.Every(o.interval) {
+		s.Scope(func() { o.metaStep(s, d) })
+	}
+	eta := o.logRate.Exp()
+	s.Params().AddScaled(eta.Neg(), d)
+	s.Record("lr", eta)
+}
+
+// metaStep takes one step of RMSprop on log η:
+//
+//	∂Q/∂log η = −η⟨R, d⟩
+func (o *learnedRate) metaStep(s *sdk.Step, d sdk.Tensor) {
+	eta := o.logRate.Exp()
+	_, r := o.objective.Around(s).At(sdk.Scaled(eta, d))
+	slope := sdk.Dot(r, d).Times(eta.Neg())
+
+	meta := rule.NewRMSprop()
+	o.meanSquare.Set(o.meanSquare.Times(meta.Alpha).Plus(slope.Times(slope).Times(1 - meta.Alpha)))
+	direction := slope.Over(o.meanSquare.Sqrt().Plus(meta.Eps))
+	o.logRate.Set(o.logRate.Minus(direction.Times(o.metaRate)))
+}

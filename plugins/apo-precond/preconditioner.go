@@ -1,0 +1,69 @@
+package apoprecond
+
+import "github.com/optzoo/optzoo/sdk"
+
+// preconditioner is one block of P. It is positive semi-definite, and starts as the identity.
+type preconditioner interface {
+	// addTo does x ← x + a·P(V).
+	addTo(x sdk.Tensor, a float64, v sdk.Tensor) lesson
+}
+
+// A lesson takes meta-step number t, given E = ∂Q/∂P(V). It reuses the products that made P(V).
+type lesson func(t int, e sdk.Tensor)
+
+func newPreconditioner(s *sdk.Setup, block sdk.Block, meta *metaOptimizer) preconditioner {
+	scales := meta.parameter(s, block.Name+".S", block.Rows, block.Cols)
+	scales.Fill(1)
+	if block.Vector {
+		return diagonal{S: scales}
+	}
+	p := kronecker{
+		S: scales,
+		B: meta.parameter(s, block.Name+".B", block.Rows, block.Rows),
+		A: meta.parameter(s, block.Name+".A", block.Cols, block.Cols),
+	}
+	p.B.SetIdentity()
+	p.A.SetIdentity()
+	return p
+}
+
+// diagonal preconditions a vector parameter:
+//
+//	P(V) = S² ⊙ V
+//	∂S = 2 S ⊙ V ⊙ E
+type diagonal struct{ S metaParameter }
+
+func (p diagonal) addTo(x sdk.Tensor, a float64, v sdk.Tensor) lesson {
+	sv := sdk.Hadamard(v, p.S.Tensor)
+	x.BlendProduct(1, a, sv, p.S.Tensor)
+	return func(t int, e sdk.Tensor) { p.S.descend(t, sv.Mul(e).Scale(2)) }
+}
+
+// kronecker preconditions a layer, out × in, by (A⊗B) diag(vec S)² (A⊗B)ᵀ, where B
+// is out × out, A is in × in and S is out × in:
+//
+//	Z = BᵀVA    M = S² ⊙ Z    P(V) = BMAᵀ
+//	H = BᵀEA    N = S² ⊙ H
+//	∂S = 2 S ⊙ Z ⊙ H    ∂B = EAMᵀ + VANᵀ    ∂A = EᵀBM + VᵀBN
+type kronecker struct{ S, B, A metaParameter }
+
+func (p kronecker) addTo(x sdk.Tensor, a float64, v sdk.Tensor) lesson {
+	S, B, A := p.S.Tensor, p.B.Tensor, p.A.Tensor
+	VA := sdk.MatMul(v, A)
+	SZ := sdk.MatMul(B.T(), VA).Mul(S)
+	M := sdk.Hadamard(SZ, S)
+	BM := sdk.MatMul(B, M)
+	x.BlendMatMul(1, a, BM, A.T())
+
+	return func(t int, e sdk.Tensor) {
+		EA := sdk.MatMul(e, A)
+		H := sdk.MatMul(B.T(), EA)
+		dS := SZ.Mul(H).Scale(2)
+		N := H.Mul(S).Mul(S)
+		dB := sdk.MatMul(EA, M.T()).BlendMatMul(1, 1, VA, N.T())
+		dA := sdk.MatMul(e.T(), BM).BlendMatMul(1, 1, v.T(), sdk.MatMul(B, N))
+		p.S.descend(t, dS)
+		p.B.descend(t, dB)
+		p.A.descend(t, dA)
+	}
+}

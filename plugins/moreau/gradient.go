@@ -1,0 +1,129 @@
+// Package moreau has the methods of Differentiable Programming à la Moreau
+// (Roulet and Harchaoui, 2022): as optimizers in [Plugin], and as the function
+// [Gradient], for chains of your own.
+//
+// The Moreau gradient of f at w, with step size α, is
+//
+//	argmin_v  αf(w − v) + ‖v‖²/2
+//
+// For a chain of stages x′ = φ(w, x), one backward pass approximates it, by solving
+// a small problem at each stage where back-propagation takes a product.
+package moreau
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Stage is a link x′ = φ(w, x) of a chain. With x′ it returns pull, which gives
+// the gradients of λᵀφ in w and in x. Neither may change its arguments.
+type Stage func(w, x []float64) (next []float64, pull func(lambda []float64) (dw, dx []float64))
+
+// Cost is a function h of the chain's last state, with its gradient.
+type Cost func(x []float64) (value float64, gradient []float64)
+
+// Chain is the function f(w₁, …, w_T) = h(x_T), where x_t = φ_t(w_t, x_{t−1}).
+type Chain struct {
+	Start  []float64 // x₀
+	Stages []Stage
+	Cost   Cost
+}
+
+// Rule is a way to carry a vector λ back through a function φ at a point z.
+type Rule = string
+
+// The rules.
+const (
+	GBP Rule = "gbp" // ∇φ(z)λ: ordinary back-propagation
+	MBP Rule = "mbp" // argmin_y λᵀφ(z − y) + ‖y‖²/2: the Moreau gradient
+	IBP Rule = "ibp" // argmin_y ‖φ(z − y) − φ(z) + λ‖²/2 + γ‖y‖²/2: a regularized inverse
+)
+
+// Solver is a way to approach a rule's minimum, from y = 0.
+type Solver = string
+
+// The solvers.
+const (
+	GD Solver = "gd" // gradient descent with a fixed step
+	BB Solver = "bb" // a line search, then Barzilai–Borwein steps
+)
+
+// Options choose the rules and their solver. A field left at zero takes its default.
+type Options struct {
+	State, Weight Rule    // for the next λ, and for a stage's result; MBP
+	Inner         Solver  // GD
+	Iters         int     // the solver's iterations; 2
+	InnerLR       float64 // GD's step, and BB's first try; 1
+	Gamma         float64 // IBP's γ; 1/2
+}
+
+func (o Options) withDefaults() Options {
+	return Options{
+		State:   cmp.Or(o.State, MBP),
+		Weight:  cmp.Or(o.Weight, MBP),
+		Inner:   cmp.Or(o.Inner, GD),
+		Iters:   cmp.Or(o.Iters, 2),
+		InnerLR: cmp.Or(o.InnerLR, 1),
+		Gamma:   cmp.Or(o.Gamma, 0.5),
+	}
+}
+
+func (o Options) check() error {
+	rules := []Rule{GBP, MBP, IBP}
+	switch {
+	case !slices.Contains(rules, o.State) || !slices.Contains(rules, o.Weight):
+		return fmt.Errorf("moreau: the rules are %q and %q, and each must be one of %q", o.State, o.Weight, rules)
+	case o.Inner != GD && o.Inner != BB:
+		return fmt.Errorf("moreau: the solver is %q, and must be %q or %q", o.Inner, GD, BB)
+	case o.Iters < 0 || o.InnerLR < 0 || o.Gamma < 0:
+		return fmt.Errorf("moreau: Iters, InnerLR and Gamma are %d, %g and %g, and none may be negative", o.Iters, o.InnerLR, o.Gamma)
+	}
+	return nil
+}
+
+// Gradient is the paper's auto_m_grad. It returns f(w), and the Moreau gradient
+// of f at w with step size alpha, by one backward pass. Like w, that has a slice
+// for each stage. It includes alpha, so a Moreau step subtracts it as it is.
+func Gradient(f Chain, w [][]float64, alpha float64, options Options) (value float64, gradient [][]float64, err error) {
+	s := solver[slice, *number]{algebra: plain{}, Options: options.withDefaults()}
+	if err := s.check(); err != nil {
+		return 0, nil, err
+	}
+	if len(w) != len(f.Stages) {
+		return 0, nil, fmt.Errorf("moreau: %d stages need as many slices of weights, not %d", len(f.Stages), len(w))
+	}
+
+	x, links := f.Start, make([]link[slice], len(w))
+	for t, stage := range f.Stages {
+		links[t] = stage.at(w[t], x)
+		x = links[t].state.value
+	}
+	h := func(x slice) (*number, slice) {
+		value, gradient := f.Cost(x)
+		return &number{value}, gradient
+	}
+	gradient = make([][]float64, len(w))
+	s.backward(links, s.envelope(alpha, h, x), func(t int, lambda slice) {
+		gradient[t] = s.back(s.Weight, links[t].weights, lambda)
+	})
+	value, _ = f.Cost(x)
+	return value, gradient, nil
+}
+
+func (stage Stage) at(w, x slice) link[slice] {
+	// A pull's results are copied, since the solvers work in place and it may return λ itself.
+	run := func(w, x slice) (next slice, pullW, pullX func(slice) slice) {
+		next, pull := stage(w, x)
+		pullW = func(lambda slice) slice {
+			dw, _ := pull(lambda)
+			return slices.Clone(dw)
+		}
+		pullX = func(lambda slice) slice {
+			_, dx := pull(lambda)
+			return slices.Clone(dx)
+		}
+		return next, pullW, pullX
+	}
+	return newLink(run, w, x)
+}

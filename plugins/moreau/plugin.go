@@ -1,0 +1,91 @@
+package moreau
+
+import (
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+const (
+	ruleEquations = `gbp(φ, z, λ) = ∇φ(z)λ
+mbp(φ, z, λ) = argmin_y λᵀφ(z − y) + ‖y‖²/2
+ibp(φ, z, λ) = argmin_y ‖φ(z − y) − φ(z) + λ‖²/2 + γ‖y‖²/2
+λ = argmin_y σh(x − y) + ‖y‖²/2 at the output x, or σ∇h(x) with seed=gradient
+for each stage x′ = φ(w, x), from the last:
+    v = weight(φ(·, x), w, λ)
+    λ ← state(φ(w, ·), x, λ)
+θ ← θ − η·base(v / σ)`
+
+	plainEquations = `λ = argmin_y σh(x − y) + ‖y‖²/2 at the output x, with σ = η
+for each stage x′ = φ(w, x), from the last:
+    w ← w − argmin_y λᵀφ(w − y, x) + ‖y‖²/2
+    λ ← argmin_y λᵀφ(w, x − y) + ‖y‖²/2,  at the old w`
+
+	adamEquations = `for each layer, with its inputs X as rows:
+    V = G(XᵀX + γI)⁻¹,  by conjugate gradients
+θ ← θ − η·adam(V)`
+)
+
+// Plugin serves moreau, its three presets, and moreau-direct.
+var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
+	{
+		Name:      "moreau",
+		Summary:   "back-propagation of Moreau gradients, with a choice of rules and solvers",
+		Equations: ruleEquations,
+		Needs:     []sdk.Need{sdk.NeedStages},
+		Numerics:  1,
+		New: func() sdk.Optimizer {
+			o := newStagewise()
+			o.sigma, o.tuned = 0.1, "sigma"
+			return o
+		},
+	},
+	{
+		Name:      "m-gd",
+		Summary:   "plain Moreau steps on the whole training set",
+		Equations: plainEquations,
+		Needs:     []sdk.Need{sdk.NeedStages, sdk.NeedFullBatch},
+		Numerics:  1,
+		New:       func() sdk.Optimizer { return newStagewise() },
+	},
+	{
+		Name:      "m-sgd",
+		Summary:   "plain Moreau steps on mini-batches",
+		Equations: plainEquations,
+		Needs:     []sdk.Need{sdk.NeedStages},
+		Numerics:  1,
+		New:       func() sdk.Optimizer { return newStagewise() },
+	},
+	{
+		Name:      "m-adam",
+		Summary:   "Adam on each layer's regularized inverse of the back-propagated gradient",
+		Equations: adamEquations,
+		Needs:     []sdk.Need{sdk.NeedStages, sdk.NeedLayerStatistics},
+		Numerics:  1,
+		New: func() sdk.Optimizer {
+			o := newStagewise()
+			o.seed, o.options.State, o.options.Weight, o.options.Inner = "gradient", GBP, IBP, conjugate
+			o.baseName, o.rate.LR, o.lowestRate, o.highestRate = "adam", 1e-3, 1e-5, 1e-1
+			o.sigma, o.tuned = 1, "gamma"
+			return o
+		},
+	},
+	{
+		Name:      "moreau-direct",
+		Summary:   "the Moreau gradient of the whole loss, by an inner solver",
+		Equations: "θ ← θ − argmin_y ηJ(θ − y) + ‖y‖²/2",
+		Numerics:  1,
+		New: func() sdk.Optimizer {
+			return &direct{rate: rule.Rate{LR: 0.1}, options: Options{Inner: BB, Iters: 5}.withDefaults()}
+		},
+	},
+}}
+
+func newStagewise() *stagewise {
+	return &stagewise{rate: rule.Rate{LR: 0.1}, lowestRate: 1e-3, highestRate: 10, options: Options{}.withDefaults()}
+}
+
+func (o *Options) declareSolver(h *sdk.Hyperparameters, help string, solvers ...Solver) {
+	h.Choice(&o.Inner, "inner", help, solvers...)
+	h.Int(&o.Iters, "iters", "the inner solver's iterations").AtLeast(1)
+	h.Float(&o.InnerLR, "inner_lr", "gd's step size, and the first that bb tries").Above(0)
+}

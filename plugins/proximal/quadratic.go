@@ -1,0 +1,59 @@
+package proximal
+
+import (
+	"github.com/optzoo/optzoo/plugins/internal/cg"
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// quadratic steps to the minimum of a quadratic model of the proximal objective.
+type quadratic struct {
+	rate      rule.Rate
+	decay     rule.Decay
+	damping   float64
+	iters     int
+	tolerance float64
+}
+
+func newQuadratic(lr, damping float64) quadratic {
+	return quadratic{rate: rule.Rate{LR: lr}, damping: damping, iters: 20, tolerance: 1e-3}
+}
+
+func (o *quadratic) Declare(h *sdk.Hyperparameters) {
+	o.rate.Declare(h, 1e-2, 1)
+	h.Float(&o.damping, "damping", "the weight of the weight-space term, added to the matrix's diagonal").
+		AtLeast(0).SearchLog(1e-6, 10)
+	h.Int(&o.iters, "iters", "the most conjugate-gradient iterations in a step").AtLeast(1)
+	h.Float(&o.tolerance, "tolerance", "the residual at which they stop, as a share of ‖g‖").AtLeast(0).Below(1)
+	o.decay.Declare(h)
+}
+
+func (*quadratic) Setup(*sdk.Setup) {}
+
+// descend does θ ← θ − η(G + diagonal·I)⁻¹g, for the Gauss-Newton matrix G of a pass.
+func (o *quadratic) descend(s *sdk.Step, pass sdk.Pass, diagonal float64, g sdk.Tensor) {
+	times := func(v sdk.Tensor) sdk.Tensor { return pass.GaussNewton(v).AddScaled(diagonal, v) }
+	s.Params().AddScaled(-o.rate.At(s), cg.Solve(s.Host, times, g, o.iters, o.tolerance))
+}
+
+type hessianFree struct{ quadratic }
+
+// Step takes the loss to second order, weight decay λ included:
+//
+//	θ ← θ − η(G + λI + damping·I)⁻¹g
+func (o *hessianFree) Step(s *sdk.Step) {
+	pass := s.Batch().Forward(s.Params())
+	_, lambda := s.Batch().LossAt(pass.Output)
+	g := o.decay.Penalize(pass.Backward(lambda), s.Params())
+	o.descend(s, pass, o.decay.Lambda+o.damping, g)
+}
+
+type naturalGradient struct{ quadratic }
+
+// Step takes the loss to first order, and the discrepancy on an extra batch to second:
+//
+//	θ ← θ − η(F + damping·I)⁻¹g
+func (o *naturalGradient) Step(s *sdk.Step) {
+	g := o.decay.Gradient(s)
+	o.descend(s, s.ExtraBatch(1).Forward(s.Params()), o.damping, g)
+}
