@@ -7451,18 +7451,24 @@ wholeScatter:
 	VPCMPEQD     Z0, Z2, K1
 	VMOVAPS.Z    Z1, K1, Z2
 	MOVQ         (R11), R12
-	VMOVUPS      Z2, (R8)(R12*4)
-	ADDQ         $0x08, R11
-	CMPQ         R11, DX
-	JB           wholeScatter
-	ADDQ         (SP), DI
-	ADDQ         CX, R8
-	ADDQ         CX, R9
-	DECQ         R10
-	JNZ          wholeWindow
-	ADDQ         $0x10, BX
-	CMPQ         BX, SI
-	JL           whole
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeStore
+	VMOVUPS      (R8)(R12*4), Z3
+	VADDPS       Z3, Z2, Z2
+
+wholeStore:
+	VMOVUPS Z2, (R8)(R12*4)
+	ADDQ    $0x08, R11
+	CMPQ    R11, DX
+	JB      wholeScatter
+	ADDQ    (SP), DI
+	ADDQ    CX, R8
+	ADDQ    CX, R9
+	DECQ    R10
+	JNZ     wholeWindow
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JL      whole
 
 rest:
 	CMPQ  BX, windows_channels+0(AX)
@@ -7505,15 +7511,21 @@ restScatter:
 	VPCMPEQD     Z0, Z2, K2
 	VMOVAPS.Z    Z1, K2, Z2
 	MOVQ         (R9), R10
-	VMOVUPS      Z2, K1, (DI)(R10*4)
-	ADDQ         $0x08, R9
-	CMPQ         R9, DX
-	JB           restScatter
-	ADDQ         (SP), SI
-	ADDQ         CX, DI
-	ADDQ         CX, R8
-	DECQ         BX
-	JNZ          restWindow
+	CMPB         windows_add+0(AX), $0x00
+	JE           restStore
+	VMOVUPS.Z    (DI)(R10*4), K1, Z3
+	VADDPS       Z3, Z2, Z2
+
+restStore:
+	VMOVUPS Z2, K1, (DI)(R10*4)
+	ADDQ    $0x08, R9
+	CMPQ    R9, DX
+	JB      restScatter
+	ADDQ    (SP), SI
+	ADDQ    CX, DI
+	ADDQ    CX, R8
+	DECQ    BX
+	JNZ     restWindow
 
 done:
 	VZEROUPPER
@@ -7641,8 +7653,15 @@ wholeWindow:
 	MOVQ         windows_taps+0(AX), R11
 
 wholeScatter:
+	VMOVAPS Z0, Z1
 	MOVQ    (R11), R12
-	VMOVUPS Z0, (R8)(R12*4)
+	CMPB    windows_add+0(AX), $0x00
+	JE      wholeStore
+	VMOVUPS (R8)(R12*4), Z2
+	VADDPS  Z2, Z1, Z1
+
+wholeStore:
+	VMOVUPS Z1, (R8)(R12*4)
 	ADDQ    $0x08, R11
 	CMPQ    R11, DX
 	JB      wholeScatter
@@ -7678,8 +7697,15 @@ restWindow:
 	MOVQ         windows_taps+0(AX), R9
 
 restScatter:
-	MOVQ    (R9), R10
-	VMOVUPS Z0, K1, (DI)(R10*4)
+	VMOVAPS   Z0, Z1
+	MOVQ      (R9), R10
+	CMPB      windows_add+0(AX), $0x00
+	JE        restStore
+	VMOVUPS.Z (DI)(R10*4), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+restStore:
+	VMOVUPS Z1, K1, (DI)(R10*4)
 	ADDQ    $0x08, R9
 	CMPQ    R9, DX
 	JB      restScatter
@@ -12372,18 +12398,24 @@ wholeScatter:
 	VPCMPEQD     Y0, Y2, Y2
 	VANDPS       Y1, Y2, Y2
 	MOVQ         (R11), R12
-	VMOVUPS      Y2, (R8)(R12*4)
-	ADDQ         $0x08, R11
-	CMPQ         R11, DX
-	JB           wholeScatter
-	ADDQ         (SP), DI
-	ADDQ         CX, R8
-	ADDQ         CX, R9
-	DECQ         R10
-	JNZ          wholeWindow
-	ADDQ         $0x08, BX
-	CMPQ         BX, SI
-	JL           whole
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeStore
+	VMOVUPS      (R8)(R12*4), Y3
+	VADDPS       Y3, Y2, Y2
+
+wholeStore:
+	VMOVUPS Y2, (R8)(R12*4)
+	ADDQ    $0x08, R11
+	CMPQ    R11, DX
+	JB      wholeScatter
+	ADDQ    (SP), DI
+	ADDQ    CX, R8
+	ADDQ    CX, R9
+	DECQ    R10
+	JNZ     wholeWindow
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JL      whole
 
 rest:
 	CMPQ    BX, windows_channels+0(AX)
@@ -12426,15 +12458,21 @@ restScatter:
 	VPCMPEQD     Y1, Y3, Y3
 	VANDPS       Y2, Y3, Y3
 	MOVQ         (R9), R10
-	VMASKMOVPS   Y3, Y0, (DI)(R10*4)
-	ADDQ         $0x08, R9
-	CMPQ         R9, DX
-	JB           restScatter
-	ADDQ         (SP), SI
-	ADDQ         CX, DI
-	ADDQ         CX, R8
-	DECQ         BX
-	JNZ          restWindow
+	CMPB         windows_add+0(AX), $0x00
+	JE           restStore
+	VMASKMOVPS   (DI)(R10*4), Y0, Y4
+	VADDPS       Y4, Y3, Y3
+
+restStore:
+	VMASKMOVPS Y3, Y0, (DI)(R10*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, DX
+	JB         restScatter
+	ADDQ       (SP), SI
+	ADDQ       CX, DI
+	ADDQ       CX, R8
+	DECQ       BX
+	JNZ        restWindow
 
 done:
 	VZEROUPPER
@@ -12562,8 +12600,15 @@ wholeWindow:
 	MOVQ         windows_taps+0(AX), R11
 
 wholeScatter:
+	VMOVAPS Y0, Y1
 	MOVQ    (R11), R12
-	VMOVUPS Y0, (R8)(R12*4)
+	CMPB    windows_add+0(AX), $0x00
+	JE      wholeStore
+	VMOVUPS (R8)(R12*4), Y2
+	VADDPS  Y2, Y1, Y1
+
+wholeStore:
+	VMOVUPS Y1, (R8)(R12*4)
 	ADDQ    $0x08, R11
 	CMPQ    R11, DX
 	JB      wholeScatter
@@ -12599,8 +12644,15 @@ restWindow:
 	MOVQ         windows_taps+0(AX), R9
 
 restScatter:
+	VMOVAPS    Y1, Y2
 	MOVQ       (R9), R10
-	VMASKMOVPS Y1, Y0, (DI)(R10*4)
+	CMPB       windows_add+0(AX), $0x00
+	JE         restStore
+	VMASKMOVPS (DI)(R10*4), Y0, Y3
+	VADDPS     Y3, Y2, Y2
+
+restStore:
+	VMASKMOVPS Y2, Y0, (DI)(R10*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, DX
 	JB         restScatter

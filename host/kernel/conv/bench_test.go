@@ -79,7 +79,7 @@ func BenchmarkNorm(b *testing.B) {
 func BenchmarkMaxPooling(b *testing.B) {
 	e, rng := benchmarkEngine(b), rand.New(rand.NewPCG(1, 1))
 	for _, in := range []Shape{{28, 28, 6}, {16, 16, 128}} {
-		p := Pooling{in, 2, 2, true}
+		p := Pooling{in, 2, 2, true, 0}
 		x, dx, y := normal(rng, batch*in.Len()), make([]float32, batch*in.Len()), make([]float32, batch*p.Out().Len())
 		name := fmt.Sprintf("%dx%d/", in.Width, in.Channels)
 		measure(b, name+"forward", len(x), "Gvalues/s", func() { e.Pool(p, y, x, batch) })

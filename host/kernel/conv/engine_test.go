@@ -90,7 +90,7 @@ func step(e *Engine) (run func(), results []float32) {
 			e.ConvolveBackward(c, next(), dy, w, count, 0)
 			e.WeightGradient(c, next(), x, dy, count)
 			e.Patches(c, next(), x, 1)
-			p := Pooling{c.In, 2, 2, c.Bias}
+			p := Pooling{c.In, 2, 2, c.Bias, 0}
 			e.Pool(p, next(), x, count)
 			e.PoolBackward(p, next(), dy, x, count)
 			n := Norm{Rows: room / c.Filters, X: x, Y: next(), Weight: w[:c.Filters], Bias: dy, Mean: next(), Variance: next(), ReLU: true}

@@ -1,18 +1,27 @@
 package conv
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
-// Pooling describes the maximum or the mean over windows that tile the image without overlap.
+// Pooling describes the maximum or the mean over windows that lie inside the image.
 // Rows and columns left over are dropped. Global pooling has a window as large as the image.
 type Pooling struct {
 	In            Shape
 	Height, Width int  // of a window
 	Max           bool // as in PyTorch, the first of equal values wins, and NaN beats all
+	Stride        int  // between windows, each way; 0 makes them tile the image
+}
+
+func (p Pooling) strides() (down, over int) {
+	return cmp.Or(p.Stride, p.Height), cmp.Or(p.Stride, p.Width)
 }
 
 // Out returns the shape of the output.
 func (p Pooling) Out() Shape {
-	return Shape{p.In.Height / p.Height, p.In.Width / p.Width, p.In.Channels}
+	down, over := p.strides()
+	return Shape{(p.In.Height-p.Height)/down + 1, (p.In.Width-p.Width)/over + 1, p.In.Channels}
 }
 
 // Pool computes the output y for count images x.
@@ -35,8 +44,9 @@ func (e *Engine) PoolBackward(p Pooling, dx, dy, x []float32, count int) {
 	if p.Max {
 		visit = e.kernels.scatterMax
 	}
-	leftOver := p.In.Height%p.Height != 0 || p.In.Width%p.Width != 0
-	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count, clearWide: leftOver})
+	down, over := p.strides()
+	tiles := down == p.Height && over == p.Width && p.In.Height%down == 0 && p.In.Width%over == 0
+	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count, add: !tiles})
 }
 
 func (e *Engine) runPooling(job poolingJob) {
@@ -60,22 +70,24 @@ type poolingJob struct {
 	visit           func(*windows)
 	narrow, wide, x []float32
 	count           int
-	clearWide       bool
+	add             bool // windows overlap or leave gaps, so they add to a cleared image
 	taps            []int
 }
 
 func (j *poolingJob) Do(worker, workers int) {
 	in, out := j.layer.In, j.layer.Out()
 	w := &j.engine.workers[worker].windows
-	*w = windows{taps: j.taps, count: out.Width, stride: j.layer.Width * in.Channels, channels: in.Channels, weight: 1 / float32(len(j.taps))}
+	down, over := j.layer.strides()
+	*w = windows{taps: j.taps, count: out.Width, stride: over * in.Channels, channels: in.Channels, add: j.add}
+	w.weight = 1 / float32(len(j.taps))
 	narrowRow, wideRow := out.Width*out.Channels, j.layer.Height*in.Width*in.Channels
 	images := share(j.count, worker, workers)
 	for image := images.from; image < images.to; image++ {
-		if j.clearWide {
+		if j.add {
 			clear(j.wide[image*in.Len():][:in.Len()])
 		}
 		for y := range out.Height {
-			start := image*in.Len() + y*wideRow
+			start := image*in.Len() + y*down*in.Width*in.Channels
 			w.narrow = j.narrow[image*out.Len()+y*narrowRow:][:narrowRow]
 			w.wide, w.x = j.wide[start:][:wideRow], j.x[start:][:wideRow]
 			j.visit(w)
@@ -90,6 +102,7 @@ type windows struct {
 	count, stride   int
 	channels        int
 	weight          float32 // of a pixel in a mean
+	add             bool    // a scatter adds to wide
 }
 
 // each visits every channel of every window, with its index in narrow and that of its corner in wide.
@@ -112,6 +125,13 @@ func (w *windows) winner(corner int) int {
 	return winner
 }
 
+func (w *windows) put(index int, v float32) {
+	if w.add {
+		v += w.wide[index]
+	}
+	w.wide[index] = v
+}
+
 func gatherMaxGo(w *windows) {
 	w.each(func(output, corner int) { w.narrow[output] = w.wide[corner+w.winner(corner)] })
 }
@@ -119,9 +139,9 @@ func gatherMaxGo(w *windows) {
 func scatterMaxGo(w *windows) {
 	w.each(func(output, corner int) {
 		for _, tap := range w.taps {
-			w.wide[corner+tap] = 0
+			w.put(corner+tap, 0)
 		}
-		w.wide[corner+w.winner(corner)] = w.narrow[output]
+		w.put(corner+w.winner(corner), w.narrow[output])
 	})
 }
 
@@ -138,7 +158,7 @@ func gatherMeanGo(w *windows) {
 func scatterMeanGo(w *windows) {
 	w.each(func(output, corner int) {
 		for _, tap := range w.taps {
-			w.wide[corner+tap] = w.narrow[output] * w.weight
+			w.put(corner+tap, w.narrow[output]*w.weight)
 		}
 	})
 }

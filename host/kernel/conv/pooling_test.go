@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,7 +13,7 @@ func eachTerm(p Pooling, x []float32, count int, visit func(output, input int, w
 	out := p.Out()
 	for output := range count * out.Len() {
 		image, pixel := output/out.Len(), output%out.Len()/out.Channels
-		top, left := pixel/out.Width*p.Height, pixel%out.Width*p.Width
+		top, left := pixel/out.Width*cmp.Or(p.Stride, p.Height), pixel%out.Width*cmp.Or(p.Stride, p.Width)
 		corner := image*p.In.Len() + (top*p.In.Width+left)*out.Channels + output%out.Channels
 		best := corner
 		for tap := range p.Height * p.Width {
@@ -33,7 +34,7 @@ func TestPoolingOfRandomShapes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	all := engines(t)
 	for i := range 100 {
-		p := Pooling{Height: 1 + rng.IntN(4), Width: 1 + rng.IntN(4), Max: i%2 == 0}
+		p := Pooling{Height: 1 + rng.IntN(4), Width: 1 + rng.IntN(4), Max: i%2 == 0, Stride: max(0, rng.IntN(6)-2)}
 		p.In = Shape{p.Height + rng.IntN(6), p.Width + rng.IntN(6), 1 + rng.IntN(40)}
 		count := 1 + rng.IntN(4)
 		wide, narrow := count*p.In.Len(), count*p.Out().Len()
@@ -52,8 +53,8 @@ func TestPoolingOfRandomShapes(t *testing.T) {
 			wantGradient[input] += weight * float64(dy[output])
 		})
 		tolerance := 1e-6
-		if p.Max {
-			tolerance = 0
+		if p.Max && p.Stride == 0 {
+			tolerance = 0 // nothing is summed
 		}
 		for name, e := range all {
 			name = fmt.Sprintf("%s, %d of %+v: ", name, count, p)
@@ -69,7 +70,7 @@ func TestPoolingOfRandomShapes(t *testing.T) {
 }
 
 func TestMaxPoolingFavoursTheFirstOfEqualValues(t *testing.T) {
-	p := Pooling{Shape{2, 2, 1}, 2, 2, true}
+	p := Pooling{Shape{2, 2, 1}, 2, 2, true, 0}
 	for name, e := range engines(t) {
 		dx := blank(4)
 		e.PoolBackward(p, dx.values, []float32{5}, []float32{1, 3, 3, 3}, 1)

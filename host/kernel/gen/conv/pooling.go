@@ -17,9 +17,7 @@ func (set isa) pooling() {
 		winner := set.zero()
 		w.eachMaximum(func(tap operand.Mem, better mask) { set.blend(winner, better, set.broadcast(tap)) })
 		value := set.load(at(w.narrow), w.lanes)
-		w.eachTap("Scatter", func(tap operand.Mem) {
-			set.store(set.only(value, set.sameBits(winner, set.broadcast(tap))), element(w.wide, word(tap)), w.lanes)
-		})
+		w.scatter(func(tap operand.Mem) reg.Register { return set.only(value, set.sameBits(winner, set.broadcast(tap))) })
 	})
 	set.windows("gatherMean", func(w window) {
 		sum := set.zero()
@@ -30,7 +28,7 @@ func (set isa) pooling() {
 	set.windows("scatterMean", func(w window) {
 		value := set.load(at(w.narrow), w.lanes)
 		asm.VMULPS(set.broadcast(field(w.w, "windows_weight")), value, value)
-		w.eachTap("Scatter", func(tap operand.Mem) { set.store(value, element(w.wide, word(tap)), w.lanes) })
+		w.scatter(func(operand.Mem) reg.Register { return set.clone(value) })
 	})
 }
 
@@ -78,6 +76,18 @@ func (w window) eachTap(label string, body func(tap operand.Mem)) {
 	asm.ADDQ(operand.U8(8), tap)
 	asm.CMPQ(tap, w.tapsEnd)
 	asm.JB(operand.LabelRef(w.name + label))
+}
+
+// scatter stores or adds a value, in a register that it may change, at each pixel of the window.
+func (w window) scatter(value func(tap operand.Mem) reg.Register) {
+	w.eachTap("Scatter", func(tap operand.Mem) {
+		v, pixel := value(tap), element(w.wide, word(tap))
+		asm.CMPB(field(w.w, "windows_add"), operand.U8(0))
+		asm.JE(operand.LabelRef(w.name + "Store"))
+		asm.VADDPS(w.load(pixel, w.lanes), v, v)
+		asm.Label(w.name + "Store")
+		w.store(v, pixel, w.lanes)
+	})
 }
 
 // eachMaximum is like eachTap, and also gives the lanes in which the pixel of x beats those before it.
