@@ -1,0 +1,167 @@
+package machine
+
+import "github.com/optzoo/optzoo/host/kernel"
+
+const (
+	tileFloats = 1024 // a tile of each of Adam's four tensors stays in the first-level cache
+	maxLinks   = 16
+	// Below this many elements, waking a second thread costs more than it saves.
+	parallelFloats = 1 << 15
+)
+
+// link is an elementwise command that is waiting to run.
+type link struct {
+	*formula
+	dst    tensor
+	in     [3]tensor
+	number [2]float32
+}
+
+// chain gathers elementwise commands of one shape, and runs them all on one tile
+// before it moves to the next, so that they make one pass over memory. The
+// result is that of running them in order.
+type chain struct {
+	pool      *kernel.Pool
+	arena     []float32
+	precision kernel.Precision
+	links     []link
+	staging   [][4][tileFloats]float32 // for each worker, tiles of the operands that have gaps
+}
+
+func newChain(config Config) chain {
+	return chain{
+		pool:      config.Pool,
+		arena:     config.Arena,
+		precision: config.Problem.Model.Precision(),
+		links:     make([]link, 0, maxLinks),
+		staging:   make([][4][tileFloats]float32, config.Pool.Threads()),
+	}
+}
+
+func (c *chain) add(next link) {
+	next.straighten()
+	if !c.accepts(&next) {
+		c.run()
+	}
+	c.links = append(c.links, next)
+}
+
+func (c *chain) accepts(next *link) bool {
+	for i := range c.links {
+		earlier := &c.links[i]
+		if earlier.dst.rows != next.dst.rows || earlier.dst.cols != next.dst.cols ||
+			earlier.disturbs(next) || next.disturbs(earlier) {
+			return false
+		}
+	}
+	return len(c.links) < maxLinks
+}
+
+// disturbs reports whether one tile of l writes what another tile of other uses.
+func (l *link) disturbs(other *link) bool {
+	for _, x := range other.in[:other.tensors] {
+		if l.dst.clashes(x) {
+			return true
+		}
+	}
+	return l.dst.clashes(other.dst)
+}
+
+// straighten gives every operand the destination's shape, with rows as long as they can be.
+func (l *link) straighten() {
+	flat := l.dst.contiguous()
+	for i := range l.tensors {
+		x := &l.in[i]
+		flat = flat && (x.size() == 1 || x.size() == l.dst.size() && x.contiguous())
+		if x.rows < l.dst.rows {
+			x.rows, x.rowStride = l.dst.rows, 0
+		}
+		if x.cols < l.dst.cols {
+			x.cols, x.colStride = l.dst.cols, 0
+		}
+	}
+
+	var reshape func(tensor) tensor
+	switch {
+	case flat:
+		reshape = tensor.asRow
+	case l.dst.cols == 1 || (l.dst.rows > 1 && l.dst.rowStride < l.dst.colStride):
+		reshape = tensor.transposed
+	default:
+		return
+	}
+	l.dst = reshape(l.dst)
+	for i := range l.tensors {
+		l.in[i] = reshape(l.in[i])
+	}
+}
+
+// asRow flattens a tensor that is contiguous, or is one element repeated.
+func (t tensor) asRow() tensor {
+	return tensor{offset: t.offset, rows: 1, cols: t.size(), colStride: min(t.end()-t.offset-1, 1), rounded: t.rounded}
+}
+
+func (c *chain) run() {
+	switch {
+	case len(c.links) == 0:
+		return
+	case c.links[0].dst.size() < parallelFloats:
+		c.Do(0, 1)
+	default:
+		c.pool.Run(c)
+	}
+	c.links = c.links[:0]
+}
+
+// Do runs a worker's share of the tiles.
+func (c *chain) Do(worker, workers int) {
+	rows, cols := c.links[0].dst.rows, c.links[0].dst.cols
+	tilesPerRow := (cols + tileFloats - 1) / tileFloats
+	from, to := kernel.Share(rows*tilesPerRow, worker, workers)
+	for index := from; index < to; index++ {
+		at := tile{row: index / tilesPerRow, col: index % tilesPerRow * tileFloats}
+		at.length = min(tileFloats, cols-at.col)
+		for i := range c.links {
+			c.runTile(&c.links[i], at, &c.staging[worker])
+		}
+	}
+}
+
+// tile is a piece of one row.
+type tile struct{ row, col, length int }
+
+func (t *tensor) start(at tile) int { return t.offset + at.row*t.rowStride + at.col*t.colStride }
+
+func (c *chain) runTile(l *link, at tile, staging *[4][tileFloats]float32) {
+	var in [3][]float32
+	for i := range l.tensors {
+		in[i] = c.gather(&l.in[i], at, &staging[i])
+	}
+	z := c.gather(&l.dst, at, &staging[3])
+	l.apply(z, in[0], in[1], in[2], l.number[0], l.number[1])
+	if l.dst.rounded {
+		c.precision.Round(z)
+	}
+	if l.dst.colStride != 1 {
+		start := l.dst.start(at)
+		for i, x := range z {
+			c.arena[start+i*l.dst.colStride] = x
+		}
+	}
+}
+
+// gather returns a tile of t without gaps: in place if it has none.
+func (c *chain) gather(t *tensor, at tile, staging *[tileFloats]float32) []float32 {
+	start := t.start(at)
+	switch t.colStride {
+	case 1:
+		return c.arena[start : start+at.length]
+	case 0:
+		kernel.Fill(staging[:at.length], c.arena[start])
+	default:
+		for i := range at.length {
+			staging[i] = c.arena[start+i*t.colStride]
+		}
+	}
+	return staging[:at.length]
+}

@@ -1,0 +1,52 @@
+package machine
+
+import (
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// Describe returns all that a plugin is told about the problem.
+func (m *Machine) Describe() *proto.Problem { return m.problem }
+
+func describe(problem *task.Problem, batches *data.Batches, steps int) *proto.Problem {
+	model := problem.Model
+	rows, perEpoch, lastRows := batches.Layout()
+	description := &proto.Problem{
+		Size:            int64(model.Size()),
+		Loss:            problem.Loss.String(),
+		TotalSteps:      int64(steps),
+		BatchRows:       int64(rows),
+		BatchesPerEpoch: int64(perEpoch),
+		LastBatchRows:   int64(lastRows),
+	}
+	for _, b := range model.Blocks() {
+		description.Blocks = append(description.Blocks, &proto.Block{
+			Name:      b.Name,
+			Offset:    int64(b.Offset),
+			Rows:      int64(b.Rows),
+			Cols:      int64(b.Cols),
+			Vector:    b.Vector,
+			Bias:      b.Bias,
+			Positions: int64(b.Positions),
+		})
+	}
+	for _, s := range model.Stages() {
+		description.Stages = append(description.Stages, &proto.Stage{
+			Offset: int64(s.Offset), Size: int64(s.Size), Inputs: int64(s.Inputs), Outputs: int64(s.Outputs),
+		})
+	}
+	for _, p := range model.Parameters() {
+		description.Parameters = append(description.Parameters, &proto.Parameter{
+			Name: p.Name, Offset: int64(p.Offset), Shape: widen(p.Shape), Strides: widen(p.Strides),
+		})
+	}
+	return description
+}
+
+func widen(numbers []int) (wide []int64) {
+	for _, n := range numbers {
+		wide = append(wide, int64(n))
+	}
+	return wide
+}

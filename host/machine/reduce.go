@@ -1,0 +1,55 @@
+package machine
+
+import (
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// reduction is a dot product, a sum or a largest magnitude, as a job for the pool.
+type reduction struct {
+	op      proto.Op
+	x, y    []float32
+	partial []float64
+}
+
+func (m *Machine) reduce() {
+	x := m.tensor()
+	y := x
+	if m.op == proto.Op_OP_DOT {
+		y = m.shaped("the second tensor", x.rows, x.cols)
+	}
+	r := &m.sums
+	r.op, r.x = m.op, m.floats(m.compact(x))
+	if r.y = r.x; y != x {
+		r.y = m.floats(m.compact(y))
+	}
+
+	clear(r.partial)
+	if len(r.x) < 2*parallelFloats {
+		r.Do(0, 1)
+	} else {
+		m.Pool.Run(r)
+	}
+	var result float64
+	for _, part := range r.partial {
+		if r.op == proto.Op_OP_MAX_ABS {
+			result = max(result, part)
+		} else {
+			result += part
+		}
+	}
+	m.pushScalar(result)
+}
+
+// Do reduces a worker's share.
+func (r *reduction) Do(worker, workers int) {
+	from, to := kernel.Share(len(r.x), worker, workers)
+	switch r.op {
+	case proto.Op_OP_DOT:
+		r.partial[worker] = kernel.Dot(r.x[from:to], r.y[from:to])
+	case proto.Op_OP_SUM:
+		r.partial[worker] = kernel.Sum(r.x[from:to])
+	default:
+		r.partial[worker] = kernel.MaxAbs(r.x[from:to])
+	}
+}

@@ -1,0 +1,21 @@
+//go:build unix
+
+package plugin
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// isolate gives the plugin a process group, so that Ctrl-C reaches only the
+// host, and so that killAll reaches the plugin's children.
+func isolate(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dieWithHost(cmd.SysProcAttr)
+}
+
+func killAll(cmd *exec.Cmd) {
+	if cmd.Process != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
+}

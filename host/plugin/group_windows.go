@@ -1,0 +1,17 @@
+package plugin
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// isolate keeps Ctrl-C from the plugin.
+func isolate(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+func killAll(cmd *exec.Cmd) {
+	if cmd.Process != nil {
+		_ = cmd.Process.Kill()
+	}
+}

@@ -1,0 +1,98 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// A name must fit into a spec, and must not look like a flag.
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+const nameRule = "up to 64 letters, digits, '-', '_' and '.', starting with a letter or digit"
+
+// Optimizer is what a plugin says of one of its optimizers.
+type Optimizer struct {
+	Name, Summary, Equations string
+	Plugin                   string
+	Source                   Source
+	Hyperparameters          []Hyperparameter
+	// Numerics changes when results may: it is the declared version of a bundled
+	// optimizer, and the hash of a third-party plugin's file.
+	Numerics string
+	// ExternalState says that a trial can't resume, and that its memory is not all counted.
+	ExternalState bool
+
+	needs []proto.Need
+}
+
+func newOptimizer(description *proto.Optimizer) (*Optimizer, error) {
+	o := &Optimizer{
+		Name:          description.GetName(),
+		Summary:       description.GetSummary(),
+		Equations:     description.GetEquations(),
+		Numerics:      fmt.Sprint(description.GetNumerics()),
+		ExternalState: description.GetExternalState(),
+		needs:         description.GetNeeds(),
+	}
+	if !validName.MatchString(o.Name) {
+		return nil, errors.New("a name is " + nameRule)
+	}
+	for _, declared := range description.GetHyperparameters() {
+		h, err := newHyperparameter(declared)
+		if err != nil {
+			return nil, fmt.Errorf("hyperparameter %q: %w", declared.GetName(), err)
+		}
+		if slices.Contains(o.keys(), h.Name) {
+			return nil, fmt.Errorf("hyperparameter %q is declared twice", h.Name)
+		}
+		o.Hyperparameters = append(o.Hyperparameters, h)
+	}
+	return o, nil
+}
+
+func (o *Optimizer) keys() (keys []string) {
+	for _, h := range o.Hyperparameters {
+		keys = append(keys, h.Name)
+	}
+	return keys
+}
+
+// Resolve checks settings, and returns a value for every hyperparameter, written
+// so that equal values are equal text. Its error is a usage error.
+func (o *Optimizer) Resolve(settings map[string]string) (map[string]string, error) {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.Contains(o.keys(), key) {
+			return nil, fmt.Errorf("%s: %w", o.Name, usage.Unknown("key", key, o.keys()))
+		}
+	}
+	resolved := map[string]string{}
+	for _, h := range o.Hyperparameters {
+		resolved[h.Name] = h.Default
+		if text, given := settings[h.Name]; given {
+			value, err := h.canonical(text)
+			if err != nil {
+				return nil, usage.Errorf("%s: %w", o.Name, err)
+			}
+			resolved[h.Name] = value
+		}
+	}
+	return resolved, nil
+}
+
+func (o *Optimizer) checkNeeds(problem *proto.Problem, examples int) error {
+	for _, need := range o.needs {
+		if _, known := proto.Need_name[int32(need)]; !known {
+			return &NotApplicable{Reason: fmt.Sprintf("needs oracle %d, which only a newer bench has", need)}
+		}
+		if need == proto.Need_NEED_FULL_BATCH && problem.GetBatchRows() < int64(examples) {
+			return &NotApplicable{Reason: "needs the whole training set in each batch"}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,6 @@
+package plugin
+
+import "syscall"
+
+// dieWithHost uses SIGTERM, which leaves the plugin time to remove its socket.
+func dieWithHost(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGTERM }

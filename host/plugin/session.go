@@ -1,0 +1,228 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"time"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/sharedmem"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// DefaultPatience is how long the host waits for a plugin's next message.
+const DefaultPatience = 5 * time.Minute
+
+// Config describes one trial.
+type Config struct {
+	Problem *task.Problem
+	Pool    *kernel.Pool
+	// Settings overrides the optimizer's defaults.
+	Settings map[string]string
+	Seed     uint64
+	Steps    int
+	// Init, if set, may overwrite the seed's first weights.
+	Init func(params, buffers []float32) error
+	// MemoryLimit is in bytes. Zero means all that the process may use.
+	MemoryLimit int64
+	// Patience is the silence that counts as a hang. Zero means DefaultPatience.
+	Patience time.Duration
+	// Observe, if set, sees each list before it runs, and may keep it.
+	Observe func(*proto.Commands)
+}
+
+// Session is one trial's conversation with a process of its own.
+type Session struct {
+	config  Config
+	region  *sharedmem.Region
+	machine *machine.Machine
+	process *process
+	stream  proto.OptimizerService_TrainClient
+	silence *time.Timer
+
+	blob     []byte
+	restored bool // the plugin has yet to get the blob back
+}
+
+// Start launches an optimizer's plugin, and runs its setup. The error may be a
+// *NotApplicable, a *Crash, a usage error about the settings, or that of ctx.
+func Start(ctx context.Context, optimizer *Optimizer, config Config) (*Session, error) {
+	settings, err := optimizer.Resolve(config.Settings)
+	if err != nil {
+		return nil, err
+	}
+	config.Patience = cmp.Or(config.Patience, DefaultPatience)
+	s := &Session{config: config}
+	if s.region, err = sharedmem.New(cmp.Or(config.MemoryLimit, sharedmem.Capacity())); err != nil {
+		return nil, err
+	}
+	if err := s.setUp(ctx, optimizer, settings); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[string]string) (err error) {
+	s.machine, err = machine.New(machine.Config{
+		Problem: s.config.Problem, Pool: s.config.Pool, Seed: s.config.Seed, Steps: s.config.Steps, Arena: s.region.Floats(),
+	})
+	if err != nil {
+		return &NotApplicable{Reason: err.Error()}
+	}
+	if err := optimizer.checkNeeds(s.machine.Describe(), s.config.Problem.Train.Len()); err != nil {
+		return err
+	}
+	if s.config.Init != nil {
+		if err := s.config.Init(s.machine.Params(), s.machine.Buffers()); err != nil {
+			return err
+		}
+	}
+
+	cmd := exec.Command(optimizer.Source.Path, optimizer.Source.Args...)
+	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.machine.Describe(), Memory: s.region.Share(cmd)}
+	if s.process, err = launch(ctx, cmd); err != nil {
+		return err
+	}
+	context.AfterFunc(s.process.life, s.machine.Interrupt)
+	s.silence = s.process.impatience(s.config.Patience)
+	return s.converse(ctx, &proto.Request{Kind: &proto.Request_Setup{Setup: setup}})
+}
+
+// Machine returns the trial's state. Its slices are valid until Close.
+func (s *Session) Machine() *machine.Machine { return s.machine }
+
+// Run grants steps, and returns when they are done or training has diverged.
+// After a divergence or an error the session can only be closed. The error may
+// be a *Crash, a *NotApplicable for want of memory, or that of ctx.
+func (s *Session) Run(ctx context.Context, steps int) (machine.Progress, error) {
+	grant := &proto.Grant{First: int64(s.machine.Step()), Count: int64(steps)}
+	if s.restored {
+		grant.Blob, s.restored = append([]byte{}, s.blob...), false
+	}
+	s.process.output.resetAllowance()
+	s.machine.Grant(steps)
+
+	start := time.Now()
+	err := s.converse(ctx, &proto.Request{Kind: &proto.Request_Grant{Grant: grant}})
+	elapsed := time.Since(start)
+
+	progress := s.machine.Progress()
+	progress.Elapsed = elapsed
+	return progress, err
+}
+
+// converse sends a request, and runs the lists that answer it.
+func (s *Session) converse(ctx context.Context, request *proto.Request) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { s.process.stop(ctx.Err()) })()
+	defer s.silence.Stop()
+
+	err := s.runLists(request)
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		s.process.kill()
+		return ctx.Err()
+	}
+	if shortage, ok := errors.AsType[*machine.Shortage](err); ok {
+		return &NotApplicable{Reason: shortage.Error()}
+	}
+	if _, ok := errors.AsType[*NotApplicable](err); ok {
+		return err
+	}
+	if _, ok := errors.AsType[*machine.Fault](err); ok {
+		return s.process.crash(err)
+	}
+	return s.process.broken(err)
+}
+
+func (s *Session) runLists(request *proto.Request) error {
+	defer kernel.FlushDenormals()()
+	for {
+		list, err := s.exchange(request)
+		if err != nil {
+			return err
+		}
+		if s.config.Observe != nil {
+			s.config.Observe(list)
+		}
+		if list.GetRefusal() != "" {
+			return &NotApplicable{Reason: fmt.Sprintf("%.500s", list.GetRefusal())}
+		}
+		if err := s.machine.Execute(list); err != nil || s.machine.Diverged() {
+			return err
+		}
+		if list.GetDone() {
+			return s.finish(list.GetBlob())
+		}
+
+		request = nil
+		if len(list.GetReads()) > 0 {
+			values, err := s.machine.Read(list.GetReads())
+			if err != nil {
+				return err
+			}
+			request = &proto.Request{Kind: &proto.Request_Values{Values: values}}
+		}
+	}
+}
+
+// exchange sends a request, if there is one, and waits for the next list.
+func (s *Session) exchange(request *proto.Request) (list *proto.Commands, err error) {
+	s.silence.Reset(s.config.Patience)
+	defer s.silence.Stop()
+	if s.stream == nil {
+		if s.stream, err = s.process.Train(s.process.life); err != nil {
+			return nil, err
+		}
+	}
+	if request != nil {
+		// On io.EOF, it is Recv that tells why the stream ended.
+		if err := s.stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+	}
+	return s.stream.Recv()
+}
+
+func (s *Session) finish(blob []byte) error {
+	if len(blob) > proto.MaxBlobBytes {
+		return &machine.Fault{Reason: fmt.Sprintf("its blob has %d bytes, and the limit is %d; keep large state in the host",
+			len(blob), proto.MaxBlobBytes)}
+	}
+	s.blob = blob
+	return s.machine.Finish()
+}
+
+// Save writes all that later steps depend on.
+func (s *Session) Save(w io.Writer) error { return s.machine.Save(w, s.blob) }
+
+// Restore reads what Save wrote, right after Start. After an error the session can only be closed.
+func (s *Session) Restore(r io.Reader) (err error) {
+	s.blob, err = s.machine.Restore(r)
+	s.restored = true
+	return err
+}
+
+// Close ends the plugin's process and frees the trial's memory. It returns a
+// *Crash if the plugin had to be killed, or failed on its way out.
+func (s *Session) Close() (err error) {
+	if s.process != nil {
+		err = s.process.close()
+	}
+	if s.region != nil {
+		err = errors.Join(err, s.region.Close())
+		s.region = nil
+	}
+	return err
+}
