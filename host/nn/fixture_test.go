@@ -21,7 +21,7 @@ type network struct {
 var networks = []network{
 	{"dense", []int{5}, "linear:out=7 relu linear:out=6,bias=false tanh linear:out=4 sigmoid linear:out=3", 6},
 	{"one row", []int{1}, "linear:out=3 tanh linear:out=1", 1},
-	{"lone activations", []int{4}, "tanh linear:out=5 relu sigmoid tanh linear:out=2 relu", 5},
+	{"lone activations", []int{4}, "tanh linear:out=5 relu sigmoid tanh linear:out=8 relu", 5},
 	{"dense norm", []int{4}, "batchnorm linear:out=5 batchnorm relu linear:out=4 batchnorm tanh linear:out=3 batchnorm", 7},
 	{"dropout", []int{6}, "dropout:p=0.2 linear:out=9 relu dropout:p=0.5 tanh dropout:p=0 linear:out=3", 5},
 	{"flatten first", []int{2, 3, 2}, "flatten relu linear:out=3", 4},

@@ -31,6 +31,9 @@ func TestDerivativesMatchFiniteDifferences(t *testing.T) {
 	forEachNetwork(t, kernel.Float32, func(f *fixture) {
 		dOutput := f.normal(len(f.forward()))
 		paramsGradient, inputGradient := f.backward(dOutput, false)
+		if norm(paramsGradient) == 0 {
+			f.Fatal("every unit is dead, so this network tests nothing")
+		}
 
 		dParams, dInput := f.normal(len(f.params)), f.normal(len(f.batch))
 		checkClose(f, "JVP of both", f.jvp(dParams, dInput), f.difference(dParams, dInput), tolerance)

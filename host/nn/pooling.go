@@ -24,14 +24,14 @@ func addAveragePool(b *builder, _ string, s *settings) error { return b.pool(s, 
 
 func (b *builder) pool(s *settings, largest bool) error {
 	size := s.integer("size", required, 1, MaxWindow)
-	s.integer("stride", size, size, size)
+	stride := s.integer("stride", size, 1, MaxWindow)
 	if err := s.check(); err != nil {
 		return err
 	}
 	if err := b.head.holdsWindow(size, 0); err != nil {
 		return err
 	}
-	b.emitPooling(conv.Pooling{Height: size, Width: size, Max: largest})
+	b.emitPooling(conv.Pooling{Height: size, Width: size, Stride: stride, Max: largest})
 	return nil
 }
 

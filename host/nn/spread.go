@@ -11,7 +11,7 @@ const (
 // operands are the arguments of a piece of work that can be cut anywhere.
 type operands struct {
 	frame     *frame
-	dst, x, y []float32
+	dst, x    []float32
 	precision kernel.Precision
 }
 
