@@ -34,21 +34,24 @@ func (s *Solver) CholeskyInverse(dst, a kernel.Matrix) bool {
 	return invertInFloat64(&s.space, dst, a)
 }
 
-// cholesky factors A = UᵀU, solves for M = U⁻ᵀ, and multiplies out A⁻¹ = MᵀM.
+// cholesky factors A = L·Lᵀ, solves for M = L⁻¹, and multiplies out A⁻¹ = MᵀM.
 type cholesky struct {
 	tasks  tasks[cholesky]
 	mirror mirror
-	work   kernel.Matrix // A, then U above the diagonal, then A⁻¹ below it
+	work   kernel.Matrix // A, then L, then the lower triangle of A⁻¹
 	m      kernel.Matrix // lower triangular
 
-	// The system that solveColumns is working on.
-	triangle, right kernel.Matrix
-	width           int
+	// The block that factor is working on, where it is split, and the width of
+	// a piece of its off-diagonal part.
+	block        kernel.Matrix
+	split, width int
+
+	leafRow [leafOrder]float32
 }
 
 const (
 	// inverseBlock is the width of the strips in which M and MᵀM are computed.
-	inverseBlock = 96
+	inverseBlock = 64
 
 	// maxDiagonal and its reciprocal bound the diagonals for which underflow
 	// costs little more than rounding, in A and in its inverse.
@@ -96,41 +99,49 @@ func trustworthy(a float32, inverse, maxShrinkage float64) bool {
 	return fitsFloat32(inverse) && float64(a)*inverse <= maxShrinkage
 }
 
-// factor overwrites the upper triangle of a with U.
+// factor overwrites the lower triangle of a with L. It needs both triangles, as
+// it finds Lᵀ, whose rows are contiguous, in the upper one.
 func (c *cholesky) factor(pool *kernel.Pool, a kernel.Matrix) bool {
 	n := a.Rows
 	if n <= leafOrder {
-		return factorLeaf(a)
+		return c.factorLeaf(a)
 	}
 	pool = threadsFor(pool, n)
 	h := halve(n)
 	if !c.factor(pool, a.Block(0, 0, h, h)) {
 		return false
 	}
-	c.triangle, c.right = a.Block(0, 0, h, h), a.Block(0, h, h, n-h)
-	c.width = padded(pieces(n-h, pool.Threads()))
+	c.block, c.split, c.width = a, h, padded(pieces(n-h, pool.Threads()))
 	c.tasks.run(pool, pieces(n-h, c.width), c, (*cholesky).solveColumns)
-	pool.Syrk(-1, c.right.T(), 1, corner(a, h))
+	pool.Syrk(-1, a.Block(h, 0, n-h, h), 1, corner(a, h))
 	return c.factor(pool, corner(a, h))
 }
 
-func factorLeaf(a kernel.Matrix) bool {
+func (c *cholesky) factorLeaf(a kernel.Matrix) bool {
 	for i := range a.Rows {
-		u := a.Row(i)
-		inner.subtractRows(u, a.Data, a.RowStride, a.Data[i:], a.RowStride, i, 1)
-		pivot := float64(u[i])
+		x := a.Row(i)
+		l := c.leafRow[:i]
+		for k := range l {
+			l[k] = a.Data[k*a.RowStride+i]
+		}
+		inner.subtractRows(x, a.Data, a.RowStride, l, 1)
+		pivot := float64(x[i])
 		if pivot <= 0 || math.IsNaN(pivot) {
 			return false
 		}
-		clear(u[:i])
-		kernel.Affine(u, float32(1/math.Sqrt(pivot)), u, 0)
+		kernel.Affine(x, float32(1/math.Sqrt(pivot)), x, 0)
+		copy(x, l)
 	}
 	return true
 }
 
+// solveColumns computes a piece of L₂₁ as the transpose of L₁₁⁻¹·A₁₂.
 func (c *cholesky) solveColumns(worker *kernel.Pool, piece int) {
-	first, count := span(piece, c.width, c.right.Cols)
-	solveTransposed(worker, c.triangle, c.right.Block(0, first, c.right.Rows, count))
+	a, h := c.block, c.split
+	first, count := span(piece, c.width, a.Cols-h)
+	columns := a.Block(0, h+first, h, count)
+	solveLower(worker, a.Block(0, 0, h, h), columns)
+	kernel.Copy(a.Block(h+first, 0, count, h), columns.T())
 }
 
 // invertColumns computes a strip of M from its diagonal block down.
@@ -138,7 +149,7 @@ func (c *cholesky) invertColumns(worker *kernel.Pool, piece int) {
 	first, count := span(piece, inverseBlock, c.m.Cols)
 	strip := c.m.Block(first, first, c.m.Rows-first, count)
 	setIdentity(strip)
-	solveTransposed(worker, corner(c.work, first), strip)
+	solveLower(worker, corner(c.work, first), strip)
 }
 
 // multiplyRows computes a strip of MᵀM up to its diagonal block.

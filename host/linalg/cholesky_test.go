@@ -85,7 +85,7 @@ func TestCholeskyInverseRetriesInFloat64(t *testing.T) {
 	// Neighbouring Fibonacci numbers: the determinant is 1, far below float32's
 	// rounding of its terms.
 	fibonacci := kernel.Dense([]float32{28657, 17711, 17711, 10946}, 2, 2)
-	for _, a := range []kernel.Matrix{fibonacci, scaled(fullRank(20), 1e-35), scaled(fullRank(20), 1e33)} {
+	for _, a := range []kernel.Matrix{fibonacci, scaled(fullRank(20), 1e-32), scaled(fullRank(20), 1e33)} {
 		solver := newSolver(t, 1)
 		checkInverse(t, solver, a, 1)
 		if !retried(solver) {

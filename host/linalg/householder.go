@@ -28,11 +28,11 @@ func makeReflector(x []float32) (beta, tau float32) {
 }
 
 // reflectorBlock is how many reflectors are applied at once.
-const reflectorBlock = 64
+const reflectorBlock = 48
 
 // reflectors applies a sequence of Householder reflectors by blocks. If the
 // rows of V are a block's vectors, its product H₀·H₁·… is I − Yᵀ·V, where
-// Y = S⁻ᵀ·V and S is the upper triangle of V·Vᵀ with its diagonal halved.
+// Y = S⁻¹·V and S is the lower triangle of V·Vᵀ with its diagonal halved.
 type reflectors struct {
 	tasks    tasks[reflectors]
 	v, y     kernel.Matrix // row k is zero before column k; the width is a multiple of lanes
@@ -54,7 +54,7 @@ func (r *reflectors) prepare(pool *kernel.Pool, block int) {
 		s.Row(i)[i] = float32(max(kernel.Dot(v.Row(i), v.Row(i)), 1) / 2)
 	}
 	kernel.Copy(y, v)
-	solveTransposed(pool, s, y)
+	solveLower(pool, s, y)
 }
 
 // prepareAll computes Y for every block.

@@ -52,7 +52,7 @@ type mirror struct {
 	dst, src kernel.Matrix
 }
 
-const mirrorRows = 32
+const mirrorRows = 64
 
 func (m *mirror) copy(pool *kernel.Pool, dst, src kernel.Matrix) {
 	m.dst, m.src = dst, src

@@ -6,7 +6,7 @@ import "github.com/optzoo/optzoo/host/kernel"
 
 // routines holds one instruction set's inner loops.
 type routines struct {
-	subtractRows   func(y, rows []float32, stride int, weights []float32, step, count int, scale float32)
+	subtractRows   func(y, rows []float32, stride int, weights []float32, scale float32)
 	dotRows        func(dots, rows []float32, stride int, x []float32)
 	symmetricStrip func(y, rows []float32, stride int, x []float32)
 	poleSums       func(poles, weights []float64, origin, offset float64) (value, slope float64)

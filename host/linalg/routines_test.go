@@ -51,7 +51,7 @@ func TestRowRoutinesEqualGo(t *testing.T) {
 			rows, x := integers(1, lanes*stride), integers(2, n)
 			for _, count := range []int{0, 1, 5} {
 				checkSameOutput(t, set, n, func(set routines, y []float32) {
-					set.subtractRows(y, rows, stride, x, 3, count, 0.5)
+					set.subtractRows(y, rows, stride, x[:count], 0.5)
 				})
 				checkSameOutput(t, set, min(count*dotGroup, lanes), func(set routines, dots []float32) {
 					set.dotRows(dots, rows, stride, x)

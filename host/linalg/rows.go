@@ -21,10 +21,9 @@ func aligned(i int) int {
 	return i / lanes * lanes
 }
 
-// subtractRowsGo sets y to scale·(y − Σ weights[k·step]·row k), over count rows.
-func subtractRowsGo(y, rows []float32, stride int, weights []float32, step, count int, scale float32) {
-	for k := range count {
-		weight := weights[k*step]
+// subtractRowsGo sets y to scale·(y − Σ weights[k]·row k).
+func subtractRowsGo(y, rows []float32, stride int, weights []float32, scale float32) {
+	for k, weight := range weights {
 		for i, a := range rows[k*stride:][:len(y)] {
 			y[i] -= weight * a
 		}

@@ -10,22 +10,23 @@ func halve(n int) int {
 	return padded(n / 2)
 }
 
-// solveTransposed overwrites b with U⁻ᵀ·b, where U is the upper triangle of u.
-// The width of b is a multiple of lanes.
+// solveLower overwrites b with L⁻¹·b, where L is the lower triangle of l. The
+// width of b is a multiple of lanes.
 //
 // It substitutes all the way down. Multiplying by inverted diagonal blocks
 // would lose the digits that a barely damped matrix needs to stay positive.
-func solveTransposed(pool *kernel.Pool, u, b kernel.Matrix) {
-	n := u.Rows
+func solveLower(pool *kernel.Pool, l, b kernel.Matrix) {
+	n := l.Rows
 	if n <= leafOrder {
 		for i := range n {
-			inner.subtractRows(b.Row(i), b.Data, b.RowStride, u.Data[i:], u.RowStride, i, 1/u.Row(i)[i])
+			weights := l.Row(i)
+			inner.subtractRows(b.Row(i), b.Data, b.RowStride, weights[:i], 1/weights[i])
 		}
 		return
 	}
 	h := halve(n)
 	top, bottom := b.Block(0, 0, h, b.Cols), b.Block(h, 0, n-h, b.Cols)
-	solveTransposed(pool, u.Block(0, 0, h, h), top)
-	pool.Gemm(-1, u.Block(0, h, h, n-h).T(), top, 1, bottom)
-	solveTransposed(pool, corner(u, h), bottom)
+	solveLower(pool, l.Block(0, 0, h, h), top)
+	pool.Gemm(-1, l.Block(h, 0, n-h, h), top, 1, bottom)
+	solveLower(pool, corner(l, h), bottom)
 }

@@ -7,10 +7,10 @@ const (
 	panelSteps = 32
 
 	// updateRows is the height of the strips in which they are applied.
-	updateRows = 96
+	updateRows = 48
 
 	// minParallelProduct is the order from which threads share a product A·v.
-	minParallelProduct = 256
+	minParallelProduct = 320
 )
 
 // A reduction brings a symmetric matrix to tridiagonal form, T = Qᵀ·A·Q with
@@ -85,7 +85,7 @@ func (r *reduction) subtractPanel(y []float32, from int) {
 	for i := 0; i < count; i += 2 {
 		r.weights[i], r.weights[i+1] = r.weights[i+1], r.weights[i]
 	}
-	inner.subtractRows(y[from:], r.panel.Data[from:], r.panel.RowStride, r.weights[:], 1, count, 1)
+	inner.subtractRows(y[from:], r.panel.Data[from:], r.panel.RowStride, r.weights[:count], 1)
 }
 
 // record adds the step's v and w to the panel: w = τ·y − ½τ²(yᵀv)·v for y = A·v.

@@ -18,10 +18,8 @@ const (
 // pieces are eight registers wide, which hides the latency of an FMA, and then
 // narrower for what remains.
 func (set isa) subtractRows() {
-	set.begin("subtractRows", "func(y, rows []float32, stride int, weights []float32, step, count int, scale float32)")
-	y, left, rows, weights := base("y"), length("y"), base("rows"), base("weights")
-	stride, step := byteCount("stride"), byteCount("step")
-	count := build.Load(build.Param("count"), build.GP64())
+	set.begin("subtractRows", "func(y, rows []float32, stride int, weights []float32, scale float32)")
+	y, left, rows, stride := base("y"), length("y"), base("rows"), byteCount("stride")
 	scale := set.vector()
 	build.VBROADCASTSS(build.Load(build.Param("scale"), build.XMM()), scale)
 
@@ -32,15 +30,15 @@ func (set isa) subtractRows() {
 				sums[i] = set.vector()
 				build.VMOVUPS(at(y, i*set.bytes), sums[i])
 			}
-			row, nextWeight := clone(rows), clone(weights)
-			repeat(fmt.Sprint("rows", width), clone(count), 1, func() {
+			row, nextWeight := clone(rows), base("weights")
+			repeat(fmt.Sprint("rows", width), length("weights"), 1, func() {
 				weight := set.vector()
 				build.VBROADCASTSS(at(nextWeight, 0), weight)
 				for i, sum := range sums {
 					build.VFNMADD231PS(at(row, i*set.bytes), weight, sum)
 				}
 				build.ADDQ(stride, row)
-				build.ADDQ(step, nextWeight)
+				advance(floatBytes, nextWeight)
 			})
 			for i, sum := range sums {
 				build.VMULPS(scale, sum, sum)
