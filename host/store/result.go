@@ -40,6 +40,8 @@ type Result struct {
 	TimeLimit float64 `json:"time_limit,omitempty"`
 	// Contended marks timings taken while other trials ran on the same machine.
 	Contended bool `json:"contended,omitempty"`
+	// ResumedAt is the step of the last checkpoint that the trial went on from, or 0.
+	ResumedAt int `json:"resumed_at,omitempty"`
 
 	// Final holds the scores at the last step, over whole data sets. It is empty
 	// unless the status is OK, and lacks the scores that the task can't give.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/plugins"
+	"github.com/optzoo/optzoo/sdk"
+)
+
+const servePlugin = "serve-plugin"
+
+// bundled lists the plugins that bench serves by starting itself again.
+func bundled() ([]plugin.Source, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	var sources []plugin.Source
+	for _, p := range plugins.All() {
+		sources = append(sources, plugin.Source{Path: self, Args: []string{servePlugin, p.Name}, Bundled: true})
+	}
+	return sources, nil
+}
+
+// catalog knows the bundled optimizers, those of --plugin, and those on PATH.
+func (a *app) catalog() (*plugin.Catalog, error) {
+	sources, err := bundled()
+	if err != nil {
+		return nil, err
+	}
+	return plugin.NewCatalog(sources, a.pluginPaths), nil
+}
+
+func (a *app) servePluginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    servePlugin + " NAME",
+		Short:  "Serve a bundled plugin to the bench that started this one",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var names []string
+			for _, p := range plugins.All() {
+				if p.Name == args[0] {
+					sdk.Serve(p)
+					return nil
+				}
+				names = append(names, p.Name)
+			}
+			return usage.Unknown("plugin", args[0], names)
+		},
+	}
+}

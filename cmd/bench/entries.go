@@ -1,0 +1,163 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+)
+
+type optimizerEntry struct {
+	heading
+	Plugin          string                `json:"plugin"`
+	Equations       string                `json:"equations,omitempty"`
+	ExternalState   bool                  `json:"external_state,omitempty"`
+	Numerics        string                `json:"numerics"`
+	Hyperparameters []hyperparameterEntry `json:"hyperparameters"`
+}
+
+type hyperparameterEntry struct {
+	Name    string       `json:"name"`
+	Type    plugin.Kind  `json:"type"`
+	Default string       `json:"default"`
+	Allowed string       `json:"allowed"`
+	Choices []string     `json:"choices,omitempty"`
+	Search  *searchEntry `json:"search,omitempty"`
+	Help    string       `json:"help"`
+}
+
+type searchEntry struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	Log  bool    `json:"log"`
+}
+
+func (s *searchEntry) String() string {
+	switch {
+	case s == nil:
+		return "-"
+	case s.Log:
+		return fmt.Sprintf("%g to %g, log", s.Low, s.High)
+	default:
+		return fmt.Sprintf("%g to %g", s.Low, s.High)
+	}
+}
+
+func newOptimizerEntry(o *plugin.Optimizer) optimizerEntry {
+	e := optimizerEntry{
+		heading: heading{o.Name, o.Summary}, Plugin: o.Plugin, Equations: o.Equations,
+		ExternalState: o.ExternalState, Numerics: o.Numerics, Hyperparameters: []hyperparameterEntry{},
+	}
+	for _, h := range o.Hyperparameters {
+		e.Hyperparameters = append(e.Hyperparameters, hyperparameterEntry{
+			Name: h.Name, Type: h.Kind, Default: h.Default, Allowed: h.Allowed(),
+			Choices: h.Choices, Search: (*searchEntry)(h.Search), Help: h.Help,
+		})
+	}
+	return e
+}
+
+func (e optimizerEntry) details(w io.Writer) {
+	if equations := strings.Trim(e.Equations, "\n"); equations != "" {
+		fmt.Fprintf(w, "  %s\n\n", strings.ReplaceAll(equations, "\n", "\n  "))
+	}
+	fmt.Fprintln(w, "  key\tdefault\ttakes\ttuned over\tmeaning")
+	for _, h := range e.Hyperparameters {
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%v\t%s\n", h.Name, h.Default, h.Allowed, h.Search, oneLine(h.Help))
+	}
+	if e.ExternalState {
+		fmt.Fprintln(w, "\n  It keeps state outside the host: a broken trial starts over, and its memory is not counted.")
+	}
+}
+
+type taskEntry struct {
+	heading
+	Dataset   string   `json:"dataset"`
+	Loss      string   `json:"loss"`
+	Batch     int      `json:"batch"`
+	Steps     int      `json:"steps"`
+	FullSteps int      `json:"full_steps"`
+	Layers    []string `json:"layers"`
+	// Shipped holds the settings that --opt starts from, by optimizer.
+	Shipped map[string]map[string]string `json:"shipped"`
+}
+
+func newTaskEntry(t *task.Task) taskEntry {
+	e := taskEntry{
+		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
+		Steps: t.Steps, FullSteps: t.FullSteps, Layers: t.Layers, Shipped: map[string]map[string]string{},
+	}
+	for _, name := range t.ShippedNames() {
+		e.Shipped[name] = t.Shipped(name)
+	}
+	return e
+}
+
+func (e taskEntry) details(w io.Writer) {
+	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", e.Dataset, e.Loss, e.Batch)
+	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
+	printList(w, "layers", e.Layers)
+	var shipped []string
+	for _, name := range slices.Sorted(maps.Keys(e.Shipped)) {
+		shipped = append(shipped, spec.Spec{Name: name, Settings: e.Shipped[name]}.String())
+	}
+	printList(w, "shipped", shipped)
+}
+
+type suiteEntry struct {
+	heading
+	Metric     suite.Metric `json:"metric"`
+	Seeds      int          `json:"seeds"`
+	Trials     int          `json:"trials"`
+	FullTrials int          `json:"full_trials"`
+	Tasks      []string     `json:"tasks"`
+	FullTasks  []string     `json:"full_tasks"`
+	Rows       []string     `json:"rows"`
+	// EveryOptimizer says that there is a row for each optimizer, whether or not it is in Rows.
+	EveryOptimizer bool     `json:"every_optimizer,omitempty"`
+	Claims         []string `json:"claims,omitempty"`
+}
+
+func newSuiteEntry(s *suite.Suite) suiteEntry {
+	e := suiteEntry{
+		heading: heading{s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
+		FullTrials: s.FullTrials, Rows: s.Labels(), EveryOptimizer: s.EveryOptimizer,
+	}
+	for _, t := range s.Tasks {
+		if t.Only != suite.Full {
+			e.Tasks = append(e.Tasks, t.Name)
+		}
+		if t.Only != suite.Default {
+			e.FullTasks = append(e.FullTasks, t.Name)
+		}
+	}
+	for _, claim := range s.Claims {
+		e.Claims = append(e.Claims, claim.Text)
+	}
+	return e
+}
+
+func (e suiteEntry) details(w io.Writer) {
+	rows := strings.Join(e.Rows, ", ")
+	if e.EveryOptimizer {
+		rows = "every optimizer"
+	}
+	fmt.Fprintf(w, "  rows\t%s\n  metric\t%s\n", rows, e.Metric)
+	fmt.Fprintf(w, "  tasks\t%s\n  with --full\t%s\n", strings.Join(e.Tasks, ", "), strings.Join(e.FullTasks, ", "))
+	fmt.Fprintf(w, "  each row\t%d tuning trials (%d with --full), then %d seeds\n", e.Trials, e.FullTrials, e.Seeds)
+	printList(w, "claims", e.Claims)
+}
+
+// printList writes a line for each item, with the title on the first.
+func printList(w io.Writer, title string, items []string) {
+	for _, item := range items {
+		fmt.Fprintf(w, "  %s\t%s\n", title, item)
+		title = ""
+	}
+}

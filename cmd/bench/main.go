@@ -1,0 +1,114 @@
+// Bench trains models with optimizers that run as plugins, and says which is better and how sure that is.
+//
+// Run `bench help` for its commands, or see docs/commands.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// The exit codes.
+const (
+	exitFailed = 1 // the work failed
+	exitUsage  = 2 // the call or a file was wrong
+)
+
+func main() {
+	os.Exit(bench(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// app holds what the commands share.
+type app struct {
+	args           []string
+	stdout, stderr io.Writer
+	// The flags that every command takes.
+	pluginPaths []string
+	offline     bool
+}
+
+// bench runs a command line, and returns its exit code.
+func bench(args []string, stdout, stderr io.Writer) int {
+	a := &app{args: args, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	understood := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), kernel.CheckISA())
+		understood = err == nil
+		return err
+	}
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case !understood:
+		fmt.Fprintf(stderr, "bench: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
+		return exitUsage
+	case usage.Is(err):
+		fmt.Fprintf(stderr, "bench: %v\n", err)
+		return exitUsage
+	default:
+		fmt.Fprintf(stderr, "bench: %v\n", err)
+		return exitFailed
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "bench",
+		Short:         "Compare optimizers on equal terms",
+		Example:       "  bench run quick\n  bench train mnist-small --opt adam:lr=1e-3",
+		Version:       trial.ThisMachine().Bench,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetArgs(a.args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringArrayVar(&a.pluginPaths, "plugin", nil, "also use the optimizers of the plugin at `PATH` (repeatable)")
+	flags.BoolVar(&a.offline, "offline", false, "download nothing")
+	root.AddCommand(
+		a.listCommand(),
+		a.trainCommand(),
+		a.runCommand(),
+		a.reportCommand(),
+		a.compareCommand(),
+		a.speedCommand(),
+		a.dataCommand(),
+		a.servePluginCommand(),
+		a.slurmTaskCommand(),
+	)
+	return root
+}
+
+// working adapts a command that trains. The first Ctrl-C asks it to stop, and a second kills it.
+func working(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		// The heap is mostly data and activations, which hold no pointers, so
+		// collections are cheap. At the default, garbage would double the memory used.
+		debug.SetGCPercent(25)
+
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+		err := work(ctx, args)
+		if err == context.Canceled { //nolint:errorlint // a wrapped one has more to say
+			return errors.New("interrupted")
+		}
+		return err
+	}
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/report"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// The values of --executor.
+const (
+	localExecutor = "local"
+	slurmExecutor = "slurm"
+)
+
+// runFlags holds the flags of `bench run`.
+type runFlags struct {
+	study.Options
+	trials, jobs  int
+	out, executor string
+	slurm         slurmFlags
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run SUITE|FILE.toml",
+		Short: "Tune and compare the optimizers of a suite",
+		Long: "Run tunes each optimizer of a suite with the same budget, trains each winner from fresh seeds,\n" +
+			"and prints the tables. Running again into the same folder does only what is missing.",
+		Example: "  bench run quick\n" +
+			"  bench run uci --task uci-protein --opt adam --opt kfac:damping=0.01\n" +
+			"  bench run cifar --full --executor slurm --partition cpu --time 2-00",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeNameOrFile(suite.Names),
+	}
+	cmd.RunE = working(func(ctx context.Context, args []string) error {
+		if err := f.settle(cmd, args[0]); err != nil {
+			return err
+		}
+		return a.run(ctx, args[0], f)
+	})
+
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.Optimizers, "opt", nil, "run only this optimizer, in the suite or not; settings in the `SPEC` are not tuned (repeatable)")
+	flags.StringArrayVar(&f.Tasks, "task", nil, "run only this task, by `NAME` or file, in the suite or not (repeatable)")
+	flags.IntVar(&f.Seeds, "seeds", 0, "final trials for each row (default: the suite's)")
+	flags.IntVar(&f.Steps, "steps", 0, "steps of a final trial (default: the suite's)")
+	flags.IntVar(&f.trials, "trials", 0, "tuning trials for each row; 0 runs the shipped settings (default: the suite's)")
+	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
+	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
+	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: 1 here, no limit on Slurm)")
+	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among the jobs; 1 on Slurm)")
+	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
+	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
+	addLimitFlags(cmd, &f.Limits)
+	f.slurm.add(cmd)
+
+	completeFlag(cmd, "opt", a.completeSpec)
+	completeFlag(cmd, "task", completeNameOrFile(task.Names))
+	completeFlag(cmd, "executor", cobra.FixedCompletions([]string{localExecutor, slurmExecutor}, cobra.ShellCompDirectiveNoFileComp))
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	return cmd
+}
+
+// settle checks the flags, and fills in the defaults that depend on others.
+func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
+	err := cmp.Or(
+		checkGiven(cmd, "seeds", 1, suite.MaxSeeds),
+		checkGiven(cmd, "steps", 1, suite.MaxSteps),
+		checkGiven(cmd, "trials", 0, suite.MaxTrials),
+		checkGiven(cmd, "jobs", 1, maxThreads),
+		checkGiven(cmd, "threads", 1, maxThreads),
+		checkLimits(f.Limits),
+	)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("trials") {
+		f.Trials = &f.trials
+	}
+	name := suite.Stem(suiteName)
+	if f.Full {
+		name += "-full"
+	}
+	f.Folder = store.Folder(cmp.Or(f.out, filepath.Join("results", name)))
+
+	switch f.executor {
+	case localExecutor:
+		if f.slurm.given() {
+			return usage.Errorf("--partition, --time and --sbatch need --executor slurm")
+		}
+		f.jobs = cmp.Or(f.jobs, 1)
+		f.Threads = cmp.Or(f.Threads, max(1, kernel.DefaultThreads()/f.jobs))
+	case slurmExecutor:
+		f.Threads = cmp.Or(f.Threads, 1)
+	default:
+		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
+	}
+	return nil
+}
+
+func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
+	found, err := suite.Find(suiteName)
+	if err != nil {
+		return err
+	}
+	if f.Catalog, err = a.catalog(); err != nil {
+		return err
+	}
+	f.Data, f.Command = a.dataSource(), append([]string{"bench"}, a.args...)
+	planned, err := study.New(ctx, found, f.Options)
+	if err != nil {
+		return err
+	}
+
+	progress := &studyProgress{meter: newMeter(a.stderr)}
+	var executor study.Executor = study.Local{Folder: f.Folder, Jobs: f.jobs, Warn: progress.Warn}
+	if f.executor == slurmExecutor {
+		if executor, err = a.newSlurmExecutor(f, progress); err != nil {
+			return err
+		}
+	}
+	run, err := planned.Run(ctx, executor, progress)
+	progress.stop()
+	if errors.Is(err, context.Canceled) {
+		progress.say(fmt.Sprintf("what is done is in %s; the same command goes on from there", f.Folder))
+	}
+	if run == nil || !run.Complete {
+		return err
+	}
+
+	tables := report.New(run)
+	err = errors.Join(err, tables.Write(a.stdout, report.Table), tables.Save(f.Folder.Path("bench.txt"), report.Benchfmt))
+	progress.say(fmt.Sprintf("results are in %s; `bench report` shows them in other formats", f.Folder))
+	return err
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/speed"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+func (a *app) speedCommand() *cobra.Command {
+	const maxSeconds = 3600
+	var threads int
+	var seconds float64
+	cmd := &cobra.Command{
+		Use:   "speed CASE...",
+		Short: "Time kernels and training steps",
+		Long: "Speed prints one JSON object, with the median seconds of each case:\n\n" +
+			"  gemm:MxNxK       a matrix product\n" +
+			"  eigh:N           a symmetric eigendecomposition\n" +
+			"  cholinv:N        the inverse of a positive definite matrix\n" +
+			"  step:TASK:SPEC   a training step through the optimizer's plugin, on random data\n" +
+			"  peak             not seconds: the most float32 operations a second that the cores can do",
+		Example:           "  bench speed gemm:1024x1024x1024 step:mnist-mlp:sgdm step:mnist-mlp:kfac:inverse_every=20",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.RunE = working(func(ctx context.Context, cases []string) error {
+		if !(seconds >= 0 && seconds <= maxSeconds) {
+			return usage.Errorf("--seconds is %v; it must be from 0 to %d", seconds, maxSeconds)
+		}
+		if err := checkGiven(cmd, "threads", 1, maxThreads); err != nil {
+			return err
+		}
+		return a.speed(ctx, cases, cmp.Or(threads, kernel.DefaultThreads()), time.Duration(seconds*float64(time.Second)))
+	})
+	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
+	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")
+	return cmd
+}
+
+func (a *app) speed(ctx context.Context, names []string, threads int, budget time.Duration) error {
+	catalog, err := a.catalog()
+	if err != nil {
+		return err
+	}
+	cases := make([]speed.Case, len(names))
+	for i, name := range names {
+		if cases[i], err = speed.Parse(ctx, name, catalog); err != nil {
+			return err
+		}
+	}
+	pool := kernel.NewPool(threads)
+	defer pool.Close()
+	figures := map[string]float64{}
+	for i, name := range names {
+		if figures[name], err = cases[i](ctx, pool, budget); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return json.NewEncoder(a.stdout).Encode(figures)
+}

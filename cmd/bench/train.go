@@ -1,0 +1,223 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/perf/benchunit"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/weights"
+)
+
+// trainFlags holds the flags of `bench train`.
+type trainFlags struct {
+	trial.Plan
+	limits                trial.Limits
+	optimizer, init, save string
+	json                  bool
+}
+
+func (a *app) trainCommand() *cobra.Command {
+	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: suite.Train}}
+	cmd := &cobra.Command{
+		Use:   "train TASK|FILE.toml --opt SPEC",
+		Short: "Train one model with one optimizer",
+		Long: "Train runs one trial and prints its scores. A SPEC is NAME or NAME:key=value,key=value;\n" +
+			"the settings that it leaves out are the task's for that optimizer, or else the optimizer's defaults.",
+		Example: "  bench train mnist-mlp --opt sgdm --steps 1200\n" +
+			"  bench train houses.toml --opt adam:lr=3e-3 --save houses.safetensors --json",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeNameOrFile(task.Names),
+	}
+	cmd.RunE = working(func(ctx context.Context, args []string) error {
+		err := cmp.Or(
+			checkGiven(cmd, "steps", 0, suite.MaxSteps),
+			checkGiven(cmd, "points", 1, suite.MaxPoints),
+			checkGiven(cmd, "threads", 1, maxThreads),
+			checkLimits(f.limits),
+			checkSavePath(f.save),
+		)
+		if err != nil {
+			return err
+		}
+		found, err := task.Find(args[0])
+		if err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("steps") {
+			f.Steps = found.Steps
+		}
+		f.Threads = cmp.Or(f.Threads, kernel.DefaultThreads())
+		return a.train(ctx, found, f)
+	})
+
+	flags := cmd.Flags()
+	flags.StringVar(&f.optimizer, "opt", "", "the optimizer, as a `SPEC`")
+	flags.IntVar(&f.Steps, "steps", 0, "steps to take; 0 only scores the first weights (default: the task's)")
+	flags.Uint64Var(&f.Seed, "seed", study.FirstSeed, "the seed of the first weights and the batches")
+	flags.IntVar(&f.Threads, "threads", 0, "threads to use (default: the cores)")
+	flags.IntVar(&f.Points, "points", 10, "evaluations along the way, for the history in --json")
+	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
+	flags.StringVar(&f.save, "save", "", "write the last weights to a safetensors `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	addLimitFlags(cmd, &f.limits)
+	cobra.CheckErr(cmd.MarkFlagRequired("opt"))
+	completeFlag(cmd, "opt", a.completeSpec)
+	return cmd
+}
+
+// checkSavePath finds a mistyped --save before the training, not after it.
+func checkSavePath(path string) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return usage.Errorf("--save %s: there is no folder %s", path, filepath.Dir(path))
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return usage.Errorf("--save %s: that is a folder; name a file", path)
+	}
+	return nil
+}
+
+func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
+	t, err := a.newTrial(ctx, found, f)
+	if err != nil {
+		return err
+	}
+	progress, shown := newMeter(a.stderr), 0
+	t.Progress = func(step int, meanLoss float64) {
+		progress.advance(step-shown, fmt.Sprintf("loss %.4g", meanLoss))
+		shown = step
+	}
+	progress.start("step", f.Steps)
+	result, err := t.Run(ctx)
+	progress.stop()
+	if err != nil {
+		return err
+	}
+	result.Task, result.Row = found.Name, t.Optimizer.Name
+
+	for _, warning := range result.Warnings {
+		progress.say("warning: " + warning)
+	}
+	if f.save != "" && result.Status != store.OK {
+		progress.say("warning: no weights were saved to " + f.save)
+	}
+	show := printResult
+	if f.json {
+		show = printResultJSON
+	}
+	if err := show(a.stdout, result); err != nil {
+		return err
+	}
+	if result.Status == store.Crashed || result.Status == store.Timeout {
+		return fmt.Errorf("%s: %s", result.Status, describeCrash(result))
+	}
+	return nil
+}
+
+func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*trial.Trial, error) {
+	wanted, err := spec.Parse(f.optimizer)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := a.catalog()
+	if err != nil {
+		return nil, err
+	}
+	t := &trial.Trial{Plan: f.Plan, Limits: f.limits}
+	if t.Optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
+		return nil, err
+	}
+	if t.Settings, err = t.Optimizer.Resolve(trial.Shipped(found, wanted).Settings); err != nil {
+		return nil, err
+	}
+	if t.Problem, err = found.Load(ctx, a.dataSource()); err != nil {
+		return nil, err
+	}
+	if f.init != "" {
+		t.Init = func(params, buffers []float32) error { return weights.Load(f.init, t.Problem.Model, params, buffers) }
+	}
+	if f.save != "" {
+		t.Save = func(params, buffers []float32) error { return weights.Save(f.save, t.Problem.Model, params, buffers) }
+	}
+	return t, nil
+}
+
+func printResult(w io.Writer, result *store.Result) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	line := func(name, format string, args ...any) {
+		fmt.Fprintf(table, "%s\t%s\n", oneLine(name), oneLine(fmt.Sprintf(format, args...)))
+	}
+	line("task", "%s", result.Task)
+	line("optimizer", "%v", spec.Spec{Name: result.Key.Optimizer, Settings: result.Key.Settings})
+	line("status", "%s", result.Status)
+	if result.Cause != "" {
+		line("cause", "%s", result.Cause)
+	}
+	line("steps", "%d", result.Steps)
+	for _, metric := range suite.Scores() {
+		if value, scored := result.Final[metric]; scored && metric.IsAccuracy() {
+			line(string(metric), "%.2f%%", 100*value)
+		} else if scored {
+			line(string(metric), "%.5g", value)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(result.Curves)) {
+		values := result.Curves[name].Values
+		line("last "+name, "%.4g", values[len(values)-1])
+	}
+	perStep := time.Duration(result.TimePerStep() * float64(time.Second))
+	line("time", "%.3gs, %v a step", result.Seconds, perStep.Round(100*time.Nanosecond))
+	if result.Memory.Uncounted {
+		line("optimizer memory", "not counted")
+	} else {
+		line("optimizer memory", "%s kept, %s scratch", byteCount(result.Memory.Kept), byteCount(result.Memory.Scratch))
+	}
+	return table.Flush()
+}
+
+func byteCount(bytes int64) string { return benchunit.Scale(float64(bytes), benchunit.Binary) + "B" }
+
+// printResultJSON prints the stored form of a result, with the final scores at the top level too.
+func printResultJSON(w io.Writer, result *store.Result) error {
+	score := func(metric suite.Metric) *float64 {
+		if value, scored := result.Final[metric]; scored {
+			return &value
+		}
+		return nil
+	}
+	return json.NewEncoder(w).Encode(struct {
+		TrainLoss          *float64 `json:"train_loss"`
+		TrainAccuracy      *float64 `json:"train_accuracy,omitempty"`
+		ValidationLoss     *float64 `json:"validation_loss,omitempty"`
+		ValidationAccuracy *float64 `json:"validation_accuracy,omitempty"`
+		TestLoss           *float64 `json:"test_loss,omitempty"`
+		TestAccuracy       *float64 `json:"test_accuracy,omitempty"`
+		*store.Result
+	}{
+		score(suite.TrainLoss), score(suite.TrainAccuracy),
+		score(suite.ValidationLoss), score(suite.ValidationAccuracy),
+		score(suite.TestLoss), score(suite.TestAccuracy),
+		result,
+	})
+}

@@ -1,0 +1,46 @@
+package speed
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/linalg"
+)
+
+func gemm(m, n, k int) Case {
+	return func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+		defer kernel.FlushDenormals()()
+		a, b, c := randomMatrix(m, k), randomMatrix(k, n), randomMatrix(m, n)
+		return medianTime(ctx, budget, func() error {
+			pool.Gemm(1, a, b, 0, c)
+			return nil
+		})
+	}
+}
+
+// factorization times "eigh" or "cholinv" on XXᵀ, where X is n × 2n and Gaussian.
+func factorization(kind string, n int) Case {
+	return func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+		defer kernel.FlushDenormals()()
+		positive, output, values := randomMatrix(n, n), randomMatrix(n, n), make([]float32, n)
+		pool.Syrk(1, randomMatrix(n, 2*n), 0, positive)
+
+		solver := linalg.NewSolver(pool)
+		factor := func() bool { return solver.CholeskyInverse(output, positive) }
+		if kind == "eigh" {
+			factor = func() bool { return solver.Eigh(values, output, positive) }
+		}
+		return medianTime(ctx, budget, func() error {
+			if !factor() {
+				return fmt.Errorf("%s failed on a positive definite matrix", kind)
+			}
+			return nil
+		})
+	}
+}
+
+func peak(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+	return median(ctx, budget, func() (float64, error) { return pool.PeakFlops(), nil })
+}

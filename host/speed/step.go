@@ -1,0 +1,104 @@
+package speed
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// shortestGrant is long enough for a plugin to run ahead of the host, as it does in training.
+const shortestGrant = 50 * time.Millisecond
+
+// step times real steps through a real plugin, on random data of a task's shape.
+type step struct {
+	task      *task.Task
+	optimizer *plugin.Optimizer
+	settings  map[string]string
+}
+
+func parseStep(ctx context.Context, text string, catalog *plugin.Catalog) (Case, error) {
+	taskName, specText, complete := strings.Cut(text, ":")
+	if !complete {
+		return nil, usage.Errorf("%q: write step:TASK:OPTIMIZER, as in step:mnist-mlp:sgdm", "step:"+text)
+	}
+	wanted, err := spec.Parse(specText)
+	if err != nil {
+		return nil, err
+	}
+	var s step
+	if s.task, err = task.Find(taskName); err != nil {
+		return nil, err
+	}
+	if s.optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
+		return nil, err
+	}
+	if s.settings, err = s.optimizer.Resolve(trial.Shipped(s.task, wanted).Settings); err != nil {
+		return nil, err
+	}
+	return s.measure, nil
+}
+
+func (s step) measure(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+	problem, err := s.task.Synthetic()
+	if err != nil {
+		return 0, err
+	}
+	session, err := plugin.Start(ctx, s.optimizer, plugin.Config{
+		Problem: problem, Pool: pool, Settings: s.settings, Seed: 1, Steps: suite.MaxSteps,
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = session.Close() }()
+
+	steps := refreshCycle(s.settings)
+	perStep := func() (float64, error) {
+		progress, err := session.Run(ctx, steps)
+		if err == nil && progress.Diverged {
+			err = errors.New("training diverged on the random data; add a lower rate to the case, as in :lr=1e-4")
+		}
+		return progress.Elapsed.Seconds() / float64(steps), err
+	}
+	// The first grants warm up, and grow until one is long enough.
+	for grant := 1; ; grant++ {
+		seconds, err := perStep()
+		if err != nil {
+			return 0, err
+		}
+		if seconds*float64(steps) < shortestGrant.Seconds() {
+			steps *= 2
+		} else if grant*steps >= warmUps {
+			return median(ctx, budget, perStep)
+		}
+	}
+}
+
+// refreshCycle is the number of steps after which an optimizer's occasional work repeats:
+// the least common multiple of its settings called "interval" or "…_every".
+func refreshCycle(settings map[string]string) int {
+	cycle := 1
+	for name, text := range settings {
+		period, err := strconv.Atoi(text)
+		if err == nil && period > 0 && (name == "interval" || strings.HasSuffix(name, "_every")) {
+			cycle *= period / gcd(cycle, period)
+		}
+	}
+	return cycle
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,126 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/trial"
+)
+
+// Job is one trial of a study. As JSON it can be sent to another machine, where Load makes it ready to run.
+type Job struct {
+	// Work is the trial's Key.Work.
+	Work string `json:"work"`
+	// Task and Row are the suite's names for them.
+	Task      string       `json:"task"`
+	Row       string       `json:"row"`
+	Variant   Variant      `json:"variant"`
+	Optimizer string       `json:"optimizer"`
+	Probe     *suite.Probe `json:"probe,omitempty"`
+	Plan      trial.Plan   `json:"plan"`
+	Limits    trial.Limits `json:"limits"`
+
+	trial *trial.Trial
+}
+
+// Variant is a task as a suite alters it.
+type Variant struct {
+	// Source is a built-in task's name, or the absolute path of a task file.
+	Source    string         `json:"source"`
+	Overrides task.Overrides `json:"overrides"`
+}
+
+func (v Variant) find() (*task.Task, error) {
+	found, err := task.Find(v.Source)
+	if err != nil {
+		return nil, err
+	}
+	return found.With(v.Overrides)
+}
+
+// Outcome is what came of a job: a result, or the reason why its optimizer doesn't apply.
+type Outcome struct {
+	Result        *store.Result
+	NotApplicable string
+	// Unsaved is why the result is not in the folder.
+	Unsaved error
+}
+
+// String names the job in messages.
+func (j *Job) String() string {
+	if j.Plan.Phase == store.Tuning {
+		return fmt.Sprintf("%s, %s, tuning trial %s", j.Task, j.Row, j.Work)
+	}
+	return fmt.Sprintf("%s, %s, seed %d", j.Task, j.Row, j.Plan.Seed)
+}
+
+// Load finds the job's task and optimizer on this machine, and makes sure that they are those it was planned with.
+func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Source) error {
+	found, err := j.Variant.find()
+	if err != nil {
+		return err
+	}
+	j.trial = &trial.Trial{Plan: j.Plan, Limits: j.Limits}
+	if j.trial.Problem, err = found.Load(ctx, source); err != nil {
+		return err
+	}
+	if j.trial.Optimizer, err = catalog.Find(ctx, j.Optimizer); err != nil {
+		return err
+	}
+	if j.Probe != nil {
+		if j.trial.Probe, err = trial.NewProbe(ctx, *j.Probe, j.trial.Problem, catalog); err != nil {
+			return err
+		}
+	}
+	if j.trial.Key().Work() != j.Work {
+		return fmt.Errorf("%v: the task, its data, the plugin or bench itself has changed since the job was submitted", j)
+	}
+	return nil
+}
+
+// Stored returns the job's result on this type of machine, if the folder has one that settles it.
+func (j *Job) Stored(folder store.Folder, warn func(error)) *store.Result {
+	return j.stored(folder, []string{j.trial.Key().ID()}, warn)
+}
+
+// Run runs the trial and stores its result. The only error is ctx's: any other costs this trial alone.
+func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharing, warn func(error)) (Outcome, error) {
+	j.trial.Folder, j.trial.Sharing, j.trial.Warn = folder, sharing, warn
+	result, err := j.trial.Run(ctx)
+	if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
+		return Outcome{NotApplicable: unfit.Reason}, nil
+	}
+	switch {
+	case err == nil:
+		return j.keep(folder, result), nil
+	case ctx.Err() != nil:
+		return Outcome{}, ctx.Err()
+	default:
+		return j.Fail(folder, err.Error(), ""), nil
+	}
+}
+
+// Fail stores a crash for a job that could give no result of its own, so that it stays in the tables.
+func (j *Job) Fail(folder store.Folder, cause, stderr string) Outcome {
+	result := j.trial.Blank()
+	result.Status, result.Cause, result.Stderr = store.Crashed, cause, stderr
+	result.Finished = time.Now().UTC().Truncate(time.Second)
+	return j.keep(folder, result)
+}
+
+// keep stores a result. The checkpoint stays for as long as the trial may be run again.
+func (j *Job) keep(folder store.Folder, result *store.Result) Outcome {
+	result.Task, result.Row = j.Task, j.Row
+	err := folder.WriteResult(result)
+	if err == nil && (result.Status == store.OK || result.Status == store.Diverged) {
+		folder.RemoveCheckpoint(result.Key.ID())
+	}
+	return Outcome{Result: result, Unsaved: err}
+}

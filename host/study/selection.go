@@ -1,0 +1,149 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// selectTasks gives the suite's tasks of the size asked for, or else the named ones, in the suite or not.
+func selectTasks(s *suite.Suite, names []string, full bool) ([]suite.Task, error) {
+	if len(names) == 0 {
+		other := suite.Full
+		if full {
+			other = suite.Default
+		}
+		return slices.DeleteFunc(slices.Clone(s.Tasks), func(t suite.Task) bool { return t.Only == other }), nil
+	}
+	var tasks []suite.Task
+	for _, name := range names {
+		entry := suite.Task{Source: name, Name: suite.Stem(name), Metric: s.Metric, Baseline: s.Baseline}
+		if i := slices.Index(s.TaskNames(), name); i >= 0 {
+			entry = s.Tasks[i]
+		} else if !suite.IsPath(name) && !slices.Contains(task.Names(), name) {
+			choices := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.TaskNames(), task.Names()))))
+			return nil, usage.Unknown("task", name, choices)
+		}
+		twin := slices.IndexFunc(tasks, func(t suite.Task) bool { return t.Name == entry.Name })
+		if twin < 0 {
+			tasks = append(tasks, entry)
+		} else if tasks[twin].Source != entry.Source {
+			return nil, usage.Errorf("%s and %s would both be called %q; rename one file", tasks[twin].Source, name, entry.Name)
+		}
+	}
+	return tasks, nil
+}
+
+// entrant is a row of the suite, or one that the command line adds.
+type entrant struct {
+	suite.Row
+	// given holds the command line's settings, which win over all others.
+	given map[string]string
+	// name is the row's label in this run. Label stays the suite's, by which its tasks refer to it.
+	name string
+}
+
+// selectRows gives the suite's rows, or else those that the specs pick. A spec picks the row
+// with its name as label, or failing that the rows of that optimizer, or failing that a new row.
+func selectRows(ctx context.Context, s *suite.Suite, specs []string, catalog *plugin.Catalog) ([]entrant, error) {
+	var entrants []entrant
+	if len(specs) == 0 {
+		rows, err := allRows(ctx, s, catalog)
+		for _, row := range rows {
+			entrants = append(entrants, entrant{Row: row, name: row.Label})
+		}
+		return entrants, err
+	}
+	for _, text := range specs {
+		wanted, err := spec.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range pick(s.Rows, wanted.Name) {
+			repeated := slices.ContainsFunc(entrants, func(e entrant) bool {
+				return e.Label == row.Label && maps.Equal(e.given, wanted.Settings)
+			})
+			if !repeated {
+				entrants = append(entrants, entrant{Row: row, given: wanted.Settings})
+			}
+		}
+	}
+	nameRows(entrants)
+	return entrants, nil
+}
+
+func allRows(ctx context.Context, s *suite.Suite, catalog *plugin.Catalog) ([]suite.Row, error) {
+	rows := slices.Clone(s.Rows)
+	if !s.EveryOptimizer {
+		return rows, nil
+	}
+	optimizers, err := catalog.All(ctx)
+	for _, optimizer := range optimizers {
+		listed := slices.ContainsFunc(s.Rows, func(row suite.Row) bool {
+			return row.Parsed.Name == optimizer.Name || row.Label == optimizer.Name
+		})
+		if !listed {
+			rows = append(rows, newRow(optimizer.Name))
+		}
+	}
+	return rows, err
+}
+
+func newRow(optimizer string) suite.Row {
+	return suite.Row{Spec: optimizer, Label: optimizer, Parsed: spec.Spec{Name: optimizer}}
+}
+
+func pick(rows []suite.Row, name string) []suite.Row {
+	if i := slices.IndexFunc(rows, func(row suite.Row) bool { return row.Label == name }); i >= 0 {
+		return rows[i : i+1]
+	}
+	picked := slices.DeleteFunc(slices.Clone(rows), func(row suite.Row) bool { return row.Parsed.Name != name })
+	if len(picked) == 0 {
+		return []suite.Row{newRow(name)}
+	}
+	return picked
+}
+
+// nameRows spells out a row's given settings only where it needs them to be told from
+// another, so that `bench compare` can match a row across a change of settings.
+func nameRows(entrants []entrant) {
+	uses := map[string]int{}
+	for _, e := range entrants {
+		uses[e.Label]++
+	}
+	for i, e := range entrants {
+		entrants[i].name = e.Label
+		if uses[e.Label] > 1 {
+			entrants[i].name = spec.Spec{Name: e.Label, Settings: e.given}.String()
+		}
+	}
+}
+
+// selectClaims leaves out the claims about rows that the command line has altered:
+// a verdict on those would not be one on the claim.
+func selectClaims(claims []suite.Claim, entrants []entrant) (kept []suite.Claim, notes []error) {
+	for _, claim := range claims {
+		altered := slices.IndexFunc(entrants, func(e entrant) bool {
+			return len(e.given) > 0 && mentions(claim, e.name)
+		})
+		if altered < 0 {
+			kept = append(kept, claim)
+			continue
+		}
+		notes = append(notes, fmt.Errorf("--opt changes %s, so this claim is not judged: %s", entrants[altered].name, claim.Text))
+	}
+	return kept, notes
+}
+
+func mentions(claim suite.Claim, label string) bool {
+	return slices.ContainsFunc(claim.Compare, func(c suite.Comparison) bool {
+		return c.Row == label || slices.Contains(c.Against, label)
+	})
+}

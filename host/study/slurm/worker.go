@@ -1,0 +1,52 @@
+package slurm
+
+import (
+	"context"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/trial"
+)
+
+// WorkerCommand is the hidden command of bench that must call Work with its two arguments.
+const WorkerCommand = "slurm-task"
+
+// script runs a task. Paths reach it as arguments, so none is ever read as shell or as an sbatch pattern.
+const script = `#!/bin/sh
+exec "$1" ` + WorkerCommand + ` "$2" "$SLURM_ARRAY_TASK_ID" >>"$2/$SLURM_ARRAY_TASK_ID.log" 2>&1
+`
+
+// Work runs one task of the array whose folder is dir. The data must be there: nodes download nothing.
+func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, warn func(error)) error {
+	a, err := openArray(dir)
+	if err != nil {
+		return err
+	}
+	orders := a.orders
+	if err := suite.CheckCount("the task's index", index, 0, len(orders.Jobs)-1); err != nil {
+		return err
+	}
+	job := orders.Jobs[index]
+	catalog := plugin.NewCatalog(bundled, orders.Plugins)
+	if err := job.Load(ctx, catalog, data.Source{Dir: orders.DataDir, Offline: true}); err != nil {
+		return err
+	}
+
+	// A task that was requeued, or submitted twice, may find its work done.
+	outcome := study.Outcome{Result: job.Stored(orders.Folder, warn)}
+	if outcome.Result == nil {
+		if outcome, err = job.Run(ctx, orders.Folder, trial.Sharing{Contended: orders.Contended}, warn); err != nil {
+			return err
+		}
+	}
+	if outcome.Unsaved != nil {
+		return outcome.Unsaved
+	}
+	done := receipt{NotApplicable: outcome.NotApplicable}
+	if outcome.Result != nil {
+		done.ID = outcome.Result.Key.ID()
+	}
+	return writeJSON(a.receiptPath(index), done)
+}

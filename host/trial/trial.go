@@ -1,0 +1,165 @@
+// Package trial trains one model with one optimizer from one seed. It owns the
+// loop: it grants steps, evaluates between grants and so off the clock, keeps
+// checkpoints, and turns whatever happens into a result.
+package trial
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task"
+)
+
+// Trial describes one training run.
+type Trial struct {
+	Problem   *task.Problem
+	Optimizer *plugin.Optimizer
+	Plan
+	Limits
+	Sharing
+	// Probe is set for a trial that pictures a step, in place of training from scratch.
+	Probe *Probe
+
+	// Folder keeps the checkpoints. When it is empty, there are none.
+	Folder store.Folder
+	// Init replaces the first weights, and Save is given the last of a trial that ends well.
+	Init, Save func(params, buffers []float32) error
+	// Progress hears of each grant, and Warn of each fault that the trial survives.
+	Progress func(step int, meanLoss float64)
+	Warn     func(error)
+}
+
+// Plan holds the choices that determine a trial's result.
+type Plan struct {
+	// Settings are resolved: complete, and in canonical text.
+	Settings map[string]string `json:"settings"`
+	Seed     uint64            `json:"seed"`
+	Steps    int               `json:"steps"`
+	Points   int               `json:"points"`
+	Tracked  suite.Split       `json:"tracked"`
+	Phase    store.Phase       `json:"phase"`
+	Threads  int               `json:"threads"`
+}
+
+// Limits holds the lengths of time that bound a trial. Zero means none, or for Patience the default.
+type Limits struct {
+	// TimeLimit bounds the optimizer's clock, even inside a step.
+	TimeLimit time.Duration `json:"time_limit"`
+	// Patience is the silence after which a plugin counts as hung.
+	Patience        time.Duration `json:"patience"`
+	CheckpointEvery time.Duration `json:"checkpoint_every"`
+}
+
+// Sharing says how a trial shares its machine with others.
+type Sharing struct {
+	// Contended marks its timings.
+	Contended bool
+	// MemoryLimit is its share in bytes, or 0 for all that the process may use.
+	MemoryLimit int64
+}
+
+// Key gathers all that determines the trial's result on this machine.
+func (t *Trial) Key() store.Key {
+	return store.Key{
+		Problem:           t.Problem.Fingerprint,
+		Optimizer:         t.Optimizer.Name,
+		Settings:          t.Settings,
+		Seed:              t.Seed,
+		Steps:             t.Steps,
+		Points:            t.points(),
+		Tracked:           t.Tracked,
+		Phase:             t.Phase,
+		Probe:             t.Probe.describe(),
+		Threads:           t.Threads,
+		HostNumerics:      machine.Numerics,
+		OptimizerNumerics: t.Optimizer.Numerics,
+		CPU:               ThisMachine().Type(),
+	}
+}
+
+func (p Plan) points() int { return min(p.Points, p.Steps) }
+
+// Settles reports whether a stored result makes it needless to run under these limits.
+// A crash never does, and a timeout doesn't once the trial is given longer.
+func (l Limits) Settles(result *store.Result) bool {
+	switch result.Status {
+	case store.Crashed:
+		return false
+	case store.Timeout:
+		return l.TimeLimit > 0 && l.TimeLimit.Seconds() <= result.TimeLimit
+	default:
+		return true
+	}
+}
+
+// Run trains, from the trial's checkpoint if it has one. Divergence, a timeout and
+// a plugin's crash are results. The error is ctx's, a *plugin.NotApplicable, or the host's own.
+func (t *Trial) Run(ctx context.Context) (*store.Result, error) {
+	pool := kernel.NewPool(t.Threads)
+	defer pool.Close()
+
+	r := &run{Trial: t, pool: pool, state: state{Result: t.Blank()}}
+	var err error
+	if t.Probe != nil {
+		err = r.probe(ctx)
+	} else {
+		err = r.train(ctx, t.Problem, t.Init)
+	}
+	if unclean := r.closeSession(); unclean != nil && err == nil {
+		r.Result.Warnings = append(r.Result.Warnings, "after its last step: "+unclean.Error())
+	}
+	return r.conclude(ctx, err)
+}
+
+// Blank is the result of the trial before its first step.
+func (t *Trial) Blank() *store.Result {
+	return &store.Result{
+		Key:       t.Key(),
+		Status:    store.OK,
+		Memory:    store.Memory{Uncounted: t.Optimizer.ExternalState},
+		Machine:   ThisMachine(),
+		Contended: t.Contended,
+	}
+}
+
+// ending is an error that ends a trial early, with a result.
+type ending struct {
+	status store.Status
+	cause  string
+}
+
+func (e *ending) Error() string { return e.cause }
+
+// conclude turns the way that training ended into a status.
+func (r *run) conclude(ctx context.Context, err error) (*store.Result, error) {
+	result := r.Result
+	if err != nil && ctx.Err() != nil {
+		// Ctrl-C reaches the plugin too, and its death is then no crash.
+		return nil, ctx.Err()
+	}
+	if early, ok := errors.AsType[*ending](err); ok {
+		result.Status, result.Cause = early.status, early.cause
+	} else if crash, ok := errors.AsType[*plugin.Crash](err); ok {
+		result.Status, result.Cause, result.Stderr = store.Crashed, crash.Cause.Error(), crash.Stderr
+	} else if err != nil {
+		return nil, err
+	}
+	if result.Status != store.OK {
+		result.Final, result.Weights = nil, ""
+	}
+	result.TimeLimit = r.TimeLimit.Seconds()
+	result.Finished = time.Now().UTC().Truncate(time.Second)
+	return result, nil
+}
+
+func (t *Trial) warn(err error) {
+	if t.Warn != nil {
+		t.Warn(err)
+	}
+}
