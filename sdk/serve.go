@@ -45,7 +45,7 @@ func Serve(p Plugin) {
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: proto.Handshake,
 		Plugins: plugin.PluginSet{"optimizer": &service{
-			plugin: p, connected: removeSocket, stdout: os.Stdout, stderr: os.Stderr,
+			plugin: p, connected: removeSocket, stderr: os.Stderr,
 		}},
 		GRPCServer: plugin.DefaultGRPCServer,
 		Logger:     hclog.NewNullLogger(),
@@ -67,8 +67,8 @@ type service struct {
 	proto.UnimplementedOptimizerServiceServer
 	plugin Plugin
 	// connected unlinks the socket, so that not even kill -9 leaves it behind.
-	connected      func()
-	stdout, stderr *os.File
+	connected func()
+	stderr    *os.File
 }
 
 func (s *service) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
@@ -88,6 +88,7 @@ func (s *service) Describe(context.Context, *proto.DescribeRequest) (*proto.Desc
 func (s *service) Train(stream proto.OptimizerService_TrainServer) error {
 	s.connected()
 	// go-plugin reroutes these through gRPC, where a crash would lose the last lines.
-	os.Stdout, os.Stderr = s.stdout, s.stderr
+	// The real standard error is what the host keeps.
+	os.Stdout, os.Stderr = s.stderr, s.stderr
 	return s.plugin.train(stream)
 }

@@ -1,0 +1,132 @@
+package machine
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+func tinyMachine(t *testing.T, precision string) *Machine {
+	return newMachine(t, testProblem(t, precision), newPool(t, 2), 1<<20)
+}
+
+func TestSteadyStepAllocatesNothing(t *testing.T) {
+	m := tinyMachine(t, "float32")
+	setup, oneStep := momentum()
+	mustPlay(t, m, setup)
+	if allocations := testing.AllocsPerRun(20, func() { mustPlay(t, m, oneStep) }); allocations != 0 {
+		t.Errorf("a step allocates %v times", allocations)
+	}
+}
+
+func TestProgressAndMemoryCountTheWork(t *testing.T) {
+	m := tinyMachine(t, "float32")
+	setup, oneStep := momentum()
+	mustPlay(t, m, setup)
+	mustPlay(t, m, oneStep)
+	got := m.Progress()
+	if got.Steps != 1 || got.Gradients != 1 || got.MeanLoss <= 0 || got.Curves["b"] != got.MeanLoss {
+		t.Errorf("progress is %+v", got)
+	}
+	if kept, scratch := m.Memory(); kept != 4*modelSize || scratch < 4*modelSize {
+		t.Errorf("kept %d bytes and scratch %d", kept, scratch)
+	}
+}
+
+func TestSnapshotResumesBitForBit(t *testing.T) {
+	setup, oneStep := momentum()
+	unbroken, resumed := tinyMachine(t, "float32"), tinyMachine(t, "float32")
+	mustPlay(t, unbroken, setup)
+	mustPlay(t, resumed, setup)
+	mustPlay(t, unbroken, oneStep)
+
+	var snapshot bytes.Buffer
+	if err := unbroken.Save(&snapshot, []byte("blob")); err != nil {
+		t.Fatal(err)
+	}
+	whole := slices.Clone(snapshot.Bytes())
+	if blob, err := resumed.Restore(&snapshot); err != nil || string(blob) != "blob" {
+		t.Fatalf("Restore gave %q, %v", blob, err)
+	}
+	mustPlay(t, unbroken, oneStep)
+	mustPlay(t, resumed, oneStep)
+	if !slices.Equal(unbroken.Params(), resumed.Params()) || !reflect.DeepEqual(unbroken.Progress(), resumed.Progress()) || resumed.Step() != 2 {
+		t.Error("the resumed trial differs from the unbroken one")
+	}
+
+	if _, err := resumed.Restore(bytes.NewReader(whole[:len(whole)-1])); err == nil {
+		t.Error("a cut-off snapshot was accepted")
+	}
+	other := tinyMachine(t, "float32")
+	mustPlay(t, other, list(op(proto.Op_OP_STATE, 1, modelSize, 1, 0)))
+	if _, err := other.Restore(bytes.NewReader(whole)); err == nil {
+		t.Error("state was restored under another name")
+	}
+}
+
+func TestSixteenBitsRoundAllButMasters(t *testing.T) {
+	m := tinyMachine(t, "bfloat16")
+	mustPlay(t, m, list(op(proto.Op_OP_STATE, 0, 1, 1, 0), op(proto.Op_OP_STATE, 1, 1, 1, 1), op(proto.Op_OP_STATE, 2, 1, 1, 0)))
+	rounded := slices.Clone(m.Params())
+	if kernel.BFloat16.Round(rounded); !slices.Equal(rounded, m.Params()) {
+		t.Error("the first weights are not rounded")
+	}
+
+	mustPlay(t, m, step(
+		op(proto.Op_OP_FILL, 2, two), op(proto.Op_OP_SQRT, 2, 2),
+		op(proto.Op_OP_COPY, 1, 2),
+		op(proto.Op_OP_MATMUL, 3, 2, 2, half, zero), // half of √2·√2, a hair below 1 in float32
+	))
+	at := func(handle int) *float32 { return &m.floats(m.table[handle].tensor)[0] }
+	if *at(1) != 1.4140625 || *at(2) != math.Sqrt2 || *at(3) != 1 {
+		t.Errorf("state %v, master %v, product %v", *at(1), *at(2), *at(3))
+	}
+
+	if _, err := m.Read([]int64{1}); err != nil {
+		t.Fatal(err)
+	}
+	*at(1) = math.Pi
+	if mustPlay(t, m, step()); *at(1) != 3.140625 {
+		t.Errorf("a write through a mapping left %v", *at(1))
+	}
+}
+
+func TestDivergenceStopsTheList(t *testing.T) {
+	for name, weight := range map[string]float32{"not finite": float32(math.NaN()), "a million times the first": 1e4} {
+		m := tinyMachine(t, "float32")
+		setup, oneStep := momentum()
+		mustPlay(t, m, setup)
+		mustPlay(t, m, oneStep)
+		kernel.Fill(m.Params(), weight)
+		m.Grant(1)
+		if err := m.Execute(oneStep); err != nil || !m.Progress().Diverged || m.Step() != 1 {
+			t.Errorf("%s: error %v and progress %+v", name, err, m.Progress())
+		}
+	}
+}
+
+func TestShortageIsKnownBeforeAnyStateIsMade(t *testing.T) {
+	m := tinyMachine(t, "float32")
+	err := play(m, list(op(proto.Op_OP_STATE, 0, 10, 10, 0), op(proto.Op_OP_STATE, 1, 1<<30, 1<<30, 0)))
+	if _, ok := errors.AsType[*Shortage](err); !ok || len(m.state) != 0 {
+		t.Errorf("error %v, with %d pieces of state made", err, len(m.state))
+	}
+}
+
+func TestInterruptEndsALongStep(t *testing.T) {
+	m := tinyMachine(t, "float32")
+	mustPlay(t, m, list())
+	repeat, end := op(proto.Op_OP_REPEAT, zero), op(proto.Op_OP_END)
+	endless := step(repeat, repeat, repeat, end, end, end)
+	endless.Constants[0] = proto.MaxRepeats
+	go m.Interrupt()
+	if err := play(m, endless); !errors.Is(err, ErrInterrupted) {
+		t.Errorf("got error %v", err)
+	}
+}
