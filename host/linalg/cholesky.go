@@ -39,7 +39,7 @@ type cholesky struct {
 	tasks  tasks[cholesky]
 	mirror mirror
 	work   kernel.Matrix // A, then L, then the lower triangle of A⁻¹
-	m      kernel.Matrix // lower triangular
+	strips []float32     // M in strips of columns, each in one piece from its diagonal block down
 
 	// The block that factor is working on, where it is split, and the width of
 	// a piece of its off-diagonal part.
@@ -70,7 +70,8 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 			return false
 		}
 	}
-	c.work, c.m = space.matrix(size, size), space.matrix(size, size)
+	strips := pieces(size, inverseBlock)
+	c.work, c.strips = space.matrix(size, size), space.singles.take(stripStart(strips, size))
 	unpadded := c.work.Block(0, 0, n, n)
 	c.mirror.copy(pool, unpadded, a)
 	clearOutside(c.work, n, n)
@@ -81,8 +82,8 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 	if !c.factor(pool, c.work) {
 		return false
 	}
-	c.tasks.run(pool, pieces(size, inverseBlock), c, (*cholesky).invertColumns)
-	c.tasks.run(pool, pieces(size, inverseBlock), c, (*cholesky).multiplyRows)
+	c.tasks.run(pool, strips, c, (*cholesky).invertColumns)
+	c.tasks.run(pool, strips, c, (*cholesky).multiplyRows)
 
 	// The diagonal of MᵀM bounds the rest, and shows any NaN in M.
 	for i := range n {
@@ -144,20 +145,33 @@ func (c *cholesky) solveColumns(worker *kernel.Pool, piece int) {
 	kernel.Copy(a.Block(h+first, 0, count, h), columns.T())
 }
 
-// invertColumns computes a strip of M from its diagonal block down.
-func (c *cholesky) invertColumns(worker *kernel.Pool, piece int) {
-	first, count := span(piece, inverseBlock, c.m.Cols)
-	strip := c.m.Block(first, first, c.m.Rows-first, count)
-	setIdentity(strip)
-	solveLower(worker, corner(c.work, first), strip)
+// stripStart returns the room taken by the strips of M before the given one.
+func stripStart(strip, order int) int {
+	return strip * inverseBlock * (order - (strip-1)*inverseBlock/2)
 }
 
-// multiplyRows computes a strip of MᵀM up to its diagonal block.
-func (c *cholesky) multiplyRows(worker *kernel.Pool, piece int) {
-	first, count := span(piece, inverseBlock, c.m.Rows)
-	depth, width := c.m.Rows-first, first+count
-	strip := c.work.Block(first, 0, count, width)
-	worker.Gemm(1, c.m.Block(first, first, depth, count).T(), c.m.Block(first, 0, depth, width), 0, strip)
+// strip returns one strip of M, from a row on.
+func (c *cholesky) strip(strip, from int) kernel.Matrix {
+	order := c.work.Rows
+	first, count := span(strip, inverseBlock, order)
+	return kernel.Dense(c.strips[stripStart(strip, order)+(from-first)*count:], order-from, count)
+}
+
+func (c *cholesky) invertColumns(worker *kernel.Pool, strip int) {
+	first := strip * inverseBlock
+	columns := c.strip(strip, first)
+	setIdentity(columns)
+	solveLower(worker, corner(c.work, first), columns)
+}
+
+// multiplyRows computes a strip of rows of MᵀM, up to its diagonal block.
+func (c *cholesky) multiplyRows(worker *kernel.Pool, strip int) {
+	first := strip * inverseBlock
+	left := c.strip(strip, first).T()
+	for other := range strip + 1 {
+		right := c.strip(other, first)
+		worker.Gemm(1, left, right, 0, c.work.Block(first, other*inverseBlock, left.Rows, right.Cols))
+	}
 }
 
 // invertInFloat64 is the slow second try of CholeskyInverse.
