@@ -5,25 +5,27 @@ import "math/bits"
 // A product goes block by block through b. A block is packed into panels, each
 // as wide as a tile, and stays in the second-level cache while strips of a, each
 // as high as a tile, pass over it. A row-major a is never packed.
+const (
+	maxDepth    = 512
+	blockFloats = 64 << 10
 
-var (
-	maxDepth    = 400
-	blockFloats = 96 << 10
-
-	// Packing must be repaid by enough strips over a block of b, or enough panels by a strip of a.
-	packBStrips = 4
-	packAPanels = 3
-	// smallFloats is the size of an operand that stays in cache however it is laid out.
+	// smallFloats is the extent of an operand that stays in cache however it is laid out.
 	smallFloats = 16 << 10
 
-	packedARows = 16 * tileRows
-	packChunk   = 16
+	// Packing b is repaid from this many rows of a, and packing a from this many panels.
+	packBFromRows   = 4 * tileRows
+	packAFromPanels = 2
+	packedARows     = 16 * tileRows
+
+	// prefetchRows is how many of the last rows over a block prefetch the next block.
+	prefetchRows = 128
 )
 
-// block is a part of b, ready for the tile kernels.
+// block is a part of b, ready for the tile kernels, and the part of c that it adds to.
 type block struct {
-	cols, depth span
-	panels      []panel
+	rows, cols, depth span
+	panels            []panel
+	bias              []float32 // of its columns, if it is the last to add to them
 }
 
 // panel is some columns of a block, in rows that are contiguous.
@@ -36,15 +38,21 @@ func (o *operands) blocked(s *scratch, rows, cols span) {
 	k, tileWidth := o.a.Cols, active.tileVectors*active.lanes
 	depthStep := evenStep(k, maxDepth, 4)
 	colStep := evenStep(cols.len(), blockFloats/depthStep/tileWidth*tileWidth, tileWidth)
+	s.expect(depthStep * colStep)
 	for col := cols.from; col < cols.to; col += colStep {
-		s.block.cols = span{col, min(col+colStep, cols.to)}
 		if o.symmetric {
 			rows.from = col
 		}
+		s.block.rows, s.block.cols = rows, span{col, min(col+colStep, cols.to)}
 		for depth := 0; depth < k; depth += depthStep {
 			s.block.depth = span{depth, min(depth+depthStep, k)}
-			o.prepareBlock(s, rows.len())
-			o.multiplyBlock(s, rows)
+			if next := depth + depthStep; next < k {
+				s.nextB.start(&o.b, span{next, next + depthStep}, s.block.cols)
+			} else {
+				s.nextB.start(&o.b, span{0, depthStep}, span{col + colStep, min(col+2*colStep, cols.to)})
+			}
+			o.packBlock(s)
+			o.multiplyBlock(s)
 		}
 	}
 }
@@ -57,11 +65,12 @@ func evenStep(n, limit, unit int) int {
 	return roundUp(ceilDiv(n, ceilDiv(n, limit)), unit)
 }
 
-// prepareBlock cuts the block into panels, and packs those that need or repay it.
-func (o *operands) prepareBlock(s *scratch, rows int) {
+// packBlock cuts the block into panels, and packs those that need or repay it.
+// A ragged panel needs it, since the kernels read whole vectors.
+func (o *operands) packBlock(s *scratch) {
 	b, set := &s.block, active
 	depth, vectors := b.depth.len(), ceilDiv(b.cols.len(), set.lanes)
-	inPlace := o.b.rowMajor() && (rows < packBStrips*tileRows || depth*o.b.RowStride <= smallFloats)
+	inPlace := o.b.rowMajor() && (b.rows.len() < packBFromRows || depth*o.b.RowStride <= smallFloats)
 	packed := s.packedB.take(depth * vectors * set.lanes)
 
 	b.panels = b.panels[:0]
@@ -73,7 +82,7 @@ func (o *operands) prepareBlock(s *scratch, rows int) {
 		}
 		padded := across * set.lanes
 		next := panel{o.b.from(b.depth.from, col), o.b.RowStride, col, min(padded, b.cols.to-col)}
-		if inPlace && (depth-1)*next.stride+padded <= len(next.data) && next.width == padded {
+		if inPlace && next.width == padded {
 			firstPacked++
 		} else {
 			next.data, next.stride, packed = packed[:depth*padded], padded, packed[depth*padded:]
@@ -87,8 +96,9 @@ func (o *operands) prepareBlock(s *scratch, rows int) {
 // pack fills panels from b, reading along its contiguous direction.
 func pack(panels []panel, b Matrix, depth span) {
 	if b.rowMajor() {
-		for row := 0; row < depth.len(); row += packChunk {
-			rows := min(packChunk, depth.len()-row)
+		const chunk = 16
+		for row := 0; row < depth.len(); row += chunk {
+			rows := min(chunk, depth.len()-row)
 			for _, p := range panels {
 				active.copyRows(p.data[row*p.stride:], p.stride, b.from(depth.from+row, p.col), b.RowStride, rows, p.width)
 			}
@@ -104,32 +114,45 @@ func pack(panels []panel, b Matrix, depth span) {
 	}
 }
 
-// multiplyBlock adds the block's part of the product to some rows of c.
-func (o *operands) multiplyBlock(s *scratch, rows span) {
+// multiplyBlock adds the block's part of the product to c. The first block of a
+// column applies beta, and the last the bias and the ReLU.
+func (o *operands) multiplyBlock(s *scratch) {
 	b, t := &s.block, &s.tile
 	t.depth, t.cStride, t.alpha = b.depth.len(), o.c.RowStride, o.alpha
-	t.beta, t.relu, t.bias = 1, false, nil
+	t.beta, t.relu, t.bias, b.bias = 1, false, nil, nil
 	if b.depth.from == 0 {
 		t.beta = o.beta
 	}
-	var bias []float32
 	if b.depth.to == o.a.Cols {
-		t.relu = o.relu
-		bias = o.gatherBias(s)
+		t.relu, b.bias = o.relu, o.gatherBias(s)
 	}
 
-	a := o.a.Block(rows.from, b.depth.from, rows.len(), t.depth)
-	if a.rowMajor() || len(b.panels) < packAPanels || t.depth*a.ColStride <= smallFloats {
-		o.multiplyStrips(s, a, rows.from, bias)
+	a := o.a.Block(b.rows.from, b.depth.from, b.rows.len(), t.depth)
+	if !a.rowMajor() && len(b.panels) >= packAFromPanels && t.depth*a.ColStride > smallFloats {
+		o.multiplyPacked(s, a)
 		return
 	}
+	streamed := a.rowMajor() && a.Rows*a.Cols > blockFloats
+	for row := 0; row < a.Rows; row += tileRows {
+		if streamed {
+			s.nextA.start(&a, span{row + tileRows, row + 2*tileRows}, span{0, a.Cols})
+		}
+		o.multiplyStrip(s, &a, row, b.rows.from+row)
+	}
+}
+
+// multiplyPacked makes a row-major, some strips at a time.
+func (o *operands) multiplyPacked(s *scratch, a Matrix) {
 	// An odd number of cache lines between rows spreads them over the cache's sets.
-	stride := roundUp(t.depth, 2*lineFloats) + lineFloats
-	for row := 0; row < a.Rows; row += packedARows {
-		count := min(packedARows, a.Rows-row)
-		packed := Matrix{s.packedA.take(count * stride), count, t.depth, stride, 1}
-		Copy(packed, a.Block(row, 0, count, t.depth))
-		o.multiplyStrips(s, packed, rows.from+row, bias)
+	stride := roundUp(a.Cols, 2*lineFloats) + lineFloats
+	for first := 0; first < a.Rows; first += packedARows {
+		count := min(packedARows, a.Rows-first)
+		packed := Matrix{s.packedA.take(count * stride), count, a.Cols, stride, 1}
+		Copy(packed, a.Block(first, 0, count, a.Cols))
+		s.nextA.start(&a, span{first + packedARows, first + 2*packedARows}, span{0, a.Cols})
+		for row := 0; row < count; row += tileRows {
+			o.multiplyStrip(s, &packed, row, s.block.rows.from+first+row)
+		}
 	}
 }
 
@@ -146,28 +169,28 @@ func (o *operands) gatherBias(s *scratch) []float32 {
 	return bias
 }
 
-// multiplyStrips multiplies the block by a, whose rows are those of c from firstRow on.
-func (o *operands) multiplyStrips(s *scratch, a Matrix, firstRow int, bias []float32) {
-	t, set := &s.tile, active
-	laneBits := bits.TrailingZeros(uint(set.lanes))
+// multiplyStrip multiplies the block by the strip at aRow of a, into the strip at cRow of c.
+func (o *operands) multiplyStrip(s *scratch, a *Matrix, aRow, cRow int) {
+	b, t := &s.block, &s.tile
+	t.a, t.rows = a.Data[aRow*a.RowStride:], min(tileRows, a.Rows-aRow)
 	t.aRowStride, t.aColStride = a.RowStride, a.ColStride
-	for i := 0; i < a.Rows; i += tileRows {
-		row := firstRow + i
-		t.a, t.rows = a.Data[i*a.RowStride:], min(tileRows, a.Rows-i)
-		kernels := &set.tiles[t.rows-1]
-		for index := range s.block.panels {
-			p := &s.block.panels[index]
-			t.b, t.bStride, t.width = p.data, p.stride, p.width
-			if o.symmetric {
-				if t.width = min(p.width, row+t.rows-p.col); t.width <= 0 {
-					break
-				}
+	kernels, laneBits := &active.tiles[t.rows-1], bits.TrailingZeros(uint(active.lanes))
+	for i := range b.panels {
+		p := &b.panels[i]
+		t.b, t.bStride, t.width = p.data, p.stride, p.width
+		if o.symmetric {
+			if t.width = min(p.width, cRow+t.rows-p.col); t.width <= 0 {
+				return
 			}
-			t.c = o.c.Data[row*t.cStride+p.col:]
-			if bias != nil {
-				t.bias = bias[p.col-s.block.cols.from:]
-			}
-			kernels[(t.width-1)>>laneBits](t)
 		}
+		t.c = o.c.Data[cRow*t.cStride+p.col:]
+		if b.bias != nil {
+			t.bias = b.bias[p.col-b.cols.from:]
+		}
+		t.ahead = &s.nextA
+		if s.nextA.done() && b.rows.to-cRow <= prefetchRows {
+			t.ahead = &s.nextB
+		}
+		kernels[(t.width-1)>>laneBits](t)
 	}
 }

@@ -5,7 +5,7 @@ import "math"
 // Costs are in vector multiply-adds, of which a core does one or two in a cycle.
 var (
 	// minShareCost is the least work that repays handing it to another thread.
-	minShareCost = 4000
+	minShareCost = 20000
 	// tileCost is what a vector of c costs besides its multiply-adds.
 	tileCost = 4
 	// packCost is what a thread pays to fetch and pack a vector of b.

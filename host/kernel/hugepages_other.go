@@ -2,4 +2,4 @@
 
 package kernel
 
-func adviseHugePages([]byte) {}
+func adviseHugePages([]float32) {}

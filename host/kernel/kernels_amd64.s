@@ -9,22 +9,26 @@
 TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Z0, Z0, Z0
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Z1
@@ -82,23 +86,27 @@ TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Z2
@@ -167,6 +175,8 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -174,17 +184,19 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Z3
@@ -264,6 +276,8 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -272,17 +286,19 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Z4
@@ -370,6 +386,8 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -377,17 +395,19 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 63(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z2
@@ -455,6 +475,8 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -464,17 +486,19 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 64(CX)(DX*1)
 	PREFETCHT0 127(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z4
@@ -561,6 +585,8 @@ TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -572,17 +598,19 @@ TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)(DX*1)
 	PREFETCHT0 128(CX)(DX*1)
 	PREFETCHT0 191(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z6
@@ -688,6 +716,8 @@ TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -701,17 +731,19 @@ TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)(DX*1)
 	PREFETCHT0 192(CX)(DX*1)
 	PREFETCHT0 255(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z8
@@ -829,6 +861,8 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -838,17 +872,19 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
 	PREFETCHT0 63(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z3
@@ -926,6 +962,8 @@ TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -938,17 +976,19 @@ TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)(DX*2)
 	PREFETCHT0 64(CX)(DX*2)
 	PREFETCHT0 127(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z6
@@ -1053,6 +1093,8 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1068,17 +1110,19 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)(DX*2)
 	PREFETCHT0 128(CX)(DX*2)
 	PREFETCHT0 191(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z9
@@ -1210,6 +1254,8 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1228,17 +1274,19 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)(DX*2)
 	PREFETCHT0 192(CX)(DX*2)
 	PREFETCHT0 255(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Z12
@@ -1386,6 +1434,8 @@ TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1398,18 +1448,20 @@ TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*2)
 	PREFETCHT0 (CX)(BX*1)
 	PREFETCHT0 63(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z4
@@ -1498,6 +1550,8 @@ TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1514,18 +1568,20 @@ TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)(BX*1)
 	PREFETCHT0 64(CX)(BX*1)
 	PREFETCHT0 127(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z8
@@ -1649,6 +1705,8 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1669,18 +1727,20 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)(BX*1)
 	PREFETCHT0 128(CX)(BX*1)
 	PREFETCHT0 191(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z12
@@ -1839,6 +1899,8 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -1863,18 +1925,20 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)(BX*1)
 	PREFETCHT0 192(CX)(BX*1)
 	PREFETCHT0 255(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z16
@@ -2053,6 +2117,8 @@ TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -2067,18 +2133,20 @@ TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(BX*1)
 	PREFETCHT0 (CX)(DX*4)
 	PREFETCHT0 63(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z5
@@ -2177,6 +2245,8 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -2196,18 +2266,20 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)(DX*4)
 	PREFETCHT0 64(CX)(DX*4)
 	PREFETCHT0 127(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z10
@@ -2349,6 +2421,8 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -2373,18 +2447,20 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)(DX*4)
 	PREFETCHT0 128(CX)(DX*4)
 	PREFETCHT0 191(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z15
@@ -2569,6 +2645,8 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z17, Z17, Z17
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -2598,18 +2676,20 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)(DX*4)
 	PREFETCHT0 192(CX)(DX*4)
 	PREFETCHT0 255(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Z20
@@ -2818,6 +2898,8 @@ TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -2835,21 +2917,39 @@ TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*4)
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 63(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Z6
 	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Z7
@@ -2919,6 +3019,8 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
@@ -3030,6 +3132,8 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -3053,21 +3157,39 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 127(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Z12
 	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      64(R8), Z13
@@ -3169,6 +3291,8 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
@@ -3331,6 +3455,8 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z15, Z15, Z15
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -3360,21 +3486,39 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
 	PREFETCHT0 191(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Z18
 	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      64(R8), Z19
@@ -3508,6 +3652,8 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
@@ -3721,6 +3867,8 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-8
 	VXORPS     Z21, Z21, Z21
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -3756,21 +3904,39 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)(SI*1)
 	PREFETCHT0 192(CX)(SI*1)
 	PREFETCHT0 255(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Z24
 	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      64(R8), Z25
@@ -3936,6 +4102,8 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
@@ -8867,25 +9035,30 @@ swept:
 TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Y0, Y0, Y0
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Y1
+	PREFETCHT0   (BX)(SI*8)
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         DX, CX
@@ -8981,25 +9154,30 @@ TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       24(AX), BX
-	MOVQ       136(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       112(AX), DI
-	SUBQ       $0x00000001, DI
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
 
 single:
 	VMOVUPS      (BX), Y2
+	PREFETCHT0   (BX)(SI*8)
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y2, Y4, Y0
@@ -9090,6 +9268,8 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ       t+0(FP), AX
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9097,20 +9277,23 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 31(CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 31(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Y2
+	PREFETCHT0   (SI)(DI*8)
 	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (CX)(DX*1), Y3
@@ -9202,6 +9385,8 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9209,20 +9394,23 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 63(CX)(DX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Y4
+	PREFETCHT0   (SI)(DI*8)
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (CX), Y6
 	VFMADD231PS  Y4, Y6, Y0
@@ -9337,6 +9525,8 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9346,20 +9536,23 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 31(CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
 	PREFETCHT0 31(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Y3
+	PREFETCHT0   (SI)(DI*8)
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	VBROADCASTSS (CX)(DX*1), Y4
@@ -9465,6 +9658,8 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9474,20 +9669,23 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
 	PREFETCHT0 63(CX)(DX*2)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       128(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       24(AX), SI
-	MOVQ       136(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       112(AX), R8
-	SUBQ       $0x00000001, R8
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
 
 single:
 	VMOVUPS      (SI), Y6
+	PREFETCHT0   (SI)(DI*8)
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSS (CX), Y8
 	VFMADD231PS  Y6, Y8, Y0
@@ -9626,6 +9824,8 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9638,21 +9838,24 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 31(CX)(DX*2)
 	PREFETCHT0 (CX)(BX*1)
 	PREFETCHT0 31(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Y4
+	PREFETCHT0   (DI)(R8*8)
 	VBROADCASTSS (CX), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VBROADCASTSS (CX)(DX*1), Y5
@@ -9774,6 +9977,8 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9786,21 +9991,24 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*2)
 	PREFETCHT0 (CX)(BX*1)
 	PREFETCHT0 63(CX)(BX*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Y8
+	PREFETCHT0   (DI)(R8*8)
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSS (CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
@@ -9965,6 +10173,8 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -9979,21 +10189,24 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 31(CX)(BX*1)
 	PREFETCHT0 (CX)(DX*4)
 	PREFETCHT0 31(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Y5
+	PREFETCHT0   (DI)(R8*8)
 	VBROADCASTSS (CX), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (CX)(DX*1), Y6
@@ -10129,6 +10342,8 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -10143,21 +10358,24 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(BX*1)
 	PREFETCHT0 (CX)(DX*4)
 	PREFETCHT0 63(CX)(DX*4)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	MOVQ       128(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
-	MOVQ       136(AX), R8
-	SHLQ       $0x02, R8
-	MOVQ       112(AX), R9
-	SUBQ       $0x00000001, R9
-	JL         single_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
 
 single:
 	VMOVUPS      (DI), Y10
+	PREFETCHT0   (DI)(R8*8)
 	VMOVUPS      32(DI), Y11
 	VBROADCASTSS (CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
@@ -10346,6 +10564,8 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -10363,22 +10583,40 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 31(CX)(DX*4)
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 31(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	ADDQ       $0x00000040, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Y6
+	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(DX*1), Y7
@@ -10394,6 +10632,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y6
+	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(DX*1), Y7
@@ -10409,6 +10648,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y6
+	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(DX*1), Y7
@@ -10424,6 +10664,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y6
+	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(DX*1), Y7
@@ -10443,11 +10684,14 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
 single:
 	VMOVUPS      (R8), Y6
+	PREFETCHT0   (R8)(R9*8)
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(DX*1), Y7
@@ -10599,6 +10843,8 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y9, Y9, Y9
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
+	CMPQ       112(AX), $0x10
+	JL         shallow
 	MOVQ       48(AX), CX
 	MOVQ       144(AX), DX
 	SHLQ       $0x02, DX
@@ -10616,22 +10862,40 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 63(CX)(DX*4)
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 63(CX)(SI*1)
-	MOVQ       (AX), CX
-	MOVQ       120(AX), DX
-	SHLQ       $0x02, DX
-	LEAQ       (DX)(DX*2), BX
-	LEAQ       (DX)(DX*4), SI
-	MOVQ       128(AX), DI
-	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
-	MOVQ       136(AX), R9
-	SHLQ       $0x02, R9
-	MOVQ       112(AX), R10
-	SUBQ       $0x00000004, R10
-	JL         unrolled_done
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ 128(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 24(AX), R8
+	MOVQ 136(AX), R9
+	SHLQ $0x02, R9
+	MOVQ 112(AX), R10
+	MOVQ 168(AX), R11
+	MOVQ (R11), R12
+	MOVQ 8(R11), R13
+	SUBQ $0x00000004, R10
+	JL   unrolled_done
 
 unrolled:
+	CMPQ       R13, 16(R11)
+	JAE        prefetched
+	PREFETCHT1 (R12)
+	ADDQ       $0x00000040, R12
+	CMPQ       R12, R13
+	JB         prefetched
+	ADDQ       32(R11), R13
+	MOVQ       R13, R12
+	SUBQ       24(R11), R12
+	ANDQ       $-64, R12
+
+prefetched:
 	VMOVUPS      (R8), Y12
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -10654,6 +10918,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y12
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -10676,6 +10941,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y12
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -10698,6 +10964,7 @@ unrolled:
 	ADDQ         DI, CX
 	ADDQ         R9, R8
 	VMOVUPS      (R8), Y12
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -10724,11 +10991,14 @@ unrolled:
 
 unrolled_done:
 	ADDQ $0x00000004, R10
+	MOVQ R12, (R11)
+	MOVQ R13, 8(R11)
 	SUBQ $0x00000001, R10
 	JL   single_done
 
 single:
 	VMOVUPS      (R8), Y12
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0

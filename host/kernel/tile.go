@@ -18,6 +18,17 @@ type tile struct {
 
 	alpha, beta float32
 	relu        bool
+
+	ahead *cursor // never nil
+}
+
+// cursor walks over the rows of a block that will be needed soon. A tile kernel
+// may prefetch some of it between multiply-adds, where that costs no time.
+// These addresses are never read through.
+type cursor struct {
+	next, rowEnd     uintptr
+	end              uintptr // the walk is over when rowEnd reaches it
+	rowBytes, stride uintptr
 }
 
 // A tile's sums stay in registers: one for each of its rows and vectors.

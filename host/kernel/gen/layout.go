@@ -33,12 +33,12 @@ func intConstant(name string) int {
 	return int(value)
 }
 
-// tileOffset returns where a field lies in a tile, on amd64 and arm64 alike.
-func tileOffset(name string) int {
-	fields := slices.Collect(tilePackage.Scope().Lookup("tile").Type().Underlying().(*types.Struct).Fields())
+// fieldOffset returns where a field lies in a struct, on amd64 and arm64 alike.
+func fieldOffset(structure, name string) int {
+	fields := slices.Collect(tilePackage.Scope().Lookup(structure).Type().Underlying().(*types.Struct).Fields())
 	index := slices.IndexFunc(fields, func(field *types.Var) bool { return field.Name() == name })
 	if index < 0 {
-		log.Fatalf("tile has no field %q", name)
+		log.Fatalf("%s has no field %q", structure, name)
 	}
 	return int(gotypes.Sizes.Offsetsof(fields)[index])
 }

@@ -34,7 +34,7 @@ func (x x86) product(rows, vectors int) {
 }
 
 func (t x86Tile) field(name string) Mem {
-	return Mem{Base: t.args, Disp: tileOffset(name)}
+	return Mem{Base: t.args, Disp: fieldOffset("tile", name)}
 }
 
 // stride loads a field, in bytes.
@@ -44,8 +44,11 @@ func (t x86Tile) stride(name string) reg.Register {
 	return stride
 }
 
-// prefetchOutput fetches c while the sums are formed.
+// prefetchOutput fetches c while the sums are formed, if that takes long enough to help.
 func (t x86Tile) prefetchOutput() {
+	const minDepth = 16
+	CMPQ(t.field("depth"), U8(minDepth))
+	JL(LabelRef("shallow"))
 	c, rows := clone(t.field("c")), newStrided(t.stride("cStride"), t.rows)
 	rowBytes := t.vectors * t.bytes()
 	for i := range t.rows {
@@ -54,6 +57,7 @@ func (t x86Tile) prefetchOutput() {
 		}
 		PREFETCHT0(rows.row(c, i).Offset(rowBytes - 1))
 	}
+	Label("shallow")
 }
 
 // accumulate adds to the sums the outer product of each column of a and row of b.
@@ -65,7 +69,7 @@ func (t x86Tile) accumulate() {
 		row := make([]reg.VecVirtual, t.vectors)
 		for j := range row {
 			row[j] = t.load(Mem{Base: b, Disp: j * t.bytes()})
-			if t.avx512() {
+			if j*t.bytes()%lineBytes == 0 {
 				PREFETCHT0(Mem{Base: b, Index: bStep, Scale: rowsAhead, Disp: j * t.bytes()})
 			}
 		}
@@ -82,13 +86,42 @@ func (t x86Tile) accumulate() {
 	depth := clone(t.field("depth"))
 	if t.rows == tileRows {
 		const unroll = 4
-		countDown("unrolled", depth, unroll, func() {
-			for range unroll {
-				step()
-			}
+		t.withCursor(func(prefetch func()) {
+			countDown("unrolled", depth, unroll, func() {
+				prefetch()
+				for range unroll {
+					step()
+				}
+			})
 		})
 	}
 	countDown("single", depth, 1, step)
+}
+
+// withCursor keeps the tile's cursor in registers during loop. prefetch fetches
+// its next lines into the second-level cache, and moves it on.
+func (t x86Tile) withCursor(loop func(prefetch func())) {
+	cursor := clone(t.field("ahead"))
+	field := func(name string) Mem { return Mem{Base: cursor, Disp: fieldOffset("cursor", name)} }
+	next, rowEnd := clone(field("next")), clone(field("rowEnd"))
+	loop(func() {
+		lines := t.tileVectors / 2
+		CMPQ(rowEnd, field("end"))
+		JAE(LabelRef("prefetched"))
+		for line := range lines {
+			PREFETCHT1(Mem{Base: next, Disp: line * lineBytes})
+		}
+		ADDQ(U32(lines*lineBytes), next)
+		CMPQ(next, rowEnd)
+		JB(LabelRef("prefetched"))
+		ADDQ(field("stride"), rowEnd)
+		MOVQ(rowEnd, next)
+		SUBQ(field("rowBytes"), next)
+		ANDQ(I8(-lineBytes), next)
+		Label("prefetched")
+	})
+	MOVQ(next, field("next"))
+	MOVQ(rowEnd, field("rowEnd"))
 }
 
 // scale applies alpha and the bias.

@@ -1,0 +1,19 @@
+package kernel
+
+// start points the cursor at a block of m, as far as that lies inside m.
+func (c *cursor) start(m *Matrix, rows, cols span) {
+	count, length, stride := min(rows.to, m.Rows)-rows.from, min(cols.to, m.Cols)-cols.from, m.RowStride
+	if m.ColStride != 1 {
+		count, length, stride = length, count, m.ColStride
+	}
+	if count <= 0 || length <= 0 {
+		*c = cursor{}
+		return
+	}
+	first := addressOf(&m.Data[rows.from*m.RowStride+cols.from*m.ColStride])
+	c.rowBytes, c.stride = uintptr(length*floatBytes), uintptr(stride*floatBytes)
+	c.next, c.rowEnd = first&^(lineBytes-1), first+c.rowBytes
+	c.end = c.rowEnd + uintptr(count)*c.stride
+}
+
+func (c *cursor) done() bool { return c.rowEnd >= c.end }
