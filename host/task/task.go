@@ -101,14 +101,26 @@ func (t *Task) check() error {
 		return usage.Errorf("full_steps must be from 1 to %d; found %d", MaxSteps, t.FullSteps)
 	case len(t.Layers) == 0:
 		return usage.Errorf(`[model] needs layers, such as layers = ["linear:out=100", "relu", "linear:out=1"]`)
-	case input != nil && len(input) != 1 && len(input) != 3:
-		return usage.Errorf("input is [features] or [channels, height, width]; found %v", input)
+	case input != nil && !isInputShape(input):
+		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
+			nn.MaxWidth, input)
 	}
 	if err := t.Data.Check(); err != nil {
 		return err
 	}
 	_, _, err := t.Model()
 	return err
+}
+
+func isInputShape(shape []int) bool {
+	room := nn.MaxWidth
+	for _, side := range shape {
+		if side < 1 || side > room {
+			return false
+		}
+		room /= side
+	}
+	return len(shape) == 1 || len(shape) == 3
 }
 
 // Model plans the task's model without its data. That can't be done, and known is false, if the

@@ -130,7 +130,7 @@ func (b *body) appendNumbers(values []float64, record []string, columns []int, u
 		value, ok := b.notation.parse(record[column])
 		switch {
 		case !ok:
-			return nil, b.notANumber(record[column], column)
+			return nil, b.notANumber(record, column)
 		case math.Abs(value) > math.MaxFloat32:
 			return nil, usage.Errorf("%s: %.40s is too large for a float32", b.place(column), record[column])
 		case unit && (value < 0 || value > 1):
@@ -141,10 +141,12 @@ func (b *body) appendNumbers(values []float64, record []string, columns []int, u
 	return values, nil
 }
 
-func (b *body) notANumber(cell string, column int) error {
-	cell = Clean(cell)
+func (b *body) notANumber(record []string, column int) error {
+	cell := Clean(record[column])
 	cure := "mend it, or leave the column out with drop"
-	if slices.Contains(b.targets, column) {
+	if !slices.ContainsFunc(record, isNumber) {
+		cure = fmt.Sprintf("nor is any cell of this row: delete it, or if it is the header, set header_line = %d", b.lineOf(0))
+	} else if slices.Contains(b.targets, column) {
 		cure = "mend it, or if the column holds labels, use cross_entropy or list them in classes"
 	}
 	switch {

@@ -1,0 +1,168 @@
+package table_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/optzoo/optzoo/host/data/table"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+const clean = "id,größe,price,age\na,1200.5,250000,-3\nb,80.25,1234.5,7\n"
+
+var houses = table.Columns{Targets: []string{"price"}, Drop: []string{"id"}}
+
+func replaced(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	utf16 := func(order unicode.Endianness, text string) string {
+		wide, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return wide
+	}
+	for name, content := range map[string]string{
+		"clean":                  clean,
+		"BOM":                    "\ufeff" + clean,
+		"CRLF":                   replaced("\n", "\r\n"),
+		"CR":                     replaced("\n", "\r"),
+		"no last line end":       strings.TrimSpace(clean),
+		"Excel's Unicode text":   utf16(unicode.LittleEndian, replaced(",", "\t", "\n", "\r\n")),
+		"UTF-16BE":               utf16(unicode.BigEndian, clean),
+		"Windows-1252":           replaced("öß", "\xf6\xdf"),
+		"semicolons":             replaced(",", ";"),
+		"bars":                   replaced(",", "|"),
+		"decimal commas":         replaced(",", ";", ".", ","),
+		"tabs, decimal commas":   replaced(",", "\t", ".", ","),
+		"quoted decimal commas":  replaced("1200.5", `"1200,5"`, "80.25", `"80,25"`, "1234.5", `"1234,5"`),
+		"thousands commas":       replaced("1200.5", `"1,200.5"`, "250000", `"250,000"`),
+		"thousands points":       replaced("1200.5", "1.200,5", "250000", "250.000", ",", ";", ".", ","),
+		"thousands spaces":       replaced("250000", "250\u00a0000", ",", ";", ".", ","),
+		"all quoted":             `"` + strings.TrimSuffix(replaced(",", `","`, "\n", "\"\n\""), `"`),
+		"spaces":                 replaced(",", " , "),
+		"header in capitals":     replaced("price", " PRICE ", "id", "Id"),
+		"header on two lines":    replaced("größe", "\"größe\nm²\""),
+		"text with separators":   replaced("a,1200", "\"x;y,\n\"\"z\"\"\",1200"),
+		"empty rows":             replaced("\nb", "\n\n,,,\n  \nb") + ",,,\n\n",
+		"empty last column":      replaced("\n", ",\n"),
+		"comma after the header": replaced("age\n", "age,\n"),
+		"comma after the rows":   replaced("-3", "-3,", "7", "7,"),
+		"title":                  "Houses sold in 2024\n\n" + clean,
+		"title names the target": "Houses, price\nprice,,,\n,,,\n" + clean,
+		"export details":         "Rows,2\nSize,5\" wide\n" + clean,
+		"Excel's separator line": "sep=;\n" + replaced(",", ";"),
+		"other numerals":         replaced("-3", "−3", "250000", "2.5E+05", "7", "７"),
+	} {
+		got, err := table.Read("h.csv", []byte(content), houses, table.Dialect{})
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if !slices.Equal(got.Inputs, []float64{1200.5, -3, 80.25, 7}) || !slices.Equal(got.Targets, []float64{250000, 1234.5}) {
+			t.Errorf("%s: got %v and %v", name, got.Inputs, got.Targets)
+		}
+	}
+}
+
+func TestRefusalsNameThePlaceAndTheCure(t *testing.T) {
+	for content, want := range map[string]string{
+		replaced("80.25", ""):                            `h.csv:3: column 2 ("größe"): the cell is empty`,
+		replaced("80.25", "", ",", "\t"):                 `h.csv:3: column 2 ("größe"): the cell is empty`,
+		"T\r\n\r\n" + replaced("7", "n/a", "\n", "\r\n"): `h.csv:5: column 4 ("age"): "n/a" is not a number`,
+		replaced("7", "NaN"):                             `"NaN" is not a number`,
+		replaced("7", "0x10"):                            `"0x10" is not a number`,
+		replaced("7", "1e39"):                            `1e39 is too large`,
+		replaced("250000", "dear"):                       `use cross_entropy or list them in classes`,
+		replaced(",7", ""):                               `h.csv:3: found 3 cells, but the header on line 1 has 4; column 4 ("age") is missing`,
+		replaced(".", ","):                               `h.csv:2: found 5 cells`,
+		replaced("b,", `"b,`):                            `h.csv:3: extraneous or missing "`,
+		replaced("price", "prices"):                      `h.csv:1: unknown column "price"; did you mean "prices"?`,
+		replaced("age", "price"):                         `columns 3 and 4 are both called "price"`,
+		replaced("größe", ""):                            `h.csv:2: column 2 holds "1200.5" but has no name; name it, or leave it out with drop = [""]`,
+		replaced("80.25", "80,25", ",", ";"):             `h.csv:3: column 2 ("größe"): "80,25" is not a number with the decimal mark "." (line 2 has 1200.5)`,
+		"id;x;price\na;1,234;5\n":                        `h.csv:2: column 2 ("x"): "1,234" could be 1234 or 1.234; set decimal`,
+		"id;x;price\na;1.234;5\n":                        `"1.234" could be 1.234 or 1234; set decimal`,
+		"id,x,price\na,\"1,234\",5\n":                    `set decimal`,
+		"id,price,of,each,house\nid,x,price,y,z\n":       `if it is the header, set header_line = 2`,
+		"id,price\na,1\n":                                `no column as an input`,
+		"id,x,price\n":                                   `h.csv has no rows`,
+		"1,2,3\n4,5,6\n":                                 `h.csv:1: found numbers where a header belongs`,
+		"\n \n":                                          `h.csv is empty`,
+		"PK\x03\x04\x14\x00\x06\x00":                     `h.csv is not UTF-8 text`,
+		clean + strings.Repeat("c,1,1,1\n", 4) + "Total,1284.75,251238.5,8\n": `h.csv:8: this row holds the totals`,
+	} {
+		_, err := table.Read("h.csv", []byte(content), houses, table.Dialect{})
+		if !usage.Is(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func TestDialectSettlesDoubt(t *testing.T) {
+	for _, c := range []struct {
+		content string
+		dialect table.Dialect
+		want    float64
+	}{
+		{"id;x;price\na;1,234;5\n", table.Dialect{Decimal: ","}, 1.234},
+		{"id;x;price\na;1,234;5\n", table.Dialect{Decimal: "."}, 1234},
+		{"id;x;price\na;1,234;5\nb;0,125;5\n", table.Dialect{}, 1.234},
+		{"id,x,price\n\"a\",1.234,5\n", table.Dialect{}, 1.234},
+		{"id  x price\na 2   5\n", table.Dialect{Separator: " "}, 2},
+		{"id,price,of,each,house\nid,x,price\na,2,5\n", table.Dialect{HeaderLine: 2}, 2},
+	} {
+		got, err := table.Read("h.csv", []byte(c.content), houses, c.dialect)
+		if err != nil || got.Inputs[0] != c.want {
+			t.Errorf("%q: got %+v, %v", c.content, got, err)
+		}
+	}
+}
+
+func TestNumberedColumnsWithAnIndex(t *testing.T) {
+	columns := table.Columns{Targets: []string{"2"}, Drop: []string{""}}
+	got, err := table.Read("h.csv", []byte(",0,1,2\nrow,2,4,6\n"), columns, table.Dialect{})
+	if err != nil || !slices.Equal(got.Inputs, []float64{2, 4}) || !slices.Equal(got.Targets, []float64{6}) {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+}
+
+func TestTargetsKeepTheFilesOrder(t *testing.T) {
+	got, err := table.Read("h.csv", []byte("b,x,a\n1,2,3\n"), table.Columns{Targets: []string{"a", "b"}}, table.Dialect{})
+	if err != nil || !slices.Equal(got.Targets, []float64{1, 3}) {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+}
+
+func TestALargeFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "large.csv")
+	if err := os.WriteFile(path, []byte(clean), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(path, table.MaxBytes+1); err != nil {
+		t.Skip("no room for a sparse file:", err)
+	}
+	if _, err := table.ReadFile(path, houses, table.Dialect{}); !usage.Is(err) || !strings.Contains(err.Error(), "limit of 1 GiB") {
+		t.Fatal(err)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(clean)
+	f.Add("T\n" + replaced(",", ";", ".", ",", "\n", ";\r\n"))
+	f.Fuzz(func(t *testing.T, content string) {
+		got, err := table.Read("h.csv", []byte(content), houses, table.Dialect{})
+		if err != nil {
+			if !usage.Is(err) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if got.Rows == 0 || len(got.Targets) != got.Rows || len(got.Inputs) != got.Rows*len(got.InputNames) {
+			t.Fatalf("got %+v", got)
+		}
+	})
+}
