@@ -74,7 +74,7 @@ func NewCriterion(pool *kernel.Pool, loss Loss, outputs int) *Criterion {
 	job := lossJob{width: outputs, tileRows: max(1, tileValues/outputs)}
 	for range pool.Threads() {
 		size := job.tileRows * outputs
-		job.workers = append(job.workers, &lossWorker{scratch: [2][]float32{allocate(size), allocate(size)}})
+		job.workers = append(job.workers, &lossWorker{scratch: [2][]float32{make([]float32, size), make([]float32, size)}})
 	}
 	return &Criterion{pool: pool, loss: loss, job: job}
 }

@@ -97,7 +97,7 @@ func checkLoss(t *testing.T, loss Loss, rows, width int) {
 	c.Curvature(output, v, curved)
 	checkScalar(t, "curvature", dot(u, curved), (second(1)-second(-1))/4, second(1))
 
-	allocations := testing.AllocsPerRun(1, func() {
+	allocations := testing.AllocsPerRun(allocationRuns, func() {
 		c.Sample(output, 1, targets)
 		c.Value(output, targets, gradient)
 		c.Discrepancy(output, old, gradient)

@@ -39,18 +39,6 @@ func (p *Pass) matrix(block int) *matrixBlock {
 	return m
 }
 
-// SignalBytes is the memory that Backward's keepSignals adds to PassBytes.
-func (m *Model) SignalBytes(from, to, rows int) int64 {
-	first, end := m.stages[from].Offset, m.stages[to-1].Offset+m.stages[to-1].Size
-	values := 0
-	for _, block := range m.blocks {
-		if !block.Vector && block.Offset >= first && block.Offset+block.Rows*block.Cols <= end {
-			values += block.Rows * block.Positions
-		}
-	}
-	return int64(product(4, rows, values))
-}
-
 func (p *Pass) saveSignals(f *frame, dy []float32) {
 	op, ok := f.op.(matrixOperation)
 	m := p.matrices[f.params.block]

@@ -123,6 +123,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{image, "conv:out=2,size=3,stride=0", `stride is "0"`},
 		{image, "conv:out=2,size=3,pad=-1", `pad is "-1"`},
 		{image, "maxpool:size=9", "want at most 8"},
+		{image, "globalpool:size=2", `unknown key "size"`},
+		{image, "residual:out=3,preact=1", "want true or false"},
 		{image, "avgpool", "size is missing"},
 		{image, "residual:out=3,dropout=0.1", "add preact=true"},
 		{nil, "linear:out=1", "want [features] or [channels, height, width]"},

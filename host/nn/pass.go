@@ -82,22 +82,6 @@ func (m *Model) NewPass(pool *kernel.Pool, from, to, rows int) *Pass {
 	return p
 }
 
-// PassBytes estimates what a pass over stages [from, to) holds after a Forward and a
-// Backward on rows examples: its activations, and the gradients in flight, whose
-// memory all the passes of a pool share. Signals, if kept, add SignalBytes.
-func (m *Model) PassBytes(from, to, rows int) int64 {
-	const gradientsInFlight = 3 // in a residual block: the skip's, and two along the branch
-	values, widest := 0, m.stages[from].Inputs
-	if m.precision != kernel.Float32 {
-		values = m.stages[from].Inputs
-	}
-	for _, n := range m.nodes[m.firstNodes[from]:m.firstNodes[to]] {
-		values += n.outputs
-		widest = max(widest, n.outputs)
-	}
-	return int64(product(4, rows, values+gradientsInFlight*widest))
-}
-
 // slot is the place of a node's output in live and lastReader.
 func (p *Pass) slot(node int) int { return node - p.frames[0].index + 1 }
 

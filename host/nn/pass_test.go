@@ -1,14 +1,20 @@
 package nn
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/kernel"
 )
 
 const tolerance = 2e-5
+
+// allocationRuns is more than 1 because the count is the whole process's, and the
+// runtime allocates now and then. One allocation in every step still counts as 1.
+const allocationRuns = 8
 
 func TestForwardMatchesOracle(t *testing.T) {
 	forEachNetwork(t, kernel.Float32, func(f *fixture) {
@@ -208,7 +214,7 @@ func TestSteadyStepsAllocateNothing(t *testing.T) {
 	test := func(f *fixture) {
 		dParams, dInput, tangent := slices.Clone(f.params), slices.Clone(f.batch), poisoned(f.rows*f.model.Outputs())
 		moment := make([]float32, 600*600)
-		allocations := testing.AllocsPerRun(1, func() {
+		allocations := testing.AllocsPerRun(allocationRuns, func() {
 			f.pass.Backward(f.forward(), dParams, dInput, true)
 			f.pass.JVP(dParams, dInput, tangent)
 			for i, block := range f.model.Blocks() {
@@ -264,5 +270,30 @@ func TestToyCostsAtTheStart(t *testing.T) {
 		model.Init(0, params, nil)
 		output := model.NewPass(pool, 0, len(model.Stages()), 1).Forward(params, zeros, 1, Mode{})
 		checkScalar(t, layers, NewCriterion(pool, MSE, 2).Value(output, zeros, nil), want, want)
+	}
+}
+
+func TestMisusePanicsWithItsCause(t *testing.T) {
+	model, pool, values := mustBuild(t, []int{2}, "pendulum:steps=2", 0), newPool(t, 1), make([]float32, 8)
+	ran := func(to int) *Pass {
+		pass := model.NewPass(pool, 0, to, 1)
+		pass.Forward(values, values, 1, Mode{})
+		return pass
+	}
+	for want, misuse := range map[string]func(){
+		"stages [1, 1) of 2":  func() { model.NewPass(pool, 1, 1, 1) },
+		"2 rows":              func() { ran(2).Forward(values, values, 2, Mode{}) },
+		"before any Forward":  func() { model.NewPass(pool, 0, 1, 1).JVP(nil, nil, values) },
+		"wholly inside":       func() { ran(1).LayerInputs(0, 0, 1, values) },
+		"before any Backward": func() { ran(2).LayerSignals(0, 0, 1, values) },
+	} {
+		t.Run(want, func(t *testing.T) {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
+					t.Errorf("got %s", got)
+				}
+			}()
+			misuse()
+		})
 	}
 }
