@@ -233,8 +233,3 @@ func normalizeAVX2(y []float32, x []float32, mean []float32, scale []float32, bi
 //
 //go:noescape
 func deriveAVX2(dst []float32, gated []float32, g []float32, gate []float32, scale []float32, x []float32, mean []float32, slope []float32, offset []float32)
-
-// prefetch asks for x to be brought into the L2 cache.
-//
-//go:noescape
-func prefetch(x []float32)

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func multiply2x1AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x1AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -47,6 +47,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -124,6 +152,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -177,7 +233,7 @@ partialStore:
 	RET
 
 // func multiply4x1AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x1AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -224,6 +280,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -321,6 +405,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -388,7 +500,7 @@ partialStore:
 	RET
 
 // func multiply6x1AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x1AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -441,6 +553,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -558,6 +698,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -639,7 +807,7 @@ partialStore:
 	RET
 
 // func multiply8x1AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply8x1AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -698,6 +866,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -835,6 +1031,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -930,7 +1154,7 @@ partialStore:
 	RET
 
 // func multiply2x2AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x2AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -973,6 +1197,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -1065,6 +1317,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -1131,7 +1411,7 @@ partialStore:
 	RET
 
 // func multiply4x2AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x2AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -1182,6 +1462,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -1308,6 +1616,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -1400,7 +1736,7 @@ partialStore:
 	RET
 
 // func multiply6x2AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x2AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -1459,6 +1795,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -1619,6 +1983,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -1737,7 +2129,7 @@ partialStore:
 	RET
 
 // func multiply8x2AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply8x2AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -1804,6 +2196,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -1998,6 +2418,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -2142,7 +2590,7 @@ partialStore:
 	RET
 
 // func multiply2x3AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x3AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -2187,6 +2635,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -2292,6 +2768,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -2369,7 +2873,7 @@ partialStore:
 	RET
 
 // func multiply4x3AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x3AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -2424,6 +2928,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -2575,6 +3107,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -2688,7 +3248,7 @@ partialStore:
 	RET
 
 // func multiply6x3AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x3AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -2753,6 +3313,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -2950,6 +3538,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -3099,7 +3715,7 @@ partialStore:
 	RET
 
 // func multiply8x3AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply8x3AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -3174,6 +3790,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -3417,6 +4061,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -3602,7 +4274,7 @@ partialStore:
 	RET
 
 // func multiply2x4AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x4AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -3649,6 +4321,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -3767,6 +4467,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -3855,7 +4583,7 @@ partialStore:
 	RET
 
 // func multiply4x4AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x4AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -3914,6 +4642,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -4090,6 +4846,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -4224,7 +5008,7 @@ partialStore:
 	RET
 
 // func multiply6x4AVX512(p *product)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x4AVX512(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -4295,6 +5079,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -4529,6 +5341,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -7903,7 +8743,7 @@ done:
 	RET
 
 // func multiply2x1AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply2x1AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -7944,6 +8784,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -8023,6 +8891,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -8096,7 +8992,7 @@ DATA ramp<>+60(SB)/4, $0x00000000
 GLOBL ramp<>(SB), RODATA|NOPTR, $64
 
 // func multiply4x1AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply4x1AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -8143,6 +9039,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -8244,6 +9168,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -8315,7 +9267,7 @@ partialStore:
 	RET
 
 // func multiply6x1AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply6x1AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -8368,6 +9320,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -8491,6 +9471,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -8578,7 +9586,7 @@ partialStore:
 	RET
 
 // func multiply8x1AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply8x1AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -8637,6 +9645,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -8782,6 +9818,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R13
 	MOVQ run_b+0(AX), R14
 	SHLQ $0x02, R14
@@ -8885,7 +9949,7 @@ partialStore:
 	RET
 
 // func multiply2x2AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply2x2AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -8928,6 +9992,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -9020,6 +10112,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), DI
 	MOVQ run_b+0(AX), R8
 	SHLQ $0x02, R8
@@ -9086,7 +10206,7 @@ partialStore:
 	RET
 
 // func multiply4x2AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply4x2AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -9137,6 +10257,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -9263,6 +10411,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R9
 	MOVQ run_b+0(AX), R10
 	SHLQ $0x02, R10
@@ -9355,7 +10531,7 @@ partialStore:
 	RET
 
 // func multiply6x2AVX2(p *product)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·multiply6x2AVX2(SB), $32-8
 	MOVQ  p+0(FP), AX
 	MOVQ  product_aStep+0(AX), CX
@@ -9414,6 +10590,34 @@ wholeRows:
 	JE      wholeFinish
 
 wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -9574,6 +10778,34 @@ partialRows:
 	JE      partialFinish
 
 partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
 	MOVQ run_a+0(AX), R11
 	MOVQ run_b+0(AX), R12
 	SHLQ $0x02, R12
@@ -12847,21 +14079,4 @@ rest:
 
 done:
 	VZEROUPPER
-	RET
-
-// func prefetch(x []float32)
-// Requires: MMX+
-TEXT ·prefetch(SB), $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	JMP  test
-
-line:
-	PREFETCHT1 (AX)
-	ADDQ       $0x40, AX
-	SUBQ       $0x10, CX
-
-test:
-	TESTQ CX, CX
-	JG    line
 	RET

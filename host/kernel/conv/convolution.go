@@ -57,8 +57,7 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 // WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer.
 // Layers share it, so a model needs the largest of these, and not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
-	const blocked = 1 << 19 // the most that the direct and Winograd algorithms take for filters of usual size
-	perThread := max(blocked, patchRows*c.Cols()+cacheLine)
+	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols())
 	return 4 * (int64(threads)*int64(perThread) + int64(threads-1)*int64(c.Filters)*int64(c.Cols()))
 }
 

@@ -68,7 +68,7 @@ func (s *sweep) bestGroup(k *kernelSet) int {
 		return ceilDiv(s.out.Width, group) * ceilDiv(group*s.out.Channels, k.lanes) * (s.layer.Size + (group-1)*step)
 	}
 	best := 1
-	for group := 2; group*s.out.Channels <= k.panel(); group++ {
+	for group := 2; group*s.out.Channels <= k.widest(); group++ {
 		if cost(group) < cost(best) {
 			best = group
 		}
@@ -78,14 +78,15 @@ func (s *sweep) bestGroup(k *kernelSet) int {
 
 func (j *directJob) Do(worker, workers int) {
 	s, k := &j.engine.workers[worker], j.engine.kernels
-	split := newSplit(ceilDiv(j.out.Channels, k.panel()), j.count, workers)
+	panel := k.panel(j.out.Channels)
+	split := newSplit(ceilDiv(j.out.Channels, panel), j.count, workers)
 	tasks := split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
-		panel, _, images := split.task(task)
-		outputs := block(panel, k.panel(), j.out.Channels)
+		index, _, images := split.task(task)
+		outputs := block(index, panel, j.out.Channels)
 		width := roundUp(j.group*outputs.len(), k.lanes)
 		perInput := j.down.taps * j.over.taps * width
-		size := roundUp(ceilDiv(j.in.Channels, ceilDiv(j.in.Channels*perInput, packedLimit)), cacheLine)
+		size := evenSize(j.in.Channels, max(1, packedLimit/perInput), cacheLine)
 		for index := range ceilDiv(j.in.Channels, size) {
 			inputs := block(index, size, j.in.Channels)
 			memory := aligned(&s.floats, width+inputs.len()*perInput)
@@ -93,10 +94,24 @@ func (j *directJob) Do(worker, workers int) {
 			j.pack(memory, width, inputs, outputs)
 			s.product.b, s.product.aStep, s.product.bStep = &memory[0], 1, width
 			for first := images.from; first < images.to; first += j.chunk {
-				j.multiplyChunk(s, span{first, min(first+j.chunk, images.to)}, inputs, outputs)
+				chunk := span{first, min(first+j.chunk, images.to)}
+				j.prefetch(&s.product, chunk.after(j.chunk, images.to), inputs, outputs)
+				j.multiplyChunk(s, chunk, inputs, outputs)
 			}
 		}
 	}
+}
+
+// prefetch has the products of one chunk fetch the next, where it is not scattered among other channels.
+func (j *directJob) prefetch(p *product, next, inputs, outputs span) {
+	var src, dst []float32
+	if inputs.len() == j.in.Channels && j.layer.Size >= j.layer.Stride {
+		src = ofImages(j.src, j.in, next)
+	}
+	if outputs.len() == j.out.Channels {
+		dst = ofImages(j.dst, j.out, next)
+	}
+	p.prefetch(src, dst, j.engine.kernels.passes(len(j.rows), j.group*outputs.len())*max(1, j.layer.Size/j.down.tapStep))
 }
 
 // pack lays out the widened filters as [tap row][tap column][input][pixel of the group][output],

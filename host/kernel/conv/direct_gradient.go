@@ -20,7 +20,7 @@ func (j *directGradientJob) Do(worker, workers int) {
 	s, c := &j.engine.workers[worker], &j.layer
 	s.product.aStep, s.product.bStep = c.Filters, c.Stride*c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
-	chunk := ceilDiv(chunkPixels, j.out.Pixels())
+	chunkImages := ceilDiv(chunkPixels, j.out.Pixels())
 	tasks := j.split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
 		index, part, images := j.split.task(task)
@@ -29,10 +29,24 @@ func (j *directGradientJob) Do(worker, workers int) {
 		clear(dw)
 		rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
 		s.product.a = &j.dy[filters.from]
-		for first := images.from; first < images.to; first += chunk {
-			j.addChunk(s, dw, rows, span{first, min(first+chunk, images.to)})
+		for first := images.from; first < images.to; first += chunkImages {
+			chunk := span{first, min(first+chunkImages, images.to)}
+			j.prefetch(&s.product, chunk.after(chunkImages, images.to), len(rows))
+			j.addChunk(s, dw, rows, chunk)
 		}
 	}
+}
+
+// prefetch has the products of one chunk fetch the next. There is a run for each line of outputs.
+func (j *directGradientJob) prefetch(p *product, next span, rows int) {
+	c, k := &j.layer, j.engine.kernels
+	var x []float32
+	if c.Size >= c.Stride {
+		x = ofImages(j.x, c.In, next)
+	}
+	columns := c.Size * c.In.Channels
+	panel := k.panel(columns)
+	p.prefetch(x, ofImages(j.dy, j.out, next), c.Size*ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*j.out.Height)
 }
 
 func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
@@ -40,13 +54,14 @@ func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, image
 	for tapRow := range c.Size {
 		for index, over := range j.over.kinds {
 			j.listRuns(p, images, tapRow, index)
-			if len(p.runs) == 0 {
+			if len(p.runs) == 0 || over.sources == 0 {
 				continue
 			}
 			columns := over.sources * c.In.Channels
-			for from := 0; from < columns; from += k.panel() {
+			panel := k.panel(columns)
+			for from := 0; from < columns; from += panel {
 				p.b, p.c = &j.x[from], &dw[(tapRow*c.Size+over.firstTap)*c.In.Channels+from]
-				p.width = min(k.panel(), columns-from)
+				p.width = min(panel, columns-from)
 				s.multiply(k, rows)
 			}
 		}

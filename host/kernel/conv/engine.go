@@ -7,8 +7,6 @@
 package conv
 
 import (
-	"unsafe"
-
 	"github.com/optzoo/optzoo/host/kernel"
 )
 
@@ -64,16 +62,15 @@ func NewEngine(pool *kernel.Pool) *Engine {
 
 // scratch is one worker's own memory.
 type scratch struct {
-	floats    []float32
-	totals    []float64
-	rows      []row
-	runs      []run
-	tiles     []tile
-	tail      [maxHeight]row
-	product   product
-	transform transform
-	windows   windows
-	_         [cacheLine]float32 // keeps two workers off one line
+	floats                         []float32
+	totals                         []float64
+	rows                           []row
+	tiles, inputTiles, outputTiles []tile
+	tail                           [maxHeight]row
+	product                        product
+	transform                      transform
+	windows                        windows
+	_                              [cacheLine]float32 // keeps two workers off one line
 }
 
 // cacheLine is the number of values in a cache line, and in the widest vector.
@@ -89,9 +86,10 @@ func grow[T any](buffer *[]T, n int) []T {
 
 // aligned is like grow, and starts the values on a cache line.
 func aligned(buffer *[]float32, n int) []float32 {
-	values := grow(buffer, n+cacheLine)
-	past := int(uintptr(unsafe.Pointer(&values[0])) / 4 % cacheLine)
-	return values[cacheLine-past:][:n]
+	if len(*buffer) < n {
+		*buffer = kernel.Allocate(n)
+	}
+	return (*buffer)[:n]
 }
 
 // carve cuts n values off the front of the memory.

@@ -14,7 +14,6 @@ type kernelSet struct {
 
 	spreadInput, spreadFilter, spreadSignal func(*transform) // from 6×6, 3×3 and 4×4 tiles
 	collectOutput, collectFilter            func(*transform) // to 4×4 and 3×3 tiles
-	prefetch                                func(x []float32)
 
 	gatherMax, gatherMean, scatterMax, scatterMean func(*windows)
 
@@ -50,4 +49,4 @@ type finish struct {
 var noFloor = float32(math.Inf(-1))
 
 // noBias is the bias that changes nothing, as wide as any kernel's result.
-var noBias [4 * cacheLine]float32
+var noBias [winogradBlock]float32

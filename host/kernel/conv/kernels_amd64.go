@@ -39,7 +39,6 @@ var avx512 = kernelSet{
 	correlate:     correlateAVX512,
 	normalize:     normalizeAVX512,
 	derive:        deriveAVX512,
-	prefetch:      prefetch,
 }
 
 var avx2 = kernelSet{
@@ -61,5 +60,4 @@ var avx2 = kernelSet{
 	correlate:     correlateAVX2,
 	normalize:     normalizeAVX2,
 	derive:        deriveAVX2,
-	prefetch:      prefetch,
 }

@@ -26,19 +26,22 @@ func (j *patchesJob) Do(worker, workers int) {
 // footprint is the part of a patch that lies inside the image: lines of equal length, one for each row of taps.
 type footprint struct{ inPatch, inImage, lines, length int }
 
-// footprint locates the patch of an output position, counted through the whole batch.
-func (c *Convolution) footprint(out Shape, position int) footprint {
-	image, pixel := position/out.Pixels(), position%out.Pixels()
-	top, left := pixel/out.Width*c.Stride-c.Pad, pixel%out.Width*c.Stride-c.Pad
-	rows, cols := inside(top, c.Size, c.In.Height), inside(left, c.Size, c.In.Width)
-	if cols.len() == 0 {
-		return footprint{}
-	}
-	return footprint{
-		inPatch: (rows.from*c.Size + cols.from) * c.In.Channels,
-		inImage: ((image*c.In.Height+top+rows.from)*c.In.Width + left + cols.from) * c.In.Channels,
-		lines:   rows.len(),
-		length:  cols.len() * c.In.Channels,
+// eachFootprint locates the patches of some output positions, which are counted through the whole batch.
+func (c *Convolution) eachFootprint(positions span, visit func(index int, f footprint)) {
+	out, in := c.Out(), c.In
+	for position := positions.from; position < positions.to; {
+		image, top := position/out.Pixels(), position/out.Width%out.Height*c.Stride-c.Pad
+		rows := inside(top, c.Size, in.Height)
+		for x := position % out.Width; x < out.Width && position < positions.to; x, position = x+1, position+1 {
+			left := x*c.Stride - c.Pad
+			var f footprint
+			if cols := inside(left, c.Size, in.Width); cols.len() > 0 {
+				f.inPatch = (rows.from*c.Size + cols.from) * in.Channels
+				f.inImage = ((image*in.Height+top+rows.from)*in.Width + left + cols.from) * in.Channels
+				f.lines, f.length = rows.len(), cols.len()*in.Channels
+			}
+			visit(position-positions.from, f)
+		}
 	}
 }
 
@@ -50,11 +53,9 @@ func inside(start, size, limit int) span {
 
 // gather writes the patches of the positions to dst, and returns them.
 func (c *Convolution) gather(dst, x []float32, positions span) kernel.Matrix {
-	patches := kernel.Dense(dst, positions.len(), c.Cols())
-	out, patchLine, imageLine := c.Out(), c.Size*c.In.Channels, c.In.Width*c.In.Channels
-	for i := range patches.Rows {
-		patch := dst[i*patches.Cols:][:patches.Cols]
-		f := c.footprint(out, positions.from+i)
+	cols, patchLine, imageLine := c.Cols(), c.Size*c.In.Channels, c.In.Width*c.In.Channels
+	c.eachFootprint(positions, func(index int, f footprint) {
+		patch := dst[index*cols:][:cols]
 		if f.lines < c.Size || f.length < patchLine {
 			clear(patch)
 		}
@@ -62,23 +63,22 @@ func (c *Convolution) gather(dst, x []float32, positions span) kernel.Matrix {
 			copy(patch[f.inPatch+line*patchLine:][:f.length], x[f.inImage+line*imageLine:])
 		}
 		if c.Bias {
-			patch[len(patch)-1] = 1
+			patch[cols-1] = 1
 		}
-	}
-	return patches
+	})
+	return kernel.Dense(dst, positions.len(), cols)
 }
 
 // scatter adds the gradients of the positions' patches to dx.
 func (c *Convolution) scatter(dx []float32, patches kernel.Matrix, positions span) {
-	out, patchLine, imageLine := c.Out(), c.Size*c.In.Channels, c.In.Width*c.In.Channels
-	for i := range patches.Rows {
-		patch := patches.Row(i)
-		f := c.footprint(out, positions.from+i)
+	patchLine, imageLine := c.Size*c.In.Channels, c.In.Width*c.In.Channels
+	c.eachFootprint(positions, func(index int, f footprint) {
+		patch := patches.Row(index)
 		for line := range f.lines {
 			sum := dx[f.inImage+line*imageLine:][:f.length]
 			kernel.Axpby(sum, 1, sum, 1, patch[f.inPatch+line*patchLine:][:f.length])
 		}
-	}
+	})
 }
 
 // eachChunk cuts the output positions of some images into chunks of at most patchRows.
@@ -109,7 +109,7 @@ func (j *loweredJob) Do(worker, workers int) {
 		weights.Cols = c.fanIn()
 	}
 	if j.flags&Add == 0 {
-		clear(j.dst[images.from*j.out.Len() : images.to*j.out.Len()])
+		clear(ofImages(j.dst, j.out, images))
 	}
 	c.eachChunk(images, func(positions span) {
 		if j.backward {

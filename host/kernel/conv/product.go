@@ -1,5 +1,10 @@
 package conv
 
+import (
+	"math/bits"
+	"unsafe"
+)
+
 // product is a matrix product whose operands are gathered through tables, so that a convolution and
 // both its gradients run on the images where they lie, and skip the padding. It equals
 //
@@ -13,8 +18,24 @@ type product struct {
 	rows         []row
 	runs         []run
 	aStep, bStep int
-	width        int // at most panel()
+	width        int // at most widest()
 	finish       finish
+	ahead        [2]stream
+}
+
+// stream is memory that will be needed soon. Products leave the memory bus idle, so they prefetch
+// burst lines of it before each run.
+type stream struct {
+	next, end uintptr
+	burst     int
+}
+
+// prefetch spreads the prefetching of two slices over about so many of the kernels' runs.
+func (p *product) prefetch(first, second []float32, runs int) {
+	for i, x := range [...][]float32{first, second} {
+		start := uintptr(unsafe.Pointer(unsafe.SliceData(x)))
+		p.ahead[i] = stream{start, start + 4*uintptr(len(x)), ceilDiv(len(x), cacheLine*max(runs, 1))}
+	}
 }
 
 // row places one row of a product in a and in c.
@@ -26,20 +47,28 @@ type run struct{ a, b, length int }
 // maxHeight is the most rows that a kernel computes at a time.
 const maxHeight = 8
 
-// panel returns the width of the widest product.
-func (k *kernelSet) panel() int { return len(k.multiply) * k.lanes }
+// widest returns the width of the widest product.
+func (k *kernelSet) widest() int { return len(k.multiply) * k.lanes }
+
+// panel returns the width of the products into which so many columns are best cut.
+func (k *kernelSet) panel(columns int) int { return evenSize(columns, k.widest(), k.lanes) }
+
+// passes returns how many times a kernel goes through the runs for a product of this size.
+func (k *kernelSet) passes(rows, width int) int {
+	return ceilDiv(rows, 2*len(k.multiply[ceilDiv(width, k.lanes)-1]))
+}
 
 // multiply computes s.product for any number of rows.
 func (s *scratch) multiply(k *kernelSet, rows []row) {
 	p := &s.product
-	byHeight := k.multiply[ceilDiv(p.width, k.lanes)-1]
-	height := 2 * len(byHeight)
-	whole := len(rows) / height * height
+	byHeight := k.multiply[(p.width-1)>>bits.TrailingZeros(uint(k.lanes))]
+	whole := len(rows) - int(uint32(len(rows))%uint32(2*len(byHeight)))
 	if whole > 0 {
 		p.rows = rows[:whole]
-		byHeight[height/2-1](p)
+		byHeight[len(byHeight)-1](p)
 	}
-	if rest := copy(s.tail[:], rows[whole:]); rest > 0 {
+	if whole < len(rows) {
+		rest := copy(s.tail[:], rows[whole:])
 		// An odd row is computed twice. Kernels load all their rows of c before they store any.
 		s.tail[rest] = s.tail[rest-1]
 		p.rows = s.tail[:roundUp(rest, 2)]

@@ -10,6 +10,19 @@ func (s span) len() int { return s.to - s.from }
 // block returns the index-th of the blocks of the given size that tile [0, total).
 func block(index, size, total int) span { return span{index * size, min((index+1)*size, total)} }
 
+// evenSize returns a multiple of unit that cuts total into as few blocks as limit does, but more evenly.
+func evenSize(total, limit, unit int) int {
+	return roundUp(ceilDiv(total, ceilDiv(total, limit)), unit)
+}
+
+// ofImages returns the part of a batch that holds some images of a shape.
+func ofImages(batch []float32, shape Shape, images span) []float32 {
+	return batch[images.from*shape.Len() : images.to*shape.Len()]
+}
+
+// after returns the span of at most n that follows s, and ends by limit.
+func (s span) after(n, limit int) span { return span{s.to, min(s.to+n, limit)} }
+
 func share(n, worker, workers int) span {
 	from, to := kernel.Share(n, worker, workers)
 	return span{from, to}

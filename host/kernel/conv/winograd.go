@@ -13,13 +13,32 @@ const (
 	inputTile  = 6
 	planeCount = inputTile * inputTile
 
-	// winogradBlock is how many channels, in and out, a worker takes at a time, so that their
-	// transformed filters stay in its L2 cache.
-	winogradBlock = 64
-	// groupTiles is how many tiles go through the transforms and products together.
-	// All kernel heights divide it.
-	groupTiles = 24
+	// winogradBlock is the most channels, in and out, that a worker takes at a time. Smaller blocks
+	// repeat the transforms more often, and the transformed filters of larger ones leave the caches.
+	winogradBlock = 128
 )
+
+// winogradChannels returns the index-th block of so many channels.
+func winogradChannels(index, channels int) span {
+	return block(index, evenSize(channels, winogradBlock, cacheLine), channels)
+}
+
+// groupTiles returns how many tiles go through the transforms and products together, a multiple of all
+// kernel heights. Few keep their planes in the L2 cache, beside the filters. More repay the calls
+// when the channels are few, and the trips to memory when the filters don't fit anyway.
+func groupTiles(in, out int) int {
+	if in*out <= 16*16 || in*out > 64*64 {
+		return 48
+	}
+	return 24
+}
+
+// winogradFloats returns a worker's memory for a block of channels: the bias, the filters before and
+// after their transform, and the planes of a group of tiles.
+func winogradFloats(in, out int) int {
+	group := groupTiles(in, out)
+	return winogradBlock + 9*in*out + planesSize(in*out) + planesSize(group*in) + planesSize(group*out)
+}
 
 // suitsWinograd reports whether the layer fills whole vectors, and enough of its tiles to gain.
 func (c Convolution) suitsWinograd(lanes int) bool {
@@ -64,42 +83,41 @@ func (p planes) at(plane, offset int) *float32 { return &p.data[plane*p.stride+o
 
 // tiling covers a batch of images with tiles that start every outputTile pixels.
 type tiling struct {
-	image      []float32
-	shape      Shape
-	channels   span
-	size, pad  int
-	down, over int // tiles in an image
+	image     []float32
+	shape     Shape
+	channels  span
+	size, pad int
+	over      int    // tiles in a row
+	tiles     []tile // of the first image
 }
 
-// newTiling returns the tiles of the given size that belong to the 4×4 tiles of an image of shape grid.
-func newTiling(image []float32, shape Shape, channels span, size, pad int, grid Shape) tiling {
-	return tiling{image, shape, channels, size, pad, ceilDiv(grid.Height, outputTile), ceilDiv(grid.Width, outputTile)}
+// cover lists the tiles that belong to the 4×4 tiles of an image of shape grid.
+func (t *tiling) cover(buffer *[]tile, grid Shape) {
+	t.over = ceilDiv(grid.Width, outputTile)
+	t.tiles = grow(buffer, ceilDiv(grid.Height, outputTile)*t.over)
+	for i := range t.tiles {
+		top, left := i/t.over*outputTile-t.pad, i%t.over*outputTile-t.pad
+		rows, cols := inside(top, t.size, t.shape.Height), inside(left, t.size, t.shape.Width)
+		t.tiles[i] = tile{offset: (top*t.shape.Width + left) * t.shape.Channels}
+		for row := rows.from; row < rows.to; row++ {
+			t.tiles[i].inside |= (1<<cols.to - 1<<cols.from) << (row * t.size)
+		}
+	}
 }
 
 // of returns the tiles of some images.
 func (t *tiling) of(images span) span {
-	return span{images.from * t.down * t.over, images.to * t.down * t.over}
+	return span{images.from * len(t.tiles), images.to * len(t.tiles)}
 }
 
 // aim sets the worker's transform to go between some of the tiles and the planes.
 func (t *tiling) aim(s *scratch, tiles span, p planes) *transform {
 	list := grow(&s.tiles, tiles.len())
-	image, y, x := tiles.from/(t.down*t.over), tiles.from/t.over%t.down, tiles.from%t.over
-	for i := 0; i < len(list); x = 0 {
-		top := y*outputTile - t.pad
-		rows := inside(top, t.size, t.shape.Height)
-		var rowBits uint64
-		for row := rows.from; row < rows.to; row++ {
-			rowBits |= 1 << (row * t.size)
-		}
-		for ; x < t.over && i < len(list); x, i = x+1, i+1 {
-			left := x*outputTile - t.pad
-			cols := inside(left, t.size, t.shape.Width)
-			list[i].offset = ((image*t.shape.Height+top)*t.shape.Width + left) * t.shape.Channels
-			list[i].inside = rowBits * (1<<cols.to - 1<<cols.from)
-		}
-		if y++; y == t.down {
-			image, y = image+1, 0
+	start, next := tiles.from/len(t.tiles)*t.shape.Len(), tiles.from%len(t.tiles)
+	for i := range list {
+		list[i] = tile{start + t.tiles[next].offset, t.tiles[next].inside}
+		if next++; next == len(t.tiles) {
+			start, next = start+t.shape.Len(), 0
 		}
 	}
 	s.transform = transform{
@@ -115,15 +133,11 @@ func (t *tiling) beyond(next span) []float32 {
 		return nil // too scattered to prefetch, and these layers are bound by arithmetic
 	}
 	offset := func(tile int) int {
-		image, y, x := tile/(t.down*t.over), tile/t.over%t.down, tile%t.over
-		if x > 0 {
-			y++
-		}
 		row := 0
-		if y > 0 {
-			row = min(max(y*outputTile+t.size-outputTile-t.pad, 0), t.shape.Height)
+		if begun := ceilDiv(tile%len(t.tiles), t.over); begun > 0 {
+			row = min(max((begun-1)*outputTile+t.size-t.pad, 0), t.shape.Height)
 		}
-		return min((image*t.shape.Height+row)*t.shape.Width*t.shape.Channels, len(t.image))
+		return (tile/len(t.tiles)*t.shape.Height + row) * t.shape.Width * t.shape.Channels
 	}
 	return t.image[offset(next.from):offset(next.to)]
 }
@@ -141,21 +155,26 @@ func aimAtFilters(s *scratch, filters []float32, count, stride, tapStride, chann
 	return &s.transform
 }
 
-// multiplyPlanes computes c = a·b in each plane, where b and c are width wide. The products leave the
-// memory bus idle, so it meanwhile prefetches what the next transforms will touch.
-func (s *scratch) multiplyPlanes(k *kernelSet, rows []row, a, b, c planes, inner, aStep, width int, add bool, ahead [2][]float32) {
-	p := &s.product
-	p.runs = append(p.runs[:0], run{length: inner})
-	p.aStep, p.bStep = aStep, width
-	p.finish = finish{bias: &noBias[0], floor: noFloor, add: add}
+// planeProduct is c = a·b in each plane, or c += a·b. The rows of b and c are dense, and width long.
+type planeProduct struct {
+	a, b, c             planes
+	rows                []row
+	inner, aStep, width int
+	add                 bool
+}
+
+// multiplyPlanes computes the product, and meanwhile prefetches what the next transforms will touch.
+func (s *scratch) multiplyPlanes(k *kernelSet, m planeProduct, first, second []float32) {
+	p, panel := &s.product, k.panel(m.width)
+	p.runs = append(p.runs[:0], run{length: m.inner})
+	p.aStep, p.bStep = m.aStep, m.width
+	p.finish = finish{bias: &noBias[0], floor: noFloor, add: m.add}
+	p.prefetch(first, second, planeCount*ceilDiv(m.width, panel)*k.passes(len(m.rows), panel))
 	for plane := range planeCount {
-		for _, x := range ahead {
-			k.prefetch(x[len(x)*plane/planeCount : len(x)*(plane+1)/planeCount])
-		}
-		p.a = a.at(plane, 0)
-		for from := 0; from < width; from += k.panel() {
-			p.b, p.c, p.width = b.at(plane, from), c.at(plane, from), min(k.panel(), width-from)
-			s.multiply(k, rows)
+		p.a = m.a.at(plane, 0)
+		for from := 0; from < m.width; from += panel {
+			p.b, p.c, p.width = m.b.at(plane, from), m.c.at(plane, from), min(panel, m.width-from)
+			s.multiply(k, m.rows)
 		}
 	}
 }
@@ -171,9 +190,9 @@ func (j *winogradJob) Do(worker, workers int) {
 	tasks := split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
 		index, _, images := split.task(task)
-		outputs := block(index, winogradBlock, j.out.Channels)
+		outputs := winogradChannels(index, j.out.Channels)
 		for index := range ceilDiv(j.in.Channels, winogradBlock) {
-			j.addBlock(&j.engine.workers[worker], images, block(index, winogradBlock, j.in.Channels), outputs)
+			j.addBlock(&j.engine.workers[worker], images, winogradChannels(index, j.in.Channels), outputs)
 		}
 	}
 }
@@ -181,9 +200,9 @@ func (j *winogradJob) Do(worker, workers int) {
 // addBlock adds the share of some input channels to some output channels.
 func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	k, in, out := j.engine.kernels, inputs.len(), outputs.len()
-	memory := aligned(&s.floats, winogradBlock+9*in*out+planesSize(in*out)+planesSize(groupTiles*in)+planesSize(groupTiles*out))
+	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
 	finish := j.finish(carve(&memory, winogradBlock), inputs, outputs, 1)
-	u, v, m := carvePlanes(&memory, in*out), carvePlanes(&memory, groupTiles*in), carvePlanes(&memory, groupTiles*out)
+	u, v, m := carvePlanes(&memory, in*out), carvePlanes(&memory, group*in), carvePlanes(&memory, group*out)
 
 	for tap := range 9 {
 		kernel.Copy(kernel.Dense(memory[tap*in*out:], in, out), j.tap(tap/3, tap%3).Block(inputs.from, outputs.from, in, out))
@@ -194,15 +213,18 @@ func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	if j.backward {
 		pad = 2 - pad
 	}
-	src := newTiling(j.src, j.in, inputs, inputTile, pad, j.out)
-	dst := newTiling(j.dst, j.out, outputs, outputTile, 0, j.out)
-	rows := evenRows(grow(&s.rows, groupTiles), groupTiles, in, out)
+	src := tiling{image: j.src, shape: j.in, channels: inputs, size: inputTile, pad: pad}
+	dst := tiling{image: j.dst, shape: j.out, channels: outputs, size: outputTile}
+	src.cover(&s.inputTiles, j.out)
+	dst.cover(&s.outputTiles, j.out)
+	rows := evenRows(grow(&s.rows, group), group, in, out)
 	all := dst.of(images)
-	for first := all.from; first < all.to; first += groupTiles {
-		tiles := span{first, min(first+groupTiles, all.to)}
-		next := span{tiles.to, min(tiles.to+groupTiles, all.to)}
+	for first := all.from; first < all.to; first += group {
+		tiles := span{first, min(first+group, all.to)}
+		next := tiles.after(group, all.to)
 		k.spreadInput(src.aim(s, tiles, v))
-		s.multiplyPlanes(k, rows[:tiles.len()], v, u, m, in, 1, out, false, [2][]float32{src.beyond(next), dst.beyond(tiles)})
+		product := planeProduct{a: v, b: u, c: m, rows: rows[:tiles.len()], inner: in, aStep: 1, width: out}
+		s.multiplyPlanes(k, product, src.beyond(next), dst.beyond(tiles))
 		collect := dst.aim(s, tiles, m)
 		collect.finish = finish
 		k.collectOutput(collect)
@@ -218,7 +240,7 @@ func (j *winogradGradientJob) Do(worker, workers int) {
 	tasks := j.split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
 		index, part, images := j.split.task(task)
-		inputs, filters := block(index%inputBlocks, winogradBlock, c.In.Channels), block(index/inputBlocks, winogradBlock, c.Filters)
+		inputs, filters := winogradChannels(index%inputBlocks, c.In.Channels), winogradChannels(index/inputBlocks, c.Filters)
 		j.sumBlock(&j.engine.workers[worker], j.engine.partials.part(part), images, inputs, filters)
 	}
 }
@@ -226,23 +248,24 @@ func (j *winogradGradientJob) Do(worker, workers int) {
 // sumBlock writes the gradient of the weights between some input channels and some filters.
 func (j *winogradGradientJob) sumBlock(s *scratch, dw []float32, images, inputs, filters span) {
 	c, k, in, out := &j.layer, j.engine.kernels, inputs.len(), filters.len()
-	memory := aligned(&s.floats, planesSize(in*out)+planesSize(gradientTiles*in)+planesSize(gradientTiles*out))
-	du, v, dm := carvePlanes(&memory, in*out), carvePlanes(&memory, gradientTiles*in), carvePlanes(&memory, gradientTiles*out)
+	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
+	du, v, dm := carvePlanes(&memory, in*out), carvePlanes(&memory, group*in), carvePlanes(&memory, group*out)
 
-	x := newTiling(j.x, c.In, inputs, inputTile, c.Pad, j.out)
-	dy := newTiling(j.dy, j.out, filters, outputTile, 0, j.out)
+	x := tiling{image: j.x, shape: c.In, channels: inputs, size: inputTile, pad: c.Pad}
+	dy := tiling{image: j.dy, shape: j.out, channels: filters, size: outputTile}
+	x.cover(&s.inputTiles, j.out)
+	dy.cover(&s.outputTiles, j.out)
 	rows := evenRows(grow(&s.rows, out), out, 1, in)
 	all := dy.of(images)
-	for first := all.from; first < all.to; first += gradientTiles {
-		tiles := span{first, min(first+gradientTiles, all.to)}
-		next := span{tiles.to, min(tiles.to+gradientTiles, all.to)}
+	for first := all.from; first < all.to; first += group {
+		tiles := span{first, min(first+group, all.to)}
+		next := tiles.after(group, all.to)
 		k.spreadInput(x.aim(s, tiles, v))
 		k.spreadSignal(dy.aim(s, tiles, dm))
-		s.multiplyPlanes(k, rows, dm, v, du, tiles.len(), out, in, first > all.from, [2][]float32{x.beyond(next), dy.beyond(next)})
+		product := planeProduct{a: dm, b: v, c: du, rows: rows, inner: tiles.len(), aStep: out, width: in, add: first > all.from}
+		s.multiplyPlanes(k, product, x.beyond(next), dy.beyond(next))
 	}
 	collect := aimAtFilters(s, dw[filters.from*c.Cols()+inputs.from:], out, c.Cols(), c.In.Channels, in, du)
 	collect.finish = finish{bias: &noBias[0], floor: noFloor}
 	k.collectFilter(collect)
 }
-
-const gradientTiles = 32

@@ -37,7 +37,6 @@ func main() {
 		set.pooling()
 		set.strips()
 	}
-	prefetch()
 
 	config := flags.Config()
 	config.Passes = slices.Insert(config.Passes, 0, pass.Interface(pass.Func(includeLayouts)))
@@ -106,17 +105,3 @@ func at(pointer reg.Register) operand.Mem { return operand.Mem{Base: pointer} }
 // element addresses the index-th float32 from a pointer.
 func element(pointer, index reg.Register) operand.Mem { return at(pointer).Idx(index, floatBytes) }
 
-func prefetch() {
-	begin("prefetch", "func(x []float32)", "asks for x to be brought into the L2 cache.")
-	line := asm.Load(asm.Param("x").Base(), asm.GP64())
-	left := asm.Load(asm.Param("x").Len(), asm.GP64())
-	asm.JMP(operand.LabelRef("test"))
-	asm.Label("line")
-	asm.PREFETCHT1(at(line))
-	asm.ADDQ(operand.U8(64), line)
-	asm.SUBQ(operand.U8(64/floatBytes), left)
-	asm.Label("test")
-	asm.TESTQ(left, left)
-	asm.JG(operand.LabelRef("line"))
-	asm.RET()
-}

@@ -122,6 +122,8 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.JE(k.ref("Finish"))
 
 	asm.Label(k.label("Run"))
+	k.prefetch(0)
+	k.prefetch(1)
 	index, b, left := word(field(run, "run_a")), inBytes(field(run, "run_b")), word(field(run, "run_length"))
 	asm.ADDQ(k.b, b)
 	asm.Label(k.label("Term"))
@@ -147,6 +149,25 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.CMPQ(run, k.runsEnd)
 	asm.JB(k.ref("Run"))
 	asm.Label(k.label("Finish"))
+}
+
+// prefetch asks for the next burst of a stream.
+func (k productKernel) prefetch(stream int) {
+	p, name := argument("p"), fmt.Sprint("Stream", stream)
+	ahead := func(member string) operand.Mem {
+		return field(p, "product_ahead", fmt.Sprintf("%d*stream__size", stream), "stream_"+member)
+	}
+	line := word(ahead("next"))
+	asm.CMPQ(line, ahead("end"))
+	asm.JAE(k.ref(name + "Done"))
+	left := word(ahead("burst"))
+	asm.Label(k.label(name))
+	asm.PREFETCHT1(at(line))
+	asm.ADDQ(operand.U8(lineBytes), line)
+	asm.DECQ(left)
+	asm.JNZ(k.ref(name))
+	asm.MOVQ(line, ahead("next"))
+	asm.Label(k.label(name + "Done"))
 }
 
 func (k productKernel) finish(sums [][]reg.VecVirtual) {

@@ -10,7 +10,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const floatBytes = 4
+const (
+floatBytes = 4
+lineBytes = 64
+)
 
 // An isa is an instruction set's name and its vector registers.
 type isa struct {
