@@ -41,9 +41,11 @@ func (r *Report) writeBenchfmt(w io.Writer) error {
 		records = append(records, unitRecord(benchUnit(metric), "better", analysis.Direction(metric).String()))
 	}
 	records = append(records, unitRecord(failureUnit, "better", "lower"))
+	// One mark for the whole file keeps a row's samples in one of benchstat's tables.
+	contended := r.study.Contended()
 	for _, task := range r.study.Tasks {
 		for _, stored := range task.Rows {
-			records = append(records, r.benchLines(task.Row(stored.Label))...)
+			records = append(records, r.benchLines(task.Row(stored.Label), contended)...)
 		}
 	}
 
@@ -61,7 +63,7 @@ func unitRecord(unit, key, value string) *benchfmt.UnitMetadata {
 	return &benchfmt.UnitMetadata{UnitMetadataKey: benchfmt.UnitMetadataKey{Unit: unit, Key: key}, OrigUnit: unit, Value: value}
 }
 
-func (r *Report) benchLines(row *analysis.Row) []benchfmt.Record {
+func (r *Report) benchLines(row *analysis.Row, contended bool) []benchfmt.Record {
 	// As in `go test`, the name ends in the thread count. Without it, a label's own "-10" would be taken for one.
 	name := fmt.Sprintf("Train/task=%s/opt=%s-%d", url.PathEscape(row.Task.Name), url.PathEscape(row.Label), r.study.Run.Threads)
 	// The costs of only the seeds that arrived would flatter the row.
@@ -69,7 +71,7 @@ func (r *Report) benchLines(row *analysis.Row) []benchfmt.Record {
 
 	var lines []benchfmt.Record
 	for _, result := range row.Results {
-		line := &benchfmt.Result{Config: r.benchConfig(result), Name: benchfmt.Name(name), Iters: max(result.Steps, 1)}
+		line := &benchfmt.Result{Config: r.benchConfig(result.Machine, contended), Name: benchfmt.Name(name), Iters: max(result.Steps, 1)}
 		failed := 1.0
 		if result.Status == store.OK {
 			failed = 0
@@ -87,14 +89,14 @@ func (r *Report) benchLines(row *analysis.Row) []benchfmt.Record {
 }
 
 // benchConfig leaves out versions, since benchstat compares only results whose configurations agree.
-func (r *Report) benchConfig(result *store.Result) []benchfmt.Config {
+func (r *Report) benchConfig(machine store.Machine, contended bool) []benchfmt.Config {
 	var config []benchfmt.Config
 	for _, pair := range [][2]string{
-		{"goos", result.Machine.OS},
-		{"goarch", result.Machine.Arch},
-		{"cpu", result.Machine.CPU},
+		{"goos", machine.OS},
+		{"goarch", machine.Arch},
+		{"cpu", machine.CPU},
 		{"suite", r.study.Run.Suite},
-		{"contended", when(result.Contended, "true")},
+		{"contended", when(contended, "true")},
 	} {
 		if pair[1] != "" {
 			config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(document.Printable(pair[1])), File: true})

@@ -40,7 +40,7 @@ func evidenceSection(judgement analysis.Judgement) document.Section {
 		}
 		cells := []document.Cell{section.Cell(check.Task), section.Cell(check.Row + " vs " + against), section.Cell(figure.Name(check.Metric))}
 		cells = append(cells, effectCells(&section, check)...)
-		verdict := section.Cell(string(check.Verdict), clip(check.Reason))
+		verdict := section.Cell(string(check.Verdict), figure.Clip(check.Reason))
 		verdict.Tone = verdictTones[check.Verdict]
 		table.Rows = append(table.Rows, append(cells, verdict))
 	}
@@ -63,7 +63,7 @@ func effectCells(section *document.Section, check analysis.Check) []document.Cel
 		intervalNote = "not an interval over seeds: the bounds are the rates tried on each side of the limit"
 	}
 	return []document.Cell{
-		section.Cell(write(check.Effect.Median), when(check.Contended, contendedNote)),
+		section.Cell(write(check.Effect.Median), when(check.Contended, figure.Contended)),
 		section.Cell(figure.Interval(check.Effect, write), intervalNote),
 		section.Cell(count),
 	}

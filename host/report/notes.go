@@ -6,18 +6,17 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 )
 
 const (
 	fewSeedsNote  = "too few seeds: a 95% interval needs 6, so this is only the range of those there are"
-	contendedNote = "contended timing: other trials ran on the machine at the same time"
 	uncountedNote = "memory not counted: the plugin keeps state outside the host"
 
 	// A plugin can say any amount. The JSON and the stored trials have all of it.
 	mostWarnings = 3
-	longestNote  = 240
 )
 
 var failures = []store.Status{store.Diverged, store.Crashed, store.Timeout}
@@ -49,7 +48,7 @@ func rowNotes(row *analysis.Row) []string {
 	}
 	for _, result := range row.Results {
 		for _, warning := range result.Warnings {
-			if note := clip("warning: " + warning); len(warnings) < mostWarnings && !slices.Contains(warnings, note) {
+			if note := figure.Clip("warning: " + warning); len(warnings) < mostWarnings && !slices.Contains(warnings, note) {
 				warnings = append(warnings, note)
 			}
 		}
@@ -62,9 +61,8 @@ func failureNotes(row *analysis.Row) []string {
 	var notes []string
 	for _, status := range failures {
 		first := slices.IndexFunc(row.Results, func(result *store.Result) bool { return result.Status == status })
-		if first >= 0 && row.Results[first].Cause != "" {
-			result := row.Results[first]
-			notes = append(notes, clip(fmt.Sprintf("%s, seed %d, %s: %s", row.Label, result.Key.Seed, statusWord(status), result.Cause)))
+		if first >= 0 {
+			notes = append(notes, row.Label+", "+figure.Failure(row.Results[first]))
 		}
 	}
 	return notes
@@ -74,18 +72,11 @@ func failureNotes(row *analysis.Row) []string {
 func allNotes(row *analysis.Row) []string {
 	notes := []string{
 		fewSeeds(row.Summary(row.Task.Metric)),
-		when(row.Contended(), contendedNote),
+		when(row.Contended(), figure.Contended),
 		when(row.Uncounted(), uncountedNote),
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	return slices.Concat(notes, rowNotes(row), failureNotes(row))
-}
-
-func statusWord(status store.Status) string {
-	if status == store.Timeout {
-		return "timed out"
-	}
-	return string(status)
 }
 
 // tally counts a row's trials by how they ended: "4 ok, 2 diverged".
@@ -93,7 +84,7 @@ func tally(row *analysis.Row) string {
 	var parts []string
 	for _, status := range append([]store.Status{store.OK}, failures...) {
 		if count := row.Counts[status]; count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", count, statusWord(status)))
+			parts = append(parts, fmt.Sprintf("%d %s", count, figure.Status(status)))
 		}
 	}
 	if row.Missing > 0 {
@@ -103,11 +94,4 @@ func tally(row *analysis.Row) string {
 		return "not run"
 	}
 	return strings.Join(parts, ", ")
-}
-
-func clip(note string) string {
-	if runes := []rune(note); len(runes) > longestNote {
-		return string(runes[:longestNote]) + "…"
-	}
-	return note
 }

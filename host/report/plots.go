@@ -219,18 +219,21 @@ func (r *Report) profilePlots() []plot {
 				Y:     chart.Axis{Label: "tasks reached within that cost", Whole: true},
 			},
 			subject: []string{"profile", string(cost)},
-			caption: "Higher and further left is better: the left end counts wins, and the right end the targets reached at all.",
+			caption: "The left end counts wins, and the right end the targets reached at all. Lines at one count are drawn a little apart.",
 		}
 		if cost == suite.SecondsToTarget && r.study.Contended() {
 			p.X.Label += " (contended)"
 		}
 		end := profileEnd(profiles)
 		for i, profile := range profiles {
-			points := []chart.Point{{X: 1, Y: float64(profile.Within(1))}}
-			for _, factor := range profile[profile.Within(1):profile.Within(end)] {
-				points = append(points, chart.Point{X: factor, Y: float64(profile.Within(factor))})
+			// Counts are whole, so many lines would lie on top of each other.
+			offset := min(0.04, 0.5/float64(len(profiles))) * (float64(len(profiles)-1)/2 - float64(i))
+			rises := profile[profile.Within(1):profile.Within(end)]
+			var points []chart.Point
+			for _, factor := range slices.Concat([]float64{1}, rises, []float64{end}) {
+				points = append(points, chart.Point{X: factor, Y: float64(profile.Within(factor)) + offset})
 			}
-			p.add(r, r.study.Labels[i], chart.Stairs, append(points, chart.Point{X: end, Y: float64(profile.Within(end))}))
+			p.add(r, r.study.Labels[i], chart.Stairs, points)
 		}
 		plots = append(plots, p)
 	}

@@ -73,12 +73,12 @@ func summaryCell(section *document.Section, row *analysis.Row, metric suite.Metr
 		return section.Cell(figure.Spread(metric, summary))
 	}
 	timed := metric == suite.TimePerStep || metric == suite.SecondsToTarget
-	return section.Cell(figure.Spread(metric, summary), fewSeeds(summary), when(timed && row.Contended(), contendedNote))
+	return section.Cell(figure.Spread(metric, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended))
 }
 
 func trialsCell(section *document.Section, row *analysis.Row) document.Cell {
 	if row.NotApplicable != "" {
-		return section.Cell("n/a", clip(row.NotApplicable))
+		return section.Cell("n/a", figure.Clip(row.NotApplicable))
 	}
 	cell := section.Cell(tally(row), failureNotes(row)...)
 	if row.Failures() > 0 {
@@ -108,7 +108,7 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 		}
 		timing := section.Cell(figure.Absent)
 		if shift, ok := row.TimeAgainst(base); ok {
-			timing = section.Cell(figure.Shift(shift), when(row.Contended() || base.Contended(), contendedNote))
+			timing = section.Cell(figure.Shift(shift), when(row.Contended() || base.Contended(), figure.Contended))
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(row.Label),
@@ -206,7 +206,7 @@ func (r *Report) profileSection() document.Section {
 	reading := func(p stats.Profile) string {
 		return fmt.Sprintf("%d / %d / %d", p.Within(1), p.Within(2), p.Within(10))
 	}
-	contended := when(r.study.Contended(), contendedNote)
+	contended := when(r.study.Contended(), figure.Contended)
 	for i, label := range r.study.Labels {
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(label), section.Cell(reading(steps[i])), section.Cell(reading(gradients[i])),

@@ -19,8 +19,6 @@ type Axis struct {
 	Ceiling float64
 	// Whole keeps ticks to whole numbers.
 	Whole bool
-	// Names label the values 0, 1, 2, … in place of numbers.
-	Names []string
 }
 
 // scale is an axis fitted to data. On a log axis, low and high are exponents of ten.
@@ -41,10 +39,6 @@ func (c *Chart) scales() (x, y scale) {
 				y.include(point.High)
 			}
 		}
-	}
-	for i := range x.Names {
-		x.include(float64(i) - 0.5)
-		x.include(float64(i) + 0.5)
 	}
 	x.pad(0.02)
 	y.pad(0.04)
@@ -68,8 +62,10 @@ func (s *scale) include(value float64) {
 	if s.Ceiling != 0 && stats.Finite(value) {
 		value = min(value, s.Ceiling)
 	}
-	// Past float32's range, the width of a linear axis could overflow.
-	if at := s.place(value); math.Abs(at) <= math.MaxFloat32 {
+	// Values far outside float32's range would overflow the arithmetic of ticks. They go to the edge.
+	const largest = 1e100
+	if math.Abs(value) <= largest && (!s.Log || value >= 1/largest) {
+		at := s.place(value)
 		s.low, s.high = min(s.low, at), max(s.high, at)
 	}
 }
@@ -98,12 +94,6 @@ func (s scale) apply(axis *plot.Axis, size vg.Length) {
 
 func (s scale) ticks() []plot.Tick {
 	var ticks []plot.Tick
-	for i, name := range s.Names {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(name, 12)})
-	}
-	if ticks != nil {
-		return ticks
-	}
 	for _, value := range s.roundValues() {
 		at := s.place(value)
 		if at >= s.low && at <= s.high && (!s.Whole || value == math.Round(value)) {
@@ -157,8 +147,9 @@ func evenlySpaced(low, high float64) []float64 {
 var exponentZeros = strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e")
 
 func tickLabel(value float64) string {
-	if size := math.Abs(value); size >= 1e6 {
-		return exponentZeros.Replace(strconv.FormatFloat(value, 'g', 6, 64))
+	digits := 10 // enough for a narrow range, and too few to show rounding errors
+	if math.Abs(value) >= 1e6 {
+		digits = 6 // so that a million is 1e6
 	}
-	return exponentZeros.Replace(strconv.FormatFloat(value, 'g', 10, 64))
+	return exponentZeros.Replace(strconv.FormatFloat(value, 'g', digits, 64))
 }

@@ -47,8 +47,8 @@ const (
 )
 
 const (
-	fullWidth   vg.Length = 480
-	fullHeight  vg.Length = 300
+	fullWidth   vg.Length = 440 // without the legend
+	fullHeight  vg.Length = 350
 	smallWidth  vg.Length = 230
 	smallHeight vg.Length = 160
 	margin      vg.Length = 8
@@ -56,7 +56,7 @@ const (
 
 var (
 	ink       = color.Gray{Y: 0x22}
-	gridColor = color.Gray{Y: 0xe6}
+	gridColor = color.Gray{Y: 0xdc}
 )
 
 func (c *Chart) size() (width, height vg.Length) {
@@ -72,9 +72,9 @@ func (c *Chart) draw(canvas draw.Canvas) {
 	canvas.Fill(canvas.Path())
 	canvas = draw.Crop(canvas, margin/2, -margin, margin/2, -margin)
 
-	titleSize, labelSize, titleLength := vg.Length(12), vg.Length(10), 72
+	titleSize, labelSize, titleLength := vg.Length(13), vg.Length(11), 60
 	if c.Small {
-		titleSize, labelSize, titleLength = 10, 8.5, 40
+		titleSize, labelSize, titleLength = 11, 9.5, 32
 	} else {
 		key := newLegend(c.Series)
 		canvas.Max.X -= key.width

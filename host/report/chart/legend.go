@@ -1,35 +1,56 @@
 package chart
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/optzoo/optzoo/host/report/stats"
 )
 
 const (
-	legendFont   vg.Length = 10
-	legendRow    vg.Length = 15
+	legendFont   vg.Length = 11
+	legendRow    vg.Length = 17
 	legendSwatch vg.Length = 24
 	legendGap    vg.Length = 10
-	legendLength           = 40 // characters
+	legendWidth  vg.Length = 140 // at least, so that most charts have one size
+	// legendSlack leaves room for a wider font, where a browser has none of those that the SVG names.
+	legendSlack  = 1.15
+	legendLength = 40 // characters
 )
 
-// legend stands to the right of the plot, where it covers no curve. Each name has its series' colour.
+// legend stands to the right of the plot, where it covers no curve. Each name has its
+// series' colour, and they run from top to bottom as the ends of the curves do.
 type legend struct {
 	series []Series
 	width  vg.Length
 }
 
 func newLegend(all []Series) legend {
-	var key legend
+	key := legend{width: legendWidth}
 	for _, series := range all {
 		if series.Name == "" {
 			continue
 		}
 		series.Name = shorten(series.Name, legendLength)
 		key.series = append(key.series, series)
-		key.width = max(key.width, textStyle(legendFont, ink).Width(series.Name)+legendSwatch+2*legendGap)
+		key.width = max(key.width, legendSlack*textStyle(legendFont, ink).Width(series.Name)+legendSwatch+1.5*legendGap)
 	}
+	slices.SortStableFunc(key.series, func(a, b Series) int { return cmp.Compare(b.end(), a.end()) })
 	return key
+}
+
+// end is the height at which a series ends. A neutral one sorts below all others.
+func (s Series) end() float64 {
+	for _, point := range slices.Backward(s.Points) {
+		if stats.Finite(point.Y) && s.Style != Neutral {
+			return point.Y
+		}
+	}
+	return math.Inf(-1)
 }
 
 func (l legend) height() vg.Length { return vg.Length(len(l.series)+1) * legendRow }

@@ -26,12 +26,8 @@ func (p painter) Plot(canvas draw.Canvas, _ *plot.Plot) {
 		switch series.Shape {
 		case Line, Stairs:
 			p.curve(canvas, series, float64(i)/float64(len(p.series)))
-		case Dots:
+		case Dots, Rings:
 			p.dots(canvas, series)
-		case Rings:
-			for _, point := range series.Points {
-				ring(canvas, p.inside(canvas, point.X, point.Y))
-			}
 		}
 	}
 }
@@ -125,9 +121,12 @@ func (p painter) dots(canvas draw.Canvas, series Series) {
 			continue
 		}
 		at := p.inside(canvas, point.X, point.Y)
-		if math.IsInf(point.Y, 0) || p.y.place(point.Y) > p.y.high {
-			canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: 1.3 * markerRadius, Shape: draw.CrossGlyph{}}, at)
-		} else {
+		switch {
+		case series.Shape == Rings:
+			ring(canvas, at)
+		case math.IsInf(point.Y, 0):
+			canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: 1.7 * markerRadius, Shape: draw.CrossGlyph{}}, at)
+		default:
 			places = append(places, at)
 		}
 	}

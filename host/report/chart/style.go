@@ -55,10 +55,11 @@ func (l look) line() draw.LineStyle {
 	return draw.LineStyle{Color: l.color, Width: 1.3, Dashes: l.dashes}
 }
 
+// band is the series' colour, nearly transparent. The extra half step in each
+// channel brings the very same colour back from premultiplication by alpha.
 func (l look) band() color.Color {
-	faint := l.color
-	faint.A = 0x20
-	return faint
+	widen := func(channel uint8) uint16 { return uint16(channel)*0x101 + 0x80 }
+	return color.NRGBA64{R: widen(l.color.R), G: widen(l.color.G), B: widen(l.color.B), A: 0x2000}
 }
 
 // mark draws the series' marker at each of the places, as one path.

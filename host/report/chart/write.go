@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"image/color"
 	"io"
 	"strings"
 	"unicode"
@@ -35,15 +36,21 @@ func (c *Chart) WriteSVG(w io.Writer) error {
 // WritePDF writes the chart as a PDF of one page, with its font embedded.
 func (c *Chart) WritePDF(w io.Writer) error {
 	canvas := vgpdf.New(c.size())
-	c.draw(draw.New(unicodePDF{canvas}))
+	c.draw(draw.New(pdfCanvas{canvas}))
 	_, err := canvas.WriteTo(w)
 	return err
 }
 
-// unicodePDF draws text beyond ASCII as outlines, because vgpdf would show each of its bytes as a letter.
-type unicodePDF struct{ *vgpdf.Canvas }
+// pdfCanvas makes a PDF look like the SVG.
+type pdfCanvas struct{ *vgpdf.Canvas }
 
-func (c unicodePDF) FillString(face font.Face, at vg.Point, text string) {
+// SetColor undoes the premultiplication by alpha, which vgpdf would take for a darker colour.
+func (c pdfCanvas) SetColor(shade color.Color) {
+	c.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(shade).(color.NRGBA)))
+}
+
+// FillString draws text beyond ASCII as outlines, because vgpdf would show each of its bytes as a letter.
+func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
 		c.Canvas.FillString(face, at, text)
 		return

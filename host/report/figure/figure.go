@@ -1,4 +1,4 @@
-// Package figure writes a report's numbers for people to read.
+// Package figure words the numbers and outcomes of a report for people to read.
 package figure
 
 import (

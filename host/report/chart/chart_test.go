@@ -1,0 +1,88 @@
+package chart
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestAnyNumbersCanBeDrawn(t *testing.T) {
+	awkward := []float64{
+		0, 1, 1 + 1e-15, 1 + 1e-7, -1, 1e-300, 5e-324, 1e30, -1e38, math.MaxFloat64, -math.MaxFloat64,
+		math.Inf(1), math.Inf(-1), math.NaN(),
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	pick := func() float64 { return awkward[random.IntN(len(awkward))] }
+	for i := range 400 {
+		series := Series{Name: "a", Style: i%30 - 1, Shape: Shape(random.IntN(4))}
+		for range random.IntN(4) {
+			series.Points = append(series.Points, Point{pick(), pick(), pick(), pick()})
+		}
+		c := Chart{X: Axis{Log: i%2 == 0}, Y: Axis{Log: i%4 < 2}, Series: []Series{series}}
+		var svg strings.Builder
+		if err := c.WriteSVG(&svg); err != nil {
+			t.Fatal(err)
+		}
+		if text := svg.String(); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
+			t.Fatalf("%+v is drawn as\n%s", c, text)
+		}
+	}
+}
+
+func TestTicks(t *testing.T) {
+	for _, test := range []struct {
+		axis      Axis
+		low, high float64
+		want      string
+	}{
+		{Axis{}, 0, 1000, "0 200 400 600 800 1000"},
+		{Axis{}, -0.3, 0.3, "-0.3 -0.2 -0.1 0 0.1 0.2 0.3"},
+		{Axis{Whole: true}, 1, 3, "1 2 3"},
+		{Axis{Log: true}, 0.3, 0.5, "0.3 0.35 0.4 0.45 0.5"},
+		{Axis{Log: true}, 0.1, 3, "0.1 0.2 0.5 1 2"},
+		{Axis{Log: true}, 1e-12, 1e6, "1e-12 1e-9 1e-6 0.001 1 1000 1e6"},
+		{Axis{Log: true, Ceiling: 10}, 0.01, 1e30, "0.01 0.1 1 10"},
+	} {
+		c := Chart{Y: test.axis, Series: []Series{{Points: []Point{{Y: test.low}, {Y: test.high}}}}}
+		_, y := c.scales()
+		var labels []string
+		for _, tick := range y.ticks() {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != test.want {
+			t.Errorf("%+v from %v to %v: got %s, want %s", test.axis, test.low, test.high, got, test.want)
+		}
+	}
+}
+
+func TestLegendFollowsTheEndsOfTheCurves(t *testing.T) {
+	key := newLegend([]Series{
+		{Name: "reference", Style: Neutral, Points: []Point{{Y: 9}}},
+		{Name: "low", Points: []Point{{Y: 9}, {Y: 1}}},
+		{Points: []Point{{Y: 5}}},
+		{Name: "high", Points: []Point{{Y: 3}, {Y: math.Inf(1)}}},
+	})
+	var got []string
+	for _, series := range key.series {
+		got = append(got, series.Name)
+	}
+	if want := []string{"high", "low", "reference"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPDFEmbedsItsFont(t *testing.T) {
+	c := Chart{Title: "σ → 0", Series: []Series{{Name: `a) \ (b`, Points: []Point{{0, 1, 0, 2}, {1, 2, 1, 3}}}}}
+	var pdf bytes.Buffer
+	if err := c.WritePDF(&pdf); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"%PDF-", "/FontFile2", "%%EOF"} {
+		if !bytes.Contains(pdf.Bytes(), []byte(want)) {
+			t.Errorf("the file has no %s", want)
+		}
+	}
+}

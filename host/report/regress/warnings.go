@@ -1,0 +1,102 @@
+package regress
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/store"
+)
+
+// warnings gathers equal messages about many rows into one.
+type warnings struct {
+	messages []string
+	rows     map[string][]string
+}
+
+func (w *warnings) add(message string, rows ...string) {
+	if _, seen := w.rows[message]; !seen {
+		w.messages = append(w.messages, message)
+	}
+	w.rows[message] = append(w.rows[message], rows...)
+}
+
+func (w *warnings) differ(what string, before, after any, rows ...string) {
+	if before != after {
+		w.add(fmt.Sprintf("the runs differ in %s: %v, then %v", what, before, after), rows...)
+	}
+}
+
+func (w *warnings) list() []string {
+	const named = 3
+	var lines []string
+	for _, message := range w.messages {
+		switch rows := w.rows[message]; {
+		case len(rows) > named:
+			message += fmt.Sprintf(" (%s and %d more)", strings.Join(rows[:named], ", "), len(rows)-named)
+		case len(rows) > 0:
+			message += " (" + strings.Join(rows, ", ") + ")"
+		}
+		lines = append(lines, message)
+	}
+	return lines
+}
+
+func (c *Comparison) findWarnings(before, after *analysis.Study) []string {
+	w := warnings{rows: map[string][]string{}}
+	w.differ("machine", machines(before), machines(after))
+	w.differ("suite", before.Run.Suite, after.Run.Suite)
+	w.differ("--full", before.Run.Full, after.Run.Full)
+	w.differ("threads", before.Run.Threads, after.Run.Threads)
+	w.differ("seeds", before.Run.Seeds, after.Run.Seeds)
+	w.differ("tuning trials", before.Run.Trials, after.Run.Trials)
+	for _, run := range []*store.Run{before.Run, after.Run} {
+		if !run.Complete || run.Missing+len(run.Damaged) > 0 {
+			w.add(run.Dir + " is incomplete; running its suite again into it fills it in")
+		}
+	}
+	if c.Timings && (before.Contended() || after.Contended()) {
+		w.add("timings are contended; take them with --jobs 1")
+	}
+	for _, change := range c.Changes {
+		if change.Outcome == Removed {
+			w.add("the new run lacks rows of the old", change.name())
+		}
+		if change.Outcome == Inconclusive {
+			w.add(fmt.Sprintf("results changed, but no change is significant with under %d seeds in common", stats.EnoughSeeds), change.name())
+		}
+		if change.Old != nil && change.New != nil && len(change.Old.Results) > 0 && len(change.New.Results) > 0 {
+			w.compareSettings(change)
+		}
+	}
+	return w.list()
+}
+
+func (w *warnings) compareSettings(change Change) {
+	before, after := change.Old.Results[0].Key, change.New.Results[0].Key
+	w.differ("steps", before.Steps, after.Steps, change.name())
+	w.differ("metric", change.Old.Task.Metric, change.New.Task.Metric, change.name())
+	w.differ("optimizer", before.Optimizer, after.Optimizer, change.name())
+	if before.Problem != after.Problem {
+		w.add("the runs differ in the task's definition or data", change.name())
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(before.Settings)), slices.Collect(maps.Keys(after.Settings)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		w.differ("the setting "+name, cmp.Or(before.Settings[name], "unset"), cmp.Or(after.Settings[name], "unset"), change.name())
+	}
+}
+
+// machines leaves out the version of bench, which is expected to differ.
+func machines(study *analysis.Study) string {
+	var names []string
+	for _, m := range study.Machines() {
+		names = append(names, fmt.Sprintf("%s (%s, %s/%s, %s)", m.CPU, m.ISA, m.OS, m.Arch, m.Go))
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " and ")
+}
