@@ -51,6 +51,7 @@ type cholesky struct {
 
 const (
 	// inverseBlock is the width of the strips in which M and MᵀM are computed.
+	// A strip should stay in a core's own cache.
 	inverseBlock = 64
 
 	// maxDiagonal and its reciprocal bound the diagonals for which underflow

@@ -52,7 +52,6 @@ func TestCholeskyInverseAgreesWithGonum(t *testing.T) {
 	}
 	for name, family := range families {
 		t.Run(name, func(t *testing.T) {
-			defer kernel.FlushDenormals()()
 			solver := newSolver(t, 2)
 			for _, n := range orders {
 				checkInverse(t, solver, family.matrix(n), family.condition)
@@ -65,7 +64,7 @@ func TestCholeskyInverseAgreesWithGonum(t *testing.T) {
 }
 
 func TestCholeskyInverseOnEachThreadCount(t *testing.T) {
-	a := fullRank(2*inverseBlock + 21)
+	a := fullRank(3*inverseBlock + 21)
 	for _, threads := range []int{1, 3, 7} {
 		checkInverse(t, newSolver(t, threads), a, 4)
 	}

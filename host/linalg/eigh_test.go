@@ -93,16 +93,6 @@ func TestEighOnEachThreadCount(t *testing.T) {
 	}
 }
 
-func TestEighWithDenormalsFlushed(t *testing.T) {
-	solver := newSolver(t, 2)
-	for name, family := range symmetricFamilies {
-		t.Run(name, func(t *testing.T) {
-			defer kernel.FlushDenormals()()
-			checkEigh(t, solver, family(40))
-		})
-	}
-}
-
 func TestEighGivesExactPairsForDeadUnits(t *testing.T) {
 	const n, dead, damping = 30, 5, 1e-20
 	a := reluFactor(n)

@@ -55,6 +55,18 @@ func TestResultsDependOnTheInputAlone(t *testing.T) {
 	})
 }
 
+func TestTheCallersDenormalModeDoesNotMatter(t *testing.T) {
+	a := scaled(fullRank(40), 1e-36)
+	forEachMethod(t, func(t *testing.T, m method) {
+		solver := newSolver(t, 2)
+		kept := m.results(t, solver, a)
+		defer kernel.FlushDenormals()()
+		if !sameBits(m.results(t, solver, a), kept) {
+			t.Error("flushing changes the result")
+		}
+	})
+}
+
 func TestStridedInPlace(t *testing.T) {
 	const n, sentinel = 37, -7
 	a := fullRank(n)
@@ -161,7 +173,6 @@ func BenchmarkSolver(b *testing.B) {
 }
 
 func benchmarkMethod(b *testing.B, m method, a kernel.Matrix) {
-	defer kernel.FlushDenormals()()
 	solver := newSolver(b, kernel.DefaultThreads())
 	values, dst := make([]float32, a.Rows), zeros(a.Rows, a.Rows)
 	m(solver, values, dst, a) // grows the workspace

@@ -60,7 +60,6 @@ func TestQROfAnyRankAndScale(t *testing.T) {
 	solver := newSolver(t, 2)
 	for name, family := range symmetricFamilies {
 		t.Run(name, func(t *testing.T) {
-			defer kernel.FlushDenormals()()
 			for _, n := range []int{1, 2, 17, 70} {
 				checkQR(t, solver, family(n))
 			}

@@ -8,7 +8,7 @@ const minParallelOrder = 96
 
 // threadsFor returns the pool to use on a matrix of the given order.
 func threadsFor(pool *kernel.Pool, order int) *kernel.Pool {
-	if order < minParallelOrder && pool.Threads() > 1 {
+	if order < minParallelOrder {
 		return pool.Worker(0)
 	}
 	return pool

@@ -149,7 +149,7 @@ func (r *reduction) applyPanel(pool *kernel.Pool) {
 	}
 	rest := r.a.Rows - r.step
 	if rest < minParallelProduct {
-		pool = threadsFor(pool, 0)
+		pool = pool.Worker(0)
 	}
 	r.tasks.run(pool, pieces(rest, updateRows), r, (*reduction).updateStrip)
 }
