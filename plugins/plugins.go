@@ -2,13 +2,19 @@
 package plugins
 
 import (
+	"github.com/optzoo/optzoo/plugins/adagrad"
 	apolr "github.com/optzoo/optzoo/plugins/apo-lr"
 	apoprecond "github.com/optzoo/optzoo/plugins/apo-precond"
 	"github.com/optzoo/optzoo/plugins/kfac"
+	"github.com/optzoo/optzoo/plugins/lbfgs"
+	"github.com/optzoo/optzoo/plugins/lion"
 	"github.com/optzoo/optzoo/plugins/moreau"
+	"github.com/optzoo/optzoo/plugins/muon"
 	"github.com/optzoo/optzoo/plugins/proximal"
+	schedulefree "github.com/optzoo/optzoo/plugins/schedule-free"
 	"github.com/optzoo/optzoo/plugins/sgd"
 	"github.com/optzoo/optzoo/plugins/shampoo"
+	"github.com/optzoo/optzoo/plugins/soap"
 	"github.com/optzoo/optzoo/sdk"
 )
 
@@ -22,5 +28,11 @@ func All() []sdk.Plugin {
 		shampoo.Plugin,
 		moreau.Plugin,
 		proximal.Plugin,
+		soap.Plugin,
+		muon.Plugin,
+		schedulefree.Plugin,
+		lion.Plugin,
+		adagrad.Plugin,
+		lbfgs.Plugin,
 	}
 }

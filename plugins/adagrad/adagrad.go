@@ -1,0 +1,43 @@
+// Package adagrad has diagonal AdaGrad (Duchi, Hazan and Singer, 2011), with the defaults of torch.optim.
+package adagrad
+
+import (
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// Plugin serves adagrad.
+var Plugin = sdk.Plugin{Name: "adagrad", Optimizers: []sdk.Definition{{
+	Name:      "adagrad",
+	Summary:   "the gradient over the root of all its past squares",
+	Equations: "v ← v + g²\nθ ← θ − ηg / (√v + ε)",
+	Numerics:  1,
+	New:       func() sdk.Optimizer { return &adagrad{rate: rule.Rate{LR: 1e-2}, eps: 1e-10} },
+}}}
+
+type adagrad struct {
+	rate    rule.Rate
+	decay   rule.Decay
+	eps     float64
+	squares sdk.Tensor
+}
+
+func (o *adagrad) Declare(h *sdk.Hyperparameters) {
+	o.rate.Declare(h, 1e-4, 1)
+	h.Float(&o.eps, "eps", "ε, added to the root").Above(0)
+	o.decay.Declare(h)
+}
+
+func (o *adagrad) Setup(s *sdk.Setup) {
+	o.squares = s.MasterLike("squares", s.Params())
+}
+
+// Step slows each parameter by the gradients that it has seen:
+//
+//	v ← v + g²
+//	θ ← θ − ηg / (√v + ε)
+func (o *adagrad) Step(s *sdk.Step) {
+	g := o.decay.Gradient(s)
+	o.squares.BlendProduct(1, 1, g, g)
+	s.Params().AddScaled(-o.rate.At(s), g.SetOverRoot(g, 1, o.squares, o.eps))
+}

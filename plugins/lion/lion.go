@@ -1,0 +1,44 @@
+// Package lion has Lion (Chen and others, 2023), which follows only the sign of a moving average.
+package lion
+
+import (
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// Plugin serves lion.
+var Plugin = sdk.Plugin{Name: "lion", Optimizers: []sdk.Definition{{
+	Name:      "lion",
+	Summary:   "the sign of the gradient's recent mean",
+	Equations: "θ ← (1 − ηλ)θ − η sign(β₁m + (1 − β₁)g)\nm ← β₂m + (1 − β₂)g",
+	Numerics:  1,
+	New:       func() sdk.Optimizer { return &lion{rate: rule.Rate{LR: 1e-4}, beta1: 0.9, beta2: 0.99} },
+}}}
+
+type lion struct {
+	rate         rule.Rate
+	decay        rule.Decay
+	beta1, beta2 float64
+	mean         sdk.Tensor
+}
+
+func (o *lion) Declare(h *sdk.Hyperparameters) {
+	o.rate.Declare(h, 1e-6, 1e-2)
+	h.Float(&o.beta1, "beta1", "β₁, the mean's share in the step").AtLeast(0).Below(1)
+	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean").AtLeast(0).Below(1)
+	o.decay.Declare(h)
+}
+
+func (o *lion) Setup(s *sdk.Setup) {
+	o.mean = s.StateLike("mean", s.Params())
+}
+
+// Step moves every parameter by the same length:
+//
+//	θ ← (1 − ηλ)θ − η sign(β₁m + (1 − β₁)g)
+//	m ← β₂m + (1 − β₂)g
+func (o *lion) Step(s *sdk.Step) {
+	g := s.Gradient()
+	o.decay.Descend(s.Params(), o.rate.At(s), sdk.Combined(o.beta1, o.mean, 1-o.beta1, g).Sign())
+	o.mean.Blend(o.beta2, 1-o.beta2, g)
+}

@@ -1,0 +1,64 @@
+// Package schedulefree has Schedule-Free AdamW (Defazio and others, 2024), which
+// replaces a falling rate by an average of its own iterates.
+package schedulefree
+
+import (
+	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/rule"
+)
+
+// Plugin serves schedule-free-adamw.
+var Plugin = sdk.Plugin{Name: "schedule-free", Optimizers: []sdk.Definition{{
+	Name:    "schedule-free-adamw",
+	Summary: "AdamW with iterate averaging in place of momentum and a schedule; evaluated at the average x",
+	Equations: `v ← β₂v + (1 − β₂)g²,  with g taken at θ
+z ← z − η(g / (√v̂ + ε) + λθ)
+x ← (1 − c)x + cz,  where c = η̄² / Ση̄² and η̄ is the highest η so far
+θ ← (1 − β₁)z + β₁x`,
+	Numerics: 1,
+	New: func() sdk.Optimizer {
+		return &adamw{rate: rule.Rate{LR: 2.5e-3}, beta1: 0.9, beta2: 0.999, eps: 1e-8}
+	},
+}}}
+
+type adamw struct {
+	rate              rule.Rate
+	decay             rule.Decay
+	beta1, beta2, eps float64
+
+	z, x, square           sdk.Tensor
+	highestRate, weightSum sdk.Scalar
+}
+
+func (o *adamw) Declare(h *sdk.Hyperparameters) {
+	o.rate.Declare(h, 1e-4, 1)
+	h.Float(&o.beta1, "beta1", "β₁, the average's share in the point where gradients are taken").AtLeast(0).Below(1)
+	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean square").AtLeast(0).Below(1)
+	h.Float(&o.eps, "eps", "ε, added to the root mean square").Above(0)
+	o.decay.Declare(h)
+}
+
+func (o *adamw) Setup(s *sdk.Setup) {
+	o.z = s.StateLike("z", s.Params()).Set(s.Params())
+	o.x = s.StateLike("x", s.Params()).Set(s.Params())
+	o.square = s.MasterLike("square", s.Params())
+	o.highestRate, o.weightSum = s.StateScalar("highest_rate", 0), s.StateScalar("weight_sum", 0)
+	s.EvaluateAt(o.x)
+}
+
+// Step moves z as AdamW would without momentum, and x toward z:
+//
+//	z ← z − η(g / (√v̂ + ε) + λθ)
+//	x ← (1 − c)x + cz
+//	θ ← (1 − β₁)z + β₁x
+func (o *adamw) Step(s *sdk.Step) {
+	eta, theta, g := o.rate.At(s), s.Params(), s.Gradient()
+	weight := o.highestRate.Set(o.highestRate.Max(eta)).Pow(2)
+	c := weight.Over(o.weightSum.Set(o.weightSum.Plus(weight)))
+
+	o.square.BlendProduct(o.beta2, 1-o.beta2, g, g)
+	g.SetOverRoot(g, rule.Debias(o.beta2, s.T), o.square, o.eps)
+	o.z.AddScaled(-eta, o.decay.Penalize(g, theta))
+	o.x.Blend(c.Neg().Plus(1), c, o.z)
+	theta.SetCombined(1-o.beta1, o.z, o.beta1, o.x)
+}
