@@ -3,6 +3,7 @@ package conv
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/kernel"
@@ -50,7 +51,7 @@ func BenchmarkConvolution(b *testing.B) {
 	} {
 		b.Run(fmt.Sprintf("%dx%d-to%d-size%d-stride%d", c.In.Width, c.In.Channels, c.Filters, c.Size, c.Stride), func(b *testing.B) {
 			x, dy, w := normal(rng, batch*c.In.Len()), normal(rng, batch*c.Out().Len()), normal(rng, c.Filters*c.Cols())
-			x, dy = append([]float32(nil), x...), append([]float32(nil), dy...)
+			x, dy = slices.Clone(x), slices.Clone(dy) // aligned, as activations are
 			dx, y, dw := make([]float32, len(x)), make([]float32, len(dy)), make([]float32, len(w))
 			flops := 2 * len(y) * c.fanIn()
 			measure(b, "forward", flops, "GFLOP/s", func() { e.Convolve(c, y, x, w, batch, 0) })

@@ -100,9 +100,11 @@ func (j *correlationJob) Do(worker, workers int) {
 	recent, totals := aligned(&s.floats, 2*c.strip), grow(&s.totals, 2*c.strip)
 	clear(totals)
 	strips := c.strips(len(j.g), worker, workers)
-	for first := strips.from; first < strips.to; first += terms {
+	// The passes before and after this one go forward, so going backward starts with what the
+	// first left in the caches, and leaves what the second starts with.
+	for end := strips.to; end > strips.from; end -= terms {
 		clear(recent)
-		for index := first; index < min(first+terms, strips.to); index++ {
+		for index := max(end-terms, strips.from); index < end; index++ {
 			at := block(index, c.strip, len(j.g))
 			j.engine.kernels.correlate(recent[:at.len()], recent[c.strip:], j.g[at.from:at.to], cut(j.gate, at, c.ones),
 				j.shift, j.x[at.from:at.to], c.mean)

@@ -29,9 +29,6 @@ func (c Convolution) Cols() int {
 
 func (c Convolution) fanIn() int { return c.Size * c.Size * c.In.Channels }
 
-// pointwise reports whether the input is its own matrix of patches.
-func (c Convolution) pointwise() bool { return c.Size == 1 && c.Stride == 1 && c.Pad == 0 }
-
 // algorithm is a way to compute a convolution.
 type algorithm int
 
@@ -54,8 +51,8 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 	}
 }
 
-// WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer.
-// Layers share it, so a model needs the largest of these, and not their sum.
+// WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer, but
+// for its small index tables. Layers share it, so a model needs the largest of these, not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
 	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols())
 	return 4 * (int64(threads)*int64(perThread) + int64(threads-1)*int64(c.Filters)*int64(c.Cols()))

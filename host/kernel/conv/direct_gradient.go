@@ -1,6 +1,8 @@
 package conv
 
-// filterBlock is how many filters' gradients make one task. All kernel heights divide it.
+import "github.com/optzoo/optzoo/host/kernel"
+
+// filterBlock is the most filters whose gradients make one task.
 const filterBlock = 96
 
 // directGradientJob computes a weight gradient as products whose rows are the filters, whose columns
@@ -18,7 +20,7 @@ func (j *directGradientJob) plan(g gradient) {
 
 func (j *directGradientJob) Do(worker, workers int) {
 	s, c := &j.engine.workers[worker], &j.layer
-	s.product.aStep, s.product.bStep = c.Filters, c.Stride*c.In.Channels
+	s.product.bStep = c.Stride * c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
 	chunkImages := ceilDiv(chunkPixels, j.out.Pixels())
 	tasks := j.split.tasks(worker, workers)
@@ -28,10 +30,10 @@ func (j *directGradientJob) Do(worker, workers int) {
 		dw := j.engine.partials.part(part)[filters.from*c.Cols() : filters.to*c.Cols()]
 		clear(dw)
 		rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
-		s.product.a = &j.dy[filters.from]
 		for first := images.from; first < images.to; first += chunkImages {
 			chunk := span{first, min(first+chunkImages, images.to)}
 			j.prefetch(&s.product, chunk.after(chunkImages, images.to), len(rows))
+			j.placeSignals(s, chunk, filters)
 			j.addChunk(s, dw, rows, chunk)
 		}
 	}
@@ -47,6 +49,19 @@ func (j *directGradientJob) prefetch(p *product, next span, rows int) {
 	columns := c.Size * c.In.Channels
 	panel := k.panel(columns)
 	p.prefetch(x, ofImages(j.dy, j.out, next), c.Size*ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*j.out.Height)
+}
+
+// placeSignals points the product at some images' dy. Among many more filters, a block's values lie so
+// far apart that they would evict each other from the caches, so it copies them together.
+func (j *directGradientJob) placeSignals(s *scratch, images, filters span) {
+	pixels := images.len() * j.out.Pixels()
+	signals := kernel.Dense(ofImages(j.dy, j.out, images), pixels, j.out.Channels).Block(0, filters.from, pixels, filters.len())
+	if filters.len() < j.out.Channels && pixels <= 4*chunkPixels {
+		packed := kernel.Dense(aligned(&s.floats, pixels*filters.len()), pixels, filters.len())
+		kernel.Copy(packed, signals)
+		signals = packed
+	}
+	s.product.a, s.product.aStep = &signals.Data[0], signals.RowStride
 }
 
 func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
@@ -87,7 +102,7 @@ func (j *directGradientJob) listRuns(p *product, images span, tapRow, kind int) 
 		for y := range j.out.Height {
 			if source := y*c.Stride + tapRow - c.Pad; source >= 0 && source < c.In.Height {
 				p.addRun(run{
-					a:      ((image*j.out.Height+y)*j.out.Width + first.dst) * c.Filters,
+					a:      (((image-images.from)*j.out.Height+y)*j.out.Width + first.dst) * p.aStep,
 					b:      ((image*c.In.Height+source)*c.In.Width + first.src) * c.In.Channels,
 					length: length,
 				})

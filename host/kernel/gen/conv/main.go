@@ -104,4 +104,3 @@ func at(pointer reg.Register) operand.Mem { return operand.Mem{Base: pointer} }
 
 // element addresses the index-th float32 from a pointer.
 func element(pointer, index reg.Register) operand.Mem { return at(pointer).Idx(index, floatBytes) }
-

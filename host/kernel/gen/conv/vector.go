@@ -11,8 +11,8 @@ import (
 )
 
 const (
-floatBytes = 4
-lineBytes = 64
+	floatBytes = 4
+	lineBytes  = 64
 )
 
 // An isa is an instruction set's name and its vector registers.
