@@ -26,9 +26,11 @@ const bandCaption = "Lines are medians over seeds, bands their 95% intervals. A 
 // taskPlots are the plots of one task that have something to show.
 func (r *Report) taskPlots(task *analysis.Task) []plot {
 	plots := r.probePlots(task)
-	plots = append(plots, r.scorePlot(task, suite.TrainLoss, false), r.scorePlot(task, suite.TrainLoss, true))
-	if task.Metric != suite.TrainLoss {
-		plots = append(plots, r.scorePlot(task, task.Metric, false))
+	if task.Steps > 1 {
+		plots = append(plots, r.scorePlot(task, suite.TrainLoss, false), r.scorePlot(task, suite.TrainLoss, true))
+		if task.Metric != suite.TrainLoss {
+			plots = append(plots, r.scorePlot(task, task.Metric, false))
+		}
 	}
 	plots = append(plots, r.ratePlot(task), r.budgetPlot(task))
 	for _, row := range task.Ranked {

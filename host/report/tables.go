@@ -29,7 +29,7 @@ func resultSection(task *analysis.Task) document.Section {
 		Title: titled(task.Name, task.Summary),
 		Lines: []string{fmt.Sprintf("%s, best %s first", length, figure.Name(task.Metric))},
 	}
-	metrics := append(shownScores(task), suite.TimePerStep, suite.Memory)
+	metrics := slices.Concat(shownScores(task), task.Figures(), []suite.Metric{suite.TimePerStep, suite.Memory})
 	table := document.Table{Columns: []document.Column{textColumn("optimizer")}}
 	for _, metric := range metrics {
 		table.Columns = append(table.Columns, numberColumn(figure.Name(metric)))

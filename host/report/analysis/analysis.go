@@ -4,6 +4,7 @@ package analysis
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/stats"
@@ -103,8 +104,25 @@ func (t *Task) Has(score suite.Metric) bool {
 	})
 }
 
+// Figures lists what the task's probe measured, if it has one.
+func (t *Task) Figures() []suite.Metric {
+	figures := map[suite.Metric]bool{}
+	for _, row := range t.Ranked {
+		for _, result := range row.Results {
+			if result.Probe == nil {
+				continue
+			}
+			for name := range result.Probe.Figures {
+				figures[suite.Metric("probe:"+name)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(figures))
+}
+
 // findGoal is the suite's target, or else the worst score at which a successful
 // seed of the baseline ended. Half of its seeds would miss their own median.
+// A seed that ended no better than it began is left out, as it would set a goal that takes no training.
 func (t *Task) findGoal() *float64 {
 	baseline := t.Row(t.Baseline)
 	if t.Target != nil || baseline == nil {
@@ -116,7 +134,8 @@ func (t *Task) findGoal() *float64 {
 		if result.Status != store.OK || len(scores) == 0 {
 			continue
 		}
-		if last := scores[len(scores)-1]; goal == nil || Direction(t.Metric).Gain(last-*goal) < 0 {
+		direction, last := Direction(t.Metric), scores[len(scores)-1]
+		if direction.Gain(last-scores[0]) > 0 && (goal == nil || direction.Gain(last-*goal) < 0) {
 			goal = &last
 		}
 	}

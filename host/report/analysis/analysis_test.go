@@ -63,8 +63,8 @@ func TestEverySuccessfulSeedOfTheBaselineReachesTheDefaultTarget(t *testing.T) {
 			t.Errorf("%s: %d and %d seeds arrive, want 3 and 1", metric, base, other)
 		}
 	}
-	if goal := analyse(rt.Task("t", rt.Row("base", rt.Diverged))).Goal; goal != nil {
-		t.Errorf("a baseline that failed sets the target %v", *goal)
+	if goal := analyse(rt.Task("t", rt.Row("base", rt.Diverged, 3))).Goal; goal != nil {
+		t.Errorf("a baseline that failed or only rose sets the target %v", *goal)
 	}
 }
 

@@ -26,7 +26,11 @@ func Name(metric suite.Metric) string {
 	if name, ok := names[metric]; ok {
 		return name
 	}
-	return strings.ReplaceAll(string(metric), "_", " ")
+	name, _ := metric.Probe()
+	if curve, ok := metric.Curve(); ok {
+		name = "last " + curve
+	}
+	return strings.ReplaceAll(name, "_", " ")
 }
 
 // Value writes one value of a metric, with its unit.
@@ -55,7 +59,7 @@ func Spread(metric suite.Metric, summary stats.Summary) string {
 	switch {
 	case summary.N == 0:
 		return Absent
-	case summary.N == 1 || !stats.Finite(summary.Median) || reach == 0 && metric == suite.Memory:
+	case summary.N == 1 || !stats.Finite(summary.Median) || reach == 0 && (metric == suite.Memory || summary.Median == 0):
 		return median
 	case !stats.Finite(reach):
 		return median + " ± ∞"
