@@ -6,7 +6,7 @@ package kernel
 const flushBits = 1 << 24
 
 func assemblySets() []*kernelSet {
-	return nil
+	return []*kernelSet{assemblySet("neon", installNEON)}
 }
 
 func floatControl() uint32

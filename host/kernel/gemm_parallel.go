@@ -2,14 +2,13 @@ package kernel
 
 import "math"
 
-// Costs are in vector multiply-adds, of which a core does one or two in a cycle.
-var (
-	// minShareCost is the least work that repays handing it to another thread.
-	minShareCost = 20000
-	// tileCost is what a vector of c costs besides its multiply-adds.
-	tileCost = 4
-	// packCost is what a thread pays to fetch and pack a vector of b.
-	packCost = 6
+// Costs are in multiply-adds.
+const (
+	// minShareCost is the least work for a thread. A hand-off is far cheaper, but
+	// moving the operands between the caches of distant cores is not.
+	minShareCost = 1 << 20
+	// moveCost is that of fetching, packing or storing one element.
+	moveCost = 6
 )
 
 // A product is cut along its depth when that is deepRatio times its other sizes,
@@ -54,12 +53,8 @@ func (p *product) plan(threads int) {
 		return
 	}
 	m, k, n := p.c.Rows, p.a.Cols, p.c.Cols
-	vectors := ceilDiv(n, active.lanes)
-	total := m * vectors * (k + tileCost)
-	if p.fewColumns() {
-		total = m * n * (k/active.lanes + dotDepth)
-	}
-	threads = min(threads, total/minShareCost)
+	cost := m*k*n + moveCost*(m*k+k*n+m*n)
+	threads = min(threads, cost/p.pool.minShareCost)
 	switch {
 	case threads <= 1:
 	case k >= deepRatio*max(m, n) && m*n <= maxPartialSize && p.bias.empty() && !p.relu:
@@ -67,18 +62,18 @@ func (p *product) plan(threads int) {
 	case p.symmetric:
 		p.colParts = threads
 	default:
-		p.planGrid(threads, vectors)
+		p.planGrid(threads)
 	}
 }
 
 // planGrid finds the grid whose largest rectangle is the cheapest. Threads that
 // share columns each pack the same b; those that share rows each read the same a.
-func (p *product) planGrid(threads, vectors int) {
-	best := math.MaxInt
+func (p *product) planGrid(threads int) {
+	best, vectors := math.MaxInt, ceilDiv(p.c.Cols, active.lanes)
 	for colParts := 1; colParts <= min(threads, vectors); colParts++ {
 		rowParts := min(threads/colParts, p.c.Rows)
 		rows, across := ceilDiv(p.c.Rows, rowParts), ceilDiv(vectors, colParts)
-		if cost := (rows+packCost)*across + rows/2; cost < best {
+		if cost := (rows+moveCost)*across + rows/2; cost < best {
 			best, p.rowParts, p.colParts = cost, rowParts, colParts
 		}
 	}

@@ -79,8 +79,15 @@ func randomUpdate(random *rand.Rand, m, n int) (alpha, beta float32, c fenced) {
 	return alpha, beta, c
 }
 
+// eagerPool cuts up even small products.
+func eagerPool(t *testing.T, threads int) *Pool {
+	pool := newPool(t, threads)
+	pool.minShareCost = 2000
+	return pool
+}
+
 func testPools(t *testing.T) []*Pool {
-	return []*Pool{newPool(t, 1), newPool(t, 2), newPool(t, 3), newPool(t, 4)}
+	return []*Pool{eagerPool(t, 1), eagerPool(t, 2), eagerPool(t, 3), eagerPool(t, 4)}
 }
 
 func TestGemm(t *testing.T) {
@@ -165,7 +172,7 @@ func checkSymmetric(t *testing.T, c Matrix) {
 
 func TestNonFiniteInputSpoilsOnlyItsOwnOutputs(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
-		random, pool := newRandom(), newPool(t, 2)
+		random, pool := newRandom(), eagerPool(t, 2)
 		for _, s := range []shape{{9, 21, 30}, {9, 1, 99}, {40, 70, maxDepth + 1}} {
 			x, w := newFenced(random, s.m, s.k, byRows), newFenced(random, s.n, s.k+1, byRows)
 			y := newFenced(random, s.m, s.n, byRows)
@@ -185,7 +192,7 @@ func TestNonFiniteInputSpoilsOnlyItsOwnOutputs(t *testing.T) {
 
 func TestProductsRepeatTheirBitsAndAllocateNothing(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
-		random, pool := newRandom(), newPool(t, 3)
+		random, pool := newRandom(), eagerPool(t, 3)
 		for _, s := range []shape{{50, 90, 70}, {300, 1, 100}, {10, 20, 2000}} {
 			x, w := newFenced(random, s.m, s.k, byColumns), newFenced(random, s.n, s.k+1, byRows)
 			b := w.T().Block(0, 0, s.k, s.n)

@@ -1,7 +1,5 @@
 package kernel
 
-import "runtime"
-
 // Job is work that is cut into one share for each thread of a pool.
 //
 // Do is called exactly once for each worker in [0, workers). The calls may run
@@ -17,13 +15,14 @@ type Pool struct {
 	helpers []*helper // workers 1, 2, …
 	solo    []*Pool   // for each worker
 
-	product product
-	scratch scratch // only a one-thread pool fills it
+	minShareCost int // see the constant
+	product      product
+	scratch      scratch // only a one-thread pool fills it
 }
 
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
-	p := new(Pool)
+	p := &Pool{minShareCost: minShareCost}
 	if threads <= 1 {
 		p.solo = []*Pool{p}
 		return p
@@ -87,7 +86,3 @@ func (p *Pool) join() {
 func Share(n, worker, workers int) (from, to int) {
 	return n * worker / workers, n * (worker + 1) / workers
 }
-
-// DefaultThreads is the number of CPUs that this process may use. It follows
-// the CPU affinity and the cgroup limit, as the Go runtime does.
-func DefaultThreads() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }

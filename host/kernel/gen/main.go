@@ -1,8 +1,8 @@
 // Command gen writes the kernel package's assembly, and the Go files that
 // declare it. It runs in this folder, through go generate in the one above.
 //
-// One description serves AVX-512 and AVX2, by way of avo. Elementwise kernels
-// are formulas (see formulas.go), from which NEON code is written as well.
+// One description serves AVX-512 and AVX2, by way of avo. NEON code is written
+// as text. The elementwise kernels of all three come from formulas.go.
 package main
 
 import (
