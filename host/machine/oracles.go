@@ -14,8 +14,10 @@ type oracles struct {
 	batches   [proto.Batches]data.Batch
 	sampled   []float32
 	passes    map[stageRange][]*pass
-	passBytes int64
 	current   stepState
+
+	passBytes   int64
+	sharedBytes int64 // the part of passBytes that all passes use in turn
 }
 
 // stepState is reset when a step begins.

@@ -24,7 +24,9 @@ func (m *Machine) acquire(stages stageRange) *pass {
 		}
 	}
 	model, rows := m.Problem.Model, int(m.problem.GetBatchRows())
-	m.countPassBytes(model.PassBytes(stages.from, stages.to, rows))
+	shared := model.SharedBytes(stages.from, stages.to, rows)
+	m.countPassBytes(model.PassBytes(stages.from, stages.to, rows) - min(shared, m.sharedBytes))
+	m.sharedBytes = max(m.sharedBytes, shared)
 	first, last := model.Stages()[stages.from], model.Stages()[stages.to-1]
 	fresh := &pass{
 		Pass:       model.NewPass(m.Pool, stages.from, stages.to, rows),
