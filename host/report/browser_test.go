@@ -35,7 +35,7 @@ func TestPageInChromium(t *testing.T) {
 	expect(`unreadableText()`, "[]")
 	expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
 	expect(`point(legend(lossPlot).find(text => text.textContent === "kfac"), "pointerover")`, `["kfac"]`)
-	expect(`lossPlot.querySelectorAll("[style*=fill-opacity]:not(.faded)").length`, "1")
+	expect(`lossPlot.querySelectorAll(".picked").length`, "1")
 	expect(`point(lossPlot, "pointerleave").length`, "12")
 	expect(`savedFile(lossPlot)`, `"task-1-train-loss-steps.svg"`)
 

@@ -57,14 +57,14 @@ func effectCells(section *document.Section, check analysis.Check) []document.Cel
 	if check.Ratio {
 		write = figure.Ratio
 	}
-	count, intervalNote := strconv.Itoa(check.Effect.N), fewSeeds(check.Effect)
+	count, note := strconv.Itoa(check.Effect.N), intervalNote(check.Effect)
 	if check.Metric == suite.StableRate {
 		count = figure.Count(check.Effect.N, "trial")
-		intervalNote = "not an interval over seeds: the bounds are the rates tried on each side of the limit"
+		note = "not an interval over seeds: the bounds are the rates tried on each side of the limit"
 	}
 	return []document.Cell{
 		section.Cell(write(check.Effect.Median), when(check.Contended, figure.Contended)),
-		section.Cell(figure.Interval(check.Effect, write), intervalNote),
+		section.Cell(figure.Interval(check.Effect, write), note),
 		section.Cell(count),
 	}
 }

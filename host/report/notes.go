@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	fewSeedsNote  = "too few seeds: a 95% interval needs 6, so this is only the range of those there are"
-	uncountedNote = "memory not counted: the plugin keeps state outside the host"
+	fewSeedsNote   = "too few seeds: a 95% interval needs 6, so this is only the range of those there are"
+	sameEffectNote = "the seeds agree exactly: if nothing in the task is random, they repeat one experiment"
+	uncountedNote  = "memory not counted: the plugin keeps state outside the host"
 
 	// A plugin can say any amount. The JSON and the stored trials have all of it.
 	mostWarnings = 3
@@ -31,6 +32,14 @@ func when(condition bool, note string) string {
 
 func fewSeeds(summary stats.Summary) string {
 	return when(summary.N > 0 && !summary.Enough(), fewSeedsNote)
+}
+
+// intervalNote qualifies the interval of a paired effect.
+func intervalNote(effect stats.Summary) string {
+	if effect.Enough() && effect.Low == effect.High && stats.Finite(effect.Low) {
+		return sameEffectNote
+	}
+	return fewSeeds(effect)
 }
 
 // rowNotes are those that belong to the optimizer's name.

@@ -21,7 +21,7 @@ type plot struct {
 	caption string
 }
 
-const bandCaption = "Lines are medians over seeds, bands their 95% intervals. A line ends where half of the seeds have failed."
+const bandCaption = "Lines are medians over seeds, bands their 95% intervals (under six seeds, their range). A line ends where half of the seeds have failed."
 
 // taskPlots are the plots of one task that have something to show.
 func (r *Report) taskPlots(task *analysis.Task) []plot {
@@ -41,11 +41,13 @@ func (r *Report) taskPlots(task *analysis.Task) []plot {
 	return slices.DeleteFunc(plots, func(p plot) bool { return len(p.Series) == 0 })
 }
 
-// add gives the plot a row's series, unless it has nothing to draw.
-func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Point) {
-	if slices.ContainsFunc(points, func(point chart.Point) bool { return stats.Finite(point.Y) }) {
-		p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: shape, Points: points})
+// add gives the plot a row's series and returns it, or nil if it has nothing to draw.
+func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Point) *chart.Series {
+	if !slices.ContainsFunc(points, func(point chart.Point) bool { return stats.Finite(point.Y) }) {
+		return nil
 	}
+	p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: shape, Points: points})
+	return &p.Series[len(p.Series)-1]
 }
 
 // scoreAxis shows losses on a log scale and accuracies in percent. A score times unit is its place.
@@ -84,7 +86,9 @@ func (r *Report) scorePlot(task *analysis.Task, score suite.Metric, timed bool) 
 			}
 			points = append(points, point)
 		}
-		p.add(r, row.Label, chart.Line, points)
+		if series := p.add(r, row.Label, chart.Line, points); series != nil && !stats.Finite(row.Summary(score).Median) {
+			series.Name += " (failed)"
+		}
 	}
 	if !score.IsAccuracy() {
 		p.Y.Ceiling = 10 * start

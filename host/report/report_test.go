@@ -123,6 +123,13 @@ func TestRunsWithLittleInThem(t *testing.T) {
 	}
 }
 
+func TestSeedsThatRepeatOneExperimentGetAFootnote(t *testing.T) {
+	run := rt.Run(rt.Task("t", rt.Row("a", 2, 2, 2, 2, 2, 2), rt.Row("b", 1, 1, 1, 1, 1, 1)))
+	if out := render(t, run, report.Table); !strings.Contains(out, "[-1.000, -1.000] ¹") || !strings.Contains(out, "¹ the seeds agree exactly") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
 func TestNoFormatPassesOnControlCharacters(t *testing.T) {
 	for _, format := range report.Formats() {
 		if format == string(report.JSON) {

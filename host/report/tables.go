@@ -113,7 +113,7 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(row.Label),
 			section.Cell(change(difference.Median)),
-			section.Cell(figure.Interval(difference, change), fewSeeds(difference)),
+			section.Cell(figure.Interval(difference, change), intervalNote(difference)),
 			betterOrWorse(task.Metric, difference),
 			timing,
 		})

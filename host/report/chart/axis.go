@@ -30,16 +30,23 @@ type scale struct {
 func (c *Chart) scales() (x, y scale) {
 	x = scale{c.X, math.Inf(1), math.Inf(-1)}
 	y = scale{c.Y, math.Inf(1), math.Inf(-1)}
+	bands := y
 	for _, series := range c.Series {
 		for _, point := range series.Points {
 			x.include(point.X)
 			y.include(point.Y)
 			if point.High > point.Low {
-				y.include(point.Low)
-				y.include(point.High)
+				bands.include(point.Low)
+				bands.include(point.High)
 			}
 		}
 	}
+	if y.high > y.low {
+		// One wild seed must not squeeze the lines together.
+		reach := 0.25 / math.Sqrt(float64(len(c.Series))) * (y.high - y.low)
+		bands.low, bands.high = max(bands.low, y.low-reach), min(bands.high, y.high+reach)
+	}
+	y.low, y.high = min(y.low, bands.low), max(y.high, bands.high)
 	x.pad(0.02)
 	y.pad(0.04)
 	return x, y

@@ -73,7 +73,7 @@ func (p painter) band(canvas draw.Canvas, series Series) {
 			outline[i] = p.inside(canvas, point.X, low)
 			outline[len(outline)-1-i] = p.inside(canvas, point.X, high)
 		}
-		canvas.FillPolygon(lookOf(series.Style).band(), outline)
+		canvas.FillPolygon(lookOf(series.Style).band(len(p.series)), outline)
 	}
 }
 

@@ -55,11 +55,12 @@ func (l look) line() draw.LineStyle {
 	return draw.LineStyle{Color: l.color, Width: 1.3, Dashes: l.dashes}
 }
 
-// band is the series' colour, nearly transparent. The extra half step in each
-// channel brings the very same colour back from premultiplication by alpha.
-func (l look) band() color.Color {
+// band is the series' colour, the fainter the more series share the chart.
+func (l look) band(among int) color.Color {
+	opacity := min(max(0.6/float64(among), 0.04), 0.15)
+	// The extra half step brings the very same colour back from premultiplication by alpha.
 	widen := func(channel uint8) uint16 { return uint16(channel)*0x101 + 0x80 }
-	return color.NRGBA64{R: widen(l.color.R), G: widen(l.color.G), B: widen(l.color.B), A: 0x2000}
+	return color.NRGBA64{R: widen(l.color.R), G: widen(l.color.G), B: widen(l.color.B), A: uint16(opacity * 0xffff)}
 }
 
 // mark draws the series' marker at each of the places, as one path.

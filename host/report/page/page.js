@@ -7,11 +7,16 @@ function seriesOf(element) {
   return red === green && green === blue ? null : paint;
 }
 
+function isBand(element) {
+  return element.style.fillOpacity !== "";
+}
+
 // Pointing at a curve, or at its name, fades the others.
 function pickOut(svg, series) {
   for (const element of svg.querySelectorAll("path, text")) {
     const own = seriesOf(element);
     element.classList.toggle("faded", series !== null && own !== null && own !== series);
+    element.classList.toggle("picked", series !== null && own === series && isBand(element));
   }
 }
 
@@ -26,10 +31,7 @@ function save(svg, name) {
 for (const figure of document.querySelectorAll("figure")) {
   const svg = figure.querySelector("svg");
   const button = figure.querySelector("button");
-  svg.addEventListener("pointerover", ({ target }) => {
-    const isBand = target.style.fillOpacity !== "";
-    pickOut(svg, isBand ? null : seriesOf(target));
-  });
+  svg.addEventListener("pointerover", ({ target }) => pickOut(svg, isBand(target) ? null : seriesOf(target)));
   svg.addEventListener("pointerleave", () => pickOut(svg, null));
   button.addEventListener("click", () => save(svg, button.dataset.file));
 }

@@ -13,6 +13,7 @@ import (
 func Example() *store.Run {
 	sgdm := Tuned(Row("sgdm", 0.100, 0.110, 0.105, 0.095, 0.120, 0.115), 1.5, 0.8, 0.3, 0.1, Diverged, Diverged)
 	kfac := Tuned(Slowed(Row("kfac", 0.050, 0.052, 0.049, 0.047, 0.061, 0.055), 3), 1.8, 1.2, 0.6, 0.2, 0.1, 0.05)
+	kfac.Final[0].Result.Seconds = 3.06
 	kfac.Edges = []store.Edge{{Name: "lr", High: true}}
 	apo := With(Row("apo-lr", 0.098, 0.112, 0.101, 0.099, 0.118, 0.110), learnRate)
 	flaky := Row("flaky", 0.030, Diverged, 0.031, Crashed, 0.032, 0.033)
@@ -30,6 +31,7 @@ func Example() *store.Run {
 		With(Slowed(Row("kfac", 1e-9, 3e-9, 2e-9, 8e-10, 1e-9, 4e-9), 2), probe(0.3)),
 		Row("apo-lr", 1e-4, 3e-4, 2e-4),
 	)
+	valley.Rows[1].Final[0].Result.Seconds = 2.04
 	valley.Target = new(0.01)
 
 	run := Run(digits, valley)

@@ -91,10 +91,10 @@ func valueAt(sorted []float64, position float64) float64 {
 	position = min(max(position, 0), float64(len(sorted)-1))
 	halves := int(math.Round(2 * position))
 	below, above := sorted[halves/2], sorted[(halves+1)/2]
-	switch {
-	case below == above:
+	switch below {
+	case above:
 		return below
-	case below == -above: // also the opposite infinities, whose sum is NaN
+	case -above: // also the opposite infinities, whose sum is NaN
 		return 0
 	}
 	return below/2 + above/2
