@@ -106,7 +106,7 @@ func working(work func(ctx context.Context, args []string) error) func(*cobra.Co
 		defer stop()
 		context.AfterFunc(ctx, stop)
 		err := work(ctx, args)
-		if err == context.Canceled { //nolint:errorlint // a wrapped one has more to say
+		if err != nil && ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
 		return err

@@ -50,7 +50,8 @@ func (e *Executor) Execute(ctx context.Context, jobs []*study.Job, done func(*st
 		err = w.wait(ctx)
 	}
 	if ctx.Err() != nil {
-		return errors.Join(ctx.Err(), e.cancel(ctx, w.arrays))
+		e.cancel(ctx, w.arrays)
+		return ctx.Err()
 	}
 	if err != nil && len(w.tasks) > 0 {
 		return fmt.Errorf("%w\n%d trials stay in the queue; the same command attaches to them", err, len(w.tasks))
@@ -168,16 +169,14 @@ func (e *Executor) arguments(a *array) []string {
 	return slices.Concat(args, e.Flags, ours)
 }
 
-func (e *Executor) cancel(ctx context.Context, arrays []*array) error {
-	var failures []error
+func (e *Executor) cancel(ctx context.Context, arrays []*array) {
 	for _, a := range arrays {
 		if _, err := callToTheEnd(ctx, "scancel", "--name="+a.name); err != nil {
-			failures = append(failures, fmt.Errorf("job %s may still be queued: %w", a.name, err))
+			e.Warn(fmt.Errorf("job %s may still be queued: %w", a.name, err))
 		} else {
 			e.Note("cancelled Slurm job " + a.name)
 		}
 	}
-	return errors.Join(failures...)
 }
 
 // callToTheEnd is call, but goes on after ctx has ended.
