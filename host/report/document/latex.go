@@ -76,10 +76,16 @@ var latexEscapes = strings.NewReplacer(
 	`|`, `\textbar{}`, `"`, `\textquotedbl{}`, "`", `\textasciigrave{}`, `--`, `-{}-`,
 	// At the head of a row, these would be read as part of the \\ before them.
 	`[`, `{[}`, `]`, `{]}`, `*`, `{*}`,
-	// pdfLaTeX does not know the symbols that reports and built-in suites use.
+	// pdfLaTeX does not know these symbols, nor the Greek letters that name hyperparameters.
 	`±`, `$\pm$`, `×`, `$\times$`, `÷`, `$\div$`, `∞`, `$\infty$`, `µ`, `$\mu$`, `−`, `$-$`,
-	`≤`, `$\le$`, `≥`, `$\ge$`, `→`, `$\to$`, `Δ`, `$\Delta$`, `σ`, `$\sigma$`, `λ`, `$\lambda$`,
-	`η`, `$\eta$`, `θ`, `$\theta$`,
+	`≤`, `$\le$`, `≥`, `$\ge$`, `→`, `$\to$`, `≈`, `$\approx$`,
+	`α`, `$\alpha$`, `β`, `$\beta$`, `γ`, `$\gamma$`, `δ`, `$\delta$`, `ε`, `$\varepsilon$`,
+	`ζ`, `$\zeta$`, `η`, `$\eta$`, `θ`, `$\theta$`, `ι`, `$\iota$`, `κ`, `$\kappa$`,
+	`λ`, `$\lambda$`, `μ`, `$\mu$`, `ν`, `$\nu$`, `ξ`, `$\xi$`, `π`, `$\pi$`,
+	`ρ`, `$\rho$`, `σ`, `$\sigma$`, `τ`, `$\tau$`, `υ`, `$\upsilon$`, `φ`, `$\varphi$`,
+	`χ`, `$\chi$`, `ψ`, `$\psi$`, `ω`, `$\omega$`, `Γ`, `$\Gamma$`, `Δ`, `$\Delta$`,
+	`Θ`, `$\Theta$`, `Λ`, `$\Lambda$`, `Ξ`, `$\Xi$`, `Π`, `$\Pi$`, `Σ`, `$\Sigma$`,
+	`Φ`, `$\Phi$`, `Ψ`, `$\Psi$`, `Ω`, `$\Omega$`,
 )
 
 func latexText(text string) string { return latexEscapes.Replace(Printable(text)) }
