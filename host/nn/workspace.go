@@ -114,7 +114,7 @@ func same(a, b []float32) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[
 // sized returns a slice of length n, in data's memory if that is large enough.
 func sized(data []float32, n int) []float32 {
 	if cap(data) < n {
-		return make([]float32, n)
+		return kernel.Allocate(n)
 	}
 	return data[:n]
 }
