@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.compareCommand(),
 		a.speedCommand(),
 		a.dataCommand(),
+		a.pluginCommand(),
 		a.servePluginCommand(),
 		a.slurmTaskCommand(),
 	)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // call runs one of Slurm's commands, and returns what it prints.
@@ -32,22 +33,41 @@ func call(ctx context.Context, name string, args ...string) (string, error) {
 	return string(out), nil
 }
 
-var arrayLimits = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|max_array_tasks=(\d+)`)
+// config is what we need of the controller's configuration.
+type config struct {
+	// arrayLimit is the most tasks that an array may have.
+	arrayLimit int
+	// memory is how long the controller remembers a task that has run, at the least.
+	memory time.Duration
+}
 
-// parseArrayLimit finds the most tasks that an array may have in the output of `scontrol show config`.
-func parseArrayLimit(config string) (int, error) {
+var (
+	arrayLimits = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|max_array_tasks=(\d+)`)
+	minJobAge   = regexp.MustCompile(`(?m)^MinJobAge\s*=\s*(\d+)`)
+)
+
+func readConfig(ctx context.Context) (config, error) {
+	text, err := call(ctx, "scontrol", "show", "config")
+	if err != nil {
+		return config{}, err
+	}
+	return parseConfig(text)
+}
+
+func parseConfig(text string) (config, error) {
 	var limits []int
-	for _, match := range arrayLimits.FindAllStringSubmatch(config, -1) {
-		limit, err := strconv.Atoi(match[1] + match[2])
-		if err != nil {
-			return 0, err
-		}
+	for _, match := range arrayLimits.FindAllStringSubmatch(text, -1) {
+		limit, _ := strconv.Atoi(match[1] + match[2]) // the pattern takes only digits
 		limits = append(limits, limit)
 	}
 	if len(limits) == 0 || slices.Min(limits) == 0 {
-		return 0, errors.New("this cluster has no job arrays: `scontrol show config` gives no MaxArraySize above 0")
+		return config{}, errors.New("this cluster has no job arrays: `scontrol show config` gives no MaxArraySize above 0")
 	}
-	return slices.Min(limits), nil
+	parsed := config{arrayLimit: slices.Min(limits)}
+	if match := minJobAge.FindStringSubmatch(text); match != nil {
+		parsed.memory, _ = time.ParseDuration(match[1] + "s")
+	}
+	return parsed, nil
 }
 
 // place is one task of one array.

@@ -1,16 +1,19 @@
 package slurm
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
-func TestArrayLimit(t *testing.T) {
-	for config, want := range map[string]int{
-		"MailProg = /bin/mail\nMaxArraySize            = 1001\nMaxJobCount = 10000\n":         1001,
-		"MaxArraySize = 40001\nSchedulerParameters = bf_continue,max_array_tasks=500,defer\n": 500,
-		"MaxArraySize = 0\n": 0,
-		"":                   0,
+func TestConfig(t *testing.T) {
+	for text, want := range map[string]config{
+		"MailProg = /bin/mail\nMaxArraySize            = 1001\nMinJobAge               = 300 sec\n": {1001, 5 * time.Minute},
+		"MaxArraySize = 40001\nSchedulerParameters = bf_continue,max_array_tasks=500,defer\n":       {500, 0},
+		"MaxArraySize = 0\n": {},
+		"":                   {},
 	} {
-		if got, err := parseArrayLimit(config); got != want || (err != nil) != (want == 0) {
-			t.Errorf("%q gave %d, %v", config, got, err)
+		if got, err := parseConfig(text); got != want || (err != nil) != (want == config{}) {
+			t.Errorf("%q gave %v, %v", text, got, err)
 		}
 	}
 }

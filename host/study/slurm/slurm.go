@@ -41,7 +41,11 @@ func (*Executor) Remote() bool { return true }
 // Execute implements study.Executor. It attaches to the jobs that an earlier run
 // left in the queue, submits the rest, and cancels them all if ctx ends.
 func (e *Executor) Execute(ctx context.Context, jobs []*study.Job, done func(*study.Job, study.Outcome)) error {
-	w := &watch{folder: e.Folder, done: done, warn: e.Warn}
+	config, err := readConfig(ctx)
+	if err != nil {
+		return err
+	}
+	w := &watch{config: config, folder: e.Folder, done: done, warn: e.Warn}
 	unqueued, err := e.attach(ctx, w, jobs)
 	if err == nil {
 		err = e.submit(ctx, w, unqueued)
@@ -118,20 +122,9 @@ func (e *Executor) earlierArrays() ([]*array, error) {
 
 // submit puts jobs in the queue, in arrays as large as the cluster allows.
 func (e *Executor) submit(ctx context.Context, w *watch, jobs []*study.Job) error {
-	if len(jobs) == 0 {
-		return nil
-	}
-	config, err := call(ctx, "scontrol", "show", "config")
-	if err != nil {
-		return err
-	}
-	limit, err := parseArrayLimit(config)
-	if err != nil {
-		return err
-	}
 	// Tasks may share a node with each other and with strangers, unless the node is theirs alone.
 	contended := !slices.Contains(e.Flags, "--exclusive")
-	for chunk := range slices.Chunk(jobs, limit) {
+	for chunk := range slices.Chunk(jobs, w.config.arrayLimit) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

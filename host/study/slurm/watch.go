@@ -25,6 +25,7 @@ const (
 
 // watch follows tasks until each has an outcome.
 type watch struct {
+	config config
 	folder store.Folder
 	done   func(*study.Job, study.Outcome)
 	warn   func(error)
@@ -37,15 +38,15 @@ type watched struct {
 	job   *study.Job
 	array *array
 	index int
-	// ended is when the task was first seen to have left the queue.
-	ended time.Time
+	// seen is when the task was last known to be in the queue, and ended when it was first known not to be.
+	seen, ended time.Time
 }
 
 func (w *watch) add(job *study.Job, a *array, index int) {
 	if !slices.Contains(w.arrays, a) {
 		w.arrays = append(w.arrays, a)
 	}
-	w.tasks = append(w.tasks, &watched{job: job, array: a, index: index})
+	w.tasks = append(w.tasks, &watched{job: job, array: a, index: index, seen: time.Now()})
 }
 
 func (w *watch) wait(ctx context.Context) error {
@@ -84,20 +85,30 @@ func (w *watch) outcome(task *watched, states queue) (outcome study.Outcome, ove
 		return outcome, true
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		return task.job.Fail(w.folder, err.Error(), ""), true
+		return w.lose(task, err.Error()), true
 	}
 	state, alive := states.state(place{task.array.name, task.index})
 	if alive {
-		task.ended = time.Time{} // it may have been requeued
+		task.seen, task.ended = time.Now(), time.Time{} // it may have been requeued
 		return outcome, false
 	}
 	task.ended = cmp.Or(task.ended, time.Now())
+	if state == "" && task.ended.Sub(task.seen) < w.config.memory {
+		state = "CANCELLED before it started" // only then is it forgotten at once
+	}
 	if (state == completed || state == "") && time.Since(task.ended) < fileDelay {
 		return outcome, false
 	}
-	cause := fmt.Sprintf("task %d of Slurm job %s was lost: it left the queue with no result (%s)",
-		task.index, task.array.name, cmp.Or(state, "state unknown"))
-	return task.job.Fail(w.folder, cause, task.array.endOfLog(task.index)), true
+	return w.lose(task, fmt.Sprintf("task %d of Slurm job %s was lost: it left the queue with no result (%s)",
+		task.index, task.array.name, cmp.Or(state, "state unknown"))), true
+}
+
+// lose stores a crash for a task, unless it was stopped between its result and its receipt.
+func (w *watch) lose(task *watched, cause string) study.Outcome {
+	if result := task.job.Stored(w.folder, w.warn); result != nil {
+		return study.Outcome{Result: result}
+	}
+	return task.job.Fail(w.folder, cause, task.array.endOfLog(task.index))
 }
 
 func (w *watch) collect(task *watched) (study.Outcome, error) {
