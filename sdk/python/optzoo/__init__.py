@@ -1,0 +1,60 @@
+"""All that an optzoo plugin needs: a way to describe optimizers, to compute with tensors in the host, and to serve.
+
+An `Optimizer` declares its hyperparameters, asks for its state, and takes steps:
+
+    class Momentum(optzoo.Optimizer):
+        name = "momentum"
+        lr = optzoo.real(0.01, "step size", above=0, search_log=(1e-4, 1))
+
+        def setup(self, s: optzoo.Setup) -> None:
+            self.velocity = s.state("velocity", s.params.shape)
+
+        def step(self, s: optzoo.Step) -> None:
+            self.velocity.blend(0.9, 1, s.gradient())
+            s.params -= self.lr * self.velocity
+
+    optzoo.serve(Momentum())
+
+No call here computes anything. Each appends a command to a list, which the host runs while the plugin goes on to later
+steps. So a number that depends on the data is a `Scalar`, and a decision that does is a `Host.when` or a `Host.repeat`.
+`Scalar.read` and `Tensor.numpy` wait for the host instead: they cost a round trip, and are the way to do whatever the
+host has no command for.
+
+`optzoo.rule` has momentum, Adam and schedules to build on. `optzoo.torch` serves a PyTorch optimizer as it is.
+"""
+
+from optzoo import rule
+from optzoo._host import Host, Setup, Step
+from optzoo._hyperparameters import Tunable, choice, integer, real, switch
+from optzoo._layout import Block, Parameter, Stage
+from optzoo._optimizer import Need, Optimizer
+from optzoo._oracles import Batch, Pass
+from optzoo._scalar import Number, Scalar
+from optzoo._serve import serve
+from optzoo._tensor import Array, Shape, Tensor, arrays
+
+__all__ = [
+    "Array",
+    "Batch",
+    "Block",
+    "Host",
+    "Need",
+    "Number",
+    "Optimizer",
+    "Parameter",
+    "Pass",
+    "Scalar",
+    "Setup",
+    "Shape",
+    "Stage",
+    "Step",
+    "Tensor",
+    "Tunable",
+    "arrays",
+    "choice",
+    "integer",
+    "real",
+    "rule",
+    "serve",
+    "switch",
+]

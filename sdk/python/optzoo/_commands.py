@@ -1,0 +1,123 @@
+"""Writes a trial's lists of commands, and mirrors the host's stack of live values."""
+
+from __future__ import annotations
+
+import mmap
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Protocol
+
+from optzoo._wire import optimizer_pb2 as wire
+
+# A list goes out in the middle of a step rather than grow past this.
+MAX_LIST_WORDS = 1 << 18
+
+
+class Stream(Protocol):
+    def send(self, commands: wire.Commands) -> None: ...
+
+    def receive(self) -> wire.Request: ...
+
+
+class Value:
+    """Refers to a tensor, scalar or pass in the host. Making one takes the next handle."""
+
+    # Makes a NumPy number on the left of an operator leave the work to ours.
+    __array_ufunc__ = None
+
+    def __init__(self, out: Commands) -> None:
+        self._out = out
+        self._place = len(out.alive)
+        out.alive.append(self)
+
+    @property
+    def _is_alive(self) -> bool:
+        alive = self._out.alive
+        return self._place < len(alive) and alive[self._place] is self
+
+    @property
+    def _handle(self) -> int:
+        if not self._is_alive:
+            raise RuntimeError(
+                "a value is used after its step or scope ended; to keep it, .set() it into state made in setup()"
+            )
+        return self._place
+
+    def __bool__(self) -> bool:
+        raise TypeError("this value is in the host, which has yet to compute it; use `with s.when(...)`, or .read()")
+
+
+class Commands:
+    """The list being written, and the way to the host."""
+
+    def __init__(self, stream: Stream, memory: wire.Memory) -> None:
+        self.alive: list[Value] = []
+        self.code: list[int] = []
+        self._constants: list[float] = []
+        self._names: list[str] = []
+        self._stream = stream
+        self._memory = memory
+        self._deferred_blocks = 0
+        self._read: dict[int, Value] = {}
+
+    def emit(self, op: int, *operands: int) -> None:
+        self.code += (op, len(operands), *operands)
+        if len(self.code) >= MAX_LIST_WORDS and not self._deferred_blocks:
+            self.send()
+
+    def constant(self, number: float) -> int:
+        self._constants.append(number)
+        return -len(self._constants)
+
+    def name(self, text: str) -> int:
+        self._names.append(text)
+        return len(self._names) - 1
+
+    @contextmanager
+    def block(self, op: int, *operands: int) -> Iterator[None]:
+        """Puts the body between op and its END, at which the values that it made die."""
+        deferred = op in (wire.OP_IF, wire.OP_REPEAT)
+        alive = len(self.alive)
+        self._deferred_blocks += deferred
+        self.emit(op, *operands)
+        try:
+            yield
+        finally:
+            self._deferred_blocks -= deferred
+            del self.alive[alive:]
+            self.emit(wire.OP_END)
+
+    def send(self, reads: Sequence[int] = (), done: bool = False, blob: bytes = b"", refusal: str = "") -> None:
+        commands = wire.Commands(
+            code=self.code,
+            constants=self._constants,
+            names=self._names,
+            reads=reads,
+            done=done,
+            blob=blob,
+            refusal=refusal,
+        )
+        self.code, self._constants, self._names = [], [], []
+        self._stream.send(commands)
+
+    def read(self, values: Sequence[Value]) -> list[wire.Value]:
+        """Waits until the host has run every command, and returns what it says of each value."""
+        if self._deferred_blocks:
+            raise RuntimeError(
+                "nothing can be read inside repeat() or when(), which the host runs by itself; use a Python loop or if"
+            )
+        # Tensors read earlier are named again, so that their arrays may be written once more.
+        self._read = {handle: value for handle, value in self._read.items() if value._is_alive}
+        self._read.update((value._handle, value) for value in values)
+        self.send(reads=list(self._read))
+        answers = dict(zip(self._read, self._stream.receive().values.values, strict=True))
+        return [answers[value._handle] for value in values]
+
+    @cached_property
+    def shared_memory(self) -> mmap.mmap:
+        if sys.platform == "win32":
+            return mmap.mmap(-1, self._memory.bytes, tagname=self._memory.name)
+        else:
+            return mmap.mmap(self._memory.fd, self._memory.bytes)

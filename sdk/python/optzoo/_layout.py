@@ -1,0 +1,96 @@
+"""The three ways in which the column of parameters is cut up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from numpy.lib.stride_tricks import as_strided
+
+from optzoo._tensor import Array, Tensor
+from optzoo._wire import optimizer_pb2 as wire
+
+
+@dataclass(frozen=True)
+class Block:
+    """A dense or convolutional layer as one matrix, out × fan-in with any bias as a last column, or a vector."""
+
+    index: int
+    name: str
+    offset: int
+    """Where it starts in θ."""
+    rows: int
+    cols: int
+    vector: bool
+    """A column that is no layer, such as batch-norm's scale."""
+    bias: bool
+    positions: int
+    """How often the layer is applied to one example: 1 if dense."""
+
+    def of(self, x: Tensor) -> Tensor:
+        """Returns the block's part of x, a tensor in the shape of the parameters, as a matrix."""
+        return _part(x, self.offset, self.rows, self.cols)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One link x′ = φ(w, x) of the model: an affine layer with all up to the next, a residual block, or a time step."""
+
+    index: int
+    offset: int
+    """Where w starts in θ."""
+    size: int
+    inputs: int
+    """Values per example, as is `outputs`."""
+    outputs: int
+    blocks: tuple[Block, ...]
+    """Those that lie wholly in w."""
+
+    def of(self, x: Tensor) -> Tensor:
+        """Returns the stage's part of x, a tensor in the shape of the parameters."""
+        return _part(x, self.offset, self.size, 1)
+
+    def block_of(self, block: Block, w: Tensor) -> Tensor:
+        """Returns the part of w, a tensor in the shape of the stage's weights, that belongs to one of its blocks."""
+        return _part(w, block.offset - self.offset, block.rows, block.cols)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A tensor of PyTorch's `state_dict`."""
+
+    name: str
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements."""
+
+    def of(self, column: Array) -> Array:
+        """Returns a view, in PyTorch's shape, of an array in the shape of the parameters. It is seldom contiguous."""
+        last = self.offset + sum((side - 1) * stride for side, stride in zip(self.shape, self.strides, strict=True))
+        if len(column) <= last:
+            raise ValueError(f"an array of shape {column.shape} is too short to hold {self.name}")
+        return as_strided(column[self.offset :], self.shape, [column.strides[0] * stride for stride in self.strides])
+
+
+def _part(column: Tensor, offset: int, rows: int, cols: int) -> Tensor:
+    return column[offset : offset + rows * cols].reshape(rows, cols)
+
+
+def read_blocks(problem: wire.Problem) -> tuple[Block, ...]:
+    return tuple(
+        Block(index, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions)
+        for index, b in enumerate(problem.blocks)
+    )
+
+
+def read_stages(problem: wire.Problem, blocks: tuple[Block, ...]) -> tuple[Stage, ...]:
+    def within(stage: wire.Stage) -> tuple[Block, ...]:
+        return tuple(b for b in blocks if stage.offset <= b.offset <= stage.offset + stage.size - b.rows * b.cols)
+
+    return tuple(
+        Stage(index, s.offset, s.size, s.inputs, s.outputs, within(s)) for index, s in enumerate(problem.stages)
+    )
+
+
+def read_parameters(problem: wire.Problem) -> tuple[Parameter, ...]:
+    return tuple(Parameter(p.name, p.offset, tuple(p.shape), tuple(p.strides)) for p in problem.parameters)

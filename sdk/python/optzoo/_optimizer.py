@@ -1,0 +1,84 @@
+"""An update rule, and its description."""
+
+from __future__ import annotations
+
+import enum
+import sys
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from optzoo import _hyperparameters
+from optzoo._host import Setup, Step
+from optzoo._wire import optimizer_pb2 as wire
+
+
+class Need(enum.Enum):
+    """Something that an optimizer asks of a task. Where a task lacks it, the optimizer shows as "n/a"."""
+
+    DISCREPANCY = wire.NEED_DISCREPANCY
+    LAYER_STATISTICS = wire.NEED_LAYER_STATISTICS
+    GAUSS_NEWTON = wire.NEED_GAUSS_NEWTON
+    STAGES = wire.NEED_STAGES
+    FULL_BATCH = wire.NEED_FULL_BATCH
+
+
+class Optimizer(_hyperparameters.Tunable, ABC):
+    """An update rule.
+
+    State belongs in the host, where `Setup.state` puts it. An optimizer whose Python attributes change from step to
+    step also has `save` and `restore`, so that a trial can resume, or else sets `external_state`.
+    """
+
+    name: str = ""
+    """What users pass to --opt: letters, digits, '-', '_' and '.'."""
+    summary: str = ""
+    """One line for lists."""
+    equations: str = ""
+    """The update rule, as preformatted text."""
+    needs: Sequence[Need] = ()
+    """What a task must offer beyond losses and gradients."""
+    numerics: int = 0
+    """Raise it to retire stored results. An edit to the file of the class, or of a base class, does so by itself."""
+    external_state: bool = False
+    """State is kept outside the host: a broken trial starts again, and its memory is not counted."""
+
+    def setup(self, s: Setup) -> None:
+        """Makes the state. It runs on resume too, before the saved values return."""
+
+    @abstractmethod
+    def step(self, s: Step) -> None:
+        """Updates the parameters once."""
+
+    def save(self) -> bytes:
+        """Returns any small state outside the host, at most 1 MiB."""
+        return b""
+
+    def restore(self, saved: bytes) -> None:
+        """Takes back what `save` returned, when a trial resumes."""
+
+    def _classes(self) -> Sequence[type]:
+        """Returns the classes whose code decides the results."""
+        return type(self).__mro__
+
+
+def describe(optimizer: Optimizer) -> wire.Optimizer:
+    return wire.Optimizer(
+        name=optimizer.name,
+        summary=optimizer.summary,
+        equations=optimizer.equations,
+        hyperparameters=_hyperparameters.describe(optimizer),
+        needs=[need.value for need in optimizer.needs],
+        numerics=_fingerprint(optimizer),
+        external_state=optimizer.external_state,
+    )
+
+
+def _fingerprint(optimizer: Optimizer) -> int:
+    """Covers the rule's code. The host hashes only the file that it starts, which pip makes a mere launcher."""
+    checksum = zlib.crc32(str(optimizer.numerics).encode())
+    for cls in optimizer._classes():
+        if file := getattr(sys.modules.get(cls.__module__), "__file__", None):
+            checksum = zlib.crc32(Path(file).read_bytes(), checksum)
+    return checksum

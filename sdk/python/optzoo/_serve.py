@@ -1,0 +1,164 @@
+"""The plugin's process: its socket, its handshake and its end."""
+
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NoReturn
+
+import grpc
+
+from optzoo._optimizer import Optimizer, describe
+from optzoo._train import train
+from optzoo._wire import optimizer_pb2 as wire
+
+PROTOCOL_VERSION = 1
+HEARTBEAT_SECONDS = 0.25
+
+
+def serve(*optimizers: Optimizer, name: str = "") -> NoReturn:
+    """Runs the plugin until the host is done with it, or dies. The plugin's name defaults to its first optimizer's.
+
+    Optimizers run on the calling thread, which must be the main one, and what they print goes to standard error.
+    The process ends at once, without `atexit` handlers.
+    """
+    for optimizer in optimizers:
+        if not isinstance(optimizer, Optimizer):
+            raise TypeError(f"serve takes instances of optzoo.Optimizer, as in serve(Mine()), not {optimizer!r}")
+    if os.environ.get("OPTZOO_PLUGIN") != "optimizer":
+        print(f"This is an optzoo plugin. Try: bench plugin check {sys.argv[0]}", file=sys.stderr)
+        sys.exit(2)
+
+    name = name or next((optimizer.name for optimizer in optimizers), "")
+    process = _Process(wire.DescribeResponse(name=name, optimizers=map(describe, optimizers)))
+    try:
+        process.start()
+        while True:
+            with contextlib.suppress(_StreamEnded):
+                train({optimizer.name: optimizer for optimizer in optimizers}, process.next_trial())
+    except BaseException:
+        traceback.print_exc()
+        process.exit(1)
+
+
+class _StreamEnded(BaseException):
+    """Unwinds an optimizer when the host hangs up, past any `except Exception`."""
+
+
+class _Stream:
+    """Turns gRPC's generator inside out, so that an optimizer can send from anywhere in its step."""
+
+    def __init__(self, requests: Iterator[wire.Request]) -> None:
+        self._requests = requests
+        self._outbox: queue.SimpleQueue[wire.Commands] = queue.SimpleQueue()
+        self._delivered: queue.SimpleQueue[bool] = queue.SimpleQueue()
+
+    def responses(self) -> Iterator[wire.Commands]:
+        try:
+            while True:
+                yield self._outbox.get()
+                self._delivered.put(True)
+        finally:
+            self._delivered.put(False)
+
+    def send(self, commands: wire.Commands) -> None:
+        # Waiting lets flow control bound the plugin's lead, and gives gRPC's threads the interpreter at once.
+        self._outbox.put(commands)
+        if not self._delivered.get():
+            raise _StreamEnded
+
+    def receive(self) -> wire.Request:
+        try:
+            return next(self._requests)
+        except (StopIteration, grpc.RpcError):
+            raise _StreamEnded from None
+
+
+class _Process:
+    def __init__(self, description: wire.DescribeResponse) -> None:
+        self._description = description
+        self._trials: queue.SimpleQueue[_Stream] = queue.SimpleQueue()
+        self._server = grpc.server(ThreadPoolExecutor(max_workers=4), handlers=self._services())
+        self._socket_dir = tempfile.mkdtemp(prefix="optzoo", dir=os.environ.get("PLUGIN_UNIX_SOCKET_DIR") or None)
+
+    def start(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: self.exit(1))
+        address = self._listen()
+        self._server.start()
+
+        # From here on, standard output leads to standard error, and takes along what is still in its buffer.
+        host = os.dup(1)
+        os.dup2(2, 1)
+        sys.stdout.flush()
+        sys.stdout = sys.stderr
+        os.write(host, os.fsencode(f"1|{PROTOCOL_VERSION}|{address}|grpc\n"))
+        threading.Thread(target=self._exit_with_host, args=[host], daemon=True).start()
+
+    def next_trial(self) -> _Stream:
+        stream = self._trials.get()
+        # The socket is gone by now, and a Python handler would have to wait for any long call into C.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        return stream
+
+    def exit(self, status: int) -> NoReturn:
+        # An orderly exit would wait for gRPC's threads, and for a step that may never end.
+        self._remove_socket()
+        with contextlib.suppress(OSError):
+            sys.stderr.flush()
+        os._exit(status)
+
+    def _listen(self) -> str:
+        if sys.platform == "win32":
+            return f"tcp|127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        else:
+            socket = Path(self._socket_dir, "plugin").absolute()
+            self._server.add_insecure_port(socket.as_uri().replace("file:", "unix:", 1))
+            return f"unix|{socket}"
+
+    def _remove_socket(self) -> None:
+        shutil.rmtree(self._socket_dir, ignore_errors=True)
+
+    def _exit_with_host(self, host: int) -> None:
+        """Writes to the host until the pipe breaks. That works on every system, and through any launcher."""
+        with contextlib.suppress(OSError):
+            while True:
+                time.sleep(HEARTBEAT_SECONDS)
+                os.write(host, b"\n")
+        self.exit(1)
+
+    def _services(self) -> list[grpc.GenericRpcHandler]:
+        optimizer = {
+            "Describe": grpc.unary_unary_rpc_method_handler(
+                self._describe, wire.DescribeRequest.FromString, wire.DescribeResponse.SerializeToString
+            ),
+            "Train": grpc.stream_stream_rpc_method_handler(
+                self._train, wire.Request.FromString, wire.Commands.SerializeToString
+            ),
+        }
+        controller = {"Shutdown": grpc.unary_unary_rpc_method_handler(self._shut_down)}
+        return [
+            grpc.method_handlers_generic_handler("optzoo.v1.OptimizerService", optimizer),
+            grpc.method_handlers_generic_handler("plugin.GRPCController", controller),
+        ]
+
+    def _describe(self, _request: wire.DescribeRequest, _context: grpc.ServicerContext) -> wire.DescribeResponse:
+        self._remove_socket()
+        return self._description
+
+    def _train(self, requests: Iterator[wire.Request], _context: grpc.ServicerContext) -> Iterator[wire.Commands]:
+        self._remove_socket()
+        stream = _Stream(requests)
+        self._trials.put(stream)
+        return stream.responses()
+
+    def _shut_down(self, _request: bytes, _context: grpc.ServicerContext) -> bytes:
+        self.exit(0)

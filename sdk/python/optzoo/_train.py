@@ -1,0 +1,46 @@
+"""The plugin's side of one trial."""
+
+from collections.abc import Mapping
+from typing import NoReturn
+
+from optzoo._commands import Commands, Stream
+from optzoo._host import Setup, Step
+from optzoo._hyperparameters import configured
+from optzoo._optimizer import Optimizer
+from optzoo._tensor import Tensor
+from optzoo._wire import optimizer_pb2 as wire
+
+# A list goes out at the end of the step that makes it this long: long enough to share the cost of a message, short
+# enough to keep the host busy.
+LIST_WORDS = 4096
+
+
+def train(optimizers: Mapping[str, Optimizer], stream: Stream) -> NoReturn:
+    """Answers the setup and each grant, until the stream raises."""
+    request = stream.receive().setup
+    optimizer = configured(optimizers[request.optimizer], request.settings)
+    out = Commands(stream, request.memory)
+    params = Tensor(out, (request.problem.size, 1))
+
+    setup = Setup(out, request.problem, params)
+    optimizer.setup(setup)
+    out.send(done=True, blob=b"" if setup._refusal else optimizer.save(), refusal=setup._refusal)
+
+    step = Step(out, request.problem, params)
+    while True:
+        _take_steps(optimizer, step, stream.receive().grant)
+        out.send(done=True, blob=optimizer.save())
+
+
+def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant) -> None:
+    if grant.HasField("blob"):
+        optimizer.restore(grant.blob)
+    out = step._out
+    for taken in range(1, grant.count + 1):
+        step.t = grant.first + taken - 1
+        step._ends_grant = taken == grant.count
+        with out.block(wire.OP_STEP):
+            optimizer.step(step)
+        # The host is idle until it has the first step, and Python is slow to fill a list: so the lists double.
+        if not step._ends_grant and (taken.bit_count() == 1 or len(out.code) >= LIST_WORDS):
+            out.send()

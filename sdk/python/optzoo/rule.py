@@ -1,0 +1,164 @@
+"""The pieces that many optimizers share: SGD, momentum, RMSprop and Adam as directions, schedules and weight decay.
+
+A piece that is an attribute of an optimizer adds its hyperparameters to that optimizer's. One that is made in
+`setup` keeps the values that it was given.
+"""
+
+import math
+from abc import ABC, abstractmethod
+
+from optzoo._host import Setup, Step
+from optzoo._hyperparameters import Range, Tunable, choice, integer, real, switch
+from optzoo._oracles import Batch
+from optzoo._scalar import Scalar
+from optzoo._tensor import Shape, Tensor
+
+__all__ = ["SGD", "Adam", "Decay", "Momentum", "RMSprop", "Rate", "Rule", "Schedule", "debias"]
+
+
+class Rule(Tunable, ABC):
+    """Turns gradients into directions d, for steps θ ← θ − ηd."""
+
+    def setup(self, s: Setup, name: str, shape: Shape) -> None:
+        """Makes state, under the given name, for gradients of that shape."""
+
+    @abstractmethod
+    def direction(self, t: int, g: Tensor) -> Tensor:
+        """Takes in the gradient number t, from 0. It may overwrite g, and its result must be left as it is."""
+
+
+class SGD(Rule):
+    """Follows the gradient itself: d = g."""
+
+    def direction(self, t: int, g: Tensor) -> Tensor:
+        return g
+
+
+class Momentum(Rule):
+    """Follows a velocity.
+
+    v ← μv + g
+    d = v, or g + μv with Nesterov
+    """
+
+    def __init__(self, momentum: float = 0.9, nesterov: bool = False) -> None:
+        self.momentum = real(momentum, "μ, the share of the velocity that is kept", at_least=0, below=1)
+        self.nesterov = switch(nesterov, "look ahead along the velocity")
+
+    def setup(self, s: Setup, name: str, shape: Shape) -> None:
+        self.velocity = s.state(f"{name}.velocity", shape)
+
+    def direction(self, t: int, g: Tensor) -> Tensor:
+        self.velocity.blend(self.momentum, 1, g)
+        return g.add_scaled_(self.momentum, self.velocity) if self.nesterov else self.velocity
+
+
+class RMSprop(Rule):
+    """Divides the gradient by its recent size.
+
+    v ← αv + (1 − α)g²
+    d = g / (√v + ε)
+    """
+
+    def __init__(self, alpha: float = 0.99, eps: float = 1e-8) -> None:
+        self.alpha = real(alpha, "α, the decay of the mean square", at_least=0, below=1)
+        self.eps = real(eps, "ε, added to the root mean square", above=0)
+
+    def setup(self, s: Setup, name: str, shape: Shape) -> None:
+        self.square = s.state(f"{name}.square", shape, full_precision=True)
+
+    def direction(self, t: int, g: Tensor) -> Tensor:
+        self.square.blend_product(self.alpha, 1 - self.alpha, g, g)
+        return g.set_over_root(g, 1, self.square, self.eps)
+
+
+class Adam(Rule):
+    """Divides the gradient's recent mean by its recent size.
+
+    m ← β₁m + (1 − β₁)g
+    v ← β₂v + (1 − β₂)g²
+    d = m̂ / (√v̂ + ε),  where m̂ = m / (1 − β₁ᵗ⁺¹) and v̂ = v / (1 − β₂ᵗ⁺¹)
+
+    With full precision, m stays float32 in a 16-bit task, as v always does.
+    """
+
+    def __init__(
+        self, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8, *, full_precision: bool = False
+    ) -> None:
+        self.beta1 = real(beta1, "β₁, the decay of the mean", at_least=0, below=1)
+        self.beta2 = real(beta2, "β₂, the decay of the mean square", at_least=0, below=1)
+        self.eps = real(eps, "ε, added to the root mean square", above=0)
+        self.full_precision = full_precision
+
+    def setup(self, s: Setup, name: str, shape: Shape) -> None:
+        self.mean = s.state(f"{name}.mean", shape, full_precision=self.full_precision)
+        self.square = s.state(f"{name}.square", shape, full_precision=True)
+
+    def direction(self, t: int, g: Tensor) -> Tensor:
+        self.mean.blend(self.beta1, 1 - self.beta1, g)
+        self.square.blend_product(self.beta2, 1 - self.beta2, g, g)
+        g.set_scaled(debias(self.beta1, t), self.mean)
+        return g.set_over_root(g, debias(self.beta2, t), self.square, self.eps)
+
+
+def debias(beta: float, t: int) -> float:
+    """Returns 1 / (1 − βᵗ⁺¹), which makes a true mean of a moving average that began at zero and took in term t."""
+    return 1 / (1 - beta ** (t + 1))
+
+
+class Schedule(Tunable):
+    """How a step size climbs and falls over the trial."""
+
+    def __init__(self, schedule: str = "constant", drop: float = 0.2, warmup: int = 0) -> None:
+        self.schedule = choice(schedule, "how η falls over the trial", ["constant", "step", "cosine"])
+        self.drop = real(drop, "the step schedule's factor, at 30%, 60% and 80% of the trial", above=0, at_most=1)
+        self.warmup = integer(warmup, "steps over which η first climbs to lr", at_least=0)
+
+    def apply(self, peak: float, s: Step) -> float:
+        """Returns this step's share of the peak rate."""
+        if s.t < self.warmup:
+            return peak * (s.t + 1) / self.warmup
+        if self.schedule == "step":
+            return peak * self.drop ** sum(100 * s.t >= percent * s.total for percent in (30, 60, 80))
+        if self.schedule == "cosine":
+            progress = (s.t - self.warmup) / (s.total - self.warmup)
+            return peak * (1 + math.cos(math.pi * progress)) / 2
+        return peak
+
+
+class Rate(Tunable):
+    """A step size η, tuned in its logarithm, with its schedule."""
+
+    def __init__(self, lr: float, search_log: Range | None = None, schedule: Schedule | None = None) -> None:
+        self.lr = real(lr, "η, the step size", above=0, search_log=search_log)
+        self.schedule = schedule or Schedule()
+
+    def at(self, s: Step) -> float:
+        """Returns η for a step."""
+        return self.schedule.apply(self.lr, s)
+
+
+class Decay(Tunable):
+    """Weight decay λ: either a penalty (λ/2)‖θ‖² on the loss, or decoupled, a shrinking of θ at each step."""
+
+    def __init__(self, weight_decay: float = 0) -> None:
+        self.weight_decay = real(weight_decay, "λ, the weight decay", at_least=0)
+
+    def gradient(self, s: Step) -> Tensor:
+        """Returns the gradient of the penalized loss on this step's batch."""
+        return self.penalize(s.gradient(), s.params)
+
+    def penalize(self, g: Tensor, theta: Tensor) -> Tensor:
+        """Does g ← g + λθ."""
+        return g.add_scaled_(self.weight_decay, theta) if self.weight_decay else g
+
+    def objective(self, batch: Batch, theta: Tensor) -> tuple[Scalar, Tensor]:
+        """Returns the penalized loss on a batch at theta, and its gradient."""
+        loss, g = batch.gradient(theta)
+        if self.weight_decay:
+            loss += theta.dot(theta) * (self.weight_decay / 2)
+        return loss, self.penalize(g, theta)
+
+    def descend(self, theta: Tensor, eta: float, direction: Tensor) -> None:
+        """Takes a step with decoupled decay: θ ← (1 − ηλ)θ − ηd."""
+        theta.blend(1 - eta * self.weight_decay, -eta, direction)
