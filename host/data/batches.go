@@ -3,6 +3,8 @@ package data
 import (
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/optzoo/optzoo/host/kernel"
 )
 
 // Streams is the number of independent sequences of batches: the steps' own, and the extra ones.
@@ -23,6 +25,7 @@ type Batches struct {
 
 	perEpoch, lastRows int
 	epochs             [Streams]permutation
+	fillings           [Streams]filling
 }
 
 // permutation caches the order of the examples in one epoch.
@@ -53,7 +56,20 @@ func (b *Batches) Layout() (rows, perEpoch, lastRows int) {
 // Fill writes a batch that depends only on the seed, step and which. Stream 0 has the step's own
 // batch and the others have extra ones; in file order, that is batch step+which. Once a stream
 // and dst have been used, Fill allocates nothing.
-func (b *Batches) Fill(step, which int, dst *Batch) {
+func (b *Batches) Fill(step, which int, dst *Batch) { b.begin(step, which, dst).Do(0, 1) }
+
+// FillOn is Fill on all of a pool's threads, where the batch is large enough to gain by it.
+func (b *Batches) FillOn(pool *kernel.Pool, step, which int, dst *Batch) {
+	const parallelFloats = 1 << 16
+	if job := b.begin(step, which, dst); len(dst.Inputs) < parallelFloats {
+		job.Do(0, 1)
+	} else {
+		pool.Run(job)
+	}
+}
+
+// begin chooses a batch's examples, and sizes dst for them.
+func (b *Batches) begin(step, which int, dst *Batch) *filling {
 	members, batch := b.set.members, (step+which)%b.perEpoch
 	if b.order.Shuffle {
 		members, batch = b.shuffled(step/b.perEpoch, which), step%b.perEpoch
@@ -62,13 +78,31 @@ func (b *Batches) Fill(step, which int, dst *Batch) {
 	members = members[first:min(first+b.order.Rows, len(members))]
 
 	b.set.size(dst, len(members))
-	random := generator(b.seed, forViews, which, step)
-	for i, row := range members {
+	b.fillings[which] = filling{b.set, members, b.order.Augment, generator(b.seed, forViews, which, step), dst}
+	return &b.fillings[which]
+}
+
+// filling is the job of copying chosen examples into a batch.
+type filling struct {
+	set     *Set
+	members []int32
+	augment bool
+	views   rand.PCG
+	dst     *Batch
+}
+
+// Do draws the views of the earlier examples too, so that no view depends on the number of workers.
+func (f *filling) Do(worker, workers int) {
+	from, to := kernel.Share(len(f.members), worker, workers)
+	random := f.views
+	for i, row := range f.members[:to] {
 		var seen view
-		if b.order.Augment {
+		if f.augment {
 			seen = randomView(&random)
 		}
-		b.set.put(dst, i, int(row), seen)
+		if i >= from {
+			f.set.put(f.dst, i, int(row), seen)
+		}
 	}
 }
 

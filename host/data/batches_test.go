@@ -3,6 +3,8 @@ package data
 import (
 	"slices"
 	"testing"
+
+	"github.com/optzoo/optzoo/host/kernel"
 )
 
 func must[T any](value T, err error) T {
@@ -92,6 +94,18 @@ func TestABatchDependsOnlyOnSeedStepAndStream(t *testing.T) {
 		if slices.Equal(first, other) {
 			t.Errorf("another %s gave the same batch", what)
 		}
+	}
+}
+
+func TestABatchIsTheSameOnAnyNumberOfThreads(t *testing.T) {
+	b := synthetic(cifar, 10, 32).Batches(Order{Rows: 31, Shuffle: true, Augment: true}, 1)
+	pool := kernel.NewPool(3)
+	defer pool.Close()
+	var alone, shared Batch
+	b.Fill(5, 1, &alone)
+	b.FillOn(pool, 5, 1, &shared)
+	if !slices.Equal(alone.Inputs, shared.Inputs) || !slices.Equal(alone.Targets, shared.Targets) {
+		t.Error("three threads filled another batch than one")
 	}
 }
 

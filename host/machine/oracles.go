@@ -52,7 +52,7 @@ func (m *Machine) batchIndex() int {
 
 func (m *Machine) batch(index int) *data.Batch {
 	if !m.current.filled[index] {
-		m.batcher.Fill(m.step, index, &m.batches[index])
+		m.batcher.FillOn(m.Pool, m.step, index, &m.batches[index])
 		m.current.filled[index] = true
 	}
 	return &m.batches[index]
