@@ -33,13 +33,14 @@ type jsonReport struct {
 }
 
 type jsonTask struct {
-	Name      string       `json:"name"`
-	Metric    suite.Metric `json:"metric"`
-	Target    *float64     `json:"target"`
-	Baseline  string       `json:"baseline"`
-	Steps     int          `json:"steps"`
-	FullSteps int          `json:"full_steps"`
-	Rows      []jsonRow    `json:"rows"`
+	Name        string       `json:"name"`
+	Metric      suite.Metric `json:"metric"`
+	Target      *float64     `json:"target"`
+	Baseline    string       `json:"baseline"`
+	Steps       int          `json:"steps"`
+	FullSteps   int          `json:"full_steps"`
+	TuningSteps int          `json:"tuning_steps,omitempty"`
+	Rows        []jsonRow    `json:"rows"`
 }
 
 type jsonRow struct {
@@ -47,6 +48,8 @@ type jsonRow struct {
 	Optimizer     string                        `json:"optimizer"`
 	NotApplicable string                        `json:"not_applicable,omitempty"`
 	Settings      map[string]string             `json:"settings,omitempty"`
+	Space         []store.Dimension             `json:"space,omitempty"`
+	Edges         []store.Edge                  `json:"edges,omitempty"`
 	Counts        map[store.Status]int          `json:"counts"`
 	Missing       int                           `json:"missing"`
 	Metrics       map[suite.Metric]*jsonSummary `json:"metrics"`
@@ -145,7 +148,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 		Tasks: []jsonTask{}, Profiles: r.profilesJSON(),
 	}
 	for _, task := range r.study.Tasks {
-		entry := jsonTask{task.Name, task.Metric, task.Goal, task.Baseline, task.Steps, task.FullSteps, []jsonRow{}}
+		entry := jsonTask{task.Name, task.Metric, task.Goal, task.Baseline, task.Steps, task.FullSteps, task.TuningSteps, []jsonRow{}}
 		for _, row := range task.Ranked {
 			entry.Rows = append(entry.Rows, rowJSON(row))
 		}
@@ -169,6 +172,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 func rowJSON(row *analysis.Row) jsonRow {
 	entry := jsonRow{
 		Label: row.Label, Optimizer: row.Optimizer, NotApplicable: row.NotApplicable, Settings: row.Settings,
+		Space: row.Space, Edges: row.Edges,
 		Counts: row.Counts, Missing: row.Missing, Metrics: map[suite.Metric]*jsonSummary{},
 		BestSoFar: numbers(row.BestSoFar()), Notes: allNotes(row), Trials: []jsonTrial{},
 	}
