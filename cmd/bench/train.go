@@ -148,6 +148,13 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 	if t.Optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
 		return nil, err
 	}
+	warnings, err := trial.CheckShipped(ctx, found, catalog, wanted.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		newMeter(a.stderr).Warn(warning)
+	}
 	if t.Settings, err = t.Optimizer.Resolve(trial.Shipped(found, wanted).Settings); err != nil {
 		return nil, err
 	}

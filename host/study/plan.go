@@ -68,6 +68,7 @@ func Plan(ctx context.Context, s *suite.Suite, options Options) (*Study, error) 
 		}
 		study.cells = append(study.cells, cells)
 	}
+	study.notes = append(study.notes, p.notes...)
 	return study, nil
 }
 
@@ -95,9 +96,10 @@ type planner struct {
 	suite    *suite.Suite
 	options  Options
 	manifest *store.Manifest
+	notes    []error
 }
 
-func (p planner) planTask(ctx context.Context, entry suite.Task, entrants []entrant, table *store.Task) ([]*cell, error) {
+func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []entrant, table *store.Task) ([]*cell, error) {
 	variant := Variant{
 		Source:    entry.Source,
 		Overrides: task.Overrides{Name: entry.Name, Precision: entry.Precision, Batch: entry.Batch, Layers: entry.Layers},
@@ -108,6 +110,9 @@ func (p planner) planTask(ctx context.Context, entry suite.Task, entrants []entr
 	}
 	variant.Source = found.Origin
 	if err := checkMetric(found, entry.Metric, p.manifest.Trials > 0); err != nil {
+		return nil, err
+	}
+	if err := p.checkShipped(ctx, found, entrants); err != nil {
 		return nil, err
 	}
 	steps := cmp.Or(entry.Steps, found.Steps)
@@ -141,8 +146,18 @@ func (p planner) planTask(ctx context.Context, entry suite.Task, entrants []entr
 	return cells, nil
 }
 
+func (p *planner) checkShipped(ctx context.Context, found *task.Task, entrants []entrant) error {
+	var running []string
+	for _, e := range entrants {
+		running = append(running, e.Parsed.Name)
+	}
+	warnings, err := trial.CheckShipped(ctx, found, p.options.Catalog, running...)
+	p.notes = append(p.notes, warnings...)
+	return err
+}
+
 // planRow resolves the settings of each tuning trial, and those to use if there is no winner.
-func (p planner) planRow(ctx context.Context, entry suite.Task, e entrant, c *cell) error {
+func (p *planner) planRow(ctx context.Context, entry suite.Task, e entrant, c *cell) error {
 	found, err := c.template.Variant.find()
 	if err != nil {
 		return err

@@ -52,11 +52,6 @@ func NewProbe(ctx context.Context, probe suite.Probe, problem *task.Problem, cat
 	return &Probe{Probe: probe, Fitter: fitter, Settings: settings}, nil
 }
 
-// Shipped lays the settings of an optimizer's spec over those that the task ships for it.
-func Shipped(t *task.Task, optimizer spec.Spec) spec.Spec {
-	return spec.Spec{Name: optimizer.Name, Settings: t.Shipped(optimizer.Name)}.With(optimizer.Settings)
-}
-
 // describe gives all that determines the probe, for a key.
 func (p *Probe) describe() string {
 	if p == nil {

@@ -32,14 +32,14 @@ func Unknown(kind, name string, choices []string) error {
 		return Errorf("unknown %s %q; there are none to choose from", kind, name)
 	}
 	hint := ""
-	if guess, ok := nearest(name, choices); ok {
+	if guess, ok := Nearest(name, choices); ok {
 		hint = fmt.Sprintf("; did you mean %q?", guess)
 	}
 	return Errorf("unknown %s %q%s (choices: %s)", kind, name, hint, strings.Join(choices, ", "))
 }
 
-// nearest finds the choice that a slip of the fingers could have turned into name.
-func nearest(name string, choices []string) (guess string, ok bool) {
+// Nearest finds the choice that a slip of the fingers could have turned into name.
+func Nearest(name string, choices []string) (guess string, ok bool) {
 	limit := min(len(name), 2+len(name)/3)
 	for _, choice := range choices {
 		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(choice), nil)
