@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func (a *app) dataSource() data.Source {
-	return data.Source{Dir: data.DefaultDir(), Offline: a.offline, Progress: a.stderr}
+	return data.Source{Dir: data.DefaultDir(), Mirror: os.Getenv("OPTZOO_MIRROR"), Offline: a.offline, Progress: a.stderr}
 }
 
 func (a *app) dataCommand() *cobra.Command {

@@ -13,6 +13,7 @@ import (
 // Source says where built-in data sets are kept, and whether missing ones may be fetched.
 type Source struct {
 	Dir      string // empty means DefaultDir
+	Mirror   string // the URL of a copy of a data folder, which replaces the published addresses
 	Offline  bool
 	Progress io.Writer // takes progress bars; may be nil
 }

@@ -71,6 +71,7 @@ type Content struct {
 // Cache is a folder of data sets.
 type Cache struct {
 	Dir      string
+	Mirror   string // the URL of a copy of such a folder, which replaces each bundle's URL
 	Offline  bool
 	Progress io.Writer // may be nil
 }

@@ -60,8 +60,9 @@ func (c Cache) fetchOnline(ctx context.Context, b Bundle) error {
 }
 
 func (c Cache) download(ctx context.Context, b Bundle) error {
+	base := c.baseURL(b)
 	if b.Archive.Name != "" {
-		content, err := c.get(ctx, b.URL+b.Archive.Name)
+		content, err := c.get(ctx, base+b.Archive.Name)
 		if err != nil {
 			return err
 		}
@@ -70,7 +71,19 @@ func (c Cache) download(ctx context.Context, b Bundle) error {
 		}
 		return c.unpack(b, content)
 	}
-	return c.installEach(b, func(name string) ([]byte, error) { return c.get(ctx, b.URL+name) })
+	return c.installEach(b, func(name string) ([]byte, error) { return c.get(ctx, base+name) })
+}
+
+// baseURL is the address of the folder that has the bundle's archive, or else its files.
+func (c Cache) baseURL(b Bundle) string {
+	if c.Mirror == "" {
+		return b.URL
+	}
+	top := strings.TrimSuffix(c.Mirror, "/") + "/"
+	if b.Archive.Name != "" || b.Folder == "" {
+		return top
+	}
+	return top + b.Folder + "/"
 }
 
 func (c Cache) installEach(b Bundle, get func(name string) ([]byte, error)) error {
