@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -39,11 +40,23 @@ func Decode(name string, content []byte, into any) error {
 	if !located {
 		return usage.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
 	}
-	line, _ := fault.Position()
+	line, column := fault.Position()
 	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
 		return usage.Errorf("%s:%d: %w", name, line, unknownKey(reflect.TypeOf(into), text, fault.Key()))
 	}
+	if found := characterAt(text, line, column); found >= utf8.RuneSelf && found != utf8.RuneError {
+		return usage.Errorf("%s:%d: found %#U; outside text in quotes, TOML takes only plain spaces, quotes and signs", name, line, found)
+	}
 	return usage.Errorf("%s:%d: %s", name, line, explain(reflect.TypeOf(into), fault))
+}
+
+// characterAt decodes a whole character, such as a word processor's quote, where the decoder names only its first byte.
+func characterAt(text []byte, line, column int) rune {
+	for range line - 1 {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	found, _ := utf8.DecodeRune(text[min(max(column-1, 0), len(text)):])
+	return found
 }
 
 // unknownKey finds the table that holds the stray key, to offer that table's keys. It searches

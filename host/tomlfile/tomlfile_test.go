@@ -33,6 +33,8 @@ func TestErrorsNameLineAndCure(t *testing.T) {
 		"batch = '8'":                            `a.toml:1: batch takes a whole number; found a TOML string`,
 		"[data]\ntarget = 'price'":               `a.toml:2: data.target takes a list in brackets, each item text in quotes`,
 		"batch = 1\nbatch = 2":                   `a.toml:2: `,
+		"\nname = “a”":                           `a.toml:2: found U+201C '“'`,
+		"batch =\u00a08":                         `a.toml:1: found U+00A0`,
 		"name = \n":                              `a.toml:1: `,
 		strings.Repeat("#", tomlfile.MaxBytes+1): `a.toml: larger than the limit of 1 MiB`,
 	} {
