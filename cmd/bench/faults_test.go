@@ -35,6 +35,8 @@ func TestACrashCostsOneTrialAndIsNotCached(t *testing.T) {
 	for _, c := range []struct{ fault, cause, stderr, patience string }{
 		{"panic", "", "the odd plugin's last words", "0"},
 		{"exit", "exit status 3", "", "0"},
+		{"size", "the number of rows is -1", "", "0"},
+		{"shape", "must be 16×1", "", "0"},
 		{"flood", "", "chatter", "0"},
 		{"hang", "hung", "", "2s"},
 	} {
@@ -48,6 +50,16 @@ func TestACrashCostsOneTrialAndIsNotCached(t *testing.T) {
 		}
 	}
 	d.start(args...).exits(0, "1 to run, 1 already stored")
+}
+
+func TestABadHandleCostsOneTrial(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": pairSuite})
+	d.start("run", "s.toml", "--out=out", "--plugin="+d.program("raw-plugin"), "--opt=raw", "--opt=sgdm").exits(1, "raw, seed 1: crashed")
+	results := finals(d.load("out"))
+	if !strings.Contains(results[0].Cause, "handle 999 is not among") || results[1].Status != store.OK {
+		t.Errorf("the cause is %q, and the next trial is %s", results[0].Cause, results[1].Status)
+	}
 }
 
 func TestATimeLimitEndsOneLongStep(t *testing.T) {

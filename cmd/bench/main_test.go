@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,9 +20,9 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 )
 
-// TestMain puts this binary on PATH as bench, and as a third-party plugin.
+// TestMain puts this binary on PATH as bench, and as two third-party plugins.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bench": main, "odd-plugin": serveOddPlugin})
+	testscript.Main(m, map[string]func(){"bench": main, "odd-plugin": serveOddPlugin, "raw-plugin": serveRawPlugin})
 }
 
 func TestScripts(t *testing.T) {
@@ -117,9 +118,9 @@ func (d desk) must(err error) {
 	}
 }
 
-// with returns the same desk, with more environment variables.
+// with returns the same desk, with more or other environment variables.
 func (d desk) with(env ...string) desk {
-	d.env = append(env[:len(env):len(env)], d.env...)
+	d.env = slices.Concat(d.env, env)
 	return d
 }
 

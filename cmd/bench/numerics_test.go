@@ -11,9 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/cpuid/v2"
 
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/store"
@@ -72,26 +75,26 @@ type fingerprint struct {
 func TestBitsChangeOnlyWithANumericsVersion(t *testing.T) {
 	t.Parallel()
 	sets := []string{kernel.ISA()}
-	if *updateNumerics {
+	if *updateNumerics || os.Getenv("OPTZOO_TEST_SLOW") != "" {
 		sets = map[string][]string{"avx512": {"avx512", "avx2"}, "avx2": {"avx2"}, "neon": {"neon"}}[kernel.ISA()]
 		sets = append(sets, "go")
 	}
 	for _, isa := range sets {
 		t.Run(isa, func(t *testing.T) {
-			path := filepath.Join("testdata", "numerics", runtime.GOARCH+"-"+isa+".json")
-			recorded := map[string]fingerprint{}
-			content, err := os.ReadFile(path)
-			if errors.Is(err, fs.ErrNotExist) && !*updateNumerics {
-				t.Skipf("there is no %s; make it with: %s", path, updateCommand)
-			} else if err == nil {
-				if err := json.Unmarshal(content, &recorded); err != nil {
-					t.Fatal(err)
-				}
+			d := newDesk(t, numericsFiles).with("OPTZOO_ISA=" + isa)
+			compute := func(out string) map[string]fingerprint {
+				d.start("run", "s.toml", "--out="+out, "--threads=1").exits(0)
+				return fingerprints(d.load(out))
+			}
+			path := filepath.Join("testdata", "numerics", arithmetic()+"-"+isa+".json")
+			recorded, computed := map[string]fingerprint{}, compute("out")
+			if content, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+				d.must(errors.Join(err, json.Unmarshal(content, &recorded)))
+			} else if !*updateNumerics {
+				t.Logf("there is no %s, so a second run stands in for it", path)
+				recorded = compute("again")
 			}
 
-			d := newDesk(t, numericsFiles).with("OPTZOO_ISA=" + isa)
-			d.start("run", "s.toml", "--out=out", "--threads=1").exits(0)
-			computed := fingerprints(d.load("out"))
 			for _, fault := range compareFingerprints(recorded, computed, *updateNumerics) {
 				t.Error(fault)
 			}
@@ -104,9 +107,37 @@ func TestBitsChangeOnlyWithANumericsVersion(t *testing.T) {
 	}
 }
 
+// arithmetic names what decides, beside the kernels, where Go code fuses a product with a sum:
+// the compiler does from GOAMD64=v3 on, and package math does if the processor can.
+func arithmetic() string {
+	name := runtime.GOARCH
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "GOAMD64" && setting.Value != "v1" {
+				name += setting.Value
+			}
+		}
+	}
+	if runtime.GOARCH == "amd64" && !cpuid.CPU.Supports(cpuid.AVX, cpuid.FMA3) {
+		name += "-nofma"
+	}
+	return name
+}
+
+func TestTheUsualProcessorsHaveTheirBitsRecorded(t *testing.T) {
+	for _, isa := range []string{"avx512", "avx2", "go"} {
+		if _, err := os.Stat(filepath.Join("testdata", "numerics", "amd64-"+isa+".json")); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func fingerprints(run *store.Run) map[string]fingerprint {
 	prints := map[string]fingerprint{}
 	for _, r := range finals(run) {
+		if strings.Contains(r.Key.OptimizerNumerics, "-") {
+			continue // a plugin on PATH, whose version ends in its hash
+		}
 		sum := sha256.Sum256(fmt.Append(nil, prints[r.Key.Optimizer].Bits, r.Status, r.Weights, r.Final))
 		prints[r.Key.Optimizer] = fingerprint{
 			Versions: fmt.Sprintf("host %d, optimizer %s", r.Key.HostNumerics, r.Key.OptimizerNumerics),

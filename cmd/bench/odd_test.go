@@ -23,10 +23,12 @@ func serveOddPlugin() {
 }
 
 // oddFlag gives bench the odd plugin.
-func (d desk) oddFlag() string {
-	path, err := exec.LookPath("odd-plugin")
+func (d desk) oddFlag() string { return "--plugin=" + d.program("odd-plugin") }
+
+func (d desk) program(name string) string {
+	path, err := exec.LookPath(name)
 	d.must(err)
-	return "--plugin=" + path
+	return path
 }
 
 // odd keeps state of each kind that a resumed trial must get back: a tensor, a scalar and a Go field.
@@ -54,7 +56,7 @@ func (o *odd) Setup(s *sdk.Setup) {
 
 func (o *odd) Step(s *sdk.Step) {
 	if s.T == faultStep {
-		misbehave(os.Getenv("ODD_FAULT"))
+		misbehave(s, os.Getenv("ODD_FAULT"))
 	}
 	o.calls++
 	o.velocity.Blend(0.9-o.drag, 1, s.Gradient())
@@ -72,8 +74,12 @@ func (o *odd) Step(s *sdk.Step) {
 	s.Params().AddScaled(rate.Neg(), o.velocity)
 }
 
-func misbehave(fault string) {
+func misbehave(s *sdk.Step, fault string) {
 	switch fault {
+	case "size":
+		s.Zeros(-1, 1)
+	case "shape":
+		s.Batch().LossAt(s.Params())
 	case "panic":
 		panic("the odd plugin's last words")
 	case "exit":

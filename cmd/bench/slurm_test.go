@@ -96,6 +96,23 @@ func TestSlurmCancelsOnCtrlC(t *testing.T) {
 	}
 }
 
+func TestSlurmResumesATaskThatWasCancelledWhileItRan(t *testing.T) {
+	c := newCluster(t)
+	args := []string{"run", "s.toml", c.oddFlag(), "--opt=odd", "--threads=1", "--checkpoint-every=1ns"}
+	onSlurm := slices.Concat(args, []string{"--executor=slurm", "--out=" + c.out})
+	running, pid := c.startHung(onSlurm...)
+	c.must(running.cmd.Process.Signal(os.Interrupt))
+	running.exits(1, "cancelled Slurm job")
+	c.await("the task to end", func() bool { return !isAlive(pid) && len(c.queue("%i", "running,completing")) == 0 })
+
+	c.start(onSlurm...).exits(0, "submitted 1 trials")
+	c.start(append(args, "--out=local")...).exits(0)
+	c.sameBits(c.load(c.out), c.load("local"))
+	if from := finals(c.load(c.out))[0].ResumedAt; from != faultStep {
+		t.Errorf("the trial went on from step %d, want %d", from, faultStep)
+	}
+}
+
 func TestSlurmNoticesLostTasks(t *testing.T) {
 	c := newCluster(t)
 	running, ids := c.hold()
