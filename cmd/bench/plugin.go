@@ -9,6 +9,6 @@ func (a *app) pluginCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.pluginCheckCommand())
+	cmd.AddCommand(a.pluginNewCommand(), a.pluginCheckCommand())
 	return cmd
 }
