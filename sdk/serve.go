@@ -24,6 +24,8 @@ func Serve(p Plugin) {
 	}
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
+	// A handshake written to a dead host would otherwise end the process before its socket is removed.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func(parent int) {
 		awaitOrphaning(parent)
 		terminated <- syscall.SIGTERM
@@ -38,7 +40,10 @@ func Serve(p Plugin) {
 	defer removeSocket()
 	go func() {
 		<-terminated
-		removeSocket()
+		// The socket may be made meanwhile, after a file that holds its name, and each can spoil one try.
+		for range 3 {
+			removeSocket()
+		}
 		os.Exit(1)
 	}()
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/optzoo/optzoo/host/store"
 )
@@ -36,13 +37,39 @@ func isAlive(pid int) bool {
 	return syscall.Kill(pid, 0) == nil && !strings.Contains(string(status), ") Z ")
 }
 
+// withSocketDir gives bench a temporary folder of its own, with a path so short that it keeps its sockets there.
+func (d desk) withSocketDir() (desk, string) {
+	sockets, err := os.MkdirTemp("/tmp", "optzoo")
+	d.must(err)
+	d.Cleanup(func() { _ = os.RemoveAll(sockets) })
+	return d.with("TMPDIR=" + sockets), sockets
+}
+
+func isEmpty(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) == 0
+}
+
+func TestNoSocketOutlivesAHostThatIsStoppedWhilePluginsStart(t *testing.T) {
+	t.Parallel()
+	d, sockets := newDesk(t, nil).withSocketDir()
+	for range 8 {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+			running := d.start("train", "waves.toml", "--opt=sgd")
+			for isEmpty(sockets) && !running.hasEnded() {
+				time.Sleep(100 * time.Microsecond) // a socket is there for less time than await sleeps
+			}
+			_ = running.cmd.Process.Signal(signal) // it may have ended
+			<-running.ended
+			d.await("the sockets to go after "+signal.String(), func() bool { return isEmpty(sockets) })
+		}
+	}
+}
+
 func TestAnInterruptedRunEndsWithTheSameBits(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, map[string]string{"s.toml": pairSuite})
-	sockets, err := os.MkdirTemp("/tmp", "optzoo") // short, so that bench keeps to it
-	d.must(err)
-	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
-	d = d.with("TMPDIR=" + sockets)
+	d, sockets := d.withSocketDir()
 	run := func(out string) []string {
 		return []string{"run", "s.toml", d.oddFlag(), "--checkpoint-every=1ns", "--out=" + out}
 	}
@@ -56,10 +83,7 @@ func TestAnInterruptedRunEndsWithTheSameBits(t *testing.T) {
 			running.exits(1, "interrupted", "the same command goes on")
 		}
 		<-running.ended
-		d.await("the plugin and its socket to go", func() bool {
-			left, _ := os.ReadDir(sockets)
-			return !isAlive(pid) && len(left) == 0
-		})
+		d.await("the plugin and its socket to go", func() bool { return !isAlive(pid) && isEmpty(sockets) })
 		if cut := d.load(out); cut.Complete || cut.Missing != 2 {
 			t.Errorf("after %v the run is complete: %t, with %d trials missing", signal, cut.Complete, cut.Missing)
 		}

@@ -15,3 +15,6 @@ func killAll(cmd *exec.Cmd) {
 		_ = cmd.Process.Kill()
 	}
 }
+
+// askToExit can't: Windows has no such signal. Nor does a plugin there have a socket file to remove.
+func askToExit(*exec.Cmd) bool { return false }

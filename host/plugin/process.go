@@ -23,6 +23,8 @@ const (
 	// Importing PyTorch from a cold network disk can take this long.
 	startTimeout = time.Minute
 	exitTimeout  = 2 * time.Second
+	// lastMoment is how long a process that is on its way out is waited for.
+	lastMoment = 250 * time.Millisecond
 	// The window bounds how far a plugin runs ahead of the host.
 	windowBytes = 256 << 10
 	// A socket's path has room for about a hundred bytes, of which the plugin adds forty.
@@ -139,12 +141,22 @@ func handshakeError(err error) error {
 	return fmt.Errorf("it did not start: %s", text)
 }
 
-// kill ends the process and its children at once, and waits for them.
+// kill ends the process and its children, and waits for them. One that is still
+// starting has a socket to remove, and is given a moment for that.
 func (p *process) kill() {
 	if !p.client.Exited() {
+		if askToExit(p.cmd) {
+			p.awaitExit()
+		}
 		killAll(p.cmd)
 	}
 	p.reap()
+}
+
+func (p *process) awaitExit() {
+	for deadline := time.Now().Add(lastMoment); !p.client.Exited() && time.Now().Before(deadline); {
+		time.Sleep(2 * time.Millisecond)
+	}
 }
 
 // close asks the process to exit, and reports whether it did so cleanly.
@@ -186,9 +198,7 @@ func (p *process) broken(err error) error {
 		return p.crash(reason)
 	}
 	// A dying process closes its socket first: let it finish its last words.
-	for deadline := time.Now().Add(250 * time.Millisecond); !p.client.Exited() && time.Now().Before(deadline); {
-		time.Sleep(2 * time.Millisecond)
-	}
+	p.awaitExit()
 	if p.client.Exited() {
 		return p.crash(fmt.Errorf("its process ended (%v)", p.cmd.ProcessState))
 	}
