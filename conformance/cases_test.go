@@ -1,0 +1,114 @@
+package conformance
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/weights"
+	"github.com/optzoo/optzoo/host/weights/safetensors"
+)
+
+const casesFolder = "../testdata/conformance"
+
+// cases holds a spec for each task and case.
+func cases() (specs map[string]map[string]string) {
+	if err := toml.Unmarshal(must(os.ReadFile(filepath.Join(casesFolder, "cases.toml"))), &specs); err != nil {
+		panic(err)
+	}
+	return specs
+}
+
+func TestWeightsMatchTheReference(t *testing.T) {
+	for name, specs := range cases() {
+		found := must(task.Find(filepath.Join(casesFolder, name+".toml")))
+		problem := must(found.Load(t.Context(), data.Source{Offline: true}))
+		for _, label := range slices.Sorted(maps.Keys(specs)) {
+			t.Run(name+"/"+label, func(t *testing.T) {
+				t.Parallel()
+				load := func(params, buffers []float32) error {
+					return weights.Load(firstWeights(name), problem.Model, params, buffers)
+				}
+				session := start(t, specs[label], plugin.Config{Problem: problem, Steps: found.Steps, Init: load})
+				advance(t, session, found.Steps)
+
+				saved, m := filepath.Join(t.TempDir(), "last.safetensors"), session.Machine()
+				if err := weights.Save(saved, problem.Model, m.Evaluated(), m.Buffers()); err != nil {
+					t.Fatal(err)
+				}
+				checkCase(t, name, label, saved)
+			})
+		}
+	}
+}
+
+func TestEveryOptimizerHasACase(t *testing.T) {
+	covered := map[string]bool{}
+	for _, specs := range cases() {
+		for _, text := range specs {
+			covered[must(spec.Parse(text)).Name] = true
+		}
+	}
+	for _, optimizer := range bundled() {
+		if !covered[optimizer.Name] {
+			t.Errorf("cases.toml has no case of %s", optimizer.Name)
+		}
+	}
+}
+
+func TestTheGeneratorGivesTheStoredCases(t *testing.T) {
+	python := os.Getenv("OPTZOO_TEST_PYTHON")
+	if python == "" {
+		t.Skip("set OPTZOO_TEST_PYTHON to an interpreter that has torch and safetensors")
+	}
+	fresh := t.TempDir()
+	if err := os.CopyFS(fresh, os.DirFS(casesFolder)); err != nil {
+		t.Fatal(err)
+	}
+	for name := range cases() {
+		if err := os.RemoveAll(filepath.Join(fresh, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, err := exec.CommandContext(t.Context(), python, filepath.Join(fresh, "reference", "make_cases.py")).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	for name, specs := range cases() {
+		for label := range specs {
+			checkCase(t, name, label, filepath.Join(fresh, name, label+".safetensors"))
+		}
+	}
+}
+
+func firstWeights(task string) string { return filepath.Join(casesFolder, task+".init.safetensors") }
+
+// checkCase holds each tensor of a file to 0.2% of the way that the reference moved it.
+func checkCase(t *testing.T, task, label, path string) {
+	t.Helper()
+	got, first := readTensors(path), readTensors(firstWeights(task))
+	for name, want := range readTensors(filepath.Join(casesFolder, task, label+".safetensors")) {
+		off, moved := floats.Distance(got[name], want, 2), floats.Distance(want, first[name], 2)
+		if !(off <= 2e-3*moved+1e-5) {
+			t.Errorf("%s/%s: %s is off by %.2g after moving %.2g", task, label, name, off, moved)
+		}
+	}
+}
+
+func readTensors(path string) map[string][]float64 {
+	file, tensors := bytes.NewReader(must(os.ReadFile(path))), map[string][]float64{}
+	for name, tensor := range must(safetensors.Read(file, file.Size())) {
+		tensors[name] = convert[float64](must(tensor.Float32s()))
+	}
+	return tensors
+}
