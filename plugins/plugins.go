@@ -18,7 +18,7 @@ import (
 	"github.com/optzoo/optzoo/sdk"
 )
 
-// All returns the bundled plugins. One that is listed here gets every test of the table in this package.
+// All returns the bundled plugins. One that is listed here gets the tests of package conformance.
 func All() []sdk.Plugin {
 	return []sdk.Plugin{
 		sgd.Plugin,

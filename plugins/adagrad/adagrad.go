@@ -24,7 +24,7 @@ type adagrad struct {
 
 func (o *adagrad) Declare(h *sdk.Hyperparameters) {
 	o.rate.Declare(h, 1e-4, 1)
-	h.Float(&o.eps, "eps", "ε, added to the root").Above(0)
+	h.Float(&o.eps, "eps", "ε, added to the root").AtLeast(rule.LeastEps)
 	o.decay.Declare(h)
 }
 

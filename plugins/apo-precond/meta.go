@@ -15,7 +15,7 @@ func (m *metaOptimizer) declare(h *sdk.Hyperparameters) {
 	h.Float(&m.rate, "meta_lr", "Adam's step size on A, B and S").AtLeast(0).SearchLog(3e-5, 3e-3)
 	h.Float(&m.adam.Beta2, "meta_beta2", "that Adam's β₂; try 0.9 where the loss falls by many orders").
 		AtLeast(0).Below(1)
-	h.Float(&m.adam.Eps, "meta_eps", "that Adam's ε").Above(0)
+	h.Float(&m.adam.Eps, "meta_eps", "that Adam's ε").AtLeast(rule.LeastEps)
 }
 
 // metaParameter is a matrix of the preconditioner. Each has an Adam of its own,

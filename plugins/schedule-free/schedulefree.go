@@ -34,7 +34,7 @@ func (o *adamw) Declare(h *sdk.Hyperparameters) {
 	o.rate.Declare(h, 1e-4, 1)
 	h.Float(&o.beta1, "beta1", "β₁, the average's share in the point where gradients are taken").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean square").AtLeast(0).Below(1)
-	h.Float(&o.eps, "eps", "ε, added to the root mean square").Above(0)
+	h.Float(&o.eps, "eps", "ε, added to the root mean square").AtLeast(rule.LeastEps)
 	o.decay.Declare(h)
 }
 

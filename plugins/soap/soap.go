@@ -44,7 +44,7 @@ func (o *soap) Declare(h *sdk.Hyperparameters) {
 	o.rate.Declare(h, 1e-5, 1e-1)
 	h.Float(&o.beta1, "beta1", "β₁, the decay of M").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of V, L and R").AtLeast(0).Below(1)
-	h.Float(&o.eps, "eps", "ε, added to the root mean square").Above(0)
+	h.Float(&o.eps, "eps", "ε, added to the root mean square").AtLeast(rule.LeastEps)
 	h.Int(&o.basisEvery, "basis_every", "steps from one power iteration to the next").AtLeast(1)
 	h.Int(&o.longestSide, "max_side", "a layer's side that is longer than this is not rotated").AtLeast(0)
 	o.decay.Declare(h)

@@ -10,6 +10,10 @@ import (
 	"github.com/optzoo/optzoo/sdk"
 )
 
+// LeastEps is the floor of an ε that guards a division. One much smaller is 0 in
+// float32, and a zero gradient would then give NaN.
+const LeastEps = 1e-36
+
 // Rule turns gradients into directions d, for steps θ ← θ − ηd.
 type Rule interface {
 	// Setup makes state, under the given name, for gradients in the shape of like.
@@ -86,7 +90,7 @@ func NewRMSprop() *RMSprop { return &RMSprop{Alpha: 0.99, Eps: 1e-8} }
 // Declare declares alpha and eps.
 func (r *RMSprop) Declare(h *sdk.Hyperparameters) {
 	h.Float(&r.Alpha, "alpha", "α, the decay of the mean square").AtLeast(0).Below(1)
-	h.Float(&r.Eps, "eps", "ε, added to the root mean square").Above(0)
+	h.Float(&r.Eps, "eps", "ε, added to the root mean square").AtLeast(LeastEps)
 }
 
 // Setup implements [Rule].
@@ -119,7 +123,7 @@ func NewAdam() *Adam { return &Adam{Beta1: 0.9, Beta2: 0.999, Eps: 1e-8} }
 func (r *Adam) Declare(h *sdk.Hyperparameters) {
 	h.Float(&r.Beta1, "beta1", "β₁, the decay of the mean").AtLeast(0).Below(1)
 	h.Float(&r.Beta2, "beta2", "β₂, the decay of the mean square").AtLeast(0).Below(1)
-	h.Float(&r.Eps, "eps", "ε, added to the root mean square").Above(0)
+	h.Float(&r.Eps, "eps", "ε, added to the root mean square").AtLeast(LeastEps)
 }
 
 // Setup implements [Rule].
