@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,11 +30,12 @@ func (a *app) checkPlugin(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	counts, all := map[plugincheck.Status]int{}, 0
+	counts, all, name := map[plugincheck.Status]int{}, 0, ""
 	for result := range plugincheck.Plugin(ctx, source) {
 		printCheck(a.stdout, result)
 		counts[result.Status]++
 		all++
+		name = cmp.Or(name, result.Optimizer)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -50,8 +52,8 @@ func (a *app) checkPlugin(ctx context.Context, path string) error {
 	if _, err := catalog.All(ctx); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "\n%d of %d checks passed, and none failed. Try: bench run quick --plugin %s --opt NAME --opt adam\n",
-		counts[plugincheck.Passed], all, path)
+	fmt.Fprintf(a.stdout, "\n%d of %d checks passed, and none failed. Try: bench run quick --plugin %s --opt %s --opt adam\n",
+		counts[plugincheck.Passed], all, path, name)
 	return nil
 }
 

@@ -35,6 +35,8 @@ const (
 
 	descriptionMend = "Give each optimizer and hyperparameter a name of its own, and keep each default and search range within its limits."
 
+	refusalMend = "See the reasons above. At its default settings, Setup must accept a small dense or convolutional model."
+
 	crashMend = "Mend the fault named above; OPTZOO_PLUGIN_LOG=1 shows all that the plugin prints."
 )
 
@@ -67,6 +69,7 @@ func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
 // ctx is done, or if the optimizer can't get through the first and simplest run.
 func Optimizer(ctx context.Context, optimizer *plugin.Optimizer) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
+		skipped := 0
 		for i, c := range checks {
 			err := c.run(ctx, optimizer)
 			if ctx.Err() != nil {
@@ -85,6 +88,15 @@ func Optimizer(ctx context.Context, optimizer *plugin.Optimizer) iter.Seq[Result
 			if !yield(result) {
 				return
 			}
+			if result.Status == Skipped {
+				skipped++
+			}
+		}
+		if skipped == len(checks) {
+			yield(Result{
+				Optimizer: optimizer.Name, Check: "applicability", Status: Failed,
+				Reason: "it applied to none of the models, so nothing was tested", Mend: refusalMend,
+			})
 		}
 	}
 }

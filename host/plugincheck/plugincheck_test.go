@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugincheck"
 	"github.com/optzoo/optzoo/sdk"
+	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // TestMain serves the named flawed plugin when this binary is started again.
@@ -21,6 +22,9 @@ func TestMain(m *testing.M) {
 	flaw := os.Args[2]
 	if flaw == "chatter" {
 		fmt.Println("hello")
+	}
+	if flaw == "version" {
+		proto.Handshake.ProtocolVersion = 99
 	}
 	sdk.Serve(sdk.Plugin{Name: "flawed", Optimizers: []sdk.Definition{{
 		Name:          "flawed",
@@ -51,6 +55,9 @@ func (o *flawed) Setup(s *sdk.Setup) {
 	if o.flaw == "refusal" && slices.ContainsFunc(s.Blocks(), func(b sdk.Block) bool { return b.Positions > 1 }) {
 		s.Refuse("dense layers only")
 	}
+	if o.flaw == "refusal of all" {
+		s.Refuse("never")
+	}
 }
 
 func (o *flawed) Step(s *sdk.Step) {
@@ -78,6 +85,7 @@ func TestEachFlawIsNamed(t *testing.T) {
 	for flaw, want := range map[string]struct{ verdicts, says string }{
 		"none":                 {"", ""},
 		"chatter":              {"FAIL handshake", `printed "hello"`},
+		"version":              {"FAIL handshake", "protocol version 99"},
 		"default out of range": {"FAIL description", `"lr"`},
 		"sign":                 {"FAIL descent", "the loss went from"},
 		"panic":                {"FAIL descent", "out of ideas"},
@@ -86,9 +94,14 @@ func TestEachFlawIsNamed(t *testing.T) {
 		"declared state":       {"skip resume", "restarts"},
 		"division":             {"FAIL zero gradients", "NaN"},
 		"shape":                {"FAIL odd shapes", "outside a 1×1 tensor"},
-		"refusal":              {"skip convolutions, skip 16 bits", "dense layers only"},
-		"rounded squares":      {"warn 16 bits", "Master"},
-		"exit code":            {"FAIL clean exit", "exit status 3"},
+		"refusal of all": {
+			"skip descent, skip repeatability, skip resume, skip zero gradients, skip odd shapes, " +
+				"skip convolutions, skip 16 bits, skip clean exit, FAIL applicability",
+			"nothing was tested",
+		},
+		"refusal":         {"skip convolutions, skip 16 bits", "dense layers only"},
+		"rounded squares": {"warn 16 bits", "Master"},
+		"exit code":       {"FAIL clean exit", "exit status 3"},
 	} {
 		t.Run(flaw, func(t *testing.T) {
 			t.Parallel()

@@ -12,7 +12,9 @@ package moreau
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -28,6 +30,21 @@ type Chain struct {
 	Start  []float64 // x₀
 	Stages []Stage
 	Cost   Cost
+}
+
+func (f Chain) check(w [][]float64, alpha float64) error {
+	missing := slices.IndexFunc(f.Stages, func(stage Stage) bool { return stage == nil })
+	switch {
+	case f.Cost == nil:
+		return errors.New("moreau: the chain has no Cost")
+	case missing >= 0:
+		return fmt.Errorf("moreau: stage %d is nil", missing)
+	case len(w) != len(f.Stages):
+		return fmt.Errorf("moreau: %d stages need as many slices of weights, not %d", len(f.Stages), len(w))
+	case !(alpha > 0) || math.IsInf(alpha, 1):
+		return fmt.Errorf("moreau: alpha is %g, and must be finite and above 0", alpha)
+	}
+	return nil
 }
 
 // Rule is a way to carry a vector λ back through a function φ at a point z.
@@ -87,11 +104,8 @@ func (o Options) check() error {
 // for each stage. It includes alpha, so a Moreau step subtracts it as it is.
 func Gradient(f Chain, w [][]float64, alpha float64, options Options) (value float64, gradient [][]float64, err error) {
 	s := solver[slice, *number]{algebra: plain{}, Options: options.withDefaults()}
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.check(), f.check(w, alpha)); err != nil {
 		return 0, nil, err
-	}
-	if len(w) != len(f.Stages) {
-		return 0, nil, fmt.Errorf("moreau: %d stages need as many slices of weights, not %d", len(f.Stages), len(w))
 	}
 
 	x, links := f.Start, make([]link[slice], len(w))
