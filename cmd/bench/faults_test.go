@@ -72,6 +72,11 @@ func TestATimeLimitEndsOneLongStep(t *testing.T) {
 	}
 	d.start(args...).exits(0, "0 to run")
 	d.start(append(args, "--time-limit=60ms")...).exits(0, "1 to run")
+
+	// So it does when the time goes in the plugin's own code.
+	if r := d.with("ODD_FAULT=hang").train(1, "waves.toml", d.oddFlag(), "--opt=odd", "--time-limit=200ms"); r.Status != store.Timeout {
+		t.Errorf("a sleeping plugin is %s: %s", r.Status, r.Cause)
+	}
 }
 
 func TestEvaluationIsOffTheClock(t *testing.T) {

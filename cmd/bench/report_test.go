@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/optzoo/optzoo/host/report"
 	rt "github.com/optzoo/optzoo/host/report/reporttest"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
@@ -84,6 +85,18 @@ func TestReportScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "results": writeMadeUpRuns, "damage": damageResult},
 	})
+}
+
+// host/report's tests open this run's page in Chromium.
+func TestThePageIsTheOneThatIsTestedInABrowser(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, nil)
+	d.must(rt.Write(d.path("out"), rt.Example()))
+	var want strings.Builder
+	d.must(report.New(d.load("out")).Write(&want, report.HTML))
+	if got := d.start("report", d.path("out"), "--format=html").exits(0).stdout.String(); got != want.String() {
+		t.Errorf("the page has %d bytes, and differs from the package's %d", len(got), want.Len())
+	}
 }
 
 func writeMadeUpRuns(ts *testscript.TestScript, _ bool, names []string) {

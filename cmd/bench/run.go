@@ -113,7 +113,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 }
 
 func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
-	found, err := suite.Find(suiteName)
+	found, err := findSuite(suiteName)
 	if err != nil {
 		return err
 	}

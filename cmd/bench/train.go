@@ -58,7 +58,7 @@ func (a *app) trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := task.Find(args[0])
+		found, err := findTask(args[0])
 		if err != nil {
 			return err
 		}

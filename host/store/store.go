@@ -80,6 +80,9 @@ type Run struct {
 
 // Load reads the latest run in a folder. Only a missing or damaged manifest is an error.
 func Load(dir string) (*Run, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, usage.Errorf("%s is a file; name the folder that `bench run --out` wrote", dir)
+	}
 	folder := Folder(dir)
 	manifest, err := readRecord[Manifest](folder.ManifestPath())
 	if errors.Is(err, fs.ErrNotExist) {

@@ -102,6 +102,9 @@ func findStray(holder reflect.Type, value any, suspects []string) (key string, c
 // explain words a value of the wrong type in TOML's terms, where the decoder uses Go's.
 func explain(root reflect.Type, fault *toml.DecodeError) string {
 	message := strings.TrimPrefix(fault.Error(), "toml: ")
+	if strings.Contains(message, "escape") {
+		return message + `; a path with backslashes goes in single quotes, as in 'C:\data\houses.csv'`
+	}
 	mismatch, ok := strings.CutPrefix(message, "cannot decode TOML ")
 	if !ok || len(fault.Key()) == 0 {
 		return message

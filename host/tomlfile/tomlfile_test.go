@@ -45,6 +45,15 @@ func TestErrorsNameLineAndCure(t *testing.T) {
 	}
 }
 
+func TestABackslashInAPathIsExplained(t *testing.T) {
+	for _, path := range []string{`C:\Users\me`, `data\houses.csv`} {
+		err := tomlfile.Decode("a.toml", []byte(`name = "`+path+`"`), new(file))
+		if err == nil || !strings.Contains(err.Error(), "single quotes") {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+}
+
 func TestFilesAsWindowsSavesThem(t *testing.T) {
 	const text = "name = 'häuser'\r\nbatch = 8\r\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
