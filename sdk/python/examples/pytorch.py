@@ -11,5 +11,6 @@ if __name__ == "__main__":
         adapt(torch.optim.Adam, "torch-adam"),
         adapt(torch.optim.NAdam, "torch-nadam"),
         adapt(torch.optim.LBFGS, "torch-lbfgs", max_iter=2, history_size=10, line_search_fn="strong_wolfe"),
+        adapt(torch.optim.Adafactor, "torch-adafactor"),
         name="pytorch",
     )

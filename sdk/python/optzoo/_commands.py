@@ -48,6 +48,12 @@ class Value:
     def __bool__(self) -> bool:
         raise TypeError("this value is in the host, which has yet to compute it; use `with s.when(...)`, or .read()")
 
+    def __eq__(self, other: object) -> bool:
+        # Python's own answer would be a silent False.
+        raise TypeError("the host has no test of equality; use < and >, or `~(a - b)` for scalars")
+
+    __hash__ = object.__hash__
+
 
 class Commands:
     """The list being written, and the way to the host."""

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import enum
-import sys
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 
 from optzoo import _hyperparameters
+from optzoo._fingerprint import fingerprint
 from optzoo._host import Setup, Step
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -40,7 +38,7 @@ class Optimizer(_hyperparameters.Tunable, ABC):
     needs: Sequence[Need] = ()
     """What a task must offer beyond losses and gradients."""
     numerics: int = 0
-    """Raise it to retire stored results. An edit to the file of the class, or of a base class, does so by itself."""
+    """Raise it to retire stored results. An edit to the plugin's own Python files does so by itself."""
     external_state: bool = False
     """State is kept outside the host: a broken trial starts again, and its memory is not counted."""
 
@@ -70,15 +68,6 @@ def describe(optimizer: Optimizer) -> wire.Optimizer:
         equations=optimizer.equations,
         hyperparameters=_hyperparameters.describe(optimizer),
         needs=[need.value for need in optimizer.needs],
-        numerics=_fingerprint(optimizer),
+        numerics=fingerprint(optimizer.numerics, optimizer._classes()),
         external_state=optimizer.external_state,
     )
-
-
-def _fingerprint(optimizer: Optimizer) -> int:
-    """Covers the rule's code. The host hashes only the file that it starts, which pip makes a mere launcher."""
-    checksum = zlib.crc32(str(optimizer.numerics).encode())
-    for cls in optimizer._classes():
-        if file := getattr(sys.modules.get(cls.__module__), "__file__", None):
-            checksum = zlib.crc32(Path(file).read_bytes(), checksum)
-    return checksum

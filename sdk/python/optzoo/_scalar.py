@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from numbers import Real
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from optzoo._commands import Commands, Value
 from optzoo._wire import optimizer_pb2 as wire
@@ -26,9 +26,7 @@ class Scalar(Value):
         return self._out.read([self])[0].scalar
 
     def _with(self, function: int, n: Number) -> Scalar:
-        if isinstance(n, Value) and not isinstance(n, Scalar):
-            return NotImplemented  # type: ignore[no-any-return]  # a tensor's reflected operator takes over
-        return calculate(self._out, function, self, n)
+        return _operator(self._out, function, self, n)
 
     def __add__(self, n: Number) -> Scalar:
         return self._with(wire.FUNCTION_ADD, n)
@@ -85,11 +83,7 @@ class Scalar(Value):
         return self._with(wire.FUNCTION_LESS, n)
 
     def __gt__(self, n: Number) -> Scalar:
-        return calculate(self._out, wire.FUNCTION_LESS, n, self)
-
-    def __eq__(self, other: object) -> bool:
-        # Python's own answer would be a silent False.
-        raise TypeError("the host has no test of equality; `~(a - b)` holds where a equals b")
+        return _operator(self._out, wire.FUNCTION_LESS, n, self)
 
     def __invert__(self) -> Scalar:
         return self.select(0, 1)
@@ -138,6 +132,16 @@ def operand(out: Commands, n: Number) -> int:
     if isinstance(n, float | int | Real):
         return out.constant(float(n))
     raise TypeError(f"a number or a Scalar belongs here, not a {type(n).__name__}")
+
+
+def _operator(out: Commands, function: int, a: Number, b: Number) -> Scalar:
+    if _is_tensor(a) or _is_tensor(b):
+        return cast(Scalar, NotImplemented)  # a tensor's reflected operator takes over
+    return calculate(out, function, a, b)
+
+
+def _is_tensor(n: object) -> bool:
+    return isinstance(n, Value) and not isinstance(n, Scalar)
 
 
 def make_scalar(out: Commands, op: int, *operands: int) -> Scalar:

@@ -1,6 +1,8 @@
 """Serves a `torch.optim.Optimizer` class as it is.
 
-optzoo.serve(optzoo.torch.adapt(torch.optim.NAdam, "nadam"))
+from optzoo.torch import adapt
+
+optzoo.serve(adapt(torch.optim.NAdam, "nadam"))
 """
 
 import inspect
@@ -44,6 +46,8 @@ def adapt(
         arguments: for the constructor. A number or flag is a new default, `optzoo.real` and its kin declare the
             hyperparameter in full, and anything else is passed as it is.
     """
+    if not isinstance(cls, type):
+        raise TypeError(f'adapt takes a class, as in adapt(torch.optim.Adam, "mine"), not a {type(cls).__name__}')
     if closure is None:
         declared = inspect.signature(cls.step).parameters.get("closure")
         closure = declared is not None and declared.default is declared.empty
@@ -70,8 +74,16 @@ class _Adapter(Optimizer):
     def setup(self, s: Setup) -> None:
         _behave_like_the_host(s)
         self._model = _Copies(s)
-        self._optimizer: Any = self._class(self._groups(self._model.named), **keywords(self._arguments))  # type: ignore[arg-type]
-        self._peaks = [group.get("lr") for group in self._optimizer.param_groups]
+        groups = list(self._groups(self._model.named))
+        if not groups:
+            s.refuse("it takes none of this model's parameters")
+            return
+        self._optimizer: Any = self._class(groups, **keywords(self._arguments))  # type: ignore[arg-type]
+        self._peaks: list[Any] = [group.get("lr") for group in self._optimizer.param_groups]
+
+        trained = {p for group in self._optimizer.param_groups for p in group["params"]}
+        if left_out := [name for name, p in self._model.named.items() if p not in trained]:
+            s.warn(f"{len(left_out)} of {len(self._model.named)} tensors are not trained, such as {left_out[0]}")
 
         # Schedule-free optimizers swap the parameters for an average in eval(), and back in train().
         self._average = None

@@ -1,0 +1,55 @@
+"""The tests run real plugins under a real bench: the one that BENCH names, or one built from this checkout."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SDK = Path(__file__).resolve().parents[1]
+ROOT = SDK.parents[1]
+EXAMPLES = SDK / "examples"
+PLUGINS = SDK / "tests" / "plugins"
+CONFORMANCE = ROOT / "testdata" / "conformance"
+
+
+class Bench:
+    def __init__(self, program):
+        self.program = program
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        self.env = os.environ | {"PATH": path, "PYTHONPATH": str(SDK)}
+
+    def run(self, *args, code=0, **env):
+        command = [self.program, "--offline", *map(str, args)]
+        call = subprocess.run(command, env=self.env | env, capture_output=True, encoding="utf-8")
+        assert call.returncode == code, call.stdout + call.stderr
+        return call
+
+    def train(self, task, spec, *flags, plugin=None, **options):
+        """Trains a conformance task, given by name, or a task file, and returns the result."""
+        if isinstance(task, str):
+            flags += ("--init", CONFORMANCE / f"{task}.init.safetensors")
+            task = CONFORMANCE / f"{task}.toml"
+        if plugin:
+            flags += ("--plugin", plugin)
+        return json.loads(self.run("train", task, "--opt", spec, "--threads=1", "--json", *flags, **options).stdout)
+
+
+@pytest.fixture(scope="session")
+def bench(tmp_path_factory):
+    program = os.environ.get("BENCH")
+    if not program:
+        program = tmp_path_factory.mktemp("bin") / "bench"
+        subprocess.run(["go", "build", "-o", program, "./cmd/bench"], cwd=ROOT, check=True)
+    return Bench(program)
+
+
+@pytest.fixture
+def half_task(tmp_path):
+    """dense-mse in bfloat16."""
+    text = (CONFORMANCE / "dense-mse.toml").read_text().replace("dense-mse.csv", str(CONFORMANCE / "dense-mse.csv"))
+    task = tmp_path / "half.toml"
+    task.write_text('precision = "bfloat16"\n' + text)
+    return task

@@ -1,0 +1,79 @@
+#!/usr/bin/env python3
+"""The bundled first-order optimizers again, and others that each use one part of the SDK."""
+
+import os
+import time
+
+import optzoo
+from optzoo import rule
+
+
+class Descent(optzoo.Optimizer):
+    rate = rule.Rate(1e-2)
+    decay = rule.Decay()
+
+    def __init__(self, name, direction):
+        self.name, self.direction = name, direction
+
+    def setup(self, s):
+        self.direction.setup(s, "rule", s.params.shape)
+
+    def step(self, s):
+        if self.name == "my-adamw":
+            self.decay.descend(s.params, self.rate.at(s), self.direction.direction(s.t, s.gradient()))
+        else:
+            _, g = self.decay.objective(s.batch, s.params)
+            s.params.add_scaled_(-self.rate.at(s), self.direction.direction(s.t, g))
+
+
+class Direct(optzoo.Optimizer):
+    """Gradient descent in NumPy, through an array that outlives a later wait."""
+
+    name = "direct"
+
+    def step(self, s):
+        theta = s.params.numpy()
+        theta -= s.gradient().numpy() / 16
+
+
+class Reporter(optzoo.Optimizer):
+    name = "reporter"
+    refuse = optzoo.switch(False, "say that it does not apply")
+
+    def setup(self, s):
+        if self.refuse:
+            s.refuse("it was told not to")
+        self.count = s.state_scalar("count", 10)
+        s.evaluate_at(s.state("first", s.params.shape).set(s.params))
+
+    def step(self, s):
+        s.params -= s.gradient() / 16
+        self.count += 1
+        s.record("count", self.count)
+
+
+class FullBatch(Direct):
+    name = "full-batch"
+    needs = (optzoo.Need.FULL_BATCH,)
+
+
+class Broken(optzoo.Optimizer):
+    name = "broken"
+
+    def step(self, s):
+        print("last words")
+        raise ZeroDivisionError("on purpose")
+
+
+class Stuck(optzoo.Optimizer):
+    name = "stuck"
+
+    def step(self, s):
+        os.write(os.open(os.environ["LIFELINE"], os.O_WRONLY), b"stuck")
+        time.sleep(600)
+
+
+if __name__ == "__main__":
+    rules = {"sgd": rule.SGD, "sgdm": rule.Momentum, "rmsprop": rule.RMSprop, "adam": rule.Adam, "adamw": rule.Adam}
+    descents = [Descent(f"my-{name}", direction()) for name, direction in rules.items()]
+    optzoo.serve(*descents, Direct(), Reporter(), FullBatch(), Broken(), Stuck())

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+from conftest import EXAMPLES, PLUGINS, SDK
+
+from optzoo._wire import optimizer_pb2 as wire
+
+ASSORTED = PLUGINS / "assorted.py"
+
+
+@pytest.mark.parametrize(
+    ("probe", "task"),
+    [
+        *((probe, "dense-mse") for probe in ("elementwise", "scalars", "matrices", "views", "control_flow")),
+        *((probe, "dense-mse") for probe in ("long_step", "derivatives", "stages", "mistakes")),
+        ("layers", "conv-batchnorm"),
+    ],
+)
+def test_probe(bench, probe, task):
+    result = bench.train(task, probe, "--steps=1", plugin=PLUGINS / "probes.py")
+    assert result["warnings"] == [f"{probe} held"]
+
+
+def test_the_sdk_uses_all_of_the_protocol():
+    source = "".join(file.read_text("utf-8") for file in (SDK / "optzoo").glob("*.py"))
+    names = {name for enum in (wire.Op, wire.Function, wire.Need, wire.Kind) for name in enum.DESCRIPTOR.values_by_name}
+    assert {name for name in names if "UNSPECIFIED" not in name} <= set(re.findall(r"wire\.(\w+)", source))
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "sgd:lr=0.05,schedule=step,weight_decay=0.01",
+        "sgdm:lr=0.02,momentum=0.8,nesterov=true,schedule=cosine,warmup=3",
+        "rmsprop:lr=0.003,alpha=0.9",
+        "adam:lr=0.01,beta1=0.8,eps=1e-4",
+        "adamw:lr=0.01,weight_decay=0.1",
+    ],
+)
+def test_rules_give_the_bits_of_the_go_ones(bench, half_task, spec):
+    for task in ("conv-batchnorm", half_task):
+        ours, bundled = bench.train(task, f"my-{spec}", plugin=ASSORTED), bench.train(task, spec)
+        assert ours["weights"] == bundled["weights"]
+        assert ours["memory"]["kept"] == bundled["memory"]["kept"]
+
+
+def test_the_description_is_that_of_the_go_sdk(bench):
+    def table(name):
+        listing = bench.run("list", name, "--plugin", EXAMPLES / "adam.py").stdout
+        return listing[listing.index("  key") :].strip().split("\n\n")[0]
+
+    assert table("python-adam") == table("adam")
+
+
+def test_writes_to_arrays_reach_the_host_and_are_rounded(bench, half_task):
+    for task in ("dense-mse", half_task):
+        assert bench.train(task, "direct", plugin=ASSORTED)["weights"] == bench.train(task, "sgd:lr=0.0625")["weights"]
+
+
+def test_curves_and_evaluated_weights(bench):
+    result = bench.train("dense-mse", "reporter", "--steps=3", plugin=ASSORTED)
+    assert result["curves"]["count"]["values"] == [11, 12, 13]
+    assert result["train_loss"] == bench.train("dense-mse", "sgd", "--steps=0")["train_loss"]

@@ -1,0 +1,90 @@
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from conftest import CONFORMANCE, EXAMPLES, PLUGINS, SDK
+
+ASSORTED = PLUGINS / "assorted.py"
+TASK = CONFORMANCE / "dense-mse.toml"
+# It only turns a hang into a failure.
+PATIENCE_SECONDS = 60
+
+
+def test_a_plugin_with_a_blob_passes_every_check(bench):
+    lines = bench.run("plugin", "check", PLUGINS / "counter.py").stdout.split("\n\n")[0].splitlines()
+    assert {line.split()[0] for line in lines} == {"ok"}
+    assert any("resume" in line for line in lines)
+
+
+def test_an_exception_is_shown_with_what_was_printed(bench):
+    call = bench.run("train", TASK, "--plugin", ASSORTED, "--opt=broken", code=1, OPTZOO_PLUGIN_LOG="1")
+    assert "last words" in call.stderr
+    assert "ZeroDivisionError: on purpose" in call.stderr
+
+
+@pytest.mark.parametrize(("spec", "reason"), [("reporter:refuse=true", "told not to"), ("full-batch", "batch")])
+def test_an_optimizer_may_not_apply(bench, spec, reason):
+    call = bench.run("train", TASK, "--plugin", ASSORTED, "--opt", spec, code=1)
+    assert reason in call.stderr
+
+
+def test_divergence_is_no_crash(bench):
+    assert bench.train("dense-mse", "my-sgd:lr=1e6", "--steps=5000", plugin=ASSORTED)["status"] == "diverged"
+
+
+def test_a_person_who_starts_a_plugin_is_told_what_it_is(bench):
+    call = subprocess.run([EXAMPLES / "adam.py"], env=bench.env, capture_output=True, text=True)
+    assert call.returncode == 2
+    assert "bench plugin check" in call.stderr
+
+
+@pytest.mark.parametrize("launcher", ["exec {}", "{}; exit"], ids=["child", "grandchild"])
+def test_a_plugin_dies_with_its_host_and_leaves_nothing(bench, tmp_path, launcher):
+    plugin, lifeline = tmp_path / "launcher", tmp_path / "lifeline"
+    plugin.write_text("#!/bin/sh\n" + launcher.format(f"'{ASSORTED}'"))
+    plugin.chmod(0o755)
+    os.mkfifo(lifeline)
+    pipe = os.open(lifeline, os.O_RDONLY | os.O_NONBLOCK)
+
+    def hear():
+        assert select.select([pipe], [], [], PATIENCE_SECONDS)[0]
+        return os.read(pipe, 100)
+
+    with tempfile.TemporaryDirectory() as sockets:
+        env = bench.env | {"LIFELINE": str(lifeline), "PLUGIN_UNIX_SOCKET_DIR": sockets}
+        with subprocess.Popen([bench.program, "train", TASK, "--plugin", plugin, "--opt=stuck"], env=env) as host:
+            try:
+                assert hear() == b"stuck"
+            finally:
+                host.kill()
+        assert hear() == b"", "the pipe closes when the plugin's process ends"
+        assert list(Path(sockets).iterdir()) == []
+
+
+def test_an_edit_to_an_imported_file_retires_results(bench, tmp_path):
+    plugin, helper = tmp_path / "plugin.py", tmp_path / "helper.py"
+    plugin.write_text((EXAMPLES / "adam.py").read_text().replace("import optzoo", "import helper, optzoo"))
+    plugin.chmod(0o755)
+
+    def numerics(helper_text):
+        helper.write_text(helper_text)
+        return bench.train("dense-mse", "python-adam", "--steps=1", plugin=plugin)["key"]["optimizer_numerics"]
+
+    assert numerics("A = 1") == numerics("A = 1") != numerics("A = 2")
+
+
+def test_the_installed_package_is_whole(bench, tmp_path):
+    source, target = tmp_path / "source", tmp_path / "target"
+    shutil.copytree(SDK, source, ignore=shutil.ignore_patterns("build", "*.egg-info"))
+    offline = ["--no-build-isolation", "--no-deps", "--no-index"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *offline, "--target", target, source], check=True)
+
+    assert (target / "optzoo" / "py.typed").exists()
+    assert (target / "optzoo" / "_wire" / "optimizer_pb2.pyi").exists()
+    result = bench.train("dense-mse", "python-adam", plugin=EXAMPLES / "adam.py", PYTHONPATH=str(target))
+    assert result["weights"] == bench.train("dense-mse", "adam")["weights"]

@@ -1,0 +1,134 @@
+import sys
+from functools import partial
+
+import pytest
+import tomllib
+import torch
+from conftest import CONFORMANCE, EXAMPLES, PLUGINS
+from safetensors.torch import load_file
+
+import optzoo
+from optzoo._hyperparameters import configured, describe
+from optzoo._signature import Arguments, keywords
+from optzoo.torch import adapt
+
+sys.path.append(str(CONFORMANCE / "reference"))
+import train as reference
+
+PYTORCH, ADAPTED = EXAMPLES / "pytorch.py", PLUGINS / "adapted.py"
+TASKS = sorted(tomllib.loads((CONFORMANCE / "cases.toml").read_text()))
+
+
+@pytest.fixture
+def weights(bench, tmp_path):
+    def trained(task, spec, *flags, plugin=None):
+        result = bench.train(task, spec, "--save", tmp_path / "w.safetensors", *flags, plugin=plugin)
+        assert result["status"] == "ok"
+        return {name: w.clone() for name, w in load_file(tmp_path / "w.safetensors").items()}
+
+    return trained
+
+
+def assert_same_training(task, got, want, share=2e-3):
+    """By default, the tolerance of the conformance cases: a share of how far each tensor moved."""
+    first = load_file(CONFORMANCE / f"{task}.init.safetensors")
+    assert any(not torch.equal(want[name], first[name]) for name in first)
+    for name in first:
+        assert (got[name] - want[name]).norm() <= share * (want[name] - first[name]).norm() + 1e-5, name
+
+
+def in_pytorch_alone(name, make_optimizer, steps):
+    path = CONFORMANCE / f"{name}.toml"
+    task = tomllib.loads(path.read_text())
+    x, y = reference.read_data(path, task)
+    model = reference.build_model(task, x)
+    model.load_state_dict(load_file(CONFORMANCE / f"{name}.init.safetensors"), strict=False)
+    problem, optimizer = reference.Problem(model, task["loss"], None), make_optimizer(model.parameters())
+    batches = list(zip(x.split(task["batch"]), y.split(task["batch"]), strict=True))
+
+    def closure(x, y):
+        model.zero_grad()
+        loss = problem.loss(model(x), y)
+        loss.backward()
+        return loss
+
+    for t in range(steps):
+        optimizer.step(partial(closure, *batches[t % len(batches)]))
+    return reference.state(model)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_adam_matches_the_bundled_one(weights, task):
+    settings = "lr=0.01,beta1=0.9,beta2=0.999,eps=1e-4"
+    if task == "conv-batchnorm":
+        # A bias before batch-norm has no gradient but rounding noise, which Adam magnifies. Decay gives it a real one.
+        settings += ",weight_decay=0.01"
+    got = weights(task, f"torch-adam:{settings}", plugin=PYTORCH)
+    assert_same_training(task, got, weights(task, f"adam:{settings}"))
+
+
+def test_the_rate_follows_the_schedule(weights):
+    settings = "lr=0.01,beta1=0.5,eps=1e-4,weight_decay=0.1,schedule=cosine,warmup=3"
+    got = weights("dense-mse", f"torch-adam:{settings}", plugin=PYTORCH)
+    assert_same_training("dense-mse", got, weights("dense-mse", f"adam:{settings}"))
+
+
+def test_lbfgs_searches_by_its_closure(weights):
+    lbfgs = partial(torch.optim.LBFGS, max_iter=4, history_size=10, line_search_fn="strong_wolfe")
+    got = weights("dense-mse", "torch-lbfgs:max_iter=4", "--steps=4", plugin=PYTORCH)
+    assert_same_training("dense-mse", got, in_pytorch_alone("dense-mse", lbfgs, 4))
+
+
+def test_adafactor_sees_the_shapes_of_matrices_and_kernels(weights):
+    got = weights("conv", "torch-adafactor", "--steps=6", plugin=PYTORCH)
+    assert_same_training("conv", got, in_pytorch_alone("conv", torch.optim.Adafactor, 6))
+
+
+def test_muon_trains_the_matrices_that_it_is_given(bench, tmp_path):
+    def muon(params):
+        return torch.optim.Muon([p for p in params if p.ndim == 2], lr=0.02)
+
+    saved = tmp_path / "w.safetensors"
+    result = bench.train("dense-mse", "torch-muon:lr=0.02", "--steps=3", "--save", saved, plugin=ADAPTED)
+    assert_same_training("dense-mse", load_file(saved), in_pytorch_alone("dense-mse", muon, 3))
+    assert result["warnings"] == ["3 of 6 tensors are not trained, such as 0.bias"]
+    assert result["memory"]["uncounted"]
+
+
+def test_a_model_with_nothing_to_train_is_refused(bench):
+    call = bench.run("train", "rosenbrock", "--plugin", ADAPTED, "--opt=torch-muon", code=1)
+    assert "none of this model's parameters" in call.stderr
+
+
+def test_eval_gives_the_weights_that_are_saved(weights):
+    doubled = {name: 2 * w for name, w in weights("dense-mse", "averaged:lr=0.05", plugin=ADAPTED).items()}
+    assert_same_training("dense-mse", doubled, weights("dense-mse", "sgd:lr=0.05"))
+
+
+def test_draws_follow_the_seed(bench):
+    first, again, other = (bench.train("dense-mse", "noisy", f"--seed={seed}", plugin=ADAPTED) for seed in (1, 1, 2))
+    assert first["weights"] == again["weights"] != other["weights"]
+
+
+@pytest.mark.parametrize("name", sorted(set(torch.optim.__all__) - {"Optimizer", "lr_scheduler", "swa_utils"}))
+def test_each_class_gets_back_its_own_defaults(name):
+    cls, params = getattr(torch.optim, name), [torch.nn.Parameter(torch.ones(2, 2))]
+    arguments = Arguments(cls, {})
+    defaults = {h.name: h.default for h in describe(arguments)}
+    assert "lr" in defaults
+    assert cls(params, **keywords(configured(arguments, defaults))).defaults == cls(params).defaults
+
+
+def test_an_argument_is_a_default_a_declaration_or_fixed():
+    eps = optzoo.real(1e-6, "ε", search_log=(1e-9, 1e-3))
+    described = {h.name: h for h in describe(adapt(torch.optim.Adam, "a", lr=0.5, eps=eps, foreach=True))}
+    assert (described["lr"].default, described["lr"].search.high) == ("0.5", 50)
+    assert described["eps"].search.low == 1e-9
+    assert "foreach" not in described
+
+
+def test_wrong_calls_are_explained():
+    with pytest.raises(TypeError, match=r"Adam: .*'bettas'"):
+        adapt(torch.optim.Adam, "a", bettas=(0.9, 0.9))
+    with pytest.raises(TypeError, match="takes a class"):
+        adapt(torch.optim.Adam([torch.ones(1)]), "a")
