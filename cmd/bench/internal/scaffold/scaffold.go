@@ -47,7 +47,7 @@ func (p Plugin) Commands() []string {
 	var build []string
 	switch {
 	case p.Language == "python":
-		build = []string{"python3 -m venv .venv && . .venv/bin/activate", "pip install -r requirements.txt"}
+		build = []string{"python3 -m venv .venv", ". .venv/bin/activate", "pip install -r requirements.txt"}
 	case p.SDK.Checkout == "":
 		build = []string{"go mod tidy", "go build"}
 	default:
