@@ -11,16 +11,23 @@ import (
 	"github.com/optzoo/optzoo/host/nn"
 )
 
-// The plugin checks and the command's tests cover each optimizer's defaults. These are the settings at the ends of their ranges.
-var extremes = []string{
-	"kfac:damping=1e-300", "kfac:damping=1e-12,decay=0,inverse_every=1", "ekfac:damping=1e-300", "ekfac:decay=0,inverse_every=1",
-	"shampoo:eps=1e-300,inverse_every=1", "soap:basis_every=1", "soap:eps=1e-36",
-	"adam:eps=1e-36", "rmsprop:eps=1e-36", "adagrad:eps=1e-36", "schedule-free-adamw:eps=1e-36",
-	"apo-precond:meta_eps=1e-36,interval=1", "apo-precond:fsd=0,wsd=0", "apo-lr:fsd=0,wsd=0,base=adam",
-	"hessian-free:damping=0,lr=0.1", "natural-gradient:damping=0", "ppm:fsd=0,wsd=0",
-	"moreau:inner=bb,iters=5", "moreau:inner=bb,iters=5,weight=ibp,gamma=0", "m-adam:gamma=0",
-	"lbfgs:min_curvature=0", "lbfgs:min_curvature=0,line_search=none",
-}
+// The plugin checks and the command's tests cover each optimizer's defaults. These are settings at the ends of their ranges.
+var (
+	// A clip, a graft or a trust region bounds these optimizers' steps, however singular their matrices.
+	bounded = []string{
+		"kfac:damping=1e-300", "kfac:damping=1e-12,decay=0,inverse_every=1",
+		"ekfac:damping=1e-300", "ekfac:decay=0,inverse_every=1",
+		"shampoo:eps=1e-300,inverse_every=1", "soap:basis_every=1", "ppm:fsd=0,wsd=0",
+	}
+	// These turn a safeguard off, so that rounding noise may make them diverge. A zero gradient has none.
+	unguarded = []string{
+		"adam:eps=1e-36", "rmsprop:eps=1e-36", "adagrad:eps=1e-36", "schedule-free-adamw:eps=1e-36", "soap:eps=1e-36",
+		"apo-precond:meta_eps=1e-36,fsd=0,wsd=0,interval=1", "apo-lr:fsd=0,wsd=0,base=adam",
+		"hessian-free:damping=0", "natural-gradient:damping=0",
+		"moreau:inner=bb,iters=5,weight=ibp,gamma=0", "m-adam:gamma=0",
+		"lbfgs:min_curvature=0", "lbfgs:min_curvature=0,line_search=none",
+	}
+)
 
 func TestAZeroGradientMovesNothingAtAnySetting(t *testing.T) {
 	n := network{widths: []int{3, 4, 2}, tanh: true, loss: nn.MSE}.drawn(4, 1)
@@ -28,7 +35,7 @@ func TestAZeroGradientMovesNothingAtAnySetting(t *testing.T) {
 	for _, y := range n.targets[0] {
 		clear(y)
 	}
-	for _, optimizer := range extremes {
+	for _, optimizer := range slices.Concat(bounded, unguarded) {
 		t.Run(optimizer, func(t *testing.T) {
 			t.Parallel()
 			if got := advance(t, start(t, optimizer, n.config(1)), 12); !slices.Equal(got, n.theta) {
@@ -52,9 +59,9 @@ func TestAnEpsilonThatFloat32WouldLoseIsRefused(t *testing.T) {
 }
 
 // Two examples give factors of rank two, in a layer 24 wide.
-func TestLowRankFactorsGiveNoNaNAtAnySetting(t *testing.T) {
+func TestLowRankFactorsAndTinyDampingGiveNoNaN(t *testing.T) {
 	n := network{widths: []int{3, 24, 2}, tanh: true, loss: nn.MSE}.drawn(2, 1)
-	for _, optimizer := range extremes {
+	for _, optimizer := range bounded {
 		t.Run(optimizer, func(t *testing.T) {
 			t.Parallel()
 			if size := floats.Norm(advance(t, start(t, optimizer, n.config(1)), 25), 2); !(size < math.Inf(1)) {

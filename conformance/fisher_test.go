@@ -24,7 +24,11 @@ func TestSampledKFACMatchesTheExactFisher(t *testing.T) {
 			want = append(want, solve(1, F.Slice(from, to, from, to), 1e-5, g[from:to])...)
 		}
 		update := func(optimizer string) []float64 {
-			return nextUpdate(t, start(t, optimizer+",lr=1,clip=0", n.config(repeats)))
+			delta := nextUpdate(t, start(t, optimizer+",lr=1,clip=0", n.config(repeats)))
+			if n.loss == nn.CrossEntropy {
+				return n.centred(delta)
+			}
+			return delta
 		}
 		checkClose(t, fmt.Sprint("kfac under ", n.loss), update("kfac:damping=1e-8"), want, 0.03)
 		checkClose(t, fmt.Sprint("ekfac under ", n.loss), update("ekfac:damping=1e-4"), want, 0.03)

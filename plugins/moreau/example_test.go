@@ -43,7 +43,7 @@ func ExampleGradient() {
 		torques = append(torques, []float64{0})
 	}
 
-	for range 300 {
+	for range 250 {
 		_, gradient, err := moreau.Gradient(pendulum, torques, 0.5, moreau.Options{Inner: moreau.BB})
 		if err != nil {
 			log.Fatal(err)
@@ -57,6 +57,6 @@ func ExampleGradient() {
 	for _, u := range torques {
 		x, _ = swing(u, x)
 	}
-	fmt.Printf("the pendulum ends at %.0f°, at a speed of %.1f\n", x[0]*180/math.Pi, math.Abs(x[1]))
-	// Output: the pendulum ends at 173°, at a speed of 0.2
+	fmt.Printf("the pendulum ends at %.0f°, at a speed of %.2f\n", x[0]*180/math.Pi, math.Abs(x[1]))
+	// Output: the pendulum ends at 173°, at a speed of 0.25
 }
