@@ -50,6 +50,9 @@ func (a *app) newPlugin(name, language, checkout string) error {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Wrote %s, on %v. Next:\n\n  cd %s\n  %s\n", name, source, name, strings.Join(p.Commands(), "\n  "))
+	if language == "python" && source.Checkout != "" {
+		fmt.Fprintln(a.stdout, "\nIf python3 already has grpcio, protobuf and NumPy, there is nothing to install: go straight to the check.")
+	}
 	return nil
 }
 

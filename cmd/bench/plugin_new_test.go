@@ -60,7 +60,6 @@ func TestANewPythonPluginPassesItsOwnTest(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil).withPython()
 	d.start("plugin", "new", "mine", "--lang=python").exits(0)
-	d = d.with("PYTHONPATH=" + filepath.Join(d.checkout(), "sdk", "python"))
 	d.dir = d.path("mine")
 	d.startProgram(os.Getenv("OPTZOO_TEST_PYTHON"), "-m", "unittest").exits(0, "Ran 1 test")
 }

@@ -81,10 +81,13 @@ func (SDK) Module() string { return module }
 // Go returns the Go version for a plugin's go.mod. `go mod tidy` raises it to that of a published SDK.
 func (s SDK) Go() string { return cmp.Or(s.goVersion, "1.26") }
 
+// PythonPath returns the folder that holds a checkout's Python package.
+func (s SDK) PythonPath() string { return filepath.Join(s.Checkout, "sdk", "python") }
+
 // PythonURL returns where pip finds the Python package.
 func (s SDK) PythonURL() string {
 	if s.Checkout != "" {
-		return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(s.Checkout), "sdk/python")}).String()
+		return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(s.PythonPath()))}).String()
 	}
 	repository := "git+https://" + module
 	if commit := pseudoVersion.FindStringSubmatch(s.Version); commit != nil {
