@@ -123,7 +123,7 @@ func (r *run) grant(ctx context.Context, steps int) error {
 	case err != nil:
 		return err
 	case progress.Diverged:
-		return r.diverged()
+		return r.diverged(progress.MeanLoss)
 	}
 	if r.Progress != nil {
 		r.Progress(r.Result.Steps, progress.MeanLoss)
@@ -131,9 +131,13 @@ func (r *run) grant(ctx context.Context, steps int) error {
 	return nil
 }
 
-func (r *run) diverged() error {
-	cause := fmt.Sprintf("by step %d the loss was not finite, or a million times the first", r.Result.Steps)
-	return &ending{store.Diverged, cause}
+// diverged tells a NaN or an infinity, which may be a fault of the optimizer's, from steps that were only too long.
+func (r *run) diverged(loss float64) error {
+	was := "a million times the first"
+	if !finite(loss) {
+		was = fmt.Sprint(loss)
+	}
+	return &ending{store.Diverged, fmt.Sprintf("by step %d the loss was %s", r.Result.Steps, was)}
 }
 
 func (r *run) account(progress machine.Progress) {
@@ -170,8 +174,8 @@ func (r *run) recordPoint(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.divergent(scores) {
-		return r.diverged()
+	if err := r.checkDivergence(scores); err != nil {
+		return err
 	}
 
 	result, history := r.Result, &r.Result.History
@@ -194,15 +198,18 @@ func (r *run) recordPoint(ctx context.Context) error {
 	return nil
 }
 
-// divergent catches what the losses of the batches can't: weights ruined by the last step before an evaluation.
-func (r *run) divergent(scores map[suite.Metric]float64) bool {
+// checkDivergence catches what the losses of the batches can't: weights ruined by the last step before an evaluation.
+func (r *run) checkDivergence(scores map[suite.Metric]float64) error {
 	for value := range maps.Values(scores) {
 		if !finite(value) {
-			return true
+			return r.diverged(value)
 		}
 	}
 	losses := r.Result.History.Scores[suite.TrainLoss]
-	return len(losses) > 0 && losses[0] > 0 && scores[suite.TrainLoss] > divergenceRatio*losses[0]
+	if loss := scores[suite.TrainLoss]; len(losses) > 0 && losses[0] > 0 && loss > divergenceRatio*losses[0] {
+		return r.diverged(loss)
+	}
+	return nil
 }
 
 // finish scores the last weights on whole data sets.
@@ -221,8 +228,8 @@ func (r *run) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.divergent(final) {
-		return r.diverged()
+	if err := r.checkDivergence(final); err != nil {
+		return err
 	}
 	r.Result.Final, r.Result.Weights = final, last.hash()
 	if r.Save != nil {

@@ -86,8 +86,8 @@ func (r *run) probe(ctx context.Context) error {
 		return err
 	}
 	picture.After = r.curve(r.weights(), picture.X)
-	if !finite(floats.Sum(picture.Before) + floats.Sum(picture.After)) {
-		return r.diverged()
+	if sum := floats.Sum(picture.Before) + floats.Sum(picture.After); !finite(sum) {
+		return r.diverged(sum)
 	}
 	picture.Figures = figures(picture, example)
 	r.Result.Probe = picture
