@@ -7,7 +7,6 @@ Use:    compare.py [--rounds N] [SECTION...]        on an idle Linux machine, wi
 import argparse
 import json
 import math
-import os
 import re
 import statistics
 import subprocess
@@ -51,7 +50,7 @@ class Comparison:
     def alternate(self, cases: Sequence[str], *commands: list[str]) -> list[Times]:
         """Each command's median figures, over rounds in which the commands take turns."""
         rounds = [[json.loads(output([*command, *cases])) for command in commands] for _ in range(self.rounds)]
-        return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in zip(*rounds)]
+        return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in zip(*rounds, strict=True)]
 
     def pytorch(self) -> None:
         avx2 = ["env", "OPTZOO_ISA=avx2", *self.bench]
@@ -80,6 +79,18 @@ class Comparison:
     def methods(self) -> None:
         ours, theirs = self.alternate(METHODS, self.bench, REFERENCE)
         ratios(["optimizer", "optzoo", "PyTorch reference", "ratio"], ours, theirs)
+
+    def python(self) -> None:
+        sdk = HERE.parent / "sdk" / "python"
+        environment = ["env", f"PYTHONPATH={sdk}", f"PATH={Path(sys.executable).parent}"]
+        command = [*environment, *self.bench, "--plugin", str(sdk / "examples" / "adam.py")]
+        go, python = "step:mnist-mlp:adam", "step:mnist-mlp:python-adam"
+        rounds = [json.loads(output([*command, go, python])) for _ in range(2 * self.rounds)]
+        times = [statistics.median(run[case] for run in rounds) for case in (go, python)]
+        table(
+            ["task", "Adam in Go", "Adam in Python", "ratio"],
+            [["`mnist-mlp`", *map(duration, times), f"{times[1] / times[0]:.2f}"]],
+        )
 
     def threads(self) -> None:
         two, one = self.alternate(CASES, self.bench, [*self.bench, "--threads", "1"])
@@ -129,8 +140,8 @@ def duration(seconds: float) -> str:
 
 
 def ratios(header: list[str], ours: Times, theirs: Times) -> None:
-    rows = ([f"`{case}`", duration(ours[case]), duration(theirs[case]), f"{theirs[case] / ours[case]:.2f}"] for case in ours)
-    table(header, rows)
+    pairs = ((case, ours[case], theirs[case]) for case in ours)
+    table(header, ([f"`{case}`", duration(a), duration(b), f"{b / a:.2f}"] for case, a, b in pairs))
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> None:
@@ -139,22 +150,19 @@ def table(header: list[str], rows: Iterable[list[str]]) -> None:
     print(flush=True)
 
 
-SECTIONS = {
-    section.__name__: section
-    for section in (Comparison.pytorch, Comparison.methods, Comparison.threads, Comparison.memory, Comparison.boundary)
-}
+SECTIONS = ["pytorch", "methods", "threads", "memory", "boundary", "python"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sections", nargs="*", choices=list(SECTIONS))
+    parser.add_argument("sections", nargs="*", choices=SECTIONS)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = os.path.join(scratch, "bench")
+        bench = str(Path(scratch, "bench"))
         output(["go", "build", "-o", bench, "./cmd/bench"])
         for name in args.sections or SECTIONS:
-            SECTIONS[name](Comparison([bench, "speed", "--threads", "2"], args.rounds))
+            getattr(Comparison([bench, "speed", "--threads", "2"], args.rounds), name)()
 
 
 if __name__ == "__main__":

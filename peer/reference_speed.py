@@ -16,8 +16,8 @@ import torch
 from torch_speed import TASKS, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "testdata" / "conformance" / "reference"))
-from optimizers import OPTIMIZERS, Problem  # noqa: E402
-from train import parse_spec  # noqa: E402
+from optimizers import OPTIMIZERS, Problem
+from train import parse_spec
 
 CYCLE = 10
 
