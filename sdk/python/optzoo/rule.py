@@ -15,6 +15,9 @@ from optzoo._tensor import Shape, Tensor
 
 __all__ = ["SGD", "Adam", "Decay", "Momentum", "RMSprop", "Rate", "Rule", "Schedule", "debias"]
 
+# A much smaller ε is 0 in float32, and a zero gradient would then give NaN.
+_LEAST_EPS = 1e-36
+
 
 class Rule(Tunable, ABC):
     """Turns gradients into directions d, for steps θ ← θ − ηd."""
@@ -62,7 +65,7 @@ class RMSprop(Rule):
 
     def __init__(self, alpha: float = 0.99, eps: float = 1e-8) -> None:
         self.alpha = real(alpha, "α, the decay of the mean square", at_least=0, below=1)
-        self.eps = real(eps, "ε, added to the root mean square", above=0)
+        self.eps = real(eps, "ε, added to the root mean square", at_least=_LEAST_EPS)
 
     def setup(self, s: Setup, name: str, shape: Shape) -> None:
         self.square = s.state(f"{name}.square", shape, full_precision=True)
@@ -87,7 +90,7 @@ class Adam(Rule):
     ) -> None:
         self.beta1 = real(beta1, "β₁, the decay of the mean", at_least=0, below=1)
         self.beta2 = real(beta2, "β₂, the decay of the mean square", at_least=0, below=1)
-        self.eps = real(eps, "ε, added to the root mean square", above=0)
+        self.eps = real(eps, "ε, added to the root mean square", at_least=_LEAST_EPS)
         self.full_precision = full_precision
 
     def setup(self, s: Setup, name: str, shape: Shape) -> None:
