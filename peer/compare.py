@@ -50,7 +50,8 @@ class Comparison:
     def alternate(self, cases: Sequence[str], *commands: list[str]) -> list[Times]:
         """Each command's median figures, over rounds in which the commands take turns."""
         rounds = [[json.loads(output([*command, *cases])) for command in commands] for _ in range(self.rounds)]
-        return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in zip(*rounds, strict=True)]
+        by_command = zip(*rounds, strict=True)
+        return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in by_command]
 
     def pytorch(self) -> None:
         avx2 = ["env", "OPTZOO_ISA=avx2", *self.bench]

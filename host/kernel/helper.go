@@ -11,8 +11,8 @@ import (
 // A sleeping thread is slow to wake, so each side spins before it sleeps: for
 // long while the other is at work on the same job, and briefly between jobs.
 const (
-	idleSpin = 50 * time.Microsecond
-	busySpin = 400 * time.Microsecond
+	idleSpin = 300 * time.Microsecond
+	busySpin = 4 * time.Millisecond
 )
 
 // The states of a helper's share. Whoever moves it on from offered runs it.
