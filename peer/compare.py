@@ -137,7 +137,9 @@ def peak_kibibytes(command: list[str]) -> int:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1e6:.0f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.3g} ms"
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
 def ratios(header: list[str], ours: Times, theirs: Times) -> None:

@@ -17,6 +17,9 @@ func (m *Machine) Memory() (kept, scratch int64) {
 	return kept + 4*int64(floats), scratch
 }
 
+// ArenaBytes returns how much of the arena has been used so far, from its start.
+func (m *Machine) ArenaBytes() int { return 4 * m.peak }
+
 // require stops the trial unless it can have so many more bytes.
 func (m *Machine) require(bytes int64) {
 	needed := 4*int64(m.top) + m.passBytes + m.solver.Bytes() + bytes

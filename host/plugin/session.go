@@ -107,6 +107,7 @@ func (s *Session) Run(ctx context.Context, steps int) (machine.Progress, error) 
 		grant.Blob, s.restored = append([]byte{}, s.blob...), false
 	}
 	s.process.output.resetAllowance()
+	s.region.UseHugePages(s.machine.ArenaBytes())
 	s.machine.Grant(steps)
 
 	start := time.Now()

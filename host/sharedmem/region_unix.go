@@ -7,13 +7,20 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-type system struct{ file *os.File }
+const hugePageBytes = 2 << 20
+
+type system struct {
+	file      *os.File
+	reserved  []byte // the addresses around the region
+	hugeBytes int    // how much of it has been offered huge pages
+}
 
 // New maps a region of zeros.
 func New(size int64) (*Region, error) {
@@ -21,11 +28,26 @@ func New(size int64) (*Region, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making shared memory: %w", err)
 	}
-	bytes, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
+	r := &Region{system: system{file: file}}
+	if err := r.mapAligned(int(size)); err != nil {
 		return nil, errors.Join(fmt.Errorf("mapping %d bytes of shared memory: %w", size, err), file.Close())
 	}
-	return &Region{bytes: bytes, system: system{file}}, nil
+	return r, nil
+}
+
+// mapAligned starts the region where a huge page can.
+func (r *Region) mapAligned(size int) (err error) {
+	if r.reserved, err = unix.Mmap(-1, 0, size+hugePageBytes, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+		return err
+	}
+	gap := -uintptr(unsafe.Pointer(&r.reserved[0])) % hugePageBytes
+	r.bytes = r.reserved[gap:][:size]
+	_, err = unix.MmapPtr(int(r.file.Fd()), 0, unsafe.Pointer(&r.bytes[0]), uintptr(size),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED)
+	if err != nil {
+		return errors.Join(err, unix.Munmap(r.reserved))
+	}
+	return nil
 }
 
 // Share lets a command that has not started map the region, and says how.
@@ -37,4 +59,4 @@ func (r *Region) Share(cmd *exec.Cmd) *proto.Memory {
 }
 
 // Close unmaps the region. Its slices must not be used afterwards.
-func (r *Region) Close() error { return errors.Join(unix.Munmap(r.bytes), r.file.Close()) }
+func (r *Region) Close() error { return errors.Join(unix.Munmap(r.reserved), r.file.Close()) }
