@@ -1,0 +1,63 @@
+// Command results writes the pages on the papers' experiments from the reports
+// that scripts/experiments stores in docs/results.
+//
+//	results          writes docs/results.md and docs/results/tables.md
+//	results -cases   prints the cases of `bench speed` that the costs rest on
+package main
+
+//go:generate go run -C ../.. ./scripts/results
+
+import (
+	"bytes"
+	"embed"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/template"
+)
+
+//go:embed *.md.tmpl
+var templates embed.FS
+
+// pages maps each template to its page.
+var pages = map[string]string{
+	"results.md.tmpl": filepath.Join("docs", "results.md"),
+	"tables.md.tmpl":  filepath.Join("docs", "results", "tables.md"),
+}
+
+func main() {
+	cases := flag.Bool("cases", false, "print the cases of `bench speed` that the costs rest on")
+	flag.Parse()
+	if err := run(*cases); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(onlyCases bool) error {
+	stored, err := load(filepath.Join("docs", "results"))
+	if err != nil {
+		return err
+	}
+	if onlyCases {
+		cases, err := stored.cases()
+		fmt.Println(strings.Join(cases, "\n"))
+		return err
+	}
+	parsed, err := template.ParseFS(templates, "*.md.tmpl")
+	if err != nil {
+		return err
+	}
+	for name, path := range pages {
+		var page bytes.Buffer
+		if err := parsed.ExecuteTemplate(&page, name, stored); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
