@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -23,6 +24,8 @@ type commands struct {
 	born   int
 	// deferred counts the open blocks that the host may skip or repeat.
 	deferred int
+	// mapped holds the tensors that were mapped since the last command.
+	mapped []int64
 }
 
 // value refers to a tensor, scalar or pass in the host.
@@ -36,6 +39,7 @@ type value struct {
 type hostGone struct{ error }
 
 func (c *commands) emit(op proto.Op, operands ...int) {
+	c.mapped = c.mapped[:0]
 	c.list.Code = append(c.list.Code, int64(op), int64(len(operands)))
 	for _, operand := range operands {
 		c.list.Code = append(c.list.Code, int64(operand))
@@ -114,11 +118,21 @@ func (c *commands) read(v value) *proto.Value {
 	if c.deferred > 0 {
 		panic("sdk: Read and Map can't be used inside Repeat or If, which the host runs by itself; use a Go loop or if")
 	}
-	c.list.Reads = append(c.list.Reads, int64(v.operand()))
+	// Earlier mappings may still be written, and a 16-bit task rounds only those in the last reads.
+	c.list.Reads = append([]int64{int64(v.operand())}, c.mapped...)
 	c.send()
 	answer, err := c.stream.Recv()
 	if err != nil {
 		panic(hostGone{err})
 	}
 	return answer.GetValues().GetValues()[0]
+}
+
+// offset is read for a tensor, which the plugin may then write until its next command.
+func (c *commands) offset(v value) int {
+	offset := c.read(v).GetOffset()
+	if handle := int64(v.handle); !slices.Contains(c.mapped, handle) {
+		c.mapped = append(c.mapped, handle)
+	}
+	return int(offset)
 }

@@ -65,7 +65,7 @@ func (t Tensor) Clone() Tensor { return t.blank().Set(t) }
 // row. The slice may be read and written until the next command.
 func (t Tensor) Map() []float32 {
 	t.mustBeContiguous("Map")
-	offset := int(t.owner().out.read(t.value).GetOffset())
+	offset := t.owner().out.offset(t.value)
 	return t.host.memory.floats()[offset : offset+t.Size() : offset+t.Size()]
 }
 
