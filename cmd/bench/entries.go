@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -100,7 +101,7 @@ func newTaskEntry(t *task.Task) taskEntry {
 }
 
 func (e taskEntry) details(w io.Writer) {
-	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", e.Dataset, e.Loss, e.Batch)
+	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", cmp.Or(e.Dataset, "a CSV file"), e.Loss, e.Batch)
 	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
 	printList(w, "layers", e.Layers)
 	var shipped []string

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -95,6 +96,9 @@ func (a *app) listing(ctx context.Context) (*listing, error) {
 
 // narrow keeps the entries of one name. There may be several: moreau is both an optimizer and a suite.
 func (l *listing) narrow(name string) error {
+	if strings.EqualFold(filepath.Ext(name), ".toml") {
+		return l.narrowToFile(name)
+	}
 	var names []string
 	for _, s := range l.sections() {
 		for _, e := range s.entries {
@@ -106,6 +110,22 @@ func (l *listing) narrow(name string) error {
 	}
 	l.Optimizers, l.Tasks, l.Suites = named(name, l.Optimizers), named(name, l.Tasks), named(name, l.Suites)
 	return nil
+}
+
+// narrowToFile describes a task or suite file in place of the built-in ones.
+func (l *listing) narrowToFile(path string) error {
+	*l = listing{Optimizers: []optimizerEntry{}, Tasks: []taskEntry{}, Suites: []suiteEntry{}}
+	asTask, taskErr := task.Find(path)
+	if taskErr == nil {
+		l.Tasks = append(l.Tasks, newTaskEntry(asTask))
+		return nil
+	}
+	asSuite, suiteErr := suite.Find(path)
+	if suiteErr == nil {
+		l.Suites = append(l.Suites, newSuiteEntry(asSuite))
+		return nil
+	}
+	return usage.Errorf("%s is neither a task nor a suite\nas a task: %w\nas a suite: %w", path, taskErr, suiteErr)
 }
 
 func named[E entry](name string, entries []E) []E {
