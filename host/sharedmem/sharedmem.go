@@ -21,11 +21,11 @@ func (r *Region) Floats() []float32 {
 	return unsafe.Slice((*float32)(unsafe.Pointer(&r.bytes[0])), len(r.bytes)/4)
 }
 
-// Capacity returns the bytes of memory that this process may use: the machine's, or less under a cgroup.
+// Capacity returns the bytes of memory that this process may use: the machine's, or less under a cgroup or a ulimit.
 var Capacity = sync.OnceValue(func() int64 {
 	total := memory.TotalMemory()
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, limit)
 	}
-	return int64(total)
+	return int64(withinUlimits(total))
 })
