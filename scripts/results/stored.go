@@ -62,10 +62,10 @@ type row struct {
 }
 
 type publishedFigure struct {
-	Row    string
-	Metric suite.Metric
-	Value  float64
-	Ours   *summary
+	Task, Row string
+	Metric    suite.Metric
+	Value     float64
+	Ours      *summary
 }
 
 // summary has nil for an infinite value.
