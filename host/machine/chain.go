@@ -3,7 +3,7 @@ package machine
 import "github.com/optzoo/optzoo/host/kernel"
 
 const (
-	tileFloats = 4096 // long enough for the CPU to prefetch along, while a tile of each operand stays in cache
+	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache
 	maxLinks   = 16
 	// Below this many elements, waking a second thread costs more than it saves.
 	parallelFloats = 1 << 15

@@ -19,6 +19,10 @@ var binaryX86 = map[operation]func(...Op){
 // predicates are the ordered, quiet comparisons of VCMPPS.
 var predicates = map[operation]U8{opEqual: 0x00, opLess: 0x11, opLessEqual: 0x12}
 
+// elementwiseAhead is how far past its operands a kernel prefetches, in bytes. It is one tile
+// of a chain of commands, so the next tile arrives while the chain computes on this one.
+const elementwiseAhead = 2048
+
 func (x x86) elementwise(f formula) {
 	begin(x.kernel(f.name, f.signature), f.signature)
 	dst, count := sliceBase("dst"), sliceLen("dst")
@@ -42,6 +46,9 @@ func (x x86) elementwise(f formula) {
 				switch node.op {
 				case opElement:
 					results[way] = a.read(at(arguments[node], way))
+					if ways > 1 && way*x.bytes()%lineBytes == 0 {
+						PREFETCHT1(at(arguments[node], way).Offset(elementwiseAhead))
+					}
 				case opScalar:
 					results[way] = arguments[node]
 				default:
