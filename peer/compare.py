@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times optzoo and PyTorch in alternating runs, and prints the tables of docs/performance.md.
 
-Use:    compare.py [--rounds N] [SECTION...]        on an idle Linux machine, with Go and PyTorch
+Use:    compare.py [--rounds N] [--only SECTION...]        on an idle Linux machine, with Go and PyTorch
 """
 
 import argparse
+import itertools
 import json
 import math
 import re
@@ -13,14 +14,23 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+from reference_steps import CYCLE, reference_cycle
+from torch_speed import median_seconds, work
+
 HERE = Path(__file__).resolve().parent
 TORCH = [sys.executable, str(HERE / "torch_speed.py")]
-REFERENCE = [sys.executable, str(HERE / "reference_speed.py")]
+THREADS = 2
+
+# A shared machine can halve its speed from one second to the next, so turns are short.
+TURN_SECONDS = 0.25
+# PyTorch's threads spin for 0.2 s after their work, and must not do so in another's turn.
+REST_SECONDS = 0.25
 
 STEPS = [
     "step:uci-protein:sgdm",
@@ -39,7 +49,8 @@ METHODS = [
     "step:mnist-mlp:apo-precond:lr=0.01,fsd=10,wsd=3,meta_lr=1e-4,interval=10,warmup=0",
 ]
 
-Times = dict[str, float]
+Turn = Callable[[], float]
+Rounds = list[float]
 
 
 @dataclass
@@ -47,55 +58,60 @@ class Comparison:
     bench: list[str]
     rounds: int
 
-    def alternate(self, cases: Sequence[str], *commands: list[str]) -> list[Times]:
-        """Each command's median figures, over rounds in which the commands take turns."""
-        rounds = [[json.loads(output([*command, *cases])) for command in commands] for _ in range(self.rounds)]
-        by_command = zip(*rounds, strict=True)
-        return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in by_command]
+    def alternate(self, *turns: Turn) -> list[Rounds]:
+        """Each contender's figures, over rounds in which they take turns."""
+        rounds = [[turn() for turn in turns] for _ in range(self.rounds)]
+        return [list(figures) for figures in zip(*rounds, strict=True)]
+
+    def ours(self, case: str, *flags: str, **environment: str) -> Turn:
+        variables = (f"{name}={value}" for name, value in environment.items())
+        command = ["env", *variables, *self.bench, "--seconds", str(TURN_SECONDS), *flags, case]
+        return lambda: float(json.loads(output(command))[case])
 
     def pytorch(self) -> None:
-        avx2 = ["env", "OPTZOO_ISA=avx2", *self.bench]
-        ours, narrow, eager, compiled = self.alternate(CASES, [*self.bench, "peak"], avx2, TORCH, [*TORCH, "--compile"])
-        best = {case: min(eager[case], compiled[case]) for case in CASES}
-        table(
-            ["case", "optzoo", "PyTorch eager", "PyTorch compiled", "ratio", "ratio with AVX2"],
-            (
-                [
-                    f"`{case}`",
-                    duration(ours[case]),
-                    duration(eager[case]),
-                    duration(compiled[case]) if case in STEPS else "",
-                    f"**{best[case] / ours[case]:.2f}**",
-                    f"{best[case] / narrow[case]:.2f}",
-                ]
-                for case in CASES
-            ),
-        )
-        rates = {case: 2 * math.prod(map(int, re.findall(r"\d+", case))) / ours[case] for case in PRODUCTS}
-        table(
-            ["case", "GFLOP/s", f"share of the FMA peak, {ours['peak'] / 1e9:.0f} GFLOP/s"],
-            ([f"`{case}`", f"{rate / 1e9:.0f}", f"{rate / ours['peak']:.0%}"] for case, rate in rates.items()),
-        )
+        header = ["case", "optzoo", "PyTorch eager", "PyTorch compiled", "ratio", "its quartiles"]
+        table(header, map(self.against_pytorch, CASES))
+
+    def against_pytorch(self, case: str) -> list[str]:
+        eager = theirs(work(case, compiled=False))
+        compiled = [theirs(work(case, compiled=True))] if case in STEPS else []
+        first, ours, *second = self.alternate(eager, self.ours(case), *compiled)
+        best = min([first, *second], key=statistics.median)
+        times = [duration(ours), duration(first), duration(*second) if second else ""]
+        return [f"`{case}`", *times, *ratio(best, ours)]
+
+    def peak(self) -> None:
+        def row(case: str, isa: str) -> list[str]:
+            peaks, times = self.alternate(self.ours("peak", OPTZOO_ISA=isa), self.ours(case, OPTZOO_ISA=isa))
+            operations = 2 * math.prod(map(int, re.findall(r"\d+", case)))
+            rate, peak = operations / statistics.median(times), statistics.median(peaks)
+            return [f"`{case}`", f"`{isa}`", f"{rate / 1e9:.0f}", f"{peak / 1e9:.0f}", f"{rate / peak:.0%}"]
+
+        sets = ["avx512", "avx2"] if torch.backends.cpu.get_cpu_capability() == "AVX512" else ["avx2"]
+        table(["case", "kernels", "GFLOP/s", "FMA peak", "share"], (row(case, isa) for isa in sets for case in PRODUCTS))
 
     def methods(self) -> None:
-        ours, theirs = self.alternate(METHODS, self.bench, REFERENCE)
-        ratios(["optimizer", "optzoo", "PyTorch reference", "ratio"], ours, theirs)
+        pairs = {case: (self.ours(case), theirs(reference_cycle(case), steps=CYCLE)) for case in METHODS}
+        self.paired(["case", "optzoo", "PyTorch reference", "ratio"], pairs)
 
     def python(self) -> None:
         sdk = HERE.parent / "sdk" / "python"
-        environment = ["env", f"PYTHONPATH={sdk}", f"PATH={Path(sys.executable).parent}"]
-        command = [*environment, *self.bench, "--plugin", str(sdk / "examples" / "adam.py")]
-        go, python = "step:mnist-mlp:adam", "step:mnist-mlp:python-adam"
-        rounds = [json.loads(output([*command, go, python])) for _ in range(2 * self.rounds)]
-        times = [statistics.median(run[case] for run in rounds) for case in (go, python)]
-        table(
-            ["task", "Adam in Go", "Adam in Python", "ratio"],
-            [["`mnist-mlp`", *map(duration, times), f"{times[1] / times[0]:.2f}"]],
-        )
+        plugin = ["--plugin", str(sdk / "examples" / "adam.py")]
+        path = str(Path(sys.executable).parent)
+        python = self.ours("step:mnist-mlp:python-adam", *plugin, PYTHONPATH=str(sdk), PATH=path)
+        case = "step:mnist-mlp:adam"
+        self.paired(["case", "plugin in Go", "plugin in Python", "ratio"], {case: (self.ours(case), python)})
 
     def threads(self) -> None:
-        two, one = self.alternate(CASES, self.bench, [*self.bench, "--threads", "1"])
-        ratios(["case", "two threads", "one thread", "speed-up"], two, one)
+        pairs = {case: (self.ours(case), self.ours(case, "--threads", "1")) for case in CASES}
+        self.paired(["case", "two threads", "one thread", "speed-up"], pairs)
+
+    def paired(self, header: list[str], pairs: dict[str, tuple[Turn, Turn]]) -> None:
+        def row(case: str) -> list[str]:
+            first, second = self.alternate(*pairs[case])
+            return [f"`{case}`", duration(first), duration(second), *ratio(second, first)]
+
+        table([*header, "its quartiles"], map(row, pairs))
 
     def memory(self) -> None:
         case = "step:cifar10-resnet32:sgdm"
@@ -110,12 +126,21 @@ class Comparison:
         )
 
     def boundary(self) -> None:
-        benchmark = ["go", "test", "-run=^$", "-bench=Boundary", f"-benchtime={3 * self.rounds}s", "./host/plugin"]
+        benchmark = ["go", "test", "-run=^$", "-bench=Boundary", f"-benchtime={self.rounds}s", "./host/plugin"]
         found = re.findall(r"Boundary/(\S+)-\d+\s.*?(\S+) boundary-µs/step\s+(\S+) inside-µs/step", output(benchmark))
         table(
             ["task, under `sgdm`", "a step inside the host", "the boundary adds"],
-            ([f"`{task}`", duration(float(inside) / 1e6), f"{float(extra):.1f} µs"] for task, extra, inside in found),
+            ([f"`{task}`", duration([float(inside) / 1e6]), f"{float(extra):.1f} µs"] for task, extra, inside in found),
         )
+
+
+def theirs(run: Callable[[], object], steps: int = 1) -> Turn:
+    def turn() -> float:
+        seconds = median_seconds(run, TURN_SECONDS) / steps
+        time.sleep(REST_SECONDS)
+        return seconds
+
+    return turn
 
 
 def output(command: list[str]) -> str:
@@ -136,36 +161,40 @@ def peak_kibibytes(command: list[str]) -> int:
     return peak
 
 
-def duration(seconds: float) -> str:
+def duration(rounds: Rounds) -> str:
+    seconds = statistics.median(rounds)
     if seconds < 1e-3:
         return f"{seconds * 1e6:.0f} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
-def ratios(header: list[str], ours: Times, theirs: Times) -> None:
-    pairs = ((case, ours[case], theirs[case]) for case in ours)
-    table(header, ([f"`{case}`", duration(a), duration(b), f"{b / a:.2f}"] for case, a, b in pairs))
+def ratio(above: Rounds, below: Rounds) -> list[str]:
+    """The median and the quartiles of the ratios within rounds."""
+    low, median, high = statistics.quantiles([a / b for a, b in zip(above, below, strict=True)])
+    return [f"**{median:.2f}**", f"{low:.2f} to {high:.2f}"]
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> None:
-    for row in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
-        print("|", " | ".join(row), "|")
+    for row in itertools.chain([header, ["---"] + ["---:"] * (len(header) - 1)], rows):
+        print("|", " | ".join(row), "|", flush=True)
     print(flush=True)
 
 
-SECTIONS = ["pytorch", "methods", "threads", "memory", "boundary", "python"]
+SECTIONS = ["pytorch", "peak", "methods", "threads", "memory", "boundary", "python"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sections", nargs="*", choices=SECTIONS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the tables to print")
+    parser.add_argument("--rounds", type=int, default=11)
     args = parser.parse_args()
+    torch.set_flush_denormal(True)
+    torch.set_num_threads(THREADS)
     with tempfile.TemporaryDirectory() as scratch:
         bench = str(Path(scratch, "bench"))
         output(["go", "build", "-o", bench, "./cmd/bench"])
-        for name in args.sections or SECTIONS:
-            getattr(Comparison([bench, "speed", "--threads", "2"], args.rounds), name)()
+        for name in args.only:
+            getattr(Comparison([bench, "speed", "--threads", str(THREADS)], args.rounds), name)()
 
 
 if __name__ == "__main__":
