@@ -84,7 +84,7 @@ func (c check) Subject() string {
 func (c check) Size() string {
 	effect, known := c.Effect.bounds()
 	if !known {
-		return "infinite: one side mostly failed or missed the target"
+		return "infinite: one side mostly failed, missed the target or scored zero"
 	}
 	write := func(change float64) string { return figure.Change(c.Metric, change) }
 	if c.Ratio {
