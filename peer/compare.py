@@ -88,7 +88,8 @@ class Comparison:
             return [f"`{case}`", f"`{isa}`", f"{rate / 1e9:.0f}", f"{peak / 1e9:.0f}", f"{rate / peak:.0%}"]
 
         sets = ["avx512", "avx2"] if torch.backends.cpu.get_cpu_capability() == "AVX512" else ["avx2"]
-        table(["case", "kernels", "GFLOP/s", "FMA peak", "share"], (row(case, isa) for isa in sets for case in PRODUCTS))
+        rows = (row(case, isa) for isa in sets for case in PRODUCTS)
+        table(["case", "kernels", "GFLOP/s", "FMA peak", "share"], rows)
 
     def methods(self) -> None:
         pairs = {case: (self.ours(case), theirs(reference_cycle(case), steps=CYCLE)) for case in METHODS}
