@@ -9,8 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
+	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
@@ -45,6 +48,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// engineUnderTest is the native one, unless OPTZOO_TEST_ENGINE is "torch".
+func engineUnderTest() rig.Opener {
+	if os.Getenv("OPTZOO_TEST_ENGINE") != torch.PyTorch {
+		return nil
+	}
+	return must(torchtest.Shared()).Opener()
+}
+
 // tryStart sets up the optimizer of a spec on one thread. The session lasts until the test ends.
 func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Session, error) {
 	t.Helper()
@@ -54,6 +65,7 @@ func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Ses
 		t.Fatalf("no bundled optimizer is named %q", wanted.Name)
 	}
 	config.Settings, config.Seed, config.Pool = wanted.Settings, 1, kernel.NewPool(1)
+	config.Engine = engineUnderTest()
 	t.Cleanup(config.Pool.Close)
 	session, err := plugin.Start(t.Context(), bundled()[found], config)
 	if err == nil {

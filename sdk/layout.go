@@ -32,12 +32,17 @@ type Block struct {
 	// Its columns run over those two, and then over the input's channels.
 	Kernel [2]int
 	index  int
+	opaque bool
 }
 
-// IsLayer reports whether the block is a dense or convolutional layer, and so has inputs and signals.
+// IsLayer reports whether the block is a dense or convolutional layer.
 func (b Block) IsLayer() bool {
 	return b.Role == RoleInput || b.Role == RoleHidden || b.Role == RoleOutput
 }
+
+// HasSignals reports whether a pass can give the block's inputs and signals. Every layer has
+// them, but for some in a user's own PyTorch model, such as an LSTM's matrices.
+func (b Block) HasSignals() bool { return b.IsLayer() && !b.opaque }
 
 // FanIn returns the number of a layer's columns that are weights, and not its bias.
 func (b Block) FanIn() int {
@@ -105,6 +110,7 @@ func layout(problem *proto.Problem) (blocks []Block, stages []Stage) {
 			Positions: int(b.GetPositions()),
 			Kernel:    kernels[b.GetOffset()],
 			index:     i,
+			opaque:    b.GetOpaque(),
 		})
 	}
 	for i, s := range problem.GetStages() {

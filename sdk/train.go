@@ -69,6 +69,7 @@ func (h *Host) takeSteps(optimizer Optimizer, grant *proto.Grant) error {
 		}
 	}
 	h.problem.TotalSteps = cmp.Or(grant.GetTotalSteps(), h.problem.GetTotalSteps())
+	h.problem.Resize(grant.GetBatchRows())
 	for i := range int(grant.GetCount()) {
 		step := &Step{Host: h, T: int(grant.GetFirst()) + i}
 		h.out.block(func() { optimizer.Step(step) }, proto.Op_OP_STEP)

@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugincheck"
 )
 
 func (a *app) pluginCheckCommand() *cobra.Command {
-	return &cobra.Command{
+	var engines torch.Choice
+	cmd := &cobra.Command{
 		Use:   "check PATH",
 		Short: "Test a plugin, and say how to mend each failure",
 		Long: "Check tests a plugin's handshake and description, then each of its optimizers at their default settings:\n" +
@@ -22,17 +24,29 @@ func (a *app) pluginCheckCommand() *cobra.Command {
 			"It also warns of a hyperparameter that is searched, and changes nothing.",
 		Example: "  bench plugin check ./optzoo-plugin-mine",
 		Args:    cobra.ExactArgs(1),
-		RunE:    working(func(ctx context.Context, args []string) error { return a.checkPlugin(ctx, args[0]) }),
+		RunE: working(func(ctx context.Context, args []string) error {
+			if err := engines.Check(); err != nil {
+				return err
+			}
+			defer engines.Close()
+			return a.checkPlugin(ctx, args[0], &engines)
+		}),
 	}
+	addEngineFlags(cmd, &engines)
+	return cmd
 }
 
-func (a *app) checkPlugin(ctx context.Context, path string) error {
+func (a *app) checkPlugin(ctx context.Context, path string, engines *torch.Choice) error {
 	source, err := plugin.At(path)
 	if err != nil {
 		return err
 	}
+	pool, err := engines.For(ctx, nil)
+	if err != nil {
+		return err
+	}
 	counts, all, name := map[plugincheck.Status]int{}, 0, ""
-	for result := range plugincheck.Plugin(ctx, source) {
+	for result := range plugincheck.PluginOn(ctx, source, pool.Opener()) {
 		printCheck(a.stdout, result)
 		counts[result.Status]++
 		all++

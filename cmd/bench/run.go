@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
@@ -34,7 +35,7 @@ type runFlags struct {
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var f runFlags
+	f := runFlags{Options: study.Options{Engines: new(torch.Choice)}}
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE.toml",
 		Short: "Tune and compare the optimizers of a suite",
@@ -50,6 +51,7 @@ func (a *app) runCommand() *cobra.Command {
 		if err := f.settle(cmd, args[0]); err != nil {
 			return err
 		}
+		defer f.Engines.Close()
 		return a.run(ctx, args[0], f)
 	})
 
@@ -71,6 +73,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
 	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
 	addLimitFlags(cmd, &f.Limits)
+	addEngineFlags(cmd, f.Engines)
 	f.slurm.add(cmd)
 
 	completeFlag(cmd, "opt", a.completeSpec)
@@ -93,6 +96,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		checkGiven(cmd, "threads", 1, maxThreads),
 		checkDuration("--time-budget", f.TimeBudget),
 		checkLimits(f.Limits),
+		f.Engines.Check(),
 		f.checkTraining(cmd),
 	)
 	if err != nil {
@@ -118,7 +122,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		f.jobs = cmp.Or(f.jobs, 1)
 		f.Threads = cmp.Or(f.Threads, max(1, kernel.DefaultThreads()/f.jobs))
 	case slurmExecutor:
-		f.Threads = cmp.Or(f.Threads, 1)
+		f.Threads, f.Engines.Elsewhere = cmp.Or(f.Threads, 1), true
 	default:
 		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/speed"
 	"github.com/optzoo/optzoo/host/usage"
@@ -18,6 +19,7 @@ func (a *app) speedCommand() *cobra.Command {
 	const maxSeconds = 3600
 	var threads int
 	var seconds float64
+	var engines torch.Choice
 	cmd := &cobra.Command{
 		Use:   "speed CASE...",
 		Short: "Time kernels and training steps",
@@ -35,24 +37,26 @@ func (a *app) speedCommand() *cobra.Command {
 		if !(seconds >= 0 && seconds <= maxSeconds) {
 			return usage.Errorf("--seconds is %v; it must be from 0 to %d", seconds, maxSeconds)
 		}
-		if err := checkGiven(cmd, "threads", 1, maxThreads); err != nil {
+		if err := cmp.Or(checkGiven(cmd, "threads", 1, maxThreads), engines.Check()); err != nil {
 			return err
 		}
-		return a.speed(ctx, cases, cmp.Or(threads, kernel.DefaultThreads()), time.Duration(seconds*float64(time.Second)))
+		defer engines.Close()
+		return a.speed(ctx, cases, &engines, cmp.Or(threads, kernel.DefaultThreads()), time.Duration(seconds*float64(time.Second)))
 	})
 	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
 	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")
+	addEngineFlags(cmd, &engines)
 	return cmd
 }
 
-func (a *app) speed(ctx context.Context, names []string, threads int, budget time.Duration) error {
+func (a *app) speed(ctx context.Context, names []string, engines *torch.Choice, threads int, budget time.Duration) error {
 	catalog, err := a.catalog()
 	if err != nil {
 		return err
 	}
 	cases := make([]speed.Case, len(names))
 	for i, name := range names {
-		if cases[i], err = speed.Parse(ctx, name, catalog); err != nil {
+		if cases[i], err = speed.ParseFor(ctx, name, catalog, engines); err != nil {
 			return err
 		}
 	}

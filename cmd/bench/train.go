@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/perf/benchunit"
 
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
@@ -31,13 +33,14 @@ import (
 type trainFlags struct {
 	trial.Plan
 	limits                trial.Limits
+	engines               *torch.Choice
 	optimizer, init, save string
 	batch, epochs, sample int
 	json                  bool
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: suite.Train}}
+	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: suite.Train}, engines: new(torch.Choice)}
 	cmd := &cobra.Command{
 		Use:   "train TASK|FILE.toml --opt SPEC",
 		Short: "Train one model with one optimizer",
@@ -59,6 +62,7 @@ func (a *app) trainCommand() *cobra.Command {
 			checkGiven(cmd, "sample", 1, task.MaxSample),
 			checkDuration("--time-budget", f.TimeBudget),
 			checkLimits(f.limits),
+			f.engines.Check(),
 			checkSavePath(f.save),
 		)
 		if err != nil {
@@ -82,6 +86,7 @@ func (a *app) trainCommand() *cobra.Command {
 			f.Steps = found.Steps
 		}
 		f.Threads = cmp.Or(f.Threads, kernel.DefaultThreads())
+		defer f.engines.Close()
 		return a.train(ctx, found, f)
 	})
 
@@ -100,6 +105,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	addLimitFlags(cmd, &f.limits)
+	addEngineFlags(cmd, f.engines)
 	cobra.CheckErr(cmd.MarkFlagRequired("opt"))
 	completeFlag(cmd, "opt", a.completeSpec)
 	return cmd
@@ -158,16 +164,8 @@ func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
 
 // sampleAtEnd has a trial that ends well write a text, in a form that is safe for a terminal.
 func sampleAtEnd(ctx context.Context, t *trial.Trial, length int, sample *string) {
-	save := t.Save
-	t.Save = func(params, buffers []float32) error {
-		if save != nil {
-			if err := save(params, buffers); err != nil {
-				return err
-			}
-		}
-		pool := kernel.NewPool(t.Threads)
-		defer pool.Close()
-		text, err := t.Problem.Sample(ctx, pool, params, length, t.Seed)
+	t.Trained = func(model engine.Predictor, _ engine.Weights) error {
+		text, err := t.Problem.Sample(ctx, model, length, t.Seed)
 		*sample = printable(string(text))
 		return err
 	}
@@ -216,7 +214,10 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 	if t.Settings, err = t.Optimizer.Resolve(trial.Shipped(found, wanted).Settings); err != nil {
 		return nil, err
 	}
-	if t.Problem, err = found.Load(ctx, a.dataSource()); err != nil {
+	if t.Engine, err = f.engines.For(ctx, found); err != nil {
+		return nil, err
+	}
+	if t.Problem, err = t.Engine.Load(ctx, found, a.dataSource()); err != nil {
 		return nil, err
 	}
 	if f.epochs > 0 {
@@ -226,10 +227,10 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 		}
 	}
 	if f.init != "" {
-		t.Init = func(params, buffers []float32) error { return weights.Load(f.init, t.Problem.Model, params, buffers) }
+		t.Init = func(params, buffers []float32) error { return weights.Load(f.init, t.Problem, params, buffers) }
 	}
 	if f.save != "" {
-		t.Save = func(params, buffers []float32) error { return weights.Save(f.save, t.Problem.Model, params, buffers) }
+		t.Save = func(params, buffers []float32) error { return weights.Save(f.save, t.Problem, params, buffers) }
 	}
 	return t, nil
 }
@@ -241,6 +242,9 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 	}
 	line("task", "%s", result.Task)
 	line("optimizer", "%v", spec.Spec{Name: result.Key.Optimizer, Settings: result.Key.Settings})
+	if result.Machine.Engine != "" {
+		line("engine", "%s (%s)", result.Machine.Engine, cmp.Or(result.Machine.GPU, result.Machine.CPU))
+	}
 	line("status", "%s", result.Status)
 	if result.Cause != "" {
 		line("cause", "%s", result.Cause)

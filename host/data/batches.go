@@ -71,6 +71,13 @@ func (b *Batches) FillOn(pool *kernel.Pool, step, which int, dst *Batch) {
 
 // begin chooses a batch's examples, and sizes dst for them.
 func (b *Batches) begin(step, which int, dst *Batch) *filling {
+	members := b.members(step, which)
+	b.set.size(dst, len(members))
+	b.fillings[which] = filling{b.set, members, b.order.Augment, generator(b.seed, forViews, which, step), dst}
+	return &b.fillings[which]
+}
+
+func (b *Batches) members(step, which int) []int32 {
 	members, batch := b.set.members, (step+which)%b.perEpoch
 	switch {
 	case b.order.Shuffle && b.set.text != nil:
@@ -79,11 +86,7 @@ func (b *Batches) begin(step, which int, dst *Batch) *filling {
 		members, batch = b.shuffled(step/b.perEpoch, which), step%b.perEpoch
 	}
 	first := batch * b.order.Rows
-	members = members[first:min(first+b.order.Rows, len(members))]
-
-	b.set.size(dst, len(members))
-	b.fillings[which] = filling{b.set, members, b.order.Augment, generator(b.seed, forViews, which, step), dst}
-	return &b.fillings[which]
+	return members[first:min(first+b.order.Rows, len(members))]
 }
 
 // filling is the job of copying chosen examples into a batch.

@@ -131,7 +131,7 @@ func (e *Examples) storeLabels(stored *storage, outputs int) error {
 			e.name, e.classes, outputs)
 	}
 	if e.recipe.Targets == ClassIndex || binaryChoice {
-		stored.targets, stored.targetWidth = narrowed(e.labels), 1
+		stored.targets, stored.targetWidth = narrowed(e.labels), len(e.labels)/e.rows
 		return nil
 	}
 	if e.rows*outputs > table.MaxValues {

@@ -12,6 +12,7 @@ import (
 type Recipe struct {
 	Dataset          string // a built-in set, or else
 	Train            string // the path of a CSV or NumPy file, or else
+	Function         string // FILE.py:NAME, which gives Tensors, or else
 	Text             string // the path of a text
 	Context          int    // the tokens in one example of a text
 	Validation, Test Holdout
@@ -48,13 +49,15 @@ const (
 
 // Check finds the faults that show without reading any data.
 func (r Recipe) Check() error {
-	switch sources := slices.DeleteFunc([]string{r.Dataset, r.Train, r.Text}, func(name string) bool { return name == "" }); {
+	switch sources := slices.DeleteFunc([]string{r.Dataset, r.Train, r.Function, r.Text}, func(name string) bool { return name == "" }); {
 	case len(sources) != 1:
-		return usage.Errorf(`[data] needs either train = "FILE.csv" or dataset = "NAME", or else text = "FILE.txt"`)
+		return usage.Errorf(`[data] needs either train = "FILE.csv" or dataset = "NAME", or else text = "FILE.txt" or torch = "FILE.py:load"`)
 	case r.Validation.Fraction+r.Test.Fraction >= 1:
 		return usage.Errorf("validation and test leave no rows to train on; their fractions must sum to less than 1")
 	case r.Dataset != "" && (r.Validation.File != "" || r.Test.File != ""):
 		return usage.Errorf("with dataset = %q, validation and test are a fraction or a number of rows, not a file", r.Dataset)
+	case r.Function != "":
+		return r.checkFunction()
 	case r.IsText():
 		return r.checkText()
 	case r.Context != 0 && r.Dataset == "":
@@ -136,8 +139,16 @@ func product(shape []int) int {
 	return size
 }
 
-// HasTest reports whether the recipe gives a test set.
+// PictureShape is that of a built-in set's images, or nil.
+func (r Recipe) PictureShape() []int {
+	if set, _ := findRecipeDataset(r.Dataset); set.pictures != nil {
+		return set.pictures.shape
+	}
+	return nil
+}
+
+// HasTest reports whether the recipe gives a test set. One with a function may.
 func (r Recipe) HasTest() bool {
 	set, _ := findRecipeDataset(r.Dataset)
-	return r.Test != Holdout{} || set.pictures != nil
+	return r.Test != Holdout{} || set.pictures != nil || r.Function != ""
 }

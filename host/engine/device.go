@@ -13,6 +13,10 @@ import (
 type Engine interface {
 	Device
 	Model
+	// Interrupt says, from any goroutine, that the trial is over. An engine that is being waited for soon gives up.
+	Interrupt()
+	// Warnings lists what a report should say of the engine's work, as of the last Wait.
+	Warnings() []string
 	// Close frees what the engine holds, but for the shared memory.
 	Close() error
 }
@@ -23,6 +27,8 @@ type Device interface {
 	// Begin and End enclose a list of commands. End hands them over, and need not wait.
 	Begin()
 	End()
+	// EndStep marks where a grant may end. The bits of what came before must not depend on what comes after.
+	EndStep()
 	// Wait returns when all that was handed over has run.
 	Wait()
 
@@ -37,6 +43,8 @@ type Device interface {
 	// and nor does Model.Buffers: a failure is kept for the next Begin or Wait.
 	Load(t Tensor) []float32
 	Map(t Tensor) []float32
+	// Lend is Map for a plugin, which may keep the memory: until t is released, each Wait between lists maps it again.
+	Lend(t Tensor)
 
 	Calculate(dst Scalar, function proto.Function, a, b, c Number)
 	// Read waits for a scalar.

@@ -16,6 +16,15 @@ func (s *Shortage) Error() string {
 		float64(s.Needed)/mebibyte, float64(s.Limit)/mebibyte)
 }
 
+// Failure is the end of an engine that runs in a process of its own: that died, or ran out of memory.
+type Failure struct {
+	Cause string
+	// Stderr is the end of what it printed.
+	Stderr string
+}
+
+func (f *Failure) Error() string { return f.Cause }
+
 type abandoned struct{ error }
 
 // Abandon ends the current command with an error. As in a parser, a panic spares every operand its own check.

@@ -16,6 +16,8 @@ type Model interface {
 	Init(params, buffers []float32)
 	// Lacks says why the model can't give the oracles of a need. It is empty if it can.
 	Lacks(need proto.Need) string
+	// Expect gives notice, before the first step, that those oracles will be asked for.
+	Expect(need proto.Need)
 	// Buffers waits, and returns the running statistics, which may be written until the next Begin.
 	Buffers() []float32
 
@@ -50,10 +52,17 @@ type Model interface {
 type Evaluator interface {
 	// EvaluationRows is the most examples in one call.
 	EvaluationRows() int
+	// At returns the model at some weights. It lasts until the engine is next used in any other way.
+	At(weights Weights) Predictor
+}
+
+// Predictor is a model at fixed weights.
+type Predictor interface {
 	// Predict returns outputs that are valid until the next call.
-	Predict(at Weights, inputs []float32, rows int) []float32
-	// Score returns the mean loss and, where there are classes, how many predictions are right.
-	Score(at Weights, inputs, targets []float32, rows int) (loss float64, correct int)
+	Predict(inputs []float32, rows int) []float32
+	// Score returns the mean loss on some examples of the problem's "train", "validation" or "test"
+	// split and, where there are classes, how many predictions are right.
+	Score(split string, first, count int) (loss float64, correct int)
 }
 
 // Weights are what a model is evaluated at.

@@ -12,6 +12,8 @@ type Layout struct {
 
 	// Parameters and Buffers are the views of those two vectors, in PyTorch's order.
 	Parameters, Buffers []Tensor
+	// Aliases gives the first name of a tied tensor, by each of its others.
+	Aliases map[string]string
 	// Blocks and Stages each tile the parameter vector, in order. A model that is no chain is one stage.
 	Blocks []Block
 	Stages []Stage
@@ -28,6 +30,7 @@ type Tensor struct {
 	Name           string
 	Offset         int
 	Shape, Strides []int
+	Whole          bool // it holds integers or flags in PyTorch
 }
 
 // Block is a run of parameters that a structured optimizer treats as one: an affine
@@ -40,6 +43,7 @@ type Block struct {
 	Bias       bool // the last column multiplies a constant 1
 	Positions  int  // how many times one example uses the matrix: KFAC's T
 	Role       Role
+	Opaque     bool // a layer's matrix whose inputs and signals can't be seen, such as an LSTM's
 }
 
 // Role says what a block is to its model.
@@ -58,7 +62,7 @@ func (r Role) String() string {
 	return [...]string{"hidden", "input", "output", "embedding", "vector"}[r]
 }
 
-// Affine reports whether the block multiplies something, and so has inputs and signals.
+// Affine reports whether the block multiplies something. Unless it is opaque, it then has inputs and signals.
 func (b Block) Affine() bool { return b.Role != Vector && b.Role != Embedding }
 
 // Within reports whether all the block's parameters belong to a stage.

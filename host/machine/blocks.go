@@ -94,6 +94,7 @@ func (m *Machine) end() {
 		return
 	}
 	if top.op == proto.Op_OP_STEP {
+		m.Engine.EndStep()
 		m.step++
 		m.journal.CountStep()
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-// operations holds every command but the elementwise ones, which have a table of their own.
+// operations holds every command but the elementwise ones, which are all alike.
 var operations = [...]func(*Machine){
 	proto.Op_OP_STEP:   (*Machine).beginStep,
 	proto.Op_OP_SCOPE:  (*Machine).beginScope,
@@ -79,8 +79,8 @@ func (m *Machine) dispatch() {
 	switch op := int(m.op); {
 	case op < len(operations) && operations[op] != nil:
 		operations[op](m)
-	case op < len(elementwise) && elementwise[op] != arity{}:
-		m.elementwise(elementwise[op])
+	case engine.OperandsOf(m.op) != engine.Operands{}:
+		m.elementwise()
 	default:
 		m.fail("this host has no such operation; a newer bench may")
 	}
@@ -100,7 +100,7 @@ func (m *Machine) Read(handles []int64) (answer *proto.Values, err error) {
 			continue
 		}
 		t := m.lookUp(handle, tensorKind).tensor
-		m.Engine.Map(t)
+		m.Engine.Lend(t)
 		answer.Values = append(answer.Values, &proto.Value{Kind: &proto.Value_Offset{Offset: int64(t.Offset)}})
 	}
 	return answer, nil

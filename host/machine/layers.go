@@ -1,6 +1,9 @@
 package machine
 
 import (
+	"fmt"
+
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -14,6 +17,9 @@ func (m *Machine) layer() (p *pass, index int, block layout.Block) {
 	block = blocks[index]
 	if !block.Affine() {
 		m.fail("block %s has the role %v, and so no inputs or signals", block.Name, block.Role)
+	}
+	if block.Opaque {
+		engine.Abandon(&Unmet{Reason: fmt.Sprintf("needs the inputs and signals of %s, which no Linear or Conv2d of its own applies", block.Name)})
 	}
 	if !block.Within(p.Stage) {
 		m.fail("block %s is not inside the pass", block.Name)

@@ -80,7 +80,10 @@ func (m *Machine) Evaluated() []float32 { return m.Engine.Load(m.evaluated) }
 func (m *Machine) Step() int { return m.step }
 
 // Interrupt makes Execute return before its next command, now and from now on.
-func (m *Machine) Interrupt() { m.interrupted.Store(true) }
+func (m *Machine) Interrupt() {
+	m.interrupted.Store(true)
+	m.Engine.Interrupt()
+}
 
 // Grant allows the next steps, and starts their clock.
 func (m *Machine) Grant(steps int) {
@@ -100,6 +103,9 @@ func (m *Machine) Finish() (err error) {
 		return &Fault{Reason: fmt.Sprintf("the plugin said it was done at step %d, and was granted steps up to %d", m.step, m.grantEnd)}
 	}
 	m.setUp = true
+	for _, warning := range m.Engine.Warnings() {
+		m.journal.Warn(warning)
+	}
 	return nil
 }
 

@@ -28,6 +28,7 @@ func (m *Machine) Declare(needs []proto.Need) (err error) {
 	defer engine.Catch(&err)
 	for _, need := range needs {
 		m.check(need)
+		m.Engine.Expect(need)
 	}
 	m.declared = append(m.declared, needs...)
 	return nil

@@ -32,6 +32,7 @@ func (m *Machine) Save(w io.Writer, blob []byte) (err error) {
 		}
 		header.State = append(header.State, saved)
 	}
+	m.Engine.Wait() // tells of a failure to load the arrays
 	return snapshot.Write(w, header, arrays)
 }
 

@@ -41,7 +41,7 @@ func New(input []int, layers []string, precision kernel.Precision) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	return build(first, layers, precision)
+	return build(first, Plan{Input: input, Layers: layers}, precision)
 }
 
 // NewText plans a model that reads context tokens, each a number below vocabulary, and
@@ -51,15 +51,16 @@ func NewText(context, vocabulary int, layers []string, precision kernel.Precisio
 	if err != nil {
 		return nil, err
 	}
-	return build(first, layers, precision)
+	return build(first, Plan{Input: []int{context}, Vocabulary: vocabulary, Layers: layers}, precision)
 }
 
-func build(first shape, layers []string, precision kernel.Precision) (*Model, error) {
+func build(first shape, plan Plan, precision kernel.Precision) (*Model, error) {
+	layers := plan.Layers
 	if len(layers) == 0 || len(layers) > MaxLayers {
 		return nil, usage.Errorf("the model has %d layers; want 1 to %d", len(layers), MaxLayers)
 	}
 	b := newBuilder(first, precision)
-	b.links = len(layers)
+	b.model.plan, b.links = plan, len(layers)
 	for i, text := range layers {
 		if err := b.addLayer(strconv.Itoa(i), text); err != nil {
 			return nil, usage.Errorf("layer %d (%s): %w", i, usage.Quote(text), err)

@@ -26,11 +26,22 @@ import (
 type Model struct {
 	layout    layout.Layout
 	precision kernel.Precision
+	plan      Plan
 
 	nodes      []node
 	firstNodes []int         // stage s is nodes[firstNodes[s]:firstNodes[s+1]]
 	starts     []initializer // one for each block
 }
+
+// Plan is what a model was made from, so that another engine can make the same.
+type Plan struct {
+	Input      []int // of one example: [features], [channels, height, width], or a text's [context]
+	Vocabulary int   // of a text, and otherwise 0
+	Layers     []string
+}
+
+// Plan returns the model's.
+func (m *Model) Plan() Plan { return m.plan }
 
 type (
 	// Tensor is an entry of PyTorch's state_dict.

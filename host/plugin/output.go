@@ -3,71 +3,36 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"os"
-	"regexp"
-	"strings"
-	"sync"
+	"sync/atomic"
+
+	"github.com/optzoo/optzoo/host/subprocess"
 )
 
-const (
-	tailBytes = 8 << 10
-	// More than this in one grant is a flood.
-	maxOutputBytes = 32 << 20
-)
+// More than this in one grant is a flood.
+const maxOutputBytes = 32 << 20
 
-// steering matches colours, and control characters other than tabs and newlines.
-var steering = regexp.MustCompile(`\x1b\[[0-9;]*m|[^\P{Cc}\t\n]`)
-
-// output keeps the end of what a plugin prints.
+// output keeps the end of what a plugin prints, and stops one that prints too much.
 type output struct {
+	tail    *subprocess.Tail
 	flooded context.CancelCauseFunc
-	echo    bool
-
-	mutex   sync.Mutex
-	last    []byte
-	written int
+	written atomic.Int64
 }
 
 func newOutput(flooded context.CancelCauseFunc) *output {
-	return &output{flooded: flooded, echo: os.Getenv("OPTZOO_PLUGIN_LOG") != ""}
+	return &output{tail: subprocess.NewTail(), flooded: flooded}
 }
 
 func (o *output) Write(text []byte) (int, error) {
-	o.keep(text)
-	o.count(len(text))
-	return len(text), nil
-}
-
-func (o *output) keep(text []byte) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.echo {
-		_, _ = os.Stderr.Write(text)
-	}
-	if o.last = append(o.last, text...); len(o.last) > 2*tailBytes {
-		o.last = append(o.last[:0], o.last[len(o.last)-tailBytes:]...)
-	}
+	defer o.count(len(text))
+	return o.tail.Write(text)
 }
 
 // count takes bytes from the allowance.
 func (o *output) count(bytes int) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.written += bytes; o.written > maxOutputBytes {
-		o.written = 0
+	if o.written.Add(int64(bytes)) > maxOutputBytes {
+		o.resetAllowance()
 		o.flooded(fmt.Errorf("it flooded its output with more than %d MiB", maxOutputBytes>>20))
 	}
 }
 
-func (o *output) resetAllowance() {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.written = 0
-}
-
-// tail is plain text, which can be shown without steering the terminal.
-func (o *output) tail() string {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	return steering.ReplaceAllString(strings.ToValidUTF8(string(o.last[max(len(o.last)-tailBytes, 0):]), "\uFFFD"), "")
-}
+func (o *output) resetAllowance() { o.written.Store(0) }

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
+	"github.com/optzoo/optzoo/host/subprocess"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -23,8 +24,6 @@ const (
 	// Importing PyTorch from a cold network disk can take this long.
 	startTimeout = time.Minute
 	exitTimeout  = 2 * time.Second
-	// lastMoment is how long a process that is on its way out is waited for.
-	lastMoment = 250 * time.Millisecond
 	// The window bounds how far a plugin runs ahead of the host.
 	windowBytes = 256 << 10
 )
@@ -55,7 +54,7 @@ func (s Source) command() *exec.Cmd {
 // process is a running plugin.
 type process struct {
 	proto.OptimizerServiceClient
-	*child
+	child
 	client    *goplugin.Client // nil before the handshake
 	output    *output
 	socketDir string
@@ -73,14 +72,14 @@ func launch(ctx context.Context, cmd *exec.Cmd) (_ *process, err error) {
 	stdout := newStandardOutput(p.output)
 	cmd.Env = slices.Concat(os.Environ(), handshakeEnv(), socketEnv(p.socketDir))
 	cmd.Stdout, cmd.Stderr = stdout, p.output
-	if p.child, err = startChild(cmd); err != nil {
+	if p.Child, err = subprocess.Start(cmd); err != nil {
 		return nil, &Crash{Cause: fmt.Errorf("it did not start: %w", err)}
 	}
 
 	select {
 	case heard := <-stdout.heard:
 		err = p.connect(heard)
-	case <-p.gone:
+	case <-p.Gone:
 		stdout.flush()
 		err = fmt.Errorf("it ended (%v) and gave no handshake; a plugin's main must call Serve", cmd.ProcessState)
 		if len(stdout.heard) > 0 {
@@ -135,10 +134,10 @@ func (p *process) kill() {
 	if p.reaped {
 		return
 	}
-	if askToExit(p.cmd) {
-		p.endsWithin(lastMoment)
+	if p.AskToExit() {
+		p.EndsWithin(subprocess.LastMoment)
 	}
-	killAll(p.cmd)
+	p.KillAll()
 	p.reap()
 }
 
@@ -147,10 +146,10 @@ func (p *process) close() error {
 	if p.reaped {
 		return nil
 	}
-	defer time.AfterFunc(exitTimeout, func() { killAll(p.cmd) }).Stop()
+	defer time.AfterFunc(exitTimeout, p.KillAll).Stop()
 	p.reap()
-	if state := p.cmd.ProcessState; !state.Success() {
-		return &Crash{Cause: fmt.Errorf("it did not exit cleanly when asked to (%v)", state), Stderr: p.output.tail()}
+	if state := p.Cmd.ProcessState; !state.Success() {
+		return &Crash{Cause: fmt.Errorf("it did not exit cleanly when asked to (%v)", state), Stderr: p.output.tail.String()}
 	}
 	return nil
 }
@@ -161,17 +160,17 @@ func (p *process) reap() {
 	if p.client != nil {
 		p.client.Kill()
 	}
-	<-p.gone
+	<-p.Gone
 	_ = os.RemoveAll(p.socketDir) // only a plugin that was killed while it started leaves it
 }
 
 // crash kills the process, and blames it for cause.
 func (p *process) crash(cause error) *Crash {
 	p.kill()
-	return &Crash{Cause: cause, Stderr: p.output.tail()}
+	return &Crash{Cause: cause, Stderr: p.output.tail.String()}
 }
 
-func (p *process) ended() error { return fmt.Errorf("its process ended (%v)", p.cmd.ProcessState) }
+func (p *process) ended() error { return fmt.Errorf("its process ended (%v)", p.Cmd.ProcessState) }
 
 // broken explains an error of gRPC's, which is mostly the echo of something else.
 func (p *process) broken(err error) error {
@@ -179,7 +178,7 @@ func (p *process) broken(err error) error {
 		return p.crash(reason)
 	}
 	// A dying process closes its socket first: let it finish its last words.
-	if p.endsWithin(2 * lastMoment) {
+	if p.EndsWithin(2 * subprocess.LastMoment) {
 		return p.crash(p.ended())
 	}
 	return p.crash(fmt.Errorf("it broke off the conversation: %w", err))

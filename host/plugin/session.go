@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -51,7 +53,7 @@ type Session struct {
 	restored bool // the plugin has yet to get the blob back
 
 	followsTotal bool
-	total        int // as revised, or 0
+	total, rows  int // as revised, or 0
 
 	// handsOver says that the plugin's external state is part of a checkpoint.
 	handsOver bool
@@ -116,11 +118,17 @@ func (s *Session) FollowsTotal() bool { return s.followsTotal }
 // ReviseTotal tells the plugin, with each later grant, how many steps the trial is now expected to have.
 func (s *Session) ReviseTotal(steps int) { s.total = steps }
 
+// ReviseRows gives every batch of later grants so many examples, for an engine that is handed its batches.
+func (s *Session) ReviseRows(rows int) {
+	s.rows = rows
+	s.rig.Describe().Resize(int64(rows))
+}
+
 // Run grants steps, and returns when they are done or training has diverged.
 // After a divergence or an error the session can only be closed. The error may
-// be a *Crash, a want of memory, which may be a *NotApplicable, or that of ctx.
+// be a *Crash, a want of memory, which may be a *NotApplicable, the engine's, or that of ctx.
 func (s *Session) Run(ctx context.Context, steps int) (machine.Progress, error) {
-	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total)}
+	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total), BatchRows: int64(s.rows)}
 	if s.restored {
 		grant.Blob, s.restored = append([]byte{}, s.blob...), false
 	}
@@ -145,6 +153,9 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 	if ctx.Err() != nil {
 		s.process.kill()
 		return ctx.Err()
+	}
+	if _, ok := errors.AsType[*engine.Failure](err); (ok || usage.Is(err)) && s.process.life.Err() == nil {
+		return err
 	}
 	if shortage, ok := errors.AsType[*machine.Shortage](err); ok {
 		return notApplicableIfUnmet(rig.ExplainShortage(shortage))

@@ -16,7 +16,7 @@ const shortRun = 23
 
 type check struct {
 	name string
-	run  func(context.Context, *plugin.Optimizer) error
+	run  func(context.Context, subject) error
 	mend string
 	// An advisory check's failure is only a warning.
 	advisory bool
@@ -45,7 +45,7 @@ var checks = []check{
 		mend: "Assume nothing of a block: it may be 1×1, tall, wide or a single column, with or without a bias. A batch may be one example.",
 	},
 	{
-		name: "convolutions", run: func(ctx context.Context, o *plugin.Optimizer) error { return moves(ctx, o, convolutional) },
+		name: "convolutions", run: func(ctx context.Context, o subject) error { return moves(ctx, o, convolutional) },
 		mend: "A block may be a vector, such as batch-norm's scale, and a stage may hold several layers. To leave such models out, Refuse in Setup.",
 	},
 	{
@@ -63,7 +63,7 @@ var checks = []check{
 	},
 }
 
-func descends(ctx context.Context, optimizer *plugin.Optimizer) error {
+func descends(ctx context.Context, optimizer subject) error {
 	const steps, share = 200, 0.999
 	outcome, err := trial{Example: leastSquares, steps: steps}.run(ctx, optimizer)
 	if err != nil {
@@ -79,11 +79,11 @@ func descends(ctx context.Context, optimizer *plugin.Optimizer) error {
 	return nil
 }
 
-func repeats(ctx context.Context, optimizer *plugin.Optimizer) error {
+func repeats(ctx context.Context, optimizer subject) error {
 	return agrees(ctx, optimizer, nil, "two runs from one seed ended at different weights")
 }
 
-func resumes(ctx context.Context, optimizer *plugin.Optimizer) error {
+func resumes(ctx context.Context, optimizer subject) error {
 	if !optimizer.Resumes() {
 		return &plugin.NotApplicable{Reason: "it declares external state, so a broken trial restarts"}
 	}
@@ -91,7 +91,7 @@ func resumes(ctx context.Context, optimizer *plugin.Optimizer) error {
 }
 
 // agrees compares an unbroken run with one that has the given breaks.
-func agrees(ctx context.Context, optimizer *plugin.Optimizer, breaks []int, complaint string) error {
+func agrees(ctx context.Context, optimizer subject, breaks []int, complaint string) error {
 	first, err := trial{Example: classifier, steps: shortRun}.run(ctx, optimizer)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func agrees(ctx context.Context, optimizer *plugin.Optimizer, breaks []int, comp
 	return err
 }
 
-func bearsZeros(ctx context.Context, optimizer *plugin.Optimizer) error {
+func bearsZeros(ctx context.Context, optimizer subject) error {
 	zeros := func(params, _ []float32) error {
 		clear(params)
 		return nil
@@ -112,18 +112,18 @@ func bearsZeros(ctx context.Context, optimizer *plugin.Optimizer) error {
 	return err
 }
 
-func bearsOddShapes(ctx context.Context, optimizer *plugin.Optimizer) error {
+func bearsOddShapes(ctx context.Context, optimizer subject) error {
 	return moves(ctx, optimizer, lopsided, pendulum)
 }
 
-func bears16Bits(ctx context.Context, optimizer *plugin.Optimizer) error {
+func bears16Bits(ctx context.Context, optimizer subject) error {
 	half, brain := classifier, convolutional
 	half.Precision, brain.Precision = kernel.Float16, kernel.BFloat16
 	return moves(ctx, optimizer, half, brain)
 }
 
 // moves checks that a few steps on each example change the weights, and leave them finite.
-func moves(ctx context.Context, optimizer *plugin.Optimizer, examples ...Example) error {
+func moves(ctx context.Context, optimizer subject, examples ...Example) error {
 	const steps = 12
 	for _, example := range examples {
 		outcome, err := trial{Example: example, steps: steps}.run(ctx, optimizer)
@@ -137,7 +137,7 @@ func moves(ctx context.Context, optimizer *plugin.Optimizer, examples ...Example
 	return nil
 }
 
-func exitsCleanly(ctx context.Context, optimizer *plugin.Optimizer) error {
+func exitsCleanly(ctx context.Context, optimizer subject) error {
 	outcome, err := trial{Example: leastSquares, steps: 1}.run(ctx, optimizer)
 	if err != nil {
 		return err

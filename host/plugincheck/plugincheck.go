@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/rig"
 )
 
 // Status is a check's verdict.
@@ -43,6 +44,11 @@ const (
 // Plugin checks a plugin's handshake and description, and then each of its
 // optimizers. It stops early once ctx is done.
 func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
+	return PluginOn(ctx, source, nil)
+}
+
+// PluginOn is Plugin on an engine, which is the native one if it is nil.
+func PluginOn(ctx context.Context, source plugin.Source, engine rig.Opener) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		optimizers, err := plugin.Describe(ctx, source)
 		if ctx.Err() != nil {
@@ -56,7 +62,7 @@ func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
 			return
 		}
 		for _, optimizer := range optimizers {
-			for result := range Optimizer(ctx, optimizer) {
+			for result := range OptimizerOn(ctx, optimizer, engine) {
 				if !yield(result) {
 					return
 				}
@@ -68,10 +74,21 @@ func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
 // Optimizer checks one optimizer, at its default settings. It stops early once
 // ctx is done, or if the optimizer can't get through the first and simplest run.
 func Optimizer(ctx context.Context, optimizer *plugin.Optimizer) iter.Seq[Result] {
+	return OptimizerOn(ctx, optimizer, nil)
+}
+
+// subject is an optimizer, and the engine that it is checked on.
+type subject struct {
+	*plugin.Optimizer
+	engine rig.Opener
+}
+
+// OptimizerOn is Optimizer on an engine, which is the native one if it is nil.
+func OptimizerOn(ctx context.Context, optimizer *plugin.Optimizer, engine rig.Opener) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		tested := false
 		for i, c := range checks {
-			err := c.run(ctx, optimizer)
+			err := c.run(ctx, subject{optimizer, engine})
 			if ctx.Err() != nil {
 				return
 			}

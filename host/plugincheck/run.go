@@ -91,13 +91,13 @@ type trial struct {
 }
 
 // run trains, on whole batches if the optimizer does not apply to smaller ones.
-func (t trial) run(ctx context.Context, optimizer *plugin.Optimizer) (*Outcome, error) {
+func (t trial) run(ctx context.Context, optimizer subject) (*Outcome, error) {
 	problem, err := t.Problem()
 	if err != nil {
 		return nil, err
 	}
-	config := plugin.Config{Problem: problem, Settings: t.settings, Seed: 1, Steps: t.steps, Init: t.init, Patience: patience}
-	outcome, err := Train(ctx, optimizer, config, t.breaks...)
+	config := plugin.Config{Problem: problem, Engine: optimizer.engine, Settings: t.settings, Seed: 1, Steps: t.steps, Init: t.init, Patience: patience}
+	outcome, err := Train(ctx, optimizer.Optimizer, config, t.breaks...)
 	if _, refused := errors.AsType[*plugin.NotApplicable](err); refused && t.Batch < t.Rows {
 		t.Batch = t.Rows
 		return t.run(ctx, optimizer)

@@ -18,7 +18,7 @@ var searchTrials = []trial{
 }
 
 // searchesMatter looks for hyperparameters that are searched, and leave the weights as they are at the defaults.
-func searchesMatter(ctx context.Context, optimizer *plugin.Optimizer) error {
+func searchesMatter(ctx context.Context, optimizer subject) error {
 	var idle []plugin.Hyperparameter
 	for _, h := range optimizer.Hyperparameters {
 		if h.Search != nil {
@@ -50,7 +50,7 @@ func searchesMatter(ctx context.Context, optimizer *plugin.Optimizer) error {
 }
 
 // shows reports whether either end of a search changes the run. To break it counts as a change.
-func (t trial) shows(ctx context.Context, optimizer *plugin.Optimizer, h plugin.Hyperparameter, usual *Outcome) bool {
+func (t trial) shows(ctx context.Context, optimizer subject, h plugin.Hyperparameter, usual *Outcome) bool {
 	for _, end := range []float64{h.Search.Low, h.Search.High} {
 		if h.Kind == plugin.Int {
 			end = math.Round(end)

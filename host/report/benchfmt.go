@@ -95,6 +95,8 @@ func benchConfig(suiteName string, machine store.Machine, contended bool) []benc
 		{"goos", machine.OS},
 		{"goarch", machine.Arch},
 		{"cpu", machine.CPU},
+		{"gpu", machine.GPU},
+		{"engine", when(machine.Engine != "", "torch")},
 		{"suite", suiteName},
 		{"contended", when(contended, "true")},
 	} {

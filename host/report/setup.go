@@ -24,7 +24,7 @@ func (r *Report) setupSection() document.Section {
 		textColumn("processor"), textColumn("kernels"), textColumn("system"), textColumn("Go"), textColumn("bench"),
 	}}
 	for _, m := range r.study.Machines() {
-		machines.Rows = append(machines.Rows, plainCells(m.CPU, m.ISA, m.OS+"/"+m.Arch, m.Go, m.Bench))
+		machines.Rows = append(machines.Rows, plainCells(m.Processor(), m.Kernels(), m.OS+"/"+m.Arch, m.Go, m.Bench))
 	}
 	section.Add(machines)
 	for _, task := range r.study.Tasks {

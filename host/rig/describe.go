@@ -36,6 +36,7 @@ func describe(config Config, model *layout.Layout) *proto.Problem {
 			Vector:    b.Vector,
 			Bias:      b.Bias,
 			Positions: int64(b.Positions),
+			Opaque:    b.Opaque,
 		})
 	}
 	for _, s := range model.Stages {

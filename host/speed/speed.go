@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/usage"
@@ -30,7 +31,15 @@ type Case func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (fl
 
 // Parse reads gemm:MxNxK, eigh:N, cholinv:N, step:TASK:SPEC or peak.
 func Parse(ctx context.Context, text string, catalog *plugin.Catalog) (Case, error) {
+	return ParseFor(ctx, text, catalog, nil)
+}
+
+// ParseFor is Parse with a choice of engines for steps.
+func ParseFor(ctx context.Context, text string, catalog *plugin.Catalog, engines *torch.Choice) (Case, error) {
 	kind, rest, _ := strings.Cut(text, ":")
+	if kind != "step" && engines.NamesTorch() {
+		return nil, usage.Errorf("%s: the PyTorch engine is timed only in steps, as in step:mnist-mlp:sgdm", usage.Quote(text))
+	}
 	switch kind {
 	case "gemm":
 		sides, err := parseSides(text, "MxNxK")
@@ -45,7 +54,7 @@ func Parse(ctx context.Context, text string, catalog *plugin.Catalog) (Case, err
 		}
 		return factorization(kind, sides[0]), nil
 	case "step":
-		return parseStep(ctx, rest, catalog)
+		return parseStep(ctx, rest, catalog, engines)
 	case "peak":
 		return peak, nil
 	default:

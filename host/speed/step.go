@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/spec"
@@ -23,11 +25,12 @@ const shortestGrant = 50 * time.Millisecond
 // step times real steps through a real plugin, on random data of a task's shape.
 type step struct {
 	task      *task.Task
+	engine    *torch.Pool
 	optimizer *plugin.Optimizer
 	settings  map[string]string
 }
 
-func parseStep(ctx context.Context, text string, catalog *plugin.Catalog) (Case, error) {
+func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, engines *torch.Choice) (Case, error) {
 	taskName, specText, complete := strings.Cut(text, ":")
 	if !complete {
 		return nil, usage.Errorf("%q: write step:TASK:OPTIMIZER, as in step:mnist-mlp:sgdm", "step:"+text)
@@ -49,7 +52,8 @@ func parseStep(ctx context.Context, text string, catalog *plugin.Catalog) (Case,
 	if s.settings, err = s.optimizer.Resolve(trial.Shipped(s.task, wanted).Settings); err != nil {
 		return nil, err
 	}
-	return s.measure, nil
+	s.engine, err = engines.For(ctx, s.task)
+	return s.measure, err
 }
 
 // withoutTransformerDropout gives the layers as the peers time them.
@@ -64,13 +68,21 @@ func withoutTransformerDropout(layers []string) []string {
 	return layers
 }
 
+// problem has random data, unless the task names a function, whose shapes only its own data tells.
+func (s step) problem(ctx context.Context) (*task.Problem, error) {
+	if s.task.NeedsPython() {
+		return s.engine.Load(ctx, s.task, data.Source{Offline: true})
+	}
+	return s.task.Synthetic()
+}
+
 func (s step) measure(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
-	problem, err := s.task.Synthetic()
+	problem, err := s.problem(ctx)
 	if err != nil {
 		return 0, err
 	}
 	session, err := plugin.Start(ctx, s.optimizer, plugin.Config{
-		Problem: problem, Pool: pool, Settings: s.settings, Seed: 1, Steps: suite.MaxSteps,
+		Problem: problem, Pool: pool, Engine: s.engine.Opener(), Settings: s.settings, Seed: 1, Steps: suite.MaxSteps,
 	})
 	if err != nil {
 		return 0, err

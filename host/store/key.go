@@ -39,6 +39,8 @@ type Key struct {
 	// third-party plugin the latter is a hash of its binary.
 	HostNumerics      int    `json:"host_numerics"`
 	OptimizerNumerics string `json:"optimizer_numerics"`
+	// Engine names one that is not the native engine, with its version and the kind of its device.
+	Engine string `json:"engine,omitempty"`
 	// CPU is the processor type, as Machine.Type gives it.
 	CPU string `json:"cpu"`
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -121,10 +122,24 @@ type Machine struct {
 	// Go and Bench are the versions of the compiler and of the command.
 	Go    string `json:"go"`
 	Bench string `json:"bench"`
+	// Engine is as in a Key, and GPU is the kind that it ran on. Both are empty for the native engine.
+	Engine string `json:"engine,omitempty"`
+	GPU    string `json:"gpu,omitempty"`
 }
 
 // Type is the part of a machine on which a trial's bits depend.
-func (m Machine) Type() string { return m.Arch + "/" + m.ISA + "/" + m.CPU }
+func (m Machine) Type() string { return m.Arch + "/" + m.ISA + "/" + m.Processor() }
+
+// Processor names the CPU, and any GPU that was used.
+func (m Machine) Processor() string {
+	if m.GPU != "" {
+		return m.CPU + " with " + m.GPU
+	}
+	return m.CPU
+}
+
+// Kernels names what computed: an engine, or the instruction set of the native one.
+func (m Machine) Kernels() string { return cmp.Or(m.Engine, m.ISA) }
 
 // check refuses a record that readers could not index safely.
 func (r *Result) check() error {

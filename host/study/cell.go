@@ -105,7 +105,7 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	shared := job.trial
 	job.Plan = plan
 	job.trial = &trial.Trial{
-		Problem: shared.Problem, Optimizer: shared.Optimizer, Probe: shared.Probe,
+		Problem: shared.Problem, Engine: shared.Engine, Optimizer: shared.Optimizer, Probe: shared.Probe,
 		Plan: plan, Limits: job.Limits,
 	}
 	key := job.trial.Key()

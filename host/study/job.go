@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/host/usage"
 )
 
 // Job is one trial of a study. As JSON it can be sent to another machine, where Load makes it ready to run.
@@ -19,13 +22,14 @@ type Job struct {
 	// Work is the trial's Key.Work.
 	Work string `json:"work"`
 	// Task and Row are the suite's names for them.
-	Task      string       `json:"task"`
-	Row       string       `json:"row"`
-	Variant   Variant      `json:"variant"`
-	Optimizer string       `json:"optimizer"`
-	Probe     *suite.Probe `json:"probe,omitempty"`
-	Plan      trial.Plan   `json:"plan"`
-	Limits    trial.Limits `json:"limits"`
+	Task      string         `json:"task"`
+	Row       string         `json:"row"`
+	Variant   Variant        `json:"variant"`
+	Optimizer string         `json:"optimizer"`
+	Probe     *suite.Probe   `json:"probe,omitempty"`
+	Engine    *torch.Options `json:"engine,omitempty"` // nil for the native one
+	Plan      trial.Plan     `json:"plan"`
+	Limits    trial.Limits   `json:"limits"`
 
 	trial *trial.Trial
 	// progress, unless nil, hears of each of the trial's grants.
@@ -53,6 +57,8 @@ type Outcome struct {
 	NotApplicable string
 	// Unsaved is why the result is not in the folder.
 	Unsaved error
+	// Mistake is an error in the task's own code, which the result has as a crash.
+	Mistake error
 }
 
 // String names the job in messages.
@@ -70,7 +76,12 @@ func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Sou
 		return err
 	}
 	j.trial = &trial.Trial{Plan: j.Plan, Limits: j.Limits}
-	if j.trial.Problem, err = found.Load(ctx, source); err != nil {
+	if j.Engine != nil {
+		if j.trial.Engine, err = torch.Start(ctx, *j.Engine); err != nil {
+			return err
+		}
+	}
+	if j.trial.Problem, err = j.trial.Engine.Load(ctx, found, source); err != nil {
 		return err
 	}
 	if j.trial.Optimizer, err = catalog.Find(ctx, j.Optimizer); err != nil {
@@ -82,9 +93,16 @@ func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Sou
 		}
 	}
 	if j.trial.Key().Work() != j.Work {
-		return fmt.Errorf("%v: the task, its data, the plugin or bench itself has changed since the job was submitted", j)
+		return fmt.Errorf("%v: the task, its data, the plugin, PyTorch or bench itself has changed since the job was submitted", j)
 	}
 	return nil
+}
+
+// Unload ends the engine that Load started, if it did.
+func (j *Job) Unload() {
+	if j.trial != nil {
+		j.trial.Engine.Close()
+	}
 }
 
 // Stored returns the job's result on this type of machine, if the folder has one that settles it.
@@ -113,6 +131,11 @@ func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharin
 		return j.keep(folder, result), nil
 	case ctx.Err() != nil:
 		return Outcome{}, ctx.Err()
+	case usage.Is(err) && j.trial.Problem.Module != nil:
+		cause, traceback, _ := strings.Cut(err.Error(), "\n")
+		outcome := j.Fail(folder, cause, traceback)
+		outcome.Mistake = err
+		return outcome, nil
 	default:
 		return j.Fail(folder, err.Error(), ""), nil
 	}

@@ -243,9 +243,20 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 // checkMetric makes sure that the task can give the metric, and can choose a winner without its test data.
 func checkMetric(t *task.Task, metric suite.Metric, tuned bool) error {
 	has := map[suite.Split]bool{suite.Train: true, suite.Validation: t.HasValidation(), suite.Test: t.HasTest()}
-	switch {
-	case metric.IsAccuracy() && t.Loss != nn.CrossEntropy:
+	if metric.IsAccuracy() && t.Loss != nn.CrossEntropy {
 		return usage.Errorf("the metric is %s, but only a task with the loss cross_entropy has an accuracy", metric)
+	}
+	return checkHeldOut(has, metric, tuned)
+}
+
+// checkSplits looks again once the data is loaded, which is when a function's splits are known.
+func checkSplits(problem *task.Problem, metric suite.Metric, tuned bool) error {
+	has := map[suite.Split]bool{suite.Train: true, suite.Validation: problem.Validation != nil, suite.Test: problem.Test != nil}
+	return checkHeldOut(has, metric, tuned)
+}
+
+func checkHeldOut(has map[suite.Split]bool, metric suite.Metric, tuned bool) error {
+	switch {
 	case !has[metric.Split()]:
 		return usage.Errorf("the metric is %s, but the task holds out no such rows; set %q in its [data] table", metric, metric.Split())
 	case tuned && !has[metric.TunedOn().Split()]:

@@ -22,6 +22,8 @@ type runner struct {
 	// unsaved counts the files that could not be written, and warned holds the warnings given about the manifest.
 	unsaved int
 	warned  map[string]bool
+	// mistake is the first error in a task's own code.
+	mistake error
 }
 
 func (r *runner) cells() []*cell {
@@ -108,6 +110,7 @@ func (r *runner) carryOut(ctx context.Context, phase store.Phase, orders [][]ord
 			r.unsaved++
 			r.observer.Warn(outcome.Unsaved)
 		}
+		r.mistake = cmp.Or(r.mistake, outcome.Mistake)
 		fill(job, outcome)
 		r.observer.Done(job, outcome)
 	})

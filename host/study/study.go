@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
@@ -34,6 +35,7 @@ type Options struct {
 	// Limits.TimeLimit replaces the suite's unless it is 0.
 	Limits  trial.Limits
 	Catalog *plugin.Catalog
+	Engines *torch.Choice
 	Data    data.Source
 	Folder  store.Folder
 	// Command is the command line, for the manifest.
@@ -106,7 +108,7 @@ func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (
 			crashed++
 		}
 	}
-	return run, cmp.Or(err, shortfall(crashed, r.unsaved))
+	return run, cmp.Or(err, errors.Join(r.mistake, shortfall(crashed, r.unsaved)))
 }
 
 // Complete reports whether Run has been through all of the study's own trials. Another run's rows may have more to come.

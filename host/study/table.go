@@ -72,11 +72,17 @@ func tableName(entry suite.Task, place *store.Sweep) string {
 
 // load reads the data, which the lengths of trials depend on, and gives each cell its tuner.
 func (s *Study) load(ctx context.Context) error {
+	if err := s.startEngines(ctx); err != nil {
+		return err
+	}
 	problems := problems{}
 	for _, t := range s.tables {
 		err := t.load(ctx, s.options, problems)
 		if err != nil && len(s.tables) > len(series(t.entry)) {
 			err = fmt.Errorf("%w\nTo go on without this task, name the others with --task", err)
+		}
+		if err == nil {
+			err = checkSplits(t.cells[0].template.trial.Problem, t.entry.Metric, s.tuning.Trials > 0)
 		}
 		if err == nil {
 			t.lengths, err = newLengths(t.entry, s.options, t.cells[0].template.trial.Problem, t.ownBatch)
@@ -92,6 +98,20 @@ func (s *Study) load(ctx context.Context) error {
 			s.notes = append(s.notes, fmt.Errorf("%s: the training set has only %d rows, and that is the batch's real size", t.name, t.batch))
 		}
 		s.notes = append(s.notes, t.startTuning(s.tuning)...)
+	}
+	return nil
+}
+
+// startEngines comes before any data is read, so that a missing device is named at once.
+func (s *Study) startEngines(ctx context.Context) error {
+	for _, t := range s.tables {
+		for _, c := range t.cells {
+			pool, err := s.options.Engines.For(ctx, c.variant)
+			if err != nil {
+				return err
+			}
+			c.template.Engine, c.template.trial.Engine = pool.Options(), pool
+		}
 	}
 	return nil
 }
@@ -117,7 +137,7 @@ type problems map[string]*task.Problem
 func (p problems) of(ctx context.Context, c *cell, source data.Source) (*task.Problem, error) {
 	variant, err := json.Marshal(c.template.Variant)
 	if err == nil && p[string(variant)] == nil {
-		p[string(variant)], err = c.variant.Load(ctx, source)
+		p[string(variant)], err = c.template.trial.Engine.Load(ctx, c.variant, source)
 	}
 	return p[string(variant)], err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/usage"
 )
 
@@ -18,7 +19,7 @@ const (
 	MaxTrials     = 10_000 // tuning trials for one row
 	MaxPoints     = 10_000
 	MaxSteps      = 1_000_000_000
-	MaxBatch      = 1 << 24
+	MaxBatch      = task.MaxBatch
 	MaxTuningSeed = 1_000_000_000
 	MaxValues     = 1_000 // in a list to search or sweep
 )

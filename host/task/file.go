@@ -39,6 +39,7 @@ type file struct {
 	Model struct {
 		Input   []int    `toml:"input"`
 		Layers  []string `toml:"layers"`
+		Torch   string   `toml:"torch"`
 		Perturb *float64 `toml:"perturb"`
 	} `toml:"model"`
 	Optimizers map[string]string `toml:"optimizers"`
@@ -48,6 +49,7 @@ type dataTable struct {
 	Dataset    string `toml:"dataset"`
 	Train      string `toml:"train"`
 	Text       string `toml:"text"`
+	Torch      string `toml:"torch"`
 	Context    int    `toml:"context"`
 	Validation any    `toml:"validation"`
 	Test       any    `toml:"test"`
@@ -70,8 +72,9 @@ type dataTable struct {
 }
 
 // resolvePaths makes the paths, which are relative to the task file, work from the current folder.
-func (d *dataTable) resolvePaths(folder string) {
-	for _, path := range []*string{&d.Train, &d.Text} {
+func (f *file) resolvePaths(folder string) {
+	d := &f.Data
+	for _, path := range []*string{&d.Train, &d.Text, &d.Torch, &f.Model.Torch} {
 		if *path != "" {
 			*path = inFolder(folder, *path)
 		}
@@ -85,8 +88,11 @@ func (d *dataTable) resolvePaths(folder string) {
 
 // inherit takes from base each key that f leaves out.
 func (f *file) inherit(base *file) {
-	if f.Data.Dataset != "" || f.Data.Train != "" || f.Data.Text != "" {
-		base.Data.Dataset, base.Data.Train, base.Data.Text = "", "", ""
+	if f.Data.Dataset != "" || f.Data.Train != "" || f.Data.Text != "" || f.Data.Torch != "" {
+		base.Data.Dataset, base.Data.Train, base.Data.Text, base.Data.Torch = "", "", "", ""
+	}
+	if f.Model.Layers != nil || f.Model.Torch != "" {
+		base.Model.Layers, base.Model.Torch = nil, ""
 	}
 	fillIn(reflect.ValueOf(f).Elem(), reflect.ValueOf(base).Elem())
 	settings := map[string]string{}
@@ -118,6 +124,7 @@ func (f *file) task() (*Task, error) {
 		Batch:   valueOr(f.Batch, defaultBatch),
 		Steps:   valueOr(f.Steps, defaultSteps),
 		Layers:  f.Model.Layers,
+		Build:   f.Model.Torch,
 		Perturb: valueOr(f.Model.Perturb, 0),
 	}
 	t.FullSteps = valueOr(f.FullSteps, t.Steps)
@@ -155,13 +162,14 @@ func (d dataTable) recipe(input []int, loss nn.Loss) (recipe data.Recipe, err er
 		Dataset:     d.Dataset,
 		Train:       d.Train,
 		Text:        d.Text,
+		Function:    d.Torch,
 		Context:     d.Context,
 		Target:      d.Target,
 		Drop:        d.Drop,
 		Classes:     d.Classes,
 		Categorical: d.Categorical,
 		Dialect:     table.Dialect{Separator: d.Separator, Decimal: d.Decimal, HeaderLine: d.HeaderLine},
-		Standardize: valueOr(d.Standardize, true),
+		Standardize: valueOr(d.Standardize, d.Torch == ""),
 		Shuffle:     valueOr(d.Shuffle, true),
 		Augment:     valueOr(d.Augment, false),
 		Reconstruct: valueOr(d.Reconstruct, false),

@@ -112,7 +112,7 @@ func (l location) decode(heirs []string, room int) (*file, error) {
 		return nil, err
 	}
 	own.Name = cmp.Or(own.Name, strings.TrimSuffix(filepath.Base(l.file), filepath.Ext(l.file)))
-	own.Data.resolvePaths(filepath.Dir(l.file))
+	own.resolvePaths(filepath.Dir(l.file))
 	if own.Extends == "" {
 		return own, nil
 	}

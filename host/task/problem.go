@@ -1,22 +1,27 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/usage"
 )
 
 // Problem is a task with its model and data. It never changes, and trials may share it.
 type Problem struct {
 	Task             *Task
-	Model            *nn.Model
+	Model            *nn.Model // nil where the task has a Module
+	Module           *Module
 	Loss             nn.Loss
 	Train            *data.Set
 	Validation, Test *data.Set // nil if the task has none
@@ -27,16 +32,53 @@ type Problem struct {
 
 	// Notes tells what reading the data did that the user should know of, such as dropping rows.
 	Notes []string
+
+	// scoredOn, unless nil, has the splits that are scored in place of the problem's own.
+	scoredOn *Problem
+}
+
+// Layout is that of the model or the module.
+func (p *Problem) Layout() *layout.Layout {
+	if p.Module != nil {
+		return p.Module.Layout
+	}
+	return p.Model.Layout()
+}
+
+// Scored returns the split "train", "validation" or "test", or nil if the problem has none such.
+func (p *Problem) Scored(split string) *data.Set {
+	p = cmp.Or(p.scoredOn, p)
+	switch split {
+	case "train":
+		return p.Train
+	case "validation":
+		return p.Validation
+	case "test":
+		return p.Test
+	}
+	return nil
 }
 
 // Load reads the task's data, and fetches a built-in set that source lacks. It prints the
 // problem's notes to the source's Progress.
 func (t *Task) Load(ctx context.Context, source data.Source) (*Problem, error) {
-	examples, err := data.Open(ctx, source, t.Data)
-	if err != nil {
-		return nil, t.named(err)
+	return t.LoadWith(ctx, source, nil)
+}
+
+// LoadWith is Load for a task that may need Python.
+func (t *Task) LoadWith(ctx context.Context, source data.Source, python Python) (*Problem, error) {
+	if python == nil && t.NeedsPython() {
+		return nil, t.named(usage.Errorf("it names a Python function, and so needs the PyTorch engine"))
 	}
-	problem, err := t.problem(examples)
+	var problem *Problem
+	examples, module, err := t.examples(ctx, source, python)
+	switch {
+	case err != nil:
+	case module != nil:
+		problem, err = t.moduleProblem(ctx, examples, module, python)
+	default:
+		problem, err = t.problem(examples)
+	}
 	if err != nil {
 		return nil, t.named(err)
 	}
@@ -92,11 +134,10 @@ func (t *Task) problem(examples *data.Examples) (*Problem, error) {
 			return nil, err
 		}
 	}
-	model, err := t.plan(examples.Input(), examples.Outputs(), layers)
-	if err != nil {
-		return nil, err
+	if examples.Context() > 0 && !t.Data.IsText() {
+		return nil, usage.Errorf("%s gives %d classes for each example, and layers predict one; give [model] torch", t.Data.Function, examples.Context())
 	}
-	splits, err := examples.Prepare(model.Outputs() / model.Positions())
+	model, err := t.plan(examples.Input(), examples.Outputs(), slices.Clone(layers))
 	if err != nil {
 		return nil, err
 	}
@@ -107,12 +148,25 @@ func (t *Task) problem(examples *data.Examples) (*Problem, error) {
 		}
 		layers[i] = layer.String()
 	}
-	determinants := []any{splits.Checksum, layers, t.Loss, t.Precision, t.order()}
+	problem, err := t.prepare(examples, model.Outputs()/model.Positions(), layers)
+	if err == nil {
+		problem.Model = model
+	}
+	return problem, err
+}
+
+// prepare makes all of a problem but its model, which has so many outputs for a prediction, and is known by identity.
+func (t *Task) prepare(examples *data.Examples, outputs int, identity any) (*Problem, error) {
+	splits, err := examples.Prepare(outputs)
+	if err != nil {
+		return nil, err
+	}
+	determinants := []any{splits.Checksum, identity, t.Loss, t.Precision, t.order()}
 	if t.Perturb > 0 { // so that results of a task without it keep their keys
 		determinants = append(determinants, "perturb", t.Perturb)
 	}
 	return &Problem{
-		Task: t, Model: model, Loss: t.Loss,
+		Task: t, Loss: t.Loss,
 		Train: splits.Train, Validation: splits.Validation, Test: splits.Test,
 		Fingerprint: fingerprint(determinants...), Notes: examples.Notes(),
 	}, nil
@@ -128,18 +182,19 @@ func (t *Task) order() data.Order {
 }
 
 // Init gives a trial its first weights and running statistics: the model's own, with the task's
-// perturbation added to the weights.
+// perturbation added to the weights. A module's own must be there already.
 func (p *Problem) Init(seed uint64, params, buffers []float32) {
-	p.Model.Init(seed, params, buffers)
-	if p.Task.Perturb == 0 {
-		return
+	if p.Model != nil {
+		p.Model.Init(seed, params, buffers)
 	}
-	weights := params[:p.Model.Size()]
-	noise := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, "perturb", seed))))
-	for i := range weights {
-		weights[i] += float32(p.Task.Perturb * noise.NormFloat64())
+	weights := params[:p.Layout().Size]
+	if p.Task.Perturb > 0 {
+		noise := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, "perturb", seed))))
+		for i := range weights {
+			weights[i] += float32(p.Task.Perturb * noise.NormFloat64())
+		}
 	}
-	p.Model.Precision().Round(weights)
+	p.Task.Precision.Round(weights)
 }
 
 // Batches gives the training batches of one trial.
@@ -154,8 +209,15 @@ func (p *Problem) WithRows(inputs, targets []float32, batch int) *Problem {
 	variant.Batch = batch
 	variant.Data = data.Recipe{Input: p.Task.Data.Input, Targets: p.Task.Data.Targets}
 	return &Problem{
-		Task: &variant, Model: p.Model, Loss: p.Loss,
-		Train:       data.NewSet(inputs, targets, len(inputs)/p.Model.Inputs()),
+		Task: &variant, Model: p.Model, Module: p.Module, Loss: p.Loss,
+		Train:       data.NewSet(inputs, targets, len(inputs)/p.Layout().Inputs),
 		Fingerprint: fingerprint(p.Fingerprint, inputs, targets, batch),
 	}
+}
+
+// TrainedOn is WithRows for a problem that is still scored on p's splits.
+func (p *Problem) TrainedOn(inputs, targets []float32, batch int) *Problem {
+	variant := p.WithRows(inputs, targets, batch)
+	variant.scoredOn = p
+	return variant
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/splitmix"
@@ -14,9 +15,9 @@ const MaxSample = 100_000
 
 // Sample has a text's model write so many bytes, each drawn from its prediction. It goes on from
 // the first token of the training text, which is not among them.
-func (p *Problem) Sample(ctx context.Context, pool *kernel.Pool, params []float32, length int, seed uint64) ([]byte, error) {
-	model, alphabet := p.Model, p.Train.Alphabet()
-	pass, width := model.NewPass(pool, 0, len(model.Stages()), 1), model.Outputs()/model.Positions()
+func (p *Problem) Sample(ctx context.Context, model engine.Predictor, length int, seed uint64) ([]byte, error) {
+	alphabet, width, pool := p.Train.Alphabet(), p.Layout().Outputs/p.Layout().Positions(), kernel.NewPool(1)
+	defer pool.Close()
 	// A model may have more outputs than there are tokens, and the others stand for no byte.
 	criterion := nn.NewCriterion(pool, p.Loss, len(alphabet))
 
@@ -29,7 +30,7 @@ func (p *Problem) Sample(ctx context.Context, pool *kernel.Pool, params []float3
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		logits := pass.Forward(params, window, 1, nn.Mode{Eval: true})[last*width:][:len(alphabet)]
+		logits := model.Predict(window, 1)[last*width:][:len(alphabet)]
 		criterion.Sample(logits, splitmix.At(seed, i), drawn)
 		text[i] = alphabet[int(drawn[0])]
 		if last++; last == len(window) {

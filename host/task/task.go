@@ -26,6 +26,7 @@ type Task struct {
 	Precision kernel.Precision
 	Loss      nn.Loss
 	Layers    []string
+	Build     string  // FILE.py:NAME, which makes a PyTorch module, in place of Layers
 	Perturb   float64 // the standard deviation of the noise that is added to the first weights
 	Data      data.Recipe
 
@@ -43,10 +44,12 @@ func (t *Task) Shipped(optimizer string) map[string]string {
 // ShippedNames lists the optimizers that the task has settings for.
 func (t *Task) ShippedNames() []string { return slices.Sorted(maps.Keys(t.shipped)) }
 
-// HasValidation reports whether the task's problem will have a validation set.
-func (t *Task) HasValidation() bool { return t.Data.Validation != data.Holdout{} }
+// HasValidation reports whether the task's problem will have a validation set. One whose data is a function's may.
+func (t *Task) HasValidation() bool {
+	return t.Data.Validation != data.Holdout{} || t.Data.Function != ""
+}
 
-// HasTest reports whether the task's problem will have a test set.
+// HasTest reports whether the task's problem will have a test set. One whose data is a function's may.
 func (t *Task) HasTest() bool { return t.Data.HasTest() }
 
 // Overrides makes a variant of a task. Fields left zero change nothing.
@@ -64,7 +67,7 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 	variant.Batch = cmp.Or(overrides.Batch, t.Batch)
 	variant.Perturb = valueOr(overrides.Perturb, t.Perturb)
 	if len(overrides.Layers) > 0 {
-		variant.Layers = slices.Clone(overrides.Layers)
+		variant.Layers, variant.Build = slices.Clone(overrides.Layers), ""
 	}
 	var err error
 	if overrides.Precision != "" {
@@ -106,13 +109,15 @@ func (t *Task) check() error {
 		return usage.Errorf("full_steps must be from 1 to %d; found %d", MaxSteps, t.FullSteps)
 	case math.IsNaN(t.Perturb) || t.Perturb < 0 || t.Perturb > MaxPerturb:
 		return usage.Errorf("perturb is a standard deviation from 0 to %d; found %v", MaxPerturb, t.Perturb)
-	case len(t.Layers) == 0:
-		return usage.Errorf(`[model] needs layers, such as layers = ["linear:out=100", "relu", "linear:out=1"]`)
+	case len(t.Layers) == 0 && t.Build == "":
+		return usage.Errorf(`[model] needs layers, such as layers = ["linear:out=100", "relu", "linear:out=1"], or torch = "FILE.py:build"`)
+	case len(t.Layers) > 0 && t.Build != "":
+		return usage.Errorf("[model] has both layers and torch; keep one")
 	case input != nil && !isInputShape(input):
 		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
 			nn.MaxWidth, input)
 	}
-	if err := t.Data.Check(); err != nil {
+	if err := cmp.Or(checkFunction("model", t.Build, "build"), checkFunction("data", t.Data.Function, "load"), t.Data.Check()); err != nil {
 		return err
 	}
 	_, _, err := t.Model()
@@ -131,8 +136,11 @@ func isInputShape(shape []int) bool {
 }
 
 // Model plans the task's model without its data. That can't be done, and known is false, if the
-// file leaves the model's input or its number of outputs to the data.
+// file leaves the model's input or its number of outputs to the data, or names a PyTorch module.
 func (t *Task) Model() (model *nn.Model, known bool, err error) {
+	if t.Build != "" {
+		return nil, false, nil
+	}
 	outputs, counted := t.Data.Outputs()
 	layers, usesOutputs := t.layersFor(outputs)
 	if isText := t.Data.IsText(); !counted && (isText || usesOutputs) || !isText && t.Data.Input == nil {

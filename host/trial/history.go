@@ -28,7 +28,7 @@ const (
 // sampleOf returns how many rows of a split are scored at each point.
 func (r *run) sampleOf(split suite.Split) int {
 	if split == r.Tracked && r.Phase != store.Tuning && !r.RoughHistory {
-		return max(targetRows, targetWork/r.Problem.Model.Size())
+		return max(targetRows, targetWork/r.Problem.Layout().Size)
 	}
 	return sampleRows
 }
@@ -39,9 +39,9 @@ func (r *run) recordPoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scores := map[suite.Metric]float64{}
+	model, scores := r.evaluator().At(at), map[suite.Metric]float64{}
 	for _, split := range slices.Compact([]suite.Split{suite.Train, r.Tracked}) {
-		if err := score(ctx, r.model(), r.Problem, at, split, r.sampleOf(split), scores); err != nil {
+		if err := score(ctx, model, r.evaluator().EvaluationRows(), r.Problem, split, r.sampleOf(split), scores); err != nil {
 			return err
 		}
 	}
@@ -93,14 +93,15 @@ func (r *run) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	model := r.evaluator().At(last)
 	for _, split := range []suite.Split{suite.Train, suite.Validation, suite.Test} {
-		set := dataOf(r.Problem, split)
+		set := r.Problem.Scored(string(split))
 		_, sampled := final[split.Loss()]
-		known := set == nil || sampled && r.sampleOf(split) >= set.Len()*r.Problem.Model.Positions()
+		known := set == nil || sampled && r.sampleOf(split) >= set.Len()*r.Problem.Layout().Positions()
 		if known || split != r.Tracked && r.Phase == store.Tuning {
 			continue
 		}
-		if err := score(ctx, r.model(), r.Problem, last, split, math.MaxInt, final); err != nil {
+		if err := score(ctx, model, r.evaluator().EvaluationRows(), r.Problem, split, math.MaxInt, final); err != nil {
 			return err
 		}
 	}
@@ -108,21 +109,25 @@ func (r *run) finish(ctx context.Context) error {
 		return err
 	}
 	r.Result.Final, r.Result.Weights = final, hash(last)
-	if r.Trained != nil {
-		r.Trained(r.model(), last)
-	}
 	if r.Save != nil {
-		return r.Save(last.Params, last.Buffers)
+		if err := r.Save(last.Params, last.Buffers); err != nil {
+			return err
+		}
+	}
+	if r.Trained != nil {
+		return r.Trained(model, last)
 	}
 	return nil
 }
 
-func (r *run) model() engine.Evaluator { return r.session.Machine().Engine }
+func (r *run) evaluator() engine.Evaluator { return r.session.Machine().Engine }
 
 func (r *run) weights(ctx context.Context) (engine.Weights, error) {
 	m := r.session.Machine()
 	buffers, err := m.EvaluatedBuffers(ctx)
-	return engine.Weights{Params: m.Evaluated(), Buffers: buffers}, err
+	at := engine.Weights{Params: m.Evaluated(), Buffers: buffers}
+	m.Engine.Wait() // tells of a failure to load them
+	return at, err
 }
 
 func hash(w engine.Weights) string {

@@ -43,9 +43,9 @@ func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var counted tokenCounter
+	counted := tokenCounter{context: problem.Layout().Context}
 	scores := map[suite.Metric]float64{}
-	if err := score(t.Context(), &counted, problem, engine.Weights{}, suite.Train, sampleRows, scores); err != nil {
+	if err := score(t.Context(), &counted, 16, problem, suite.Train, sampleRows, scores); err != nil {
 		t.Fatal(err)
 	}
 	if counted.tokens != sampleRows || counted.batches < textPlaces || scores[suite.TrainAccuracy] != 0.5 {
@@ -55,13 +55,11 @@ func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 
 // tokenCounter is a model that gets half of the tokens right.
 type tokenCounter struct {
-	engine.Evaluator
-	batches, tokens int
+	engine.Predictor
+	context, batches, tokens int
 }
 
-func (*tokenCounter) EvaluationRows() int { return 16 }
-
-func (c *tokenCounter) Score(_ engine.Weights, _, targets []float32, _ int) (loss float64, correct int) {
-	c.batches, c.tokens = c.batches+1, c.tokens+len(targets)
-	return 1, len(targets) / 2
+func (c *tokenCounter) Score(_ string, _, count int) (loss float64, correct int) {
+	c.batches, c.tokens = c.batches+1, c.tokens+count*c.context
+	return 1, count * c.context / 2
 }

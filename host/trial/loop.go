@@ -47,7 +47,7 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 		_ = r.closeSession() // one that failed to restore, or that had another total
 		r.told = total
 		r.session, err = plugin.Start(ctx, r.Optimizer, plugin.Config{
-			Problem: problem, Pool: r.pool, Settings: r.Settings,
+			Problem: problem, Pool: r.pool, Engine: r.Engine.Opener(), Settings: r.Settings,
 			Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Init: init,
 		})
 		return err

@@ -28,7 +28,7 @@ type Probe struct {
 
 // NewProbe checks that the problem is a curve, and finds the optimizer that fits it.
 func NewProbe(ctx context.Context, given suite.Probe, problem *task.Problem, catalog *plugin.Catalog) (*Probe, error) {
-	if problem.Model.Inputs() != 1 || problem.Model.Outputs() != 1 || problem.Loss != nn.MSE {
+	if problem.Layout().Inputs != 1 || problem.Layout().Outputs != 1 || problem.Loss != nn.MSE {
 		return nil, usage.Errorf("a probe needs a task with one input, one output and the loss mse")
 	}
 	fit, err := spec.Parse(given.Fit)
@@ -61,16 +61,17 @@ func (r *run) probe(ctx context.Context) error {
 	var picture *probe.Picture
 	var fitted engine.Weights
 	r.Problem.Train.Read(0, r.Problem.Train.Len(), &all)
-	err := r.fit(ctx, func(model engine.Evaluator, at engine.Weights) {
-		picture = r.Probe.Begin(all.Inputs, curve(model, at))
+	err := r.fit(ctx, func(model engine.Predictor, at engine.Weights) error {
+		picture = r.Probe.Begin(all.Inputs, curve(model))
 		fitted = engine.Weights{Params: slices.Clone(at.Params), Buffers: slices.Clone(at.Buffers)}
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 
 	inputs, targets := picture.Batches(all.Inputs, all.Targets)
-	err = r.train(ctx, r.Problem.WithRows(inputs, targets, all.Rows), func(params, buffers []float32) error {
+	err = r.train(ctx, r.Problem.TrainedOn(inputs, targets, all.Rows), func(params, buffers []float32) error {
 		copy(params, fitted.Params)
 		copy(buffers, fitted.Buffers)
 		return nil
@@ -82,7 +83,7 @@ func (r *run) probe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	picture.Complete(curve(r.model(), last))
+	picture.Complete(curve(r.evaluator().At(last)))
 	if sum := floats.Sum(picture.Change()); !finite(sum) {
 		return r.diverged(sum)
 	}
@@ -91,8 +92,8 @@ func (r *run) probe(ctx context.Context) error {
 }
 
 // fit trains the model on the task as any trial would.
-func (r *run) fit(ctx context.Context, trained func(engine.Evaluator, engine.Weights)) error {
-	fitting := Trial{Problem: r.Problem, Optimizer: r.Probe.Fitter, Plan: r.Plan, Limits: r.Limits, Sharing: r.Sharing, Trained: trained}
+func (r *run) fit(ctx context.Context, trained func(engine.Predictor, engine.Weights) error) error {
+	fitting := Trial{Problem: r.Problem, Engine: r.Engine, Optimizer: r.Probe.Fitter, Plan: r.Plan, Limits: r.Limits, Sharing: r.Sharing, Trained: trained}
 	fitting.Settings, fitting.Steps, fitting.Points = r.Probe.Settings, r.Probe.FitSteps, 1
 	fitting.TimeBudget = 0
 	result, err := fitting.Run(ctx)
@@ -103,6 +104,6 @@ func (r *run) fit(ctx context.Context, trained func(engine.Evaluator, engine.Wei
 	return &ending{result.Status, "while the curve was being fitted: " + result.Cause}
 }
 
-func curve(model engine.Evaluator, at engine.Weights) probe.Curve {
-	return func(x float64) float64 { return float64(model.Predict(at, []float32{float32(x)}, 1)[0]) }
+func curve(model engine.Predictor) probe.Curve {
+	return func(x float64) float64 { return float64(model.Predict([]float32{float32(x)}, 1)[0]) }
 }

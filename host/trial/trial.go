@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/plugin"
@@ -21,6 +22,8 @@ import (
 type Trial struct {
 	Problem   *task.Problem
 	Optimizer *plugin.Optimizer
+	// Engine is nil for the native one.
+	Engine *torch.Pool
 	Plan
 	Limits
 	Sharing
@@ -35,7 +38,7 @@ type Trial struct {
 	// Init replaces the first weights, and Save is given the last of a trial that ends well.
 	Init, Save func(params, buffers []float32) error
 	// Trained is lent the model and the last weights of a trial that ends well.
-	Trained func(engine.Evaluator, engine.Weights)
+	Trained func(engine.Predictor, engine.Weights) error
 	// Progress hears of each grant, and Warn of each fault that the trial survives.
 	Progress func(step int, meanLoss float64)
 	Warn     func(error)
@@ -93,8 +96,15 @@ func (t *Trial) Key() store.Key {
 		Threads:           t.Threads,
 		HostNumerics:      machine.Numerics,
 		OptimizerNumerics: t.Optimizer.Numerics,
-		CPU:               ThisMachine().Type(),
+		Engine:            t.Engine.Name(),
+		CPU:               t.machine().Type(),
 	}
+}
+
+func (t *Trial) machine() store.Machine {
+	m := ThisMachine()
+	m.Engine, m.GPU = t.Engine.Name(), t.Engine.GPU()
+	return m
 }
 
 func (p Plan) points() int { return min(p.Points, p.Steps) }
@@ -113,22 +123,26 @@ func (l Limits) Settles(result *store.Result) bool {
 }
 
 // Run trains, from the trial's checkpoint if it has one. Divergence, a timeout and
-// a plugin's crash are results. The error is ctx's, a *plugin.NotApplicable, or the host's own.
+// the crash of a plugin or an engine are results. The error is ctx's, a *plugin.NotApplicable,
+// a usage error from a task's own code, or the host's own.
 func (t *Trial) Run(ctx context.Context) (*store.Result, error) {
 	pool := kernel.NewPool(t.Threads)
 	defer pool.Close()
 
 	r := &run{Trial: t, pool: pool, state: state{Result: t.Blank()}}
-	var err error
-	if t.Probe != nil {
-		err = r.probe(ctx)
-	} else {
-		err = r.train(ctx, t.Problem, t.Init)
-	}
+	err := r.carryOut(ctx)
 	if unclean := r.closeSession(); unclean != nil && err == nil {
 		r.Result.Warnings = append(r.Result.Warnings, "after its last step: "+unclean.Error())
 	}
 	return r.conclude(ctx, err)
+}
+
+func (r *run) carryOut(ctx context.Context) (err error) {
+	defer engine.Catch(&err)
+	if r.Probe != nil {
+		return r.probe(ctx)
+	}
+	return r.train(ctx, r.Problem, r.Init)
 }
 
 // Blank is the result of the trial before its first step.
@@ -136,9 +150,9 @@ func (t *Trial) Blank() *store.Result {
 	return &store.Result{
 		Key:       t.Key(),
 		Status:    store.OK,
-		Context:   t.Problem.Model.Layout().Context,
+		Context:   t.Problem.Layout().Context,
 		Memory:    store.Memory{Uncounted: t.Optimizer.ExternalState},
-		Machine:   ThisMachine(),
+		Machine:   t.machine(),
 		Contended: t.Contended,
 	}
 }
@@ -162,6 +176,8 @@ func (r *run) conclude(ctx context.Context, err error) (*store.Result, error) {
 		result.Status, result.Cause = early.status, early.cause
 	} else if crash, ok := errors.AsType[*plugin.Crash](err); ok {
 		result.Status, result.Cause, result.Stderr = store.Crashed, crash.Cause.Error(), crash.Stderr
+	} else if lost, ok := errors.AsType[*engine.Failure](err); ok {
+		result.Status, result.Cause, result.Stderr = store.Crashed, lost.Cause, lost.Stderr
 	} else if err != nil {
 		return nil, err
 	}

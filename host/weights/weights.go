@@ -1,5 +1,5 @@
 // Package weights moves a model's parameters and running statistics in and out of safetensors
-// files, named and shaped as in the state_dict of a PyTorch nn.Sequential.
+// files, named and shaped as in the state_dict of a PyTorch module.
 package weights
 
 import (
@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/atomicfile"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/usage"
 	"github.com/optzoo/optzoo/host/weights/safetensors"
 )
@@ -20,19 +20,28 @@ import (
 // formatVersion is written to each file's metadata.
 const formatVersion = "1"
 
+// Model is anything that has a layout, such as an nn.Model or a task.Problem.
+type Model interface{ Layout() *layout.Layout }
+
 // view is a tensor of the model, with the flat vector that it lies in.
 type view struct {
-	nn.Tensor
+	layout.Tensor
 	flat []float32
+	// aliases are its other names, if it is tied.
+	aliases []string
 }
 
-func views(m *nn.Model, params, buffers []float32) []view {
-	var all []view
-	for _, tensor := range m.Parameters() {
-		all = append(all, view{tensor, params})
+func views(m Model, params, buffers []float32) []view {
+	l, aliases := m.Layout(), map[string][]string{}
+	for _, alias := range slices.Sorted(maps.Keys(l.Aliases)) {
+		aliases[l.Aliases[alias]] = append(aliases[l.Aliases[alias]], alias)
 	}
-	for _, tensor := range m.Buffers() {
-		all = append(all, view{tensor, buffers})
+	var all []view
+	for _, tensor := range l.Parameters {
+		all = append(all, view{tensor, params, aliases[tensor.Name]})
+	}
+	for _, tensor := range l.Buffers {
+		all = append(all, view{tensor, buffers, aliases[tensor.Name]})
 	}
 	return all
 }
@@ -57,13 +66,15 @@ func (v view) offsets() iter.Seq[int] {
 }
 
 // Save writes the parameters and running statistics as float32, atomically.
-func Save(path string, m *nn.Model, params, buffers []float32) error {
+func Save(path string, m Model, params, buffers []float32) error {
 	var tensors []safetensors.Float32s
 	for _, v := range views(m, params, buffers) {
 		values := func(yield func(float32) bool) {
 			v.offsets()(func(offset int) bool { return yield(v.flat[offset]) })
 		}
-		tensors = append(tensors, safetensors.Float32s{Name: v.Name, Shape: v.Shape, Values: values})
+		for _, name := range append([]string{v.Name}, v.aliases...) {
+			tensors = append(tensors, safetensors.Float32s{Name: name, Shape: v.Shape, Values: values})
+		}
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
 		return safetensors.Write(w, tensors, map[string]string{"format": "pt", "optzoo": formatVersion})
@@ -72,7 +83,7 @@ func Save(path string, m *nn.Model, params, buffers []float32) error {
 
 // Load overwrites params and buffers with a file's tensors, which must be exactly the model's.
 // Names, shapes and types are all checked before anything is written. Its errors are usage errors.
-func Load(path string, m *nn.Model, params, buffers []float32) error {
+func Load(path string, m Model, params, buffers []float32) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return usage.Errorf("%w", err)
@@ -93,7 +104,10 @@ func load(file *os.File, wanted []view) error {
 	if err != nil {
 		return err
 	}
-	found = modelTensors(found)
+	if !slices.ContainsFunc(wanted, func(v view) bool { return wrappers.MatchString(v.Name) }) {
+		found = unwrapped(found)
+	}
+	wanted = reconcile(found, wanted)
 	if err := match(found, wanted); err != nil {
 		return err
 	}
@@ -109,14 +123,30 @@ func load(file *os.File, wanted []view) error {
 	return nil
 }
 
-// modelTensors leaves out batch-norm's counter, which a fixed momentum doesn't use, and the
-// prefixes that DataParallel and torch.compile put before every name.
-func modelTensors(found map[string]safetensors.Tensor) map[string]safetensors.Tensor {
+// reconcile leaves one name of each tied tensor in found. It drops from both sides
+// batch-norm's counter, which a fixed momentum doesn't use, and all else that is not stored as a float.
+func reconcile(found map[string]safetensors.Tensor, wanted []view) []view {
+	maps.DeleteFunc(found, func(name string, _ safetensors.Tensor) bool { return strings.HasSuffix(name, ".num_batches_tracked") })
+	return slices.DeleteFunc(wanted, func(v view) bool {
+		for _, alias := range v.aliases {
+			if tensor, ok := found[alias]; ok {
+				found[v.Name] = tensor
+				delete(found, alias)
+			}
+		}
+		tensor, ok := found[v.Name]
+		if v.Whole && (!ok || tensor.CheckFloat() != nil) {
+			delete(found, v.Name)
+			return true
+		}
+		return false
+	})
+}
+
+// unwrapped leaves out the prefixes that DataParallel and torch.compile put before every name.
+func unwrapped(found map[string]safetensors.Tensor) map[string]safetensors.Tensor {
 	tensors := map[string]safetensors.Tensor{}
 	for name, tensor := range found {
-		if strings.HasSuffix(name, ".num_batches_tracked") {
-			continue
-		}
 		short := wrappers.ReplaceAllString(name, "")
 		if _, clash := tensors[short]; clash {
 			return found

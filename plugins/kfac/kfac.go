@@ -27,7 +27,7 @@ type natural struct {
 	labels    string
 	estimate  estimate
 
-	fishers []fisher // one for each block of θ; nil for a vector or a table
+	fishers []fisher // one for each block of θ; nil for one without signals
 }
 
 func (o *natural) Declare(h *sdk.Hyperparameters) {
@@ -47,7 +47,7 @@ func (o *natural) Setup(s *sdk.Setup) {
 	o.momentum.Setup(s, "momentum", s.Params())
 	o.fishers = make([]fisher, len(s.Blocks()))
 	for i, block := range s.Blocks() {
-		if block.IsLayer() {
+		if block.HasSignals() {
 			o.fishers[i] = o.newFisher(s, newFactors(s, block, &o.estimate))
 		}
 	}
@@ -103,7 +103,7 @@ func (o *natural) precondition(s *sdk.Step, g gradients) (v sdk.Tensor, vg sdk.S
 	for i, block := range s.Blocks() {
 		s.Scope(func() {
 			G := block.Of(g.all)
-			if !block.IsLayer() {
+			if !block.HasSignals() {
 				vg.Set(vg.Plus(sdk.Dot(G, G))) // V = G
 				return
 			}

@@ -19,7 +19,7 @@ const cgTolerance = 1e-6
 // where ΛX is the ordinary gradient, which v holds at first. The stage's other parameters keep that.
 func invertAffine(s *sdk.Step, stage sdk.Stage, pass sdk.Pass, v sdk.Tensor, o Options) sdk.Tensor {
 	for _, layer := range stage.Blocks {
-		if !layer.IsLayer() {
+		if !layer.HasSignals() {
 			continue
 		}
 		s.Scope(func() {

@@ -35,3 +35,10 @@ func (p *Problem) Rows(step, batch int) int {
 	}
 	return int(p.GetBatchRows())
 }
+
+// Resize gives every batch so many examples, unless that is 0.
+func (p *Problem) Resize(rows int64) {
+	if rows > 0 {
+		p.BatchRows, p.LastBatchRows = rows, rows
+	}
+}

@@ -1484,8 +1484,10 @@ type Block struct {
 	// The last column is the bias.
 	Bias bool `protobuf:"varint,6,opt,name=bias,proto3" json:"bias,omitempty"`
 	// How many times the layer is applied to one example.
-	Positions     int64     `protobuf:"varint,7,opt,name=positions,proto3" json:"positions,omitempty"`
-	Role          BlockRole `protobuf:"varint,8,opt,name=role,proto3,enum=optzoo.v1.BlockRole" json:"role,omitempty"`
+	Positions int64     `protobuf:"varint,7,opt,name=positions,proto3" json:"positions,omitempty"`
+	Role      BlockRole `protobuf:"varint,8,opt,name=role,proto3,enum=optzoo.v1.BlockRole" json:"role,omitempty"`
+	// A layer of a user's own model whose inputs and signals can't be seen, such as an LSTM's matrix.
+	Opaque        bool `protobuf:"varint,9,opt,name=opaque,proto3" json:"opaque,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1574,6 +1576,13 @@ func (x *Block) GetRole() BlockRole {
 		return x.Role
 	}
 	return BlockRole_BLOCK_ROLE_UNSPECIFIED
+}
+
+func (x *Block) GetOpaque() bool {
+	if x != nil {
+		return x.Opaque
+	}
+	return false
 }
 
 // A link of the chain that makes the model, with its run of the parameters.
@@ -1723,7 +1732,9 @@ type Grant struct {
 	// In the first grant after a resume, the blob that was saved.
 	Blob []byte `protobuf:"bytes,3,opt,name=blob,proto3,oneof" json:"blob,omitempty"`
 	// Unless 0, replaces Problem.total_steps from this grant on: under a time budget, that is an estimate.
-	TotalSteps    int64 `protobuf:"varint,4,opt,name=total_steps,json=totalSteps,proto3" json:"total_steps,omitempty"`
+	TotalSteps int64 `protobuf:"varint,4,opt,name=total_steps,json=totalSteps,proto3" json:"total_steps,omitempty"`
+	// Unless 0, the examples in every batch from this grant on. Only a user's own training loop sets it.
+	BatchRows     int64 `protobuf:"varint,5,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1782,6 +1793,13 @@ func (x *Grant) GetBlob() []byte {
 func (x *Grant) GetTotalSteps() int64 {
 	if x != nil {
 		return x.TotalSteps
+	}
+	return 0
+}
+
+func (x *Grant) GetBatchRows() int64 {
+	if x != nil {
+		return x.BatchRows
 	}
 	return 0
 }
@@ -2105,7 +2123,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x0flast_batch_rows\x18\t \x01(\x03R\rlastBatchRows\x12#\n" +
 	"\routput_scales\x18\n" +
 	" \x03(\x01R\foutputScales\x12\x18\n" +
-	"\acontext\x18\v \x01(\x03R\acontext\"\xcf\x01\n" +
+	"\acontext\x18\v \x01(\x03R\acontext\"\xe7\x01\n" +
 	"\x05Block\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x12\n" +
@@ -2114,7 +2132,8 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x06vector\x18\x05 \x01(\bR\x06vector\x12\x12\n" +
 	"\x04bias\x18\x06 \x01(\bR\x04bias\x12\x1c\n" +
 	"\tpositions\x18\a \x01(\x03R\tpositions\x12(\n" +
-	"\x04role\x18\b \x01(\x0e2\x14.optzoo.v1.BlockRoleR\x04role\"e\n" +
+	"\x04role\x18\b \x01(\x0e2\x14.optzoo.v1.BlockRoleR\x04role\x12\x16\n" +
+	"\x06opaque\x18\t \x01(\bR\x06opaque\"e\n" +
 	"\x05Stage\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\x03R\x06offset\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x16\n" +
@@ -2124,13 +2143,15 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x14\n" +
 	"\x05shape\x18\x03 \x03(\x03R\x05shape\x12\x18\n" +
-	"\astrides\x18\x04 \x03(\x03R\astrides\"v\n" +
+	"\astrides\x18\x04 \x03(\x03R\astrides\"\x95\x01\n" +
 	"\x05Grant\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x03R\x05first\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x03R\x05count\x12\x17\n" +
 	"\x04blob\x18\x03 \x01(\fH\x00R\x04blob\x88\x01\x01\x12\x1f\n" +
 	"\vtotal_steps\x18\x04 \x01(\x03R\n" +
-	"totalStepsB\a\n" +
+	"totalSteps\x12\x1d\n" +
+	"\n" +
+	"batch_rows\x18\x05 \x01(\x03R\tbatchRowsB\a\n" +
 	"\x05_blob\"\xf6\x01\n" +
 	"\bCommands\x12\x12\n" +
 	"\x04code\x18\x01 \x03(\x12R\x04code\x12\x1c\n" +

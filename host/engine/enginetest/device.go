@@ -265,3 +265,20 @@ func checkRounding(b *bench) {
 		b.Errorf("a write through a mapping left %v", b.Load(stored))
 	}
 }
+
+// A plugin may keep what it has mapped, and use it again after any wait.
+func checkLending(b *bench) {
+	x, y := b.drawn(3, 4, 1, 2), b.blank(3, 4)
+	b.Lend(x)
+	kept := b.Load(x)
+	for _, round := range []float32{1, 2, 3} {
+		kept[5] = round
+		b.list(func() { b.Elementwise(proto.Op_OP_COPY, y, [3]engine.Tensor{b.negated(x)}, [2]engine.Number{}) })
+		b.list(func() {
+			b.Elementwise(proto.Op_OP_COMBINE, x, [3]engine.Tensor{x, y}, [2]engine.Number{constant(1), constant(2)})
+		})
+		if b.Wait(); kept[5] != -3*round {
+			b.Errorf("%v became %v", round, kept[5])
+		}
+	}
+}

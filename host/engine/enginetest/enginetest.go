@@ -31,6 +31,7 @@ func Run(t *testing.T, open rig.Opener) {
 		"watched numbers":        checkWatching,
 		"products":               checkProducts,
 		"factorizations":         checkFactorizations,
+		"lent memory":            checkLending,
 		"memory":                 checkMemory,
 	} {
 		t.Run(name, func(t *testing.T) { check(newBench(t, open, example(t, dense))) })

@@ -175,9 +175,9 @@ func checkEvaluation(b *bench) {
 	b.problem.Train.Read(0, rows, &all)
 	_, output := b.forward(b.params)
 	want, _ := b.loss(output)
-	got, _ := b.Score(at, all.Inputs, all.Targets, rows)
+	got, _ := b.At(at).Score("train", 0, rows)
 	b.near("the loss in evaluation", []float64{got}, []float64{want}, unbiasing)
-	if len(b.Predict(at, all.Inputs, rows)) != output.Size() || !slices.Equal(b.Buffers(), first) {
+	if len(b.At(at).Predict(all.Inputs, rows)) != output.Size() || !slices.Equal(b.Buffers(), first) {
 		b.Error("the predictions have another size, or the engine's own statistics moved")
 	}
 }

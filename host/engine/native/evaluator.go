@@ -18,7 +18,7 @@ const (
 // evaluator has the passes that are off the optimizer's clock, and no part of its memory. Each is made at its first use.
 type evaluator struct {
 	scoring, tracking *nn.Pass
-	tracked           data.Batch
+	scored, tracked   data.Batch
 }
 
 func (e *cpu) EvaluationRows() int {
@@ -30,21 +30,29 @@ func (e *cpu) EvaluationRows() int {
 	return rows
 }
 
-func (e *cpu) Predict(at engine.Weights, inputs []float32, rows int) []float32 {
-	defer kernel.FlushDenormals()()
-	if model := e.Problem.Model; e.scoring == nil {
-		e.scoring = model.NewPass(e.Pool, 0, len(model.Stages()), e.EvaluationRows())
-	}
-	return e.scoring.Forward(at.Params, inputs, rows, nn.Mode{Eval: true, Buffers: at.Buffers})
+type predictor struct {
+	*cpu
+	engine.Weights
 }
 
-func (e *cpu) Score(at engine.Weights, inputs, targets []float32, rows int) (loss float64, correct int) {
+func (e *cpu) At(weights engine.Weights) engine.Predictor { return predictor{e, weights} }
+
+func (p predictor) Predict(inputs []float32, rows int) []float32 {
 	defer kernel.FlushDenormals()()
-	output := e.Predict(at, inputs, rows)
-	if e.Problem.Loss == nn.CrossEntropy {
-		correct = e.criterion.Correct(output, targets)
+	if model := p.Problem.Model; p.scoring == nil {
+		p.scoring = model.NewPass(p.Pool, 0, len(model.Stages()), p.EvaluationRows())
 	}
-	return e.criterion.Value(output, targets, nil), correct
+	return p.scoring.Forward(p.Params, inputs, rows, nn.Mode{Eval: true, Buffers: p.Weights.Buffers})
+}
+
+func (p predictor) Score(split string, first, count int) (loss float64, correct int) {
+	defer kernel.FlushDenormals()()
+	p.Problem.Scored(split).Read(first, count, &p.scored)
+	output := p.Predict(p.scored.Inputs, count)
+	if p.Problem.Loss == nn.CrossEntropy {
+		correct = p.criterion.Correct(output, p.scored.Targets)
+	}
+	return p.criterion.Value(output, p.scored.Targets, nil), correct
 }
 
 func (e *cpu) Track(params tensor, batch engine.Batch, buffers []float32) {

@@ -62,6 +62,8 @@ func (e *cpu) Map(t tensor) []float32 {
 	return e.Load(t)
 }
 
+func (e *cpu) Lend(t tensor) { e.Map(t) }
+
 // matrix is Load for a kernel.
 func (e *cpu) matrix(t tensor) kernel.Matrix {
 	return kernel.Matrix{Data: e.Load(t), Rows: t.Rows, Cols: t.Cols, RowStride: t.RowStride, ColStride: t.ColStride}

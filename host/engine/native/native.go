@@ -61,6 +61,12 @@ func (e *cpu) End() {
 	e.keepDenormals()
 }
 
+func (e *cpu) EndStep() {}
+
+func (e *cpu) Interrupt() {}
+
+func (e *cpu) Warnings() []string { return nil }
+
 func (e *cpu) Close() error { return nil }
 
 func (e *cpu) Wait() { e.chain.run() }

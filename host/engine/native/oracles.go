@@ -48,6 +48,8 @@ func (e *cpu) Init(params, buffers []float32) { e.Problem.Init(e.Seed, params, b
 // Lacks has nothing to say: every layer has every oracle.
 func (e *cpu) Lacks(proto.Need) string { return "" }
 
+func (e *cpu) Expect(proto.Need) {}
+
 func (e *cpu) Buffers() []float32 { return e.buffers }
 
 func (e *cpu) batch(b engine.Batch) *data.Batch {

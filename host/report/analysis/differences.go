@@ -18,7 +18,7 @@ var traits = []struct {
 	{"machine", func(run *store.Run) string {
 		return ofResults(run, func(result *store.Result) string {
 			m := result.Machine
-			return fmt.Sprintf("%s (%s, %s/%s)", m.CPU, m.ISA, m.OS, m.Arch)
+			return fmt.Sprintf("%s (%s, %s/%s)", m.Processor(), m.Kernels(), m.OS, m.Arch)
 		})
 	}},
 	{"the version of the host's arithmetic", func(run *store.Run) string {
@@ -56,6 +56,9 @@ func Mixtures(run *store.Run) []string {
 	}
 	note("threads", func(result *store.Result) int { return result.Key.Threads })
 	note("the version of the host's arithmetic", func(result *store.Result) int { return result.Key.HostNumerics })
+	if engines := distinct(run, func(result *store.Result) string { return cmp.Or(result.Key.Engine, "native") }); len(engines) > 1 {
+		found = append(found, fmt.Sprintf("The trials of %s differ in their engine: %s.", run.Dir, strings.Join(engines, " and ")))
+	}
 	return found
 }
 

@@ -100,7 +100,7 @@ func (w *warnings) compareSettings(change Change) {
 func machines(study *analysis.Study) string {
 	var names []string
 	for _, m := range study.Machines() {
-		names = append(names, fmt.Sprintf("%s (%s, %s/%s, %s)", m.CPU, m.ISA, m.OS, m.Arch, m.Go))
+		names = append(names, fmt.Sprintf("%s (%s, %s/%s, %s)", m.Processor(), m.Kernels(), m.OS, m.Arch, m.Go))
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " and ")

@@ -33,6 +33,7 @@ func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, w
 	}
 	job := orders.Jobs[index]
 	catalog := plugin.NewCatalog(bundled, orders.Plugins)
+	defer job.Unload()
 	if err := job.Load(ctx, catalog, data.Source{Dir: orders.DataDir, Offline: true}); err != nil {
 		node, _ := os.Hostname()
 		return fmt.Errorf("node %s can't load the trial from the paths that it was submitted with: %w", node, err)

@@ -42,11 +42,17 @@ class Block:
     positions: int
     """How often the layer is applied to one example: 1 if dense."""
     role: Role = Role.HIDDEN
+    opaque: bool = False
 
     @property
     def is_layer(self) -> bool:
-        """Whether the block is a dense or convolutional layer, and so has inputs and signals."""
+        """Whether the block is a dense or convolutional layer."""
         return self.role in (Role.INPUT, Role.HIDDEN, Role.OUTPUT)
+
+    @property
+    def has_signals(self) -> bool:
+        """Whether a pass can give its inputs and signals: all layers but some of a user's module, such as an LSTM's."""
+        return self.is_layer and not self.opaque
 
     def of(self, x: Tensor) -> Tensor:
         """Returns the block's part of x, a tensor in the shape of the parameters, as a matrix."""
@@ -111,8 +117,8 @@ def _role(blocks: Sequence[wire.Block], index: int) -> Role:
 
 def read_blocks(problem: wire.Problem) -> tuple[Block, ...]:
     return tuple(
-        Block(index, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions, _role(problem.blocks, index))
-        for index, b in enumerate(problem.blocks)
+        Block(i, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions, _role(problem.blocks, i), b.opaque)
+        for i, b in enumerate(problem.blocks)
     )
 
 

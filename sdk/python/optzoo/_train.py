@@ -43,6 +43,8 @@ def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant) -> None:
     if grant.HasField("blob"):
         optimizer.restore(grant.blob)
     step._problem.total_steps = grant.total_steps or step._problem.total_steps
+    if grant.batch_rows:
+        step._problem.batch_rows = step._problem.last_batch_rows = grant.batch_rows
     out = step._out
     for taken in range(1, grant.count + 1):
         step.t = grant.first + taken - 1

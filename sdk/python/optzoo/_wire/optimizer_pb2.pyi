@@ -359,7 +359,7 @@ class Problem(_message.Message):
     def __init__(self, size: _Optional[int] = ..., blocks: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., stages: _Optional[_Iterable[_Union[Stage, _Mapping]]] = ..., parameters: _Optional[_Iterable[_Union[Parameter, _Mapping]]] = ..., loss: _Optional[str] = ..., total_steps: _Optional[int] = ..., batch_rows: _Optional[int] = ..., batches_per_epoch: _Optional[int] = ..., last_batch_rows: _Optional[int] = ..., output_scales: _Optional[_Iterable[float]] = ..., context: _Optional[int] = ...) -> None: ...
 
 class Block(_message.Message):
-    __slots__ = ("name", "offset", "rows", "cols", "vector", "bias", "positions", "role")
+    __slots__ = ("name", "offset", "rows", "cols", "vector", "bias", "positions", "role", "opaque")
     NAME_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -368,6 +368,7 @@ class Block(_message.Message):
     BIAS_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
+    OPAQUE_FIELD_NUMBER: _ClassVar[int]
     name: str
     offset: int
     rows: int
@@ -376,7 +377,8 @@ class Block(_message.Message):
     bias: bool
     positions: int
     role: BlockRole
-    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., rows: _Optional[int] = ..., cols: _Optional[int] = ..., vector: _Optional[bool] = ..., bias: _Optional[bool] = ..., positions: _Optional[int] = ..., role: _Optional[_Union[BlockRole, str]] = ...) -> None: ...
+    opaque: bool
+    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., rows: _Optional[int] = ..., cols: _Optional[int] = ..., vector: _Optional[bool] = ..., bias: _Optional[bool] = ..., positions: _Optional[int] = ..., role: _Optional[_Union[BlockRole, str]] = ..., opaque: _Optional[bool] = ...) -> None: ...
 
 class Stage(_message.Message):
     __slots__ = ("offset", "size", "inputs", "outputs")
@@ -403,16 +405,18 @@ class Parameter(_message.Message):
     def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., strides: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Grant(_message.Message):
-    __slots__ = ("first", "count", "blob", "total_steps")
+    __slots__ = ("first", "count", "blob", "total_steps", "batch_rows")
     FIRST_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     BLOB_FIELD_NUMBER: _ClassVar[int]
     TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
+    BATCH_ROWS_FIELD_NUMBER: _ClassVar[int]
     first: int
     count: int
     blob: bytes
     total_steps: int
-    def __init__(self, first: _Optional[int] = ..., count: _Optional[int] = ..., blob: _Optional[bytes] = ..., total_steps: _Optional[int] = ...) -> None: ...
+    batch_rows: int
+    def __init__(self, first: _Optional[int] = ..., count: _Optional[int] = ..., blob: _Optional[bytes] = ..., total_steps: _Optional[int] = ..., batch_rows: _Optional[int] = ...) -> None: ...
 
 class Commands(_message.Message):
     __slots__ = ("code", "constants", "names", "reads", "done", "blob", "refusal", "follows_total", "needs")

@@ -1,14 +1,14 @@
 //go:build unix
 
-package plugin
+package subprocess
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// isolate gives the plugin a process group, so that Ctrl-C reaches only the
-// host, and so that killAll reaches the plugin's children.
+// isolate gives the child a process group, so that Ctrl-C reaches only the
+// host, and so that killAll reaches its own children.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithHost(cmd.SysProcAttr)

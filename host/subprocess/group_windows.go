@@ -1,11 +1,11 @@
-package plugin
+package subprocess
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// isolate keeps Ctrl-C from the plugin.
+// isolate keeps Ctrl-C from the child.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }

@@ -1,0 +1,49 @@
+package torch
+
+import "github.com/optzoo/optzoo/host/engine"
+
+// An evaluation's batch has at most evaluationRows, or about evaluationTokens of a text.
+// They are the native engine's, so that both sample the same examples.
+const evaluationRows, evaluationTokens = 128, 1024
+
+func (e *remote) EvaluationRows() int {
+	return min(evaluationRows, max(1, evaluationTokens/e.Layout().Positions()))
+}
+
+type predictor struct{ *remote }
+
+func (e *remote) At(weights engine.Weights) engine.Predictor {
+	e.send("begin_evaluation", len(weights.Params), len(weights.Buffers))
+	e.link.Attach(bytesOf(weights.Params))
+	e.link.Attach(bytesOf(weights.Buffers))
+	e.link.Flush()
+	e.evaluating = true
+	return predictor{e}
+}
+
+func (p predictor) Predict(inputs []float32, rows int) []float32 {
+	inputs, outputs := inputs[:rows*p.Layout().Inputs], make([]float32, rows*p.Layout().Outputs)
+	p.link.Send("predict", rows, len(inputs))
+	p.link.Attach(bytesOf(inputs))
+	p.fetch(bytesOf(outputs))
+	p.check()
+	return outputs
+}
+
+func (p predictor) Score(split string, first, count int) (loss float64, correct int) {
+	set, scores := p.Problem.Scored(split), make([]float64, 2)
+	p.link.Send("score", p.sets[set.Stored().Identity], count)
+	p.link.Attach(bytesOf(set.Choose(nil, first, count)))
+	p.fetch(bytesOf(scores))
+	p.check()
+	return scores[0], int(scores[1])
+}
+
+func (e *remote) Track(params tensor, batch engine.Batch, buffers []float32) {
+	e.Begin()
+	defer e.End()
+	e.send("track", place(params), e.batch(batch), batch.DropoutSeed, len(buffers))
+	e.link.Attach(bytesOf(buffers))
+	e.fetch(bytesOf(buffers))
+	e.check()
+}

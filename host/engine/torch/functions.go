@@ -1,0 +1,76 @@
+package torch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/data/table"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Load is the task's own Load, with a worker to call any functions that it names.
+func (p *Pool) Load(ctx context.Context, t *task.Task, source data.Source) (*task.Problem, error) {
+	if p == nil {
+		return t.Load(ctx, source)
+	}
+	return t.LoadWith(ctx, source, p)
+}
+
+// Tensors implements task.Python.
+func (p *Pool) Tensors(ctx context.Context, function string, loss nn.Loss) (data.Tensors, error) {
+	var found struct {
+		data.Tensors
+		Sizes [2]int
+	}
+	err := p.call(ctx, function, func(l *Link) {
+		l.Send("load_tensors", function, loss == nn.CrossEntropy, table.MaxValues)
+		l.Ask(&found)
+		found.Inputs, found.Targets = make([]float32, found.Sizes[0]), make([]float32, found.Sizes[1])
+		l.Receive(bytesOf(found.Inputs))
+		l.Receive(bytesOf(found.Targets))
+	})
+	return found.Tensors, err
+}
+
+// Survey implements task.Python.
+func (p *Pool) Survey(ctx context.Context, module *task.Module) error {
+	return p.call(ctx, module.Build, func(l *Link) {
+		l.Send("survey", describeModule(module))
+		l.Attach(bytesOf(module.Sample))
+		l.Ask(&module.Findings)
+	})
+}
+
+func (p *Pool) call(ctx context.Context, function string, ask func(*Link)) error {
+	s, err := p.acquire()
+	if err != nil {
+		return err
+	}
+	defer p.release(s)
+	defer context.AfterFunc(ctx, s.KillAll)()
+	ask(s.Link)
+	return cmp.Or(ctx.Err(), naming(function, s.err))
+}
+
+// naming says which function a user's mistake is in.
+func naming(function string, err error) error {
+	if usage.Is(err) {
+		return fmt.Errorf("%s: %w", function, err)
+	}
+	return err
+}
+
+// moduleOrder has a worker build a module. Its sample follows.
+type moduleOrder struct {
+	*task.Module
+	Sample int
+	Code   string
+}
+
+func describeModule(module *task.Module) *moduleOrder {
+	return &moduleOrder{Module: module, Sample: len(module.Sample), Code: module.Code}
+}

@@ -1,0 +1,111 @@
+package torch
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"unsafe"
+
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/subprocess"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Link is two pipes to Python. A message is a line of JSON, and then the bytes of any arrays that it speaks of.
+// After a failure it does nothing more, and Err tells why.
+type Link struct {
+	to   *bufio.Writer
+	from *bufio.Reader
+	// explain is given the first failure.
+	explain func(error) error
+	err     error
+
+	frame  frame
+	arrays [][]byte
+}
+
+// frame is a message of the host's.
+type frame struct {
+	// Floats is how large the arena must be.
+	Floats int
+	// A command is a method's name and its arguments.
+	Commands [][]any
+	// Asks for the result of the last command.
+	Asks bool
+}
+
+// NewLink returns a link that reports its errors as they are.
+func NewLink(from io.Reader, to io.Writer) *Link {
+	return &Link{to: bufio.NewWriter(to), from: bufio.NewReader(from), explain: func(err error) error { return err }}
+}
+
+// Err returns the link's failure.
+func (l *Link) Err() error { return l.err }
+
+func (l *Link) fail(err error) {
+	if l.err == nil && err != nil {
+		l.err = l.explain(err)
+	}
+}
+
+// Send queues a command.
+func (l *Link) Send(command ...any) { l.frame.Commands = append(l.frame.Commands, command) }
+
+// Attach queues an array for the last command. It must not change before the next Flush or Ask.
+func (l *Link) Attach(array []byte) { l.arrays = append(l.arrays, array) }
+
+// Flush sends what is queued. It waits only while the pipe is full.
+func (l *Link) Flush() {
+	if l.err == nil && len(l.frame.Commands) > 0 {
+		err := json.NewEncoder(l.to).Encode(l.frame)
+		if err != nil {
+			l.fail(err)
+		}
+		for _, array := range l.arrays {
+			_, _ = l.to.Write(array) // its error stays for Flush
+		}
+		if l.to.Flush() != nil {
+			l.hear(nil) // the last words of a worker that has gone
+		}
+	}
+	l.frame.Commands, l.frame.Asks, l.arrays = nil, false, nil
+}
+
+// Ask waits for all that is queued, and decodes the last command's result into value unless that is nil.
+func (l *Link) Ask(value any) {
+	l.frame.Asks = true
+	if l.Flush(); l.err == nil {
+		l.hear(value)
+	}
+}
+
+func (l *Link) hear(value any) {
+	answer := struct {
+		Value            any
+		Mistake, Failure string
+	}{Value: value}
+	line, err := l.from.ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &answer)
+	}
+	switch {
+	case answer.Mistake != "":
+		err = usage.Errorf("%s", subprocess.Plain(answer.Mistake))
+	case answer.Failure != "":
+		err = &engine.Failure{Cause: subprocess.Plain(answer.Failure)}
+	}
+	l.fail(err)
+}
+
+// Receive reads the next array of an answer.
+func (l *Link) Receive(array []byte) {
+	if l.err == nil {
+		_, err := io.ReadFull(l.from, array)
+		l.fail(err)
+	}
+}
+
+// bytesOf is the memory of numbers, which both ends keep in the same form.
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+}

@@ -1,0 +1,107 @@
+package torch
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/spec"
+)
+
+// Opener returns what opens a trial on one of the pool's workers, which is nil for the native engine.
+func (p *Pool) Opener() rig.Opener {
+	if p == nil {
+		return nil
+	}
+	return func(config rig.Config, shared []float32) (engine.Engine, error) {
+		s, err := p.acquire()
+		if err != nil {
+			return nil, err
+		}
+		e := newEngine(s.Link, config, shared)
+		e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
+		e.onHost, e.kill = !strings.HasPrefix(s.device, "cuda"), s.KillAll
+		e.leave = func() { p.release(s) }
+		return e.open()
+	}
+}
+
+// OpenOn returns what opens a trial in a process that has its own module and batches, at the other end of a link.
+func OpenOn(link *Link) rig.Opener {
+	return func(config rig.Config, shared []float32) (engine.Engine, error) {
+		return newEngine(link, config, shared).open()
+	}
+}
+
+// hold makes the worker keep just these sets' rows on its device, and returns their numbers.
+func (w *worker) hold(sets ...*data.Set) map[any]int {
+	wanted, missing := map[any]int{}, map[int]data.Stored{}
+	for _, set := range sets {
+		stored := set.Stored()
+		if _, listed := wanted[stored.Identity]; listed {
+			continue
+		}
+		if wanted[stored.Identity] = w.resident[stored.Identity]; wanted[stored.Identity] == 0 {
+			w.stored++
+			wanted[stored.Identity], missing[w.stored] = w.stored, stored
+		}
+	}
+	w.Send("keep", slices.Collect(maps.Values(wanted)))
+	for number, s := range missing {
+		w.Send("store", number, map[string]any{
+			"InputWidth": s.InputWidth, "TargetWidth": s.TargetWidth, "Shape": s.Shape, "Interleaved": s.Interleaved,
+			"Inputs": len(s.Inputs), "Targets": len(s.Targets), "Levels": len(s.Levels), "Pixels": len(s.Pixels), "Tokens": len(s.Tokens),
+		})
+		for _, array := range [][]byte{bytesOf(s.Inputs), bytesOf(s.Targets), bytesOf(s.Levels), s.Pixels, s.Tokens} {
+			w.Attach(array)
+		}
+	}
+	w.resident = wanted
+	return wanted
+}
+
+// plan tells a worker of a trial. It has either Module or Layers.
+type plan struct {
+	Threads, Size, Context int
+	Seed                   uint64
+	Loss, Precision        string
+	Module                 *moduleOrder
+	Layers                 *layersOrder
+}
+
+type layersOrder struct {
+	Input      []int
+	Vocabulary int
+	Layers     [][2]any // each one's kind and settings
+}
+
+func (e *remote) open() (engine.Engine, error) {
+	problem, model := e.Problem, e.Layout()
+	order := plan{
+		Threads: e.Pool.Threads(), Size: model.Size, Context: model.Context, Seed: e.Seed,
+		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
+	}
+	if problem.Module != nil {
+		order.Module, e.first = describeModule(problem.Module), make([]float32, model.Size)
+		e.link.Attach(bytesOf(problem.Module.Sample))
+	} else {
+		made := problem.Model.Plan()
+		order.Layers = &layersOrder{Input: made.Input, Vocabulary: made.Vocabulary}
+		for _, text := range made.Layers {
+			layer, _ := spec.Parse(text) // the model was made from it
+			order.Layers.Layers = append(order.Layers.Layers, [2]any{layer.Name, layer.Settings})
+		}
+	}
+	e.link.frame.Floats = 0
+	e.link.Send("open", order)
+	e.link.Ask(&e.stageBytes)
+	e.link.Receive(bytesOf(e.first))
+	if err := e.failure(); err != nil {
+		e.leave()
+		return nil, err
+	}
+	return e, nil
+}

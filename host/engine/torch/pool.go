@@ -1,0 +1,175 @@
+package torch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Numerics is raised whenever this engine computes other bits from the same inputs, under one version of PyTorch.
+const Numerics = 1
+
+// Options says where and how the engine computes.
+type Options struct {
+	// Device is "cpu", "cuda" for all that there are, or "cuda:N". Tests also use "meta", which computes nothing.
+	Device string `json:"device"`
+	TF32   bool   `json:"tf32,omitempty"`
+	// Elsewhere says that the trials run on other machines, so that this one need not have the device.
+	Elsewhere bool `json:"-"`
+	// Python is the interpreter. Empty means the first python3 on PATH.
+	Python string `json:"-"`
+}
+
+// Pool has a worker for each trial that runs at one time, and keeps it for later ones.
+// Where one is optional, nil stands for the native engine.
+type Pool struct {
+	options Options
+	life    context.Context
+	version string
+	// Slot i has device i, and then they go round.
+	devices []string
+	gpu     string
+
+	mutex sync.Mutex
+	slots []*slot
+}
+
+type slot struct {
+	*worker // nil until it is needed
+	device  string
+	busy    bool
+}
+
+// Start starts a first worker, and makes sure of the device. All workers are killed when ctx ends.
+func Start(ctx context.Context, options Options) (*Pool, error) {
+	first, err := startWorker(ctx, options.Python)
+	if err != nil {
+		return nil, err
+	}
+	var found installed
+	first.Send("describe", strings.HasPrefix(options.Device, "cuda") && !options.Elsewhere)
+	if first.Ask(&found); first.err != nil {
+		return nil, first.err
+	}
+	p := &Pool{options: options, life: ctx, version: found.Version, devices: []string{"cpu"}}
+	if !options.Elsewhere {
+		if p.devices, p.gpu, err = found.choose(options.Device); err != nil {
+			first.stop()
+			return nil, err
+		}
+	}
+	first.Send("use", p.devices[0], options.TF32)
+	p.slots = []*slot{{worker: first, device: p.devices[0]}}
+	return p, nil
+}
+
+// installed is what a worker finds on its machine.
+type installed struct {
+	Version string
+	HasCUDA bool
+	Devices []string
+}
+
+// choose returns the devices that a name stands for, and what kind of GPU they are.
+func (found installed) choose(wanted string) (devices []string, gpu string, err error) {
+	if !strings.HasPrefix(wanted, "cuda") {
+		return []string{wanted}, "", nil
+	}
+	var kinds, listed []string
+	for i, kind := range found.Devices {
+		device := fmt.Sprint("cuda:", i)
+		if wanted == "cuda" || wanted == device {
+			devices, kinds = append(devices, device), append(kinds, kind)
+		}
+		listed = append(listed, fmt.Sprintf("%s (%s)", device, kind))
+	}
+	switch {
+	case len(devices) > 0:
+		return devices, strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), " or "), nil
+	case !found.HasCUDA:
+		return nil, "", usage.Errorf("there is no device %s: PyTorch %s was built without CUDA", wanted, found.Version)
+	case len(listed) == 0:
+		return nil, "", usage.Errorf("there is no device %s: PyTorch %s finds no GPU", wanted, found.Version)
+	}
+	return nil, "", usage.Errorf("there is no device %s; this machine has %s", wanted, strings.Join(listed, ", "))
+}
+
+// Options returns those that the pool was started with, or nil for the native engine.
+func (p *Pool) Options() *Options {
+	if p == nil {
+		return nil
+	}
+	return &p.options
+}
+
+// Name is the part of a trial's key that tells the engine, such as "torch 2.10.0 on cuda, numerics 1".
+// It is empty for the native one.
+func (p *Pool) Name() string {
+	if p == nil {
+		return ""
+	}
+	kind, _, _ := strings.Cut(p.options.Device, ":")
+	if p.options.TF32 {
+		kind += " with TF32"
+	}
+	return fmt.Sprintf("torch %s on %s, numerics %d", p.version, kind, Numerics)
+}
+
+// GPU names the kind that trials run on, if any.
+func (p *Pool) GPU() string {
+	if p == nil {
+		return ""
+	}
+	return p.gpu
+}
+
+// acquire takes the first free slot, and gives it a live worker.
+func (p *Pool) acquire() (s *slot, err error) {
+	s = p.reserve()
+	if s.worker != nil && s.alive() {
+		return s, nil
+	}
+	if s.worker != nil {
+		s.stop()
+	}
+	if s.worker, err = startWorker(p.life, p.options.Python); err != nil {
+		p.release(s)
+		return nil, err
+	}
+	s.Send("use", s.device, p.options.TF32)
+	return s, nil
+}
+
+func (p *Pool) reserve() *slot {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	free := slices.IndexFunc(p.slots, func(s *slot) bool { return !s.busy })
+	if free < 0 {
+		free = len(p.slots)
+		p.slots = append(p.slots, &slot{device: p.devices[free%len(p.devices)]})
+	}
+	p.slots[free].busy = true
+	return p.slots[free]
+}
+
+func (p *Pool) release(s *slot) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	s.busy = false
+}
+
+// Close ends the workers, once every trial has been closed.
+func (p *Pool) Close() {
+	if p == nil {
+		return
+	}
+	for _, s := range p.slots {
+		if s.worker != nil {
+			s.stop()
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package task
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/layout"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/usage"
+)
+
+// Python calls the functions that a task file names, each as FILE.py:NAME. An error in one is a usage error.
+type Python interface {
+	// Tensors calls a function that loads data.
+	Tensors(ctx context.Context, function string, loss nn.Loss) (data.Tensors, error)
+	// Survey builds a module, tries it on its sample, and fills in what it finds.
+	Survey(ctx context.Context, module *Module) error
+}
+
+// Module is a user's own PyTorch model.
+type Module struct {
+	Build string
+	// Shape is that of one example's inputs, and Type their name in PyTorch.
+	Shape []int
+	Type  string
+	// Interleaved says that the data has its channels last. The module gets them first.
+	Interleaved bool
+	// Context is the number of classes to predict in a sequence, or 0.
+	Context int
+	// Sample holds the inputs of SampleRows examples.
+	Sample []float32 `json:"-"`
+
+	Findings `json:"-"`
+}
+
+// SampleRows is how many examples a survey needs.
+const SampleRows = 3
+
+// Findings is what a survey tells of a module.
+type Findings struct {
+	Layout *layout.Layout
+	// NoStages says why the module is no chain of stages. It is empty if it is one.
+	NoStages string
+	// Code hashes the function's file, and those that it imports from its folder.
+	Code string
+}
+
+var functionName = regexp.MustCompile(`(?s)^.*[^/\\]\.py:[\pL_][\pL\pN_]*$`)
+
+func checkFunction(table, function, example string) error {
+	if function != "" && !functionName.MatchString(function) {
+		return usage.Errorf(`torch in [%s] names a Python file and a function, as in "mine.py:%s"; found %s`, table, example, usage.Quote(function))
+	}
+	return nil
+}
+
+// NeedsPython reports whether the task names a function.
+func (t *Task) NeedsPython() bool { return t.Build != "" || t.Data.Function != "" }
+
+// examples reads the data. Where the task has a module, it also says what that is to be given.
+func (t *Task) examples(ctx context.Context, source data.Source, python Python) (*data.Examples, *Module, error) {
+	recipe, module := t.Data, &Module{Build: t.Build, Type: "float32"}
+	var examples *data.Examples
+	var err error
+	if recipe.Function == "" {
+		if recipe.Input == nil && t.Build != "" && !recipe.Reconstruct {
+			recipe.Input = recipe.PictureShape()
+		}
+		examples, err = data.Open(ctx, source, recipe)
+	} else {
+		var given data.Tensors
+		if given, err = python.Tensors(ctx, recipe.Function, t.Loss); err != nil {
+			return nil, nil, err
+		}
+		if recipe.Input == nil && t.Build == "" && len(given.Shape) == 3 {
+			recipe.Input = given.Shape
+		}
+		module.Shape, module.Type = given.Shape, given.Type
+		examples, err = data.FromTensors(recipe, given)
+	}
+	if err != nil || t.Build == "" {
+		return examples, nil, err
+	}
+
+	if recipe.Input != nil || recipe.Function == "" {
+		module.Shape = examples.Input()
+	}
+	if recipe.IsText() {
+		module.Type = "int64"
+	}
+	module.Interleaved, module.Context, module.Sample = len(recipe.Input) == 3, examples.Context(), examples.First(SampleRows)
+	return examples, module, nil
+}
+
+func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, module *Module, python Python) (*Problem, error) {
+	if err := python.Survey(ctx, module); err != nil {
+		return nil, err
+	}
+	outputs, wanted := module.Layout.Outputs/module.Layout.Positions(), examples.Outputs()
+	binaryChoice := t.Loss != nn.CrossEntropy && outputs == 1 && wanted == 2 // if those are labels, which Prepare knows
+	if outputs < wanted && !binaryChoice {
+		return nil, usage.Errorf("the module of %s gives %d outputs for a prediction, and the data calls for %d", t.Build, outputs, wanted)
+	}
+	name := t.Build[strings.LastIndex(t.Build, ":"):]
+	problem, err := t.prepare(examples, outputs, []any{module.Code, name, module.Shape, module.Type})
+	if err == nil {
+		problem.Module = module
+	}
+	return problem, err
+}

@@ -1,0 +1,126 @@
+"""The elementwise operations: one by one in PyTorch's kernels, or on a GPU as one kernel for a whole chain."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.cuda import jiterator
+
+Factor = float | Tensor
+"""A constant, or a float32 scalar on the device."""
+Operation = tuple[str, str, list[str], list[Factor]]
+"""Its name in the protocol, its destination, and its operands. Tensors go by their places in the arena."""
+
+# A fused kernel can't write in place, and so costs a copy, which two operations don't repay.
+_FUSED_FROM = 3
+_MOST_OPERANDS = 8  # of a fused kernel, in and out
+
+
+def is_constant(a: Factor, value: float) -> bool:
+    return isinstance(a, float) and a == value
+
+
+def _scaled(a: Factor, x: Tensor) -> Tensor:
+    return x if is_constant(a, 1) else x * a
+
+
+def _affine(z: Tensor, x: Tensor, a: Factor, b: Factor) -> object:
+    return torch.mul(x, a, out=z) if is_constant(b, 0) else torch.add(_scaled(a, x), b, out=z)
+
+
+def _combine(z: Tensor, x: Tensor, y: Tensor, a: Factor, b: Factor) -> object:
+    if is_constant(b, 1):
+        x, y, a, b = y, x, b, a
+    if isinstance(b, Tensor):
+        return torch.addcmul(_scaled(a, x), y, b, out=z)
+    return torch.add(_scaled(a, x), y, alpha=b, out=z)
+
+
+def _mul_add(z: Tensor, x: Tensor, y: Tensor, w: Tensor, a: Factor, b: Factor) -> object:
+    if isinstance(a, Tensor):
+        x, a = x * a, 1.0
+    return torch.addcmul(_scaled(b, w), x, y, value=a, out=z)
+
+
+def _div_sqrt(z: Tensor, x: Tensor, y: Tensor, a: Factor, b: Factor) -> object:
+    return torch.div(x, torch.mul(y, a).sqrt_().add_(b), out=z)
+
+
+def _plain(function: Callable[..., Tensor]) -> Callable[..., object]:
+    return lambda z, *operands: function(*operands, out=z)
+
+
+class _Formula(NamedTuple):
+    apply: Callable[..., object]
+    cuda: str  # of the tensors and then the numbers
+
+
+_FORMULAS = {
+    "FILL": _Formula(Tensor.fill_, "{0}"),
+    "COPY": _Formula(Tensor.copy_, "{0}"),
+    "AFFINE": _Formula(_affine, "{1} * {0} + {2}"),
+    "COMBINE": _Formula(_combine, "{2} * {0} + {3} * {1}"),
+    "MUL_ADD": _Formula(_mul_add, "{3} * {0} * {1} + {4} * {2}"),
+    "DIV_SQRT": _Formula(_div_sqrt, "{0} / (::sqrtf({2} * {1}) + {3})"),
+    "MUL": _Formula(_plain(torch.mul), "{0} * {1}"),
+    "DIV": _Formula(_plain(torch.div), "{0} / {1}"),
+    "MIN": _Formula(_plain(torch.minimum), "{0} < {1} || {0} != {0} ? {0} : {1}"),
+    "MAX": _Formula(_plain(torch.maximum), "{0} > {1} || {0} != {0} ? {0} : {1}"),
+    "GREATER": _Formula(_plain(torch.gt), "{0} > {1}"),
+    "SQRT": _Formula(_plain(torch.sqrt), "::sqrtf({0})"),
+    "ABS": _Formula(_plain(torch.abs), "::fabsf({0})"),
+    "SIGN": _Formula(_plain(torch.sign), "({0} > 0) - ({0} < 0)"),
+    "EXP": _Formula(_plain(torch.exp), "::expf({0})"),
+    "LOG": _Formula(_plain(torch.log), "::logf({0})"),
+    "TANH": _Formula(_plain(torch.tanh), "::tanhf({0})"),
+    "POW": _Formula(_plain(torch.pow), "::powf({0}, {1})"),
+}
+
+
+def run(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Tensor]) -> None:
+    """Runs operations of one shape, whose tensors are equal or apart. Those that are freed need not be written."""
+    if len(chain) >= _FUSED_FROM and views[chain[0][1]].is_cuda:
+        _run_fused(chain, freed, views)
+        return
+    for name, z, tensors, numbers in chain:
+        _FORMULAS[name].apply(views[z], *[views[x] for x in tensors], *numbers)
+
+
+def _run_fused(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Tensor]) -> None:
+    inputs: list[Tensor] = []
+    constants: dict[str, float] = {}
+    variables: dict[str, str] = {}
+
+    def argument(value: Factor) -> str:
+        if isinstance(value, Tensor):
+            inputs.append(value)
+            return f"x{len(inputs) - 1}"
+        constants[name := f"c{len(constants)}"] = value
+        return name
+
+    body = ""
+    for i, (name, z, tensors, numbers) in enumerate(chain):
+        for x in tensors:
+            variables[x] = variables.get(x) or argument(views[x])
+        body += f"T v{i} = {_FORMULAS[name].cuda.format(*map(variables.get, tensors), *map(argument, numbers))}; "
+        variables[z] = f"v{i}"
+    outputs = [z for z in dict.fromkeys(z for _, z, _, _ in chain) if z not in freed]
+
+    if not (0 < len(inputs) <= _MOST_OPERANDS and 0 < len(outputs) <= _MOST_OPERANDS):
+        run(chain[: len(chain) // 2], (), views)
+        run(chain[len(chain) // 2 :], freed, views)
+        return
+    body += "".join(f"z{i} = {variables[z]}; " for i, z in enumerate(outputs))
+    results = _kernel(body, len(inputs), len(constants), len(outputs))(*inputs, **constants)
+    torch._foreach_copy_([views[z] for z in outputs], [results] if isinstance(results, Tensor) else list(results))
+
+
+@cache
+def _kernel(body: str, inputs: int, constants: int, outputs: int) -> Any:
+    numbers = {f"c{i}": 0.0 for i in range(constants)}
+    given = [f"T {name}" for name in [*(f"x{i}" for i in range(inputs)), *numbers]]
+    signature = ", ".join(given + [f"T& z{i}" for i in range(outputs)])
+    code = f"template <typename T> void optzoo_chain({signature}) {{ {body}}}"
+    return jiterator._create_multi_output_jit_fn(code, outputs, **numbers)

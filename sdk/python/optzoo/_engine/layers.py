@@ -1,0 +1,175 @@
+"""A task's `layers` in PyTorch, with their parameters in the native engine's order. The host has checked them."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+Settings = dict[str, str]
+
+_GRAVITY, _FRICTION, _HORIZON, _SPEED_WEIGHT = 10, 0.01, 2, 0.1
+
+
+class BatchNorm(nn.Module):
+    """Unlike PyTorch's own, it counts no batches, and bears a batch of one value."""
+
+    mean: Tensor
+    variance: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(torch.ones(channels)), nn.Parameter(torch.zeros(channels))
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("variance", torch.ones(channels))
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training and x.numel() == len(self.mean):
+            self.mean.lerp_(x.detach().flatten(), 0.1)
+            return 0 * x + self.bias.view_as(x)
+        return F.batch_norm(x, self.mean, self.variance, self.weight, self.bias, self.training)
+
+
+def _filters(channels: int, out: int, size: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(channels, out, size, stride, size // 2, bias=False)
+
+
+def _dropout(p: float) -> nn.Module:
+    return nn.Dropout(p) if p else nn.Identity()
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int, out: int, stride: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = _filters(channels, out, 3, stride), BatchNorm(out)
+        self.conv2, self.bn2 = _filters(out, out, 3), BatchNorm(out)
+        reshapes = stride != 1 or channels != out
+        self.downsample = nn.Sequential(_filters(channels, out, 1, stride), BatchNorm(out)) if reshapes else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
+        return y.add_(self.downsample(x) if self.downsample else x).relu_()
+
+
+class PreactivatedResidual(nn.Module):
+    def __init__(self, channels: int, out: int, stride: int, dropout: float) -> None:
+        super().__init__()
+        self.bn1, self.conv1 = BatchNorm(channels), _filters(channels, out, 3, stride)
+        self.bn2, self.dropout, self.conv2 = BatchNorm(out), _dropout(dropout), _filters(out, out, 3)
+        self.downsample = _filters(channels, out, 1, stride) if stride != 1 or channels != out else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        a = self.bn1(x).relu_()
+        y: Tensor = self.conv2(self.dropout(self.bn2(self.conv1(a)).relu_()))
+        return y.add_(self.downsample(a) if self.downsample else x)
+
+
+class Embedding(nn.Module):
+    def __init__(self, tokens: int, positions: int, width: int) -> None:
+        super().__init__()
+        self.token, self.position = nn.Embedding(tokens, width), nn.Embedding(positions, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # A plugin can give a stage any input.
+        rows = x.long().clamp(0, self.token.num_embeddings - 1)
+        return F.embedding(rows, self.token.weight) + self.position.weight
+
+
+class Transformer(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.heads, self.dropout = heads, _dropout(dropout)
+        self.norm1 = nn.LayerNorm(width)
+        self.qkv, self.proj = nn.Linear(width, 3 * width, bias=False), nn.Linear(width, width, bias=False)
+        self.norm2 = nn.LayerNorm(width)
+        self.up, self.down = nn.Linear(width, 4 * width, bias=False), nn.Linear(4 * width, width, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = self.qkv(self.norm1(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2)
+        x = x + self.dropout(self.proj(attended))
+        return x.add(self.dropout(self.down(F.gelu(self.up(self.norm2(x)), approximate="tanh"))))
+
+
+class _Free(nn.Module):
+    """Has free parameters, as the bias of a layer without inputs. They then have signals, like any layer's."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that there are no weights to draw
+            self.layer = nn.Linear(0, count)
+
+    def free(self, x: Tensor) -> Sequence[Tensor]:
+        values: Tensor = self.layer(x.flatten(1)[:, :0])
+        return values.double().unbind(1)
+
+
+class Rosenbrock(_Free):
+    def forward(self, x: Tensor) -> Tensor:
+        a, b = self.free(x)
+        return (torch.stack([1 - a, 10 * (b - a * a)], 1) * math.sqrt(2)).float()
+
+
+class Swing(_Free):
+    """One time step of the pendulum. The last scales its outputs, so that their mean square is the cost."""
+
+    def __init__(self, time: int, steps: int) -> None:
+        super().__init__(1)
+        self.dt, self.last = _HORIZON / steps, time == steps - 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        (torque,), (angle, speed) = self.free(x), x.double().unbind(1)
+        angle, speed = angle + self.dt * speed, speed + self.dt * (torque - _GRAVITY * angle.sin() - _FRICTION * speed)
+        if self.last:
+            angle, speed = math.sqrt(2) * (angle - math.pi), math.sqrt(2 * _SPEED_WEIGHT) * speed
+        return torch.stack([angle, speed], 1).float()
+
+
+def _layer(kind: str, settings: Settings, shape: Sequence[int], vocabulary: int) -> nn.Module:
+    """Makes a layer for examples of that shape."""
+
+    def whole(key: str, default: int = 0) -> int:
+        return int(settings.get(key, default))
+
+    out, size, bias = whole("out"), whole("size"), settings.get("bias") != "false"
+    dropout = float(settings.get("dropout", 0))
+    kinds: dict[str, Callable[[], nn.Module]] = {
+        "linear": lambda: nn.Linear(shape[-1], out, bias),
+        "conv": lambda: nn.Conv2d(shape[0], out, size, whole("stride", 1), whole("pad"), bias=bias),
+        "residual": lambda: (
+            PreactivatedResidual(shape[0], out, whole("stride", 1), dropout)
+            if settings.get("preact") == "true"
+            else Residual(shape[0], out, whole("stride", 1))
+        ),
+        "batchnorm": lambda: BatchNorm(shape[0]),
+        "maxpool": lambda: nn.MaxPool2d(size, whole("stride", size)),
+        "avgpool": lambda: nn.AvgPool2d(size, whole("stride", size)),
+        "globalpool": lambda: nn.AdaptiveAvgPool2d(1),
+        "flatten": lambda: nn.Identity() if vocabulary else nn.Flatten(),
+        "dropout": lambda: _dropout(float(settings.get("p", 0.5))),
+        "relu": nn.ReLU,
+        "tanh": nn.Tanh,
+        "sigmoid": nn.Sigmoid,
+        "rosenbrock": lambda: Rosenbrock(2),
+        "pendulum": lambda: nn.Sequential(*(Swing(time, whole("steps")) for time in range(whole("steps")))),
+        "embedding": lambda: Embedding(vocabulary, shape[0], out),
+        "transformer": lambda: Transformer(shape[-1], whole("heads"), dropout),
+        "layernorm": lambda: nn.LayerNorm(shape[-1]),
+        "gelu": lambda: nn.GELU("tanh"),
+    }
+    return kinds[kind]()
+
+
+@torch.no_grad()
+def build(layers: Sequence[tuple[str, Settings]], shape: Sequence[int], vocabulary: int) -> nn.Sequential:
+    model, x = nn.Sequential(), torch.zeros(1, *shape)
+    for kind, settings in layers:
+        layer = _layer(kind, settings, x.shape[1:], vocabulary)
+        if isinstance(layer, nn.ReLU) and len(model):
+            layer.inplace = isinstance(model[-1], nn.Linear | nn.Conv2d | BatchNorm)
+        x = layer.eval()(x)
+        model.append(layer)
+    return model.train()

@@ -1,0 +1,201 @@
+"""A module as the host sees it: stages that read flat rows, under weights that lie in flat vectors."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from . import seeds, user
+from .blocks import EMBEDDING, VECTOR, Place, arrange, dense_strides
+from .survey import is_chain, survey
+
+Slot = tuple[nn.Module, str]
+
+
+@dataclass
+class Inlet:
+    """Says how a row of the host's becomes a module's input."""
+
+    shape: Sequence[int]
+    dtype: torch.dtype = torch.float32
+    interleaved: bool = False
+    memory_format: torch.memory_format = torch.contiguous_format
+
+
+@dataclass(eq=False)
+class Span:
+    """Consecutive stages."""
+
+    stages: range
+    places: list[Place]
+    slots: list[Slot]
+
+    def views(self, vector: Tensor) -> list[Tensor]:
+        """Returns each parameter's part of a vector that holds only these stages'."""
+        return [place.within(vector, self.places[0].offset) for place in self.places]
+
+
+def copy_all(to: Sequence[Tensor], of: Sequence[Tensor]) -> None:
+    """On a GPU, the pairs that lie alike take one kernel, but only if no other pair is among them."""
+    groups: list[tuple[list[Tensor], list[Tensor]]] = [([], []), ([], [])]
+    for z, x in zip(to, of, strict=True):
+        targets, sources = groups[z.stride() == x.stride()]
+        targets.append(z)
+        sources.append(x)
+    for targets, sources in groups:
+        if targets:
+            torch._foreach_copy_(targets, sources)
+
+
+def shaped(rows: Tensor, shape: Sequence[int], interleaved: bool) -> Tensor:
+    """Returns a view of the host's rows, in which images have their channels last if they are interleaved."""
+    if interleaved and len(shape) == 3:
+        return rows.view(len(rows), *shape[1:], shape[0]).movedim(3, 1)
+    return rows.view(len(rows), *shape)
+
+
+def _slots(modules: Sequence[nn.Module]) -> list[Slot]:
+    owners = dict.fromkeys(owner for module in modules for owner in module.modules())
+    return [(owner, name) for owner in owners for name, _ in owner.named_buffers(recurse=False)]
+
+
+@contextmanager
+def on_copies(slots: Sequence[Slot]) -> Iterator[None]:
+    """Gives modules copies of their buffers, so that what they do to them is lost."""
+    originals = [getattr(*slot) for slot in slots]
+    for (owner, name), buffer in zip(slots, originals, strict=True):
+        setattr(owner, name, buffer.clone())
+    try:
+        yield
+    finally:
+        for (owner, name), buffer in zip(slots, originals, strict=True):
+            setattr(owner, name, buffer)
+
+
+class Network:
+    """The module keeps its own parameters, and weights are copied into them.
+
+    So it may hold them in any way, as an LSTM does, and PyTorch's kernels get dense and aligned matrices.
+    """
+
+    def __init__(self, module: nn.Module, inlet: Inlet, sample: Tensor, users: bool) -> None:
+        self.module, self.inlet, self.sample, self.users = module, inlet, sample, users
+        self.device = sample.device
+        self.call: user.Caller = user.call if users else lambda function, *args, **kwargs: function(*args, **kwargs)
+        self.recurrent = any(isinstance(each, nn.RNNBase) for each in module.modules())
+        self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
+        self._spans: dict[range, Span] = {}
+
+        if any(map(nn.parameter.is_lazy, module.parameters())):
+            with self.evaluating():
+                self.call(module, self._admit(sample))
+        self.blocks = arrange(module)
+        with on_copies(_slots([module])):
+            self.stages, self._output_shape = survey(module, self.blocks, self._admit(sample), self.call)
+        self.whole = self.span(0, len(self.stages))
+        self._holders: list[object] = [None] * len(self.stages)
+
+    def span(self, start: int, end: int) -> Span:
+        if (key := range(start, end)) not in self._spans:
+            stages = self.stages[start:end]
+            places = [place for stage in stages for block in stage.blocks for place in block.places]
+            self._spans[key] = Span(key, places, _slots([link for stage in stages for link in stage.links]))
+        return self._spans[key]
+
+    def load(self, span: Span, weights: Sequence[Tensor], holder: object = None) -> None:
+        """Gives the module weights, unless it still has those of the same holder."""
+        if holder is None or any(self._holders[stage] is not holder for stage in span.stages):
+            # Autograd doesn't see a write to .data. A pass loads its weights again before it is differentiated.
+            copy_all([place.tensor.data for place in span.places], weights)
+            self._holders[span.stages.start : span.stages.stop] = [holder] * len(span.stages)
+
+    def weights(self) -> Tensor:
+        vector = torch.empty(self.blocks[-1].end, dtype=torch.float32, device=self.device)
+        copy_all(self.whole.views(vector), [place.tensor.data for place in self.whole.places])
+        return vector
+
+    def as_input(self, stage: int, rows: Tensor) -> Tensor:
+        return shaped(rows, self.stages[stage].shape, stage > 0 or self.inlet.interleaved)
+
+    def as_output(self, span: Span, rows: Tensor, like: Tensor) -> Tensor:
+        end = span.stages.stop
+        return rows.view(like.shape) if end == len(self.stages) else self.as_input(end, rows)
+
+    def _admit(self, x: Tensor, stage: int = 0) -> Tensor:
+        memory_format = self.inlet.memory_format if x.ndim == 4 else torch.contiguous_format
+        x = x.to(self.inlet.dtype if stage == 0 else x.dtype, memory_format=memory_format, copy=self.users)
+        return x.contiguous(memory_format=memory_format)
+
+    def run(self, span: Span, x: Tensor, seed: int = 0) -> Tensor:
+        """Each stage has a seed of its own, so that it draws the same whether it runs alone or with others."""
+        x = self._admit(x, span.stages.start)
+        for stage in span.stages:
+            if self._draws:
+                seeds.sow(seed + stage, self.device)
+            for link in self.stages[stage].links:
+                x = self.call(link, x)
+        return x
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Afterwards each part has the mode that it had: a frozen one may be meant to stay in evaluation."""
+        modes = {each: each.training for each in self.module.modules()}
+        self.module.eval()
+        try:
+            yield
+        finally:
+            for each, training in modes.items():
+                each.training = training
+
+    def statistics(self) -> list[Place]:
+        """Returns the rest of the state_dict, as a second vector: persistent buffers, and frozen parameters."""
+        places, offset = [], 0
+        seen = {place.tensor for place in self.whole.places}
+        for name, tensor in self.module.state_dict(keep_vars=True).items():
+            if isinstance(tensor, Tensor) and tensor not in seen and tensor.numel():
+                seen.add(tensor)
+                places.append(Place(name, tensor, offset, dense_strides(tensor.shape)))
+                offset += tensor.numel()
+        return places
+
+    def describe(self, context: int) -> dict[str, Any]:
+        """Returns the host's task.Findings, for examples that have so many classes to predict if they are sequences."""
+        outputs, statistics = self._output_shape.numel() // 3, self.statistics()
+        if context and outputs != context * self._output_shape[-1]:
+            found = f"the module returns {list(self._output_shape)} for 3 sequences of {context}"
+            raise user.Mistake(f"{found}; it must return [examples, positions, classes]")
+        first_names = {place.tensor: place.name for place in [*self.whole.places, *statistics]}
+        named = [(name, x) for name, x in self.module.state_dict(keep_vars=True).items() if isinstance(x, Tensor)]
+        widths = [stage.shape.numel() for stage in self.stages] + [outputs]
+        layout = {
+            "Size": self.blocks[-1].end,
+            "BufferSize": sum(place.tensor.numel() for place in statistics),
+            "Inputs": widths[0],
+            "Outputs": outputs,
+            "Context": context,
+            "Parameters": list(map(_describe, self.whole.places)),
+            "Buffers": list(map(_describe, statistics)),
+            "Aliases": {name: first_names[x] for name, x in named if first_names.get(x, name) != name},
+            "Blocks": [
+                {"Name": b.name, "Offset": b.offset, "Rows": b.rows, "Cols": b.cols, "Positions": b.positions}
+                | {"Role": b.role, "Vector": b.role == VECTOR, "Bias": b.bias}
+                | {"Opaque": b.role not in (VECTOR, EMBEDDING) and not b.layer}
+                for b in self.blocks
+            ],
+            "Stages": [
+                {"Offset": s.blocks[0].offset, "Size": s.blocks[-1].end - s.blocks[0].offset}
+                | {"Inputs": widths[i], "Outputs": widths[i + 1]}
+                for i, s in enumerate(self.stages)
+            ],
+        }
+        why = "" if is_chain(self.module) else f"{type(self.module).__name__} is no plain nn.Sequential"
+        return {"Layout": layout, "NoStages": why}
+
+
+def _describe(place: Place) -> dict[str, Any]:
+    whole = not place.tensor.is_floating_point()
+    shape = list(place.tensor.shape)
+    return {"Name": place.name, "Offset": place.offset, "Shape": shape, "Strides": place.strides, "Whole": whole}

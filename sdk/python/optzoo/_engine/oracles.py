@@ -1,0 +1,120 @@
+"""The commands that ask about a model in training. The host's engine.Model defines each."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from . import seeds
+from .arithmetic import Arithmetic
+from .blocks import Block
+from .link import Link
+from .losses import LOSSES
+from .network import Network, Span, copy_all
+from .passes import Extra, Pass
+
+# A moment is summed over chunks of about so many values: a batch's patches are many times the size of its images.
+_CHUNK_VALUES = 1 << 24
+
+
+class Oracles(Arithmetic):
+    """An operand that is left out is an empty place."""
+
+    def __init__(self, link: Link, network: Network, loss: str, context: int, precision: torch.dtype) -> None:
+        super().__init__(link, network.device, precision)
+        self.network, self.criterion, self.positions = network, LOSSES[loss], max(1, context)
+        self.batches: dict[int, tuple[Tensor, Tensor]] = {}
+        self._passes: dict[int, Pass] = {}
+        self._extras = Extra(0)
+
+    def expect(self, extra: str) -> None:
+        self._extras |= Extra[extra]
+
+    def _pass(self, index: int, needed: Extra) -> Pass:
+        """Runs a pass again if it is asked for more than was expected, which later ones will then have."""
+        found = self._passes[index]
+        if needed not in found.extras:
+            self._extras |= needed
+            found.run(found.extras | needed)
+        return found
+
+    def parts(self, span: Span, vector: str) -> list[Tensor]:
+        if (span, vector) not in self.arena.parts:
+            self.arena.parts[span, vector] = span.views(self.arena[vector])
+        return self.arena.parts[span, vector]
+
+    def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:
+        weights, given, output = places
+        span = self.network.span(*stages)
+        x = self.network.as_input(stages[0], self.arena[given].clone()) if given else self.batches[batch][0]
+        self._passes[index] = made = Pass(self.network, span, self.parts(span, weights), x, seed)
+        made.run(self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
+        self.network.as_output(span, self.arena[output], made.output).copy_(made.output)
+
+    def free(self, index: int) -> None:
+        del self._passes[index]
+
+    def backward(self, index: int, d_output: str, d_weights: str, d_input: str, signals: bool, last: bool) -> None:
+        needed = (Extra.LAYERS if signals else Extra(0)) | (Extra.INPUT_DERIVATIVE if d_input else Extra(0))
+        p = self._pass(index, needed)
+        # A copy, because a gradient may be this very tensor, and is kept or written over it.
+        dy = self.network.as_output(p.span, self.arena[d_output].clone(), p.output)
+        of_weights, of_input = p.backward(dy, bool(d_weights), bool(d_input), signals, last)
+        if d_weights:
+            copy_all(self.parts(p.span, d_weights), of_weights)
+        if d_input:
+            self.network.as_input(p.span.stages.start, self.arena[d_input]).copy_(of_input[0])
+
+    def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
+        p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)
+        dx = self.network.as_input(p.span.stages.start, self.arena[d_input]) if d_input else None
+        dy = p.tangent(self.parts(p.span, d_weights) if d_weights else [], dx)
+        self.network.as_output(p.span, self.arena[d_output], dy).copy_(dy)
+
+    def predictions(self, place: str) -> Tensor:
+        """Returns outputs with a row for each position."""
+        output = self.arena[place]
+        return output.view(len(output) * self.positions, -1)
+
+    def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
+        self._score(dst, self.batches[batch][1], output, gradient)
+
+    def sampled_loss(self, dst: int, seed: int, output: str, gradient: str) -> None:
+        seeds.sow(seed, self.device)
+        self._score(dst, self.criterion.sample(self.predictions(output)), output, gradient)
+
+    def _score(self, dst: int, targets: Tensor, output: str, gradient: str) -> None:
+        y = self.predictions(output).detach().requires_grad_(bool(gradient))
+        with torch.enable_grad():  # type: ignore[no-untyped-call]
+            value = self.criterion.value(y, targets)
+        self.scalars[dst] = value.detach().double()
+        if gradient:
+            self.predictions(gradient).copy_(torch.autograd.grad(value, y)[0])
+
+    def discrepancy(self, dst: int, moved: str, old: str, gradient: str) -> None:
+        self.scalars[dst], slope = self.criterion.discrepancy(self.predictions(moved), self.predictions(old))
+        if gradient:
+            self.predictions(gradient).copy_(slope)
+
+    def curvature(self, z: str, output: str, v: str) -> None:
+        self.predictions(z).copy_(self.criterion.curvature(self.predictions(output), self.predictions(v)))
+
+    def _rows(self, index: int, of_signals: bool, within: Sequence[int]) -> Callable[[slice], Tensor]:
+        """Returns what gives the inputs or signals of the block in that part of the parameters, for some examples."""
+        p, blocks = self._pass(index, Extra.LAYERS), self._blocks(within)
+        return lambda chosen: (p.layer_signals if of_signals else p.layer_inputs)(blocks, chosen)
+
+    def _blocks(self, within: Sequence[int]) -> list[Block]:
+        return [block for block in self.network.blocks if within[0] <= block.offset < within[1]]
+
+    def layer_rows(self, index: int, of_signals: bool, within: list[int], first: int, count: int, z: str) -> None:
+        self.arena[z].copy_(self._rows(index, of_signals, within)(slice(first, first + count)))
+
+    def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
+        rows_of, total, count = self._rows(index, of_signals, within), self.arena[z], 0
+        step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
+        for first in range(0, self._passes[index].examples, step):
+            rows = rows_of(slice(first, first + step))
+            total.addmm_(rows.T, rows, beta=int(first > 0))
+            count += len(rows)
+        total.div_(count)

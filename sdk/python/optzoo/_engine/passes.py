@@ -1,0 +1,109 @@
+"""A forward pass, and its derivatives in both directions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from enum import Flag, auto
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from . import taps
+from .blocks import Block
+from .network import Network, Span, on_copies
+
+
+class Extra(Flag):
+    """What a pass can give only if it ran for that, at some cost."""
+
+    LAYERS = auto()
+    TANGENTS = auto()
+    INPUT_DERIVATIVE = auto()
+
+
+class Pass:
+    def __init__(self, network: Network, span: Span, weights: Sequence[Tensor], x: Tensor, seed: int) -> None:
+        self.network, self.span, self.examples = network, span, len(x)
+        self._weights, self._input, self._seed = weights, x, seed
+        self._holder = object()
+
+    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    def run(self, extras: Extra, track: bool = False) -> None:
+        """Running again gives the same output, since the seed is the same."""
+        network, self.extras = self.network, extras
+        network.load(self.span, self._weights, self._holder)
+        differentiable = Extra.INPUT_DERIVATIVE in extras and self._input.is_floating_point()
+        self.input = self._input.detach().requires_grad_(differentiable)
+        self.calls: dict[nn.Module, list[taps.Call]] = {}
+        self._signals: dict[nn.Module, list[Tensor]] = {}
+        self._transposed: tuple[Tensor, list[Tensor | None]] | None = None
+        with ExitStack() as context:
+            if not track:
+                context.enter_context(on_copies(self.span.slots))
+            if Extra.TANGENTS in extras:
+                context.enter_context(_twice_differentiable(network.recurrent))
+            if Extra.LAYERS in extras:
+                blocks = [block for stage in self.span.stages for block in network.stages[stage].blocks]
+                self.calls = context.enter_context(taps.tapping(block.layer for block in blocks if block.layer))
+            self.output = network.run(self.span, self.input, self._seed)
+
+    def _parameters(self) -> list[Tensor]:
+        return [place.tensor for place in self.span.places]
+
+    def _pull(self, ys: Sequence[Tensor], xs: Sequence[Tensor], dys: Sequence[Tensor], **how: bool) -> list[Tensor]:
+        """Returns a gradient for each x. That of one which no y depends on is 0."""
+        self.network.load(self.span, self._weights, self._holder)
+        leaves = [x for x in xs if x.requires_grad]
+        found: dict[Tensor, Tensor | None] = {}
+        if leaves and any(y.requires_grad for y in ys):
+            gradients = self.network.call(torch.autograd.grad, ys, leaves, dys, allow_unused=True, **how)
+            found = dict(zip(leaves, gradients, strict=True))
+        return [torch.zeros_like(x) if (g := found.get(x)) is None else g.to_dense() for x in xs]
+
+    def backward(
+        self, d_output: Tensor, of_weights: bool, of_input: bool, of_layers: bool, last: bool
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """Returns the gradients of the weights and of the input, if they are wanted, and keeps those of the layers."""
+        weights, inputs = self._parameters() if of_weights else [], [self.input] if of_input else []
+        outputs = [call.output for calls in self.calls.values() for call in calls] if of_layers else []
+        found = iter(self._pull([self.output], [*outputs, *inputs, *weights], [d_output], retain_graph=not last))
+        self._signals = {layer: [next(found) for _ in calls] for layer, calls in self.calls.items() if of_layers}
+        d_inputs = [next(found) for _ in inputs]
+        return list(found), d_inputs
+
+    def tangent(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
+        """Jᵀu is linear in u, so that its gradient in u, for v, is Jv.
+
+        Unlike forward mode, this needs no new forward pass for each v, and every common layer has it.
+        """
+        if self._transposed is None:
+            u = torch.zeros_like(self.output, requires_grad=True)
+            with torch.enable_grad():  # type: ignore[no-untyped-call]
+                pulled = self._pull([self.output], [self.input, *self._parameters()], [u], create_graph=True)
+            self._transposed = u, [g if g.requires_grad else None for g in pulled]
+        u, transposed = self._transposed
+        pairs = [(g, v) for g, v in zip(transposed, [d_input, *d_weights], strict=False) if g is not None]
+        pairs = [(g, v) for g, v in pairs if v is not None]
+        return self._pull([g for g, _ in pairs], [u], [v for _, v in pairs if v is not None], retain_graph=True)[0]
+
+    def layer_inputs(self, blocks: Sequence[Block], chosen: slice) -> Tensor:
+        assert blocks[0].layer
+        return taps.inputs(blocks[0], self.calls[blocks[0].layer], self.examples, chosen)
+
+    def layer_signals(self, blocks: Sequence[Block], chosen: slice) -> Tensor:
+        """There are several blocks where the host has one only in the pendulum, which has a layer for each torque."""
+        parts = [taps.signals(b, self._signals[b.layer], self.examples, chosen) for b in blocks if b.layer]
+        return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+
+
+@contextmanager
+def _twice_differentiable(recurrent: bool) -> Iterator[None]:
+    """Keeps a module from the fused kernels for attention and recurrence, which have no second derivative."""
+    before = torch.backends.cudnn.enabled, torch.backends.mkldnn.enabled
+    if recurrent:
+        torch.backends.cudnn.enabled = torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    try:
+        with sdpa_kernel(SDPBackend.MATH):
+            yield
+    finally:
+        torch.backends.cudnn.enabled, torch.backends.mkldnn.enabled = before

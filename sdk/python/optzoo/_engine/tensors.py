@@ -1,0 +1,69 @@
+"""Checks what a task's `[data] torch` function returns, and gives it the form of the host's data.Tensors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .user import Mistake
+
+_SPLITS = ("train", "validation", "test")
+_LARGEST_WHOLE = 1 << 24  # up to which float32 holds every integer
+
+
+def gather(given: object, has_classes: bool, most_values: int) -> tuple[dict[str, Any], list[Tensor]]:
+    """Returns the description, and then all inputs and all targets."""
+    if not isinstance(given, Mapping) or "train" not in given or not set(given) <= set(_SPLITS):
+        found = f"the keys {list(given)}" if isinstance(given, Mapping) else f"a {type(given).__name__}"
+        raise Mistake(f'it must return {{"train": (x, y)}}, and may add "validation" and "test"; found {found}')
+    splits = {name: _pair(name, given[name]) for name in _SPLITS if name in given}
+    x, y = splits["train"]
+    for name, pair in splits.items():
+        for side, tensor, like in zip("xy", pair, (x, y), strict=True):
+            if tensor.shape[1:] != like.shape[1:] or tensor.is_floating_point() != like.is_floating_point():
+                raise Mistake(f"{side} of {name} is {_kind(tensor)}, and {side} of train is {_kind(like)}")
+    if (values := sum(tensor.numel() for pair in splits.values() for tensor in pair)) > most_values:
+        raise Mistake(f"it returns {values} values; the limit is {most_values}")
+    for name, (inputs, targets) in splits.items():
+        _check_values(f"x of {name}", inputs, are_classes=False)
+        _check_values(f"y of {name}", targets, has_classes)
+
+    rows = {name: len(pair[0]) for name, pair in splits.items()}
+    arrays = [torch.cat([pair[side].float() for pair in splits.values()]) for side in (0, 1)]
+    return {
+        "Rows": sum(rows.values()),
+        "ValidationRows": rows.get("validation", 0),
+        "TestRows": rows.get("test", 0),
+        "Shape": list(x.shape[1:]),
+        "Type": "float32" if x.is_floating_point() else str(x.dtype).removeprefix("torch."),
+        "Sizes": [array.numel() for array in arrays],
+    }, arrays
+
+
+def _kind(tensor: Tensor) -> str:
+    return f"{tensor.dtype} {list(tensor.shape)}"
+
+
+def _pair(name: str, given: object) -> tuple[Tensor, Tensor]:
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise Mistake(f"{name} is a {type(given).__name__}; it must be a pair of tensors or arrays, (x, y)")
+    try:
+        x, y = (torch.as_tensor(side).detach().cpu() for side in given)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise Mistake(f"{name} must be a pair of tensors or arrays, (x, y): {error}") from None
+    if not (x.ndim and y.ndim and len(x) == len(y) and x.numel() and y.numel()):
+        raise Mistake(f"{name} has x of {list(x.shape)} and y of {list(y.shape)}; each needs a row for every example")
+    return x, y
+
+
+def _check_values(name: str, tensor: Tensor, are_classes: bool) -> None:
+    rule, wrong = "every value must be finite in float32", ~tensor.float().isfinite()
+    if are_classes:
+        rule = "cross_entropy takes classes, which are whole numbers from 0"
+        wrong |= (tensor.float() < 0) | (tensor.float().frac() != 0)
+    elif not tensor.is_floating_point():
+        rule, wrong = f"an integer may be at most {_LARGEST_WHOLE} in size", tensor.long().abs() > _LARGEST_WHOLE
+    if wrong.any():
+        place = tuple(wrong.nonzero()[0].tolist())
+        raise Mistake(f"{name} has {tensor[place].item()} in row {place[0]}; {rule}")

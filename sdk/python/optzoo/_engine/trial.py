@@ -1,0 +1,128 @@
+"""One of bench's trials: the oracles on a task's own examples, and evaluation."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .examples import Examples
+from .link import Link
+from .losses import CrossEntropy
+from .network import Network, on_copies
+from .oracles import Oracles
+from .passes import Extra, Pass
+
+
+class _Round(torch.autograd.Function):
+    """Stores a value in 16 bits, and so its derivatives."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, precision: torch.dtype) -> Tensor:
+        context.precision = precision
+        return x.to(precision).float()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Any, None]:
+        return _rounded(gradients[0], context.precision), None
+
+
+def _rounded(x: Any, precision: torch.dtype) -> Any:
+    if isinstance(x, Tensor) and x.dtype == torch.float32:
+        return _Round.apply(x, precision)  # type: ignore[no-untyped-call]
+    return x
+
+
+def _simulate(precision: torch.dtype, network: Network) -> None:
+    """Rounds what goes into the network, and what comes out of each of its modules."""
+    for module in network.module.modules():
+        module.register_forward_hook(lambda _, __, output: _rounded(output, precision))
+    first: nn.Module = network.stages[0].links[0]
+    first.register_forward_pre_hook(lambda _, inputs: _rounded(inputs[0], precision))
+
+
+class Trial(Oracles):
+    def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
+        super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
+        self._sets, self._evaluation = sets, ExitStack()
+        if self.precision != torch.float32:
+            _simulate(self.precision, network)
+
+    def warm_up(self, examples: int) -> str:
+        """Has the libraries load their kernels off the clock, and returns a warning if bits won't repeat."""
+        network, weights = self.network, self.network.whole.views(self.network.weights())
+        x = network.sample[torch.arange(examples, device=self.device) % len(network.sample)]
+
+        def step() -> None:
+            rehearsal = Pass(network, network.whole, weights, x, 0)
+            rehearsal.run(Extra(0))
+            rehearsal.backward(torch.ones_like(rehearsal.output), True, False, False, True)
+
+        # Only in the strict mode does attention choose its deterministic kernels.
+        _ask_for_determinism(self.device, strictly=True)
+        try:
+            step()
+        except RuntimeError as error:
+            operation, refused, _ = str(error).partition(" does not have a deterministic implementation")
+            if not refused:
+                raise
+            _ask_for_determinism(self.device, strictly=False)
+            step()
+            return f"its bits will not repeat: PyTorch has no deterministic {operation}"
+        return ""
+
+    def _chosen(self, source: int, count: int, augmented: bool = False) -> tuple[Tensor, Tensor]:
+        choices = self.link.array(4 * count, self.device, torch.int32).view(count, 4)
+        inputs, targets = self._sets[source].batch(choices, augmented)
+        return self.network.as_input(0, inputs), targets
+
+    def choose(self, batch: int, source: int, count: int, augmented: bool) -> None:
+        self.batches[batch] = self._chosen(source, count, augmented)
+
+    def statistics(self) -> Tensor | None:
+        tensors = [place.tensor.float().flatten() for place in self.network.statistics()]
+        return torch.cat(tensors) if tensors else None
+
+    def set_statistics(self, count: int) -> None:
+        vector = self.link.array(count, self.device)
+        for place in self.network.statistics():
+            old, new = place.tensor.data, place.within(vector)
+            # A large integer is not changed by its trip through float32.
+            old.copy_(old.where(old.float() == new, new.to(old.dtype)))
+
+    def track(self, weights: str, batch: int, seed: int, count: int) -> Tensor | None:
+        whole = self.network.whole
+        with on_copies(whole.slots):
+            self.set_statistics(count)
+            self.network.load(whole, self.parts(whole, weights))
+            self.network.run(whole, self.batches[batch][0], seed)
+            return self.statistics()
+
+    def begin_evaluation(self, weights: int, statistics: int) -> None:
+        whole = self.network.whole
+        self.network.load(whole, whole.views(self.link.array(weights, self.device)))
+        self._evaluation.enter_context(on_copies(whole.slots))
+        self._evaluation.enter_context(self.network.evaluating())
+        self.set_statistics(statistics)
+
+    def end_evaluation(self) -> None:
+        self._evaluation.close()
+
+    def predict(self, examples: int, count: int) -> Tensor:
+        x = self.network.as_input(0, self.link.array(count, self.device).view(examples, -1))
+        return self.network.run(self.network.whole, x).float()
+
+    def score(self, source: int, count: int) -> Tensor:
+        """Returns the mean loss, and the number of predictions that are right."""
+        x, targets = self._chosen(source, count)
+        output = self.network.run(self.network.whole, x).float().reshape(count * self.positions, -1)
+        loss = self.criterion.value(output, targets).double()
+        if isinstance(self.criterion, CrossEntropy):
+            return torch.stack([loss, (output.argmax(1) == targets.flatten()).sum(dtype=torch.float64)])
+        return torch.stack([loss, torch.zeros_like(loss)])
+
+
+def _ask_for_determinism(device: torch.device, strictly: bool) -> None:
+    if device.type == "cuda":  # on a CPU it would only cost a second of imports
+        torch.use_deterministic_algorithms(True, warn_only=not strictly)
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]

@@ -1,0 +1,142 @@
+"""Serves one trial after another. A command is a method's name and its arguments."""
+
+import gc
+import os
+import sys
+import traceback
+from io import BufferedIOBase
+from typing import Any, NoReturn
+
+import torch
+from torch import Tensor, nn
+
+from . import layers, seeds, tensors, user
+from .examples import Examples
+from .link import Link
+from .network import Inlet, Network, shaped
+from .trial import Trial
+
+Answer = tuple[object, list[Tensor]]
+
+
+def answer(link: Link, result: Any) -> None:
+    """Sends what a command returned: a value, a tensor, or a value with tensors."""
+    if isinstance(result, Tensor):
+        result = None, [result]
+    value, arrays = result if isinstance(result, tuple) else (result, [])
+    link.send({"Value": value}, arrays)
+
+
+class Worker:
+    def __init__(self, link: Link) -> None:
+        self._link, self._files = link, user.Files()
+        self._device, self._memory_format = torch.device("cpu"), torch.channels_last
+        self._sets: dict[int, Examples] = {}
+        self._trial: Trial | None = None
+
+    def serve(self) -> NoReturn:
+        while True:
+            self._execute(self._link.receive())
+
+    @torch.no_grad()
+    def _execute(self, frame: dict[str, Any]) -> None:
+        if self._trial:
+            self._trial.arena.reserve(frame["Floats"])
+        for name, *arguments in frame["Commands"]:
+            result = (getattr(self._trial, name, None) or getattr(self, name))(*arguments)
+        if frame["Asks"]:
+            answer(self._link, result)
+
+    def describe(self, with_devices: bool) -> dict[str, object]:
+        count = torch.cuda.device_count() if with_devices and torch.cuda.is_available() else 0
+        names = [torch.cuda.get_device_name(index) for index in range(count)]
+        return {"Version": torch.__version__, "HasCUDA": torch.backends.cuda.is_built(), "Devices": names}
+
+    def use(self, device: str, tf32: bool) -> None:
+        self._device = torch.device(device)
+        if self._device.type == "cuda":
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without which cuBLAS is not deterministic
+            torch.cuda.set_device(self._device)
+            torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+            # Without tensor cores, cuDNN is faster with the channels first.
+            self._memory_format = torch.channels_last if tf32 else torch.contiguous_format
+
+    def load_tensors(self, function: str, has_classes: bool, most_values: int) -> Answer:
+        seeds.sow(0, self._device)
+        with torch.enable_grad():  # type: ignore[no-untyped-call]
+            given, _ = self._files.run(function)
+        return tensors.gather(given, has_classes, most_values)
+
+    def keep(self, wanted: list[int]) -> None:
+        self._sets = {key: examples for key, examples in self._sets.items() if key in wanted}
+
+    def store(self, key: int, stored: dict[str, Any]) -> None:
+        self._sets[key] = Examples(self._link, self._device, stored)
+
+    def survey(self, module: dict[str, Any]) -> dict[str, Any]:
+        network, code = self._build(module, 0)
+        plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
+        Trial(self._link, network, {}, plan).warm_up(len(network.sample))
+        with network.evaluating():
+            network.run(network.whole, network.sample)
+        return network.describe(module["Context"]) | {"Code": code}
+
+    def _build(self, module: dict[str, Any], seed: int) -> tuple[Network, str]:
+        inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
+        sample = shaped(self._link.array(module["Sample"], self._device).view(3, -1), inlet.shape, False)
+        seeds.sow(seed, self._device)
+        with torch.enable_grad():  # type: ignore[no-untyped-call]
+            built, code = self._files.run(module["Build"])
+        if not isinstance(built, nn.Module):
+            raise user.Mistake(f"it returns a {type(built).__name__}, and must return an nn.Module")
+        if not built.training:
+            built.train()
+        return Network(built.to(self._device), inlet, sample, users=True), code
+
+    def _layers(self, plan: dict[str, Any]) -> Network:
+        inlet = Inlet(plan["Input"], interleaved=True, memory_format=self._memory_format)
+        model = layers.build(plan["Layers"], inlet.shape, plan["Vocabulary"])
+        model.to(self._device, memory_format=self._memory_format)  # type: ignore[call-overload]
+        return Network(model, inlet, torch.zeros(3, *inlet.shape, device=self._device), users=False)
+
+    def open(self, plan: dict[str, Any]) -> Answer:
+        """Begins a trial. Returns what a pass keeps for an example in each stage, and a module's first weights."""
+        torch.set_num_threads(plan["Threads"])
+        if module := plan["Module"]:
+            network, code = self._build(module, plan["Seed"])
+            if code != module["Code"]:
+                raise user.Mistake("its file was edited while bench ran; run the command again")
+            if network.describe(module["Context"])["Layout"]["Size"] != plan["Size"]:
+                raise user.Mistake("the number of its parameters depends on the seed")
+        else:
+            network = self._layers(plan["Layers"])
+        self._trial = Trial(self._link, network, self._sets, plan)
+        return [stage.kept_bytes for stage in network.stages], [network.weights()] if module else []
+
+    def close(self) -> None:
+        self._trial = None
+        gc.collect()
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or "can't allocate memory" in str(error)
+
+
+def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
+    """Ends when the host does, or at the first failure, after which nothing can be trusted."""
+    torch.set_flush_denormal(True)
+    gc.freeze()  # so that a collection need not visit all of PyTorch
+    link = Link(commands, answers)
+    try:
+        Worker(link).serve()
+    except BaseException as error:
+        summary = str(error).strip().partition("\n")[0][:300]
+        if _is_out_of_memory(error):
+            link.send({"Failure": f"it ran out of memory: {summary}"})
+        elif mistake := user.blame(error):
+            link.send({"Mistake": mistake})
+        elif not isinstance(error, EOFError):
+            traceback.print_exc()
+            link.send({"Failure": f"it failed with {type(error).__name__}: {summary}"})
+    sys.stderr.flush()
+    os._exit(0)
