@@ -94,6 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.dataCommand(),
 		a.pluginCommand(),
 		a.servePluginCommand(),
+		a.serveLoopCommand(),
 		a.slurmTaskCommand(),
 	)
 	return root

@@ -14,8 +14,8 @@ type predictor struct{ *remote }
 
 func (e *remote) At(weights engine.Weights) engine.Predictor {
 	e.send("begin_evaluation", len(weights.Params), len(weights.Buffers))
-	e.link.Attach(bytesOf(weights.Params))
-	e.link.Attach(bytesOf(weights.Buffers))
+	e.link.Attach(Bytes(weights.Params))
+	e.link.Attach(Bytes(weights.Buffers))
 	e.link.Flush()
 	e.evaluating = true
 	return predictor{e}
@@ -24,8 +24,8 @@ func (e *remote) At(weights engine.Weights) engine.Predictor {
 func (p predictor) Predict(inputs []float32, rows int) []float32 {
 	inputs, outputs := inputs[:rows*p.Layout().Inputs], make([]float32, rows*p.Layout().Outputs)
 	p.link.Send("predict", rows, len(inputs))
-	p.link.Attach(bytesOf(inputs))
-	p.fetch(bytesOf(outputs))
+	p.link.Attach(Bytes(inputs))
+	p.fetch(Bytes(outputs))
 	p.check()
 	return outputs
 }
@@ -33,8 +33,8 @@ func (p predictor) Predict(inputs []float32, rows int) []float32 {
 func (p predictor) Score(split string, first, count int) (loss float64, correct int) {
 	set, scores := p.Problem.Scored(split), make([]float64, 2)
 	p.link.Send("score", p.sets[set.Stored().Identity], count)
-	p.link.Attach(bytesOf(set.Choose(nil, first, count)))
-	p.fetch(bytesOf(scores))
+	p.link.Attach(Bytes(set.Choose(nil, first, count)))
+	p.fetch(Bytes(scores))
 	p.check()
 	return scores[0], int(scores[1])
 }
@@ -43,7 +43,7 @@ func (e *remote) Track(params tensor, batch engine.Batch, buffers []float32) {
 	e.Begin()
 	defer e.End()
 	e.send("track", place(params), e.batch(batch), batch.DropoutSeed, len(buffers))
-	e.link.Attach(bytesOf(buffers))
-	e.fetch(bytesOf(buffers))
+	e.link.Attach(Bytes(buffers))
+	e.fetch(Bytes(buffers))
 	e.check()
 }

@@ -30,8 +30,8 @@ func (p *Pool) Tensors(ctx context.Context, function string, loss nn.Loss) (data
 		l.Send("load_tensors", function, loss == nn.CrossEntropy, table.MaxValues)
 		l.Ask(&found)
 		found.Inputs, found.Targets = make([]float32, found.Sizes[0]), make([]float32, found.Sizes[1])
-		l.Receive(bytesOf(found.Inputs))
-		l.Receive(bytesOf(found.Targets))
+		l.Receive(Bytes(found.Inputs))
+		l.Receive(Bytes(found.Targets))
 	})
 	return found.Tensors, err
 }
@@ -40,7 +40,7 @@ func (p *Pool) Tensors(ctx context.Context, function string, loss nn.Loss) (data
 func (p *Pool) Survey(ctx context.Context, module *task.Module) error {
 	return p.call(ctx, module.Build, func(l *Link) {
 		l.Send("survey", describeModule(module))
-		l.Attach(bytesOf(module.Sample))
+		l.Attach(Bytes(module.Sample))
 		l.Ask(&module.Findings)
 	})
 }

@@ -105,7 +105,7 @@ func (l *Link) Receive(array []byte) {
 	}
 }
 
-// bytesOf is the memory of numbers, which both ends keep in the same form.
-func bytesOf[T any](values []T) []byte {
+// Bytes is the memory of numbers, which both ends keep in the same form.
+func Bytes[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }

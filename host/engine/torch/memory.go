@@ -44,7 +44,7 @@ func (e *remote) Used() (shared, private int64) { return 4 * int64(e.peak), e.mo
 
 func (e *remote) Require(bytes int64) {
 	if e.onHost {
-		bytes += e.bytesOfPass(0, len(e.stageBytes))
+		bytes += e.BytesPass(0, len(e.stageBytes))
 	}
 	e.require(bytes + 4*int64(e.Layout().Size))
 }
@@ -76,7 +76,7 @@ func (e *remote) Load(t tensor) []float32 {
 func (e *remote) download(from, to int) {
 	if from < to {
 		e.send("download", from, to)
-		e.fetch(bytesOf(e.shared[from:to]))
+		e.fetch(Bytes(e.shared[from:to]))
 	}
 }
 
@@ -100,7 +100,7 @@ func (e *remote) uploadMapped() {
 	for _, t := range e.mapped {
 		if from := max(done, t.Offset); from < t.End() {
 			e.send("upload", from, t.End())
-			e.link.Attach(bytesOf(e.shared[from:t.End()]))
+			e.link.Attach(Bytes(e.shared[from:t.End()]))
 			done = t.End()
 		}
 	}

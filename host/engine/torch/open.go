@@ -55,7 +55,7 @@ func (w *worker) hold(sets ...*data.Set) map[any]int {
 			"InputWidth": s.InputWidth, "TargetWidth": s.TargetWidth, "Shape": s.Shape, "Interleaved": s.Interleaved,
 			"Inputs": len(s.Inputs), "Targets": len(s.Targets), "Levels": len(s.Levels), "Pixels": len(s.Pixels), "Tokens": len(s.Tokens),
 		})
-		for _, array := range [][]byte{bytesOf(s.Inputs), bytesOf(s.Targets), bytesOf(s.Levels), s.Pixels, s.Tokens} {
+		for _, array := range [][]byte{Bytes(s.Inputs), Bytes(s.Targets), Bytes(s.Levels), s.Pixels, s.Tokens} {
 			w.Attach(array)
 		}
 	}
@@ -86,7 +86,7 @@ func (e *remote) open() (engine.Engine, error) {
 	}
 	if problem.Module != nil {
 		order.Module, e.first = describeModule(problem.Module), make([]float32, model.Size)
-		e.link.Attach(bytesOf(problem.Module.Sample))
+		e.link.Attach(Bytes(problem.Module.Sample))
 	} else {
 		made := problem.Model.Plan()
 		order.Layers = &layersOrder{Input: made.Input, Vocabulary: made.Vocabulary}
@@ -98,7 +98,7 @@ func (e *remote) open() (engine.Engine, error) {
 	e.link.frame.Floats = 0
 	e.link.Send("open", order)
 	e.link.Ask(&e.stageBytes)
-	e.link.Receive(bytesOf(e.first))
+	e.link.Receive(Bytes(e.first))
 	if err := e.failure(); err != nil {
 		e.leave()
 		return nil, err

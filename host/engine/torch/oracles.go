@@ -76,16 +76,16 @@ func (e *remote) Expect(need proto.Need) {
 func (e *remote) Buffers() []float32 {
 	if e.fetched == nil && len(e.buffers) > 0 {
 		e.send("statistics")
-		e.fetch(bytesOf(e.buffers))
+		e.fetch(Bytes(e.buffers))
 		e.fetched = slices.Clone(e.buffers)
 	}
 	return e.buffers
 }
 
 func (e *remote) uploadBuffers() {
-	if e.fetched != nil && !bytes.Equal(bytesOf(e.fetched), bytesOf(e.buffers)) {
+	if e.fetched != nil && !bytes.Equal(Bytes(e.fetched), Bytes(e.buffers)) {
 		e.send("set_statistics", len(e.buffers))
-		e.link.Attach(bytesOf(e.buffers))
+		e.link.Attach(Bytes(e.buffers))
 	}
 	e.fetched = nil
 }
@@ -96,12 +96,12 @@ func (e *remote) batch(b engine.Batch) int {
 		e.chosenFor[b.Index] = b.Step + 1
 		choices := e.batcher.Choose(nil, b.Step, b.Index)
 		e.send("choose", b.Index, e.sets[e.Problem.Train.Stored().Identity], len(choices), e.Problem.Task.Data.Augment)
-		e.link.Attach(bytesOf(choices))
+		e.link.Attach(Bytes(choices))
 	}
 	return b.Index
 }
 
-func (e *remote) bytesOfPass(from, to int) (total int64) {
+func (e *remote) BytesPass(from, to int) (total int64) {
 	for _, bytes := range e.stageBytes[from:to] {
 		total += bytes * int64(e.batchRows)
 	}
@@ -109,7 +109,7 @@ func (e *remote) bytesOfPass(from, to int) (total int64) {
 }
 
 func (e *remote) Forward(f engine.Forward) engine.Pass {
-	p := &pass{bytes: e.bytesOfPass(f.From, f.To)}
+	p := &pass{bytes: e.BytesPass(f.From, f.To)}
 	e.passBytes += p.bytes
 	e.mostPassBytes = max(e.mostPassBytes, e.passBytes)
 	e.require(0)

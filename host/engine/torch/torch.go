@@ -95,7 +95,7 @@ func (e *remote) EndStep() {
 func (e *remote) Wait() {
 	arrived := make([]float64, e.awaited)
 	e.send("wait")
-	e.fetch(bytesOf(arrived))
+	e.fetch(Bytes(arrived))
 	e.awaited, e.watched = 0, append(e.watched, arrived...)
 	if !e.inList {
 		for _, t := range e.lent {
@@ -108,7 +108,7 @@ func (e *remote) Wait() {
 func (e *remote) Read(x engine.Scalar) float64 {
 	value := make([]float64, 1)
 	e.send("read", x)
-	e.fetch(bytesOf(value))
+	e.fetch(Bytes(value))
 	e.check()
 	return value[0]
 }

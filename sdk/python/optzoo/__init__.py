@@ -21,8 +21,12 @@ steps. So a number that depends on the data is a `Scalar`, and a decision that d
 `Scalar.read` and `Tensor.numpy` wait for the host instead: they cost a round trip, and are the way to do whatever the
 host has no command for.
 
-`optzoo.rule` has momentum, Adam and schedules to build on. `optzoo.torch` serves a PyTorch optimizer as it is.
+`optzoo.rule` has momentum, Adam and schedules to build on. `optzoo.torch` serves a PyTorch optimizer as it is, and
+trains a PyTorch module with any optimizer of the zoo.
 """
+
+import importlib
+from types import ModuleType
 
 from optzoo import rule
 from optzoo._host import Host, Need, Setup, Step
@@ -60,3 +64,10 @@ __all__ = [
     "serve",
     "switch",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `optzoo.torch` at its first use, since PyTorch is optional and slow to import."""
+    if name == "torch":
+        return importlib.import_module("optzoo.torch")
+    raise AttributeError(f"module 'optzoo' has no attribute {name!r}")

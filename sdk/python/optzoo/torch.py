@@ -1,4 +1,6 @@
-"""Serves a `torch.optim.Optimizer` class as it is.
+"""Joins optzoo and PyTorch, both ways.
+
+`Optimizer` trains a module with any optimizer of the zoo. `adapt` serves a `torch.optim.Optimizer` class as it is:
 
 from optzoo.torch import adapt
 
@@ -19,13 +21,14 @@ import torch
 from optzoo._handover import HandsOver
 from optzoo._host import Setup, Step
 from optzoo._hyperparameters import set_apart
-from optzoo._optimizer import Optimizer
+from optzoo._loop import Optimizer
+from optzoo._optimizer import Optimizer as Served
 from optzoo._signature import Arguments, keywords, named_arguments, passed
 from optzoo._torch_model import Copies, Turn
 from optzoo._torch_state import Keeper
 from optzoo.rule import Clip, Schedule
 
-__all__ = ["EachStep", "Groups", "Turn", "adapt"]
+__all__ = ["EachStep", "Groups", "Optimizer", "Turn", "adapt"]
 
 Groups = Callable[..., Iterable[Any]]
 """Takes the parameters by name, and then any hyperparameters of its own."""
@@ -46,7 +49,7 @@ def adapt(
     each_step: EachStep | None = None,
     lr_name: str | Sequence[str] = "lr",
     **arguments: object,
-) -> Optimizer:
+) -> Served:
     """Returns an optimizer to pass to `optzoo.serve`, which runs cls on copies of the host's parameters.
 
     Each argument of cls, groups and each_step whose default is a number or a flag is a hyperparameter, and a tuple is

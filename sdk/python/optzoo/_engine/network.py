@@ -114,8 +114,11 @@ class Network:
 
     def weights(self) -> Tensor:
         vector = torch.empty(self.blocks[-1].end, dtype=torch.float32, device=self.device)
-        copy_all(self.whole.views(vector), [place.tensor.data for place in self.whole.places])
+        self.store(self.whole.views(vector))
         return vector
+
+    def store(self, weights: Sequence[Tensor]) -> None:
+        copy_all(weights, [place.tensor.data for place in self.whole.places])
 
     def as_input(self, stage: int, rows: Tensor) -> Tensor:
         return shaped(rows, self.stages[stage].shape, stage > 0 or self.inlet.interleaved)
@@ -126,8 +129,8 @@ class Network:
 
     def _admit(self, x: Tensor, stage: int = 0) -> Tensor:
         memory_format = self.inlet.memory_format if x.ndim == 4 else torch.contiguous_format
-        x = x.to(self.inlet.dtype if stage == 0 else x.dtype, memory_format=memory_format, copy=self.users)
-        return x.contiguous(memory_format=memory_format)
+        # A user's module may change its input in place.
+        return x.to(self.inlet.dtype if stage == 0 else x.dtype, memory_format=memory_format, copy=self.users)
 
     def run(self, span: Span, x: Tensor, seed: int = 0) -> Tensor:
         """Each stage has a seed of its own, so that it draws the same whether it runs alone or with others."""

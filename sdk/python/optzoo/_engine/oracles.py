@@ -85,7 +85,7 @@ class Oracles(Arithmetic):
 
     def _score(self, dst: int, targets: Tensor, output: str, gradient: str) -> None:
         y = self.predictions(output).detach().requires_grad_(bool(gradient))
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             value = self.criterion.value(y, targets)
         self.scalars[dst] = value.detach().double()
         if gradient:

@@ -27,7 +27,7 @@ class Pass:
         self._weights, self._input, self._seed = weights, x, seed
         self._holder = object()
 
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def run(self, extras: Extra, track: bool = False) -> None:
         """Running again gives the same output, since the seed is the same."""
         network, self.extras = self.network, extras
@@ -78,7 +78,7 @@ class Pass:
         """
         if self._transposed is None:
             u = torch.zeros_like(self.output, requires_grad=True)
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 pulled = self._pull([self.output], [self.input, *self._parameters()], [u], create_graph=True)
             self._transposed = u, [g if g.requires_grad else None for g in pulled]
         u, transposed = self._transposed

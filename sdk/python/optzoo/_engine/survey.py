@@ -61,9 +61,10 @@ def survey(module: nn.Module, blocks: list[Block], sample: Tensor, call: Caller)
     return _stages(links, blocks, two, three), output.shape
 
 
-@torch.enable_grad()  # type: ignore[no-untyped-call]
+@torch.enable_grad()
 def _trace(module: nn.Module, links: list[nn.Module], x: Tensor, call: Caller) -> _Trace:
-    values, kept_bytes = [x], []
+    values = [x]
+    kept_bytes: list[int] = []
     seen: dict[int, Tensor] = {}
 
     def count(saved: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ def inputs(block: Block, calls: Sequence[Call], examples: int, chosen: slice) ->
     """Returns a row for each position of the chosen examples, which ends with 1 under a bias."""
     parts = _of_examples(block, [call.input for call in calls], examples, chosen)
     if isinstance(block.layer, nn.Conv2d):
-        parts = [_patches(block.layer, part.flatten(0, 1)).unflatten(0, part.shape[:2]) for part in parts]
+        parts = [_patches(block.layer, part) for part in parts]
     rows = _joined(parts)
     return F.pad(rows, (0, 1), value=1) if block.bias else rows
 
@@ -49,7 +49,7 @@ def signals(block: Block, gradients: Sequence[Tensor], examples: int, chosen: sl
 
 def _of_examples(block: Block, tensors: Sequence[Tensor], examples: int, chosen: slice) -> list[Tensor]:
     pairs = zip(tensors, block.batch_axes, strict=True)
-    return [x.movedim(axis, 0).unflatten(0, (examples, x.shape[axis] // examples))[chosen] for x, axis in pairs]
+    return [torch.unflatten(x.movedim(axis, 0), 0, (examples, x.shape[axis] // examples))[chosen] for x, axis in pairs]
 
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:
@@ -57,9 +57,10 @@ def _joined(parts: Sequence[Tensor]) -> Tensor:
     return (torch.cat(parts, 1) if len(parts) > 1 else parts[0]).flatten(0, 1)
 
 
-def _patches(layer: nn.Conv2d, x: Tensor) -> Tensor:
+def _patches(layer: nn.Conv2d, images: Tensor) -> Tensor:
+    """Takes the images of each example, and returns a row for each of its windows."""
     mode = "constant" if layer.padding_mode == "zeros" else layer.padding_mode
-    x = F.pad(x, layer._reversed_padding_repeated_twice, mode)
+    x = F.pad(images.flatten(0, 1), layer._reversed_padding_repeated_twice, mode)
     for axis, size, stride, dilation in zip((2, 3), layer.kernel_size, layer.stride, layer.dilation, strict=True):
         x = x.unfold(axis, dilation * (size - 1) + 1, stride)[..., ::dilation]
-    return x.movedim(1, 5).flatten(3)
+    return x.movedim(1, 5).reshape(len(images), -1, layer.weight[0].numel())

@@ -50,7 +50,11 @@ class Worker:
     def describe(self, with_devices: bool) -> dict[str, object]:
         count = torch.cuda.device_count() if with_devices and torch.cuda.is_available() else 0
         names = [torch.cuda.get_device_name(index) for index in range(count)]
-        return {"Version": torch.__version__, "HasCUDA": torch.backends.cuda.is_built(), "Devices": names}
+        return {
+            "Version": torch.__version__,
+            "HasCUDA": bool(torch.version.cuda or torch.version.hip),
+            "Devices": names,
+        }
 
     def use(self, device: str, tf32: bool) -> None:
         self._device = torch.device(device)
@@ -63,7 +67,7 @@ class Worker:
 
     def load_tensors(self, function: str, has_classes: bool, most_values: int) -> Answer:
         seeds.sow(0, self._device)
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             given, _ = self._files.run(function)
         return tensors.gather(given, has_classes, most_values)
 
@@ -85,7 +89,7 @@ class Worker:
         inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
         sample = shaped(self._link.array(module["Sample"], self._device).view(3, -1), inlet.shape, False)
         seeds.sow(seed, self._device)
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             built, code = self._files.run(module["Build"])
         if not isinstance(built, nn.Module):
             raise user.Mistake(f"it returns a {type(built).__name__}, and must return an nn.Module")

@@ -1,0 +1,205 @@
+"""Any optimizer of the zoo, in a user's own training loop."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from optzoo._engine import seeds
+from optzoo._engine.losses import LOSSES
+from optzoo._engine.network import Inlet, Network
+from optzoo._guest import Batch, Guest, find_bench
+
+_STATE_VERSION = 1
+
+
+class Optimizer:
+    """Trains a module with one of bench's optimizers, which runs the forward and backward passes itself.
+
+        opt = optzoo.torch.Optimizer(model, "apo-precond:lr=0.05", loss="cross_entropy", steps=70200, extra=loader)
+        for x, y in loader:
+            loss = opt.step(x, y)
+
+    Args:
+        model: maps a tensor of examples to a tensor of outputs. The parameters that require a gradient at the first
+            step are trained, on the device where they are.
+        spec: NAME or NAME:key=value,key=value, as in `bench list`.
+        loss: "cross_entropy", "mse" or "bce".
+        steps: the length of the run, which a schedule follows.
+        extra: batches (x, y) for a method that draws some of its own, as APO does. It is gone through again and again.
+        seed: of dropout and of the optimizer's own draws. By default, it is `torch.initial_seed()`.
+        plugins: paths of plugins that have further optimizers.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        spec: str,
+        *,
+        loss: str,
+        steps: int,
+        extra: Iterable[Sequence[Tensor]] | None = None,
+        seed: int | None = None,
+        plugins: Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        if not isinstance(model, nn.Module):
+            raise TypeError(f"it takes the nn.Module itself, since it runs the passes; found a {type(model).__name__}")
+        if loss not in LOSSES:
+            raise ValueError(f"loss is {loss!r}; it must be one of {', '.join(LOSSES)}")
+        if not (isinstance(steps, int) and steps >= 1):
+            raise ValueError(f"steps is {steps!r}; it must be a whole number from 1")
+        self._model, self._spec, self._loss, self._steps = model, spec, loss, steps
+        self._seed = (torch.initial_seed() if seed is None else seed) % (1 << 64)
+        self._command = [find_bench(), *(f"--plugin={os.fspath(path)}" for path in plugins)]
+        self._extra = _Extra(spec, extra)
+        self._guest: Guest | None = None
+        self._taken = 0
+        self._shapes: dict[str, Any] = {}
+        """Of one example, once one has been seen."""
+
+    def step(self, x: Tensor, y: Tensor) -> Tensor:
+        """Takes a step, and returns the batch's loss before it, as a tensor on the device."""
+        if self._taken >= self._steps:
+            raise ValueError(f"all {self._steps} steps are taken, and a schedule has ended; give a larger `steps`")
+        x, y = self._checked(x, y)
+        with self._undisturbed():
+            if not self._guest:
+                self._guest = self._start(x, y, torch.empty(0, dtype=torch.uint8))
+            loss = self._guest.step((x, y))
+            self._taken += 1
+        return loss
+
+    def state_dict(self) -> dict[str, Any]:
+        """Returns what `torch.save` can write. The model's own state_dict must be saved beside it."""
+        state = {"version": _STATE_VERSION, "name": self._name(), "seed": self._seed, "steps_taken": self._taken}
+        if not self._guest:
+            return state
+        with self._undisturbed():
+            return state | self._shapes | {"state": self._guest.ask("save")}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Goes on from a saved state, under this optimizer's settings. It leaves the model's weights as they are."""
+        if state.get("version") != _STATE_VERSION:
+            raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads {_STATE_VERSION}")
+        if state["name"] != self._name():
+            raise ValueError(f"the state is that of {state['name']}, and this optimizer is {self._name()}")
+        guest = None
+        if "state" in state:
+            x, y = (
+                torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device()) for side in "xy"
+            )
+            with self._undisturbed():
+                guest = self._start(x, y, state["state"].cpu(), state["seed"])
+        self.close()
+        self._guest, self._shapes = guest, self._shapes if guest else {}
+        self._seed, self._taken = state["seed"], state["steps_taken"]
+
+    @contextmanager
+    def evaluated(self) -> Iterator[None]:
+        """Gives the model the weights to test and to ship. They differ only under a method such as Schedule-Free."""
+        if not self._guest:
+            yield
+            return
+        network = self._guest.network
+        with self._undisturbed():
+            own, evaluated = network.weights(), self._guest.ask("evaluate").view(torch.float32).to(network.device)
+        network.load(network.whole, network.whole.views(evaluated))
+        try:
+            yield
+        finally:
+            network.load(network.whole, network.whole.views(own))
+
+    def close(self) -> None:
+        """Ends the optimizer's processes now, and not when it is collected."""
+        if self._guest:
+            self._guest.dismiss()
+
+    def _name(self) -> str:
+        return self._spec.partition(":")[0].strip()
+
+    def _device(self) -> torch.device:
+        return next((p.device for p in self._model.parameters() if p.requires_grad), torch.device("cpu"))
+
+    def _checked(self, x: Tensor, y: Tensor) -> Batch:
+        if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
+            raise TypeError(f"a batch is two tensors; found a {type(x).__name__} and a {type(y).__name__}")
+        if not (x.ndim and y.ndim and len(x) == len(y) > 0):
+            raise ValueError(f"x is {list(x.shape)} and y is {list(y.shape)}; each needs a row for every example")
+        if self._loss == "cross_entropy" and y.is_floating_point():
+            raise ValueError(f"y is {y.dtype}, and cross_entropy takes the index of each class, as an integer")
+        if (first := self._shapes.get("y_shape")) and list(y.shape[1:]) != first[1:]:
+            raise ValueError(f"y is {list(y.shape)}, and was {first} at first; only the number of examples may change")
+        return _moved((x, y), self._device())
+
+    def _start(self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None) -> Guest:
+        inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
+        network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True)
+        has_classes = self._loss == "cross_entropy"
+        findings = network.describe(y[0].numel() if has_classes and y[0].numel() > 1 else 0)
+        layout = findings["Layout"]
+        if not has_classes and layout["Outputs"] != y[0].numel():
+            raise ValueError(f"the model gives {layout['Outputs']} outputs for an example, and y has {y[0].numel()}")
+        layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
+        order = {"Optimizer": self._spec, "Loss": self._loss, "Steps": self._steps, "Rows": len(x)}
+        order |= findings | {"Seed": self._seed if seed is None else seed}
+        extra, device = self._extra, network.device
+        guest = Guest(network, order, saved, self._command, lambda rows: _moved(extra.take(rows), device))
+        self._shapes = {"x_shape": list(x.shape), "x_type": x.dtype, "y_shape": list(y.shape), "y_type": y.dtype}
+        return guest
+
+    @contextmanager
+    def _undisturbed(self) -> Iterator[None]:
+        """Keeps the user's random numbers, and puts a first Ctrl-C off: half a step would be the optimizer's end."""
+        heard: list[int] = []
+
+        def hear(number: int, _: object) -> None:
+            heard.append(number)
+            signal.signal(signal.SIGINT, usual)
+
+        usual = signal.getsignal(signal.SIGINT)
+        if listens := callable(usual) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, hear)
+        try:
+            with seeds.kept(self._device()):
+                yield
+        finally:
+            if listens:
+                signal.signal(signal.SIGINT, usual)
+        if heard:
+            signal.raise_signal(signal.SIGINT)
+
+
+def _moved(batch: Batch, device: torch.device) -> Batch:
+    x, y = (side.detach().to(device, non_blocking=device.type == "cuda") for side in batch)
+    return x, y
+
+
+class _Extra:
+    """Cuts batches of any size from a loader's."""
+
+    def __init__(self, spec: str, loader: Iterable[Sequence[Tensor]] | None) -> None:
+        self._batches = self._endlessly(spec, loader)
+        self._left: list[Sequence[Tensor]] = []
+
+    @staticmethod
+    def _endlessly(spec: str, loader: Iterable[Sequence[Tensor]] | None) -> Iterator[Sequence[Tensor]]:
+        if loader is None:
+            raise ValueError(f"{spec} draws batches of its own; give it a loader, as in extra=loader")
+        while True:
+            batch = None
+            for batch in loader:
+                yield batch
+            if batch is None:
+                raise ValueError("extra gives no more batches; it must be a list or a loader, which can start again")
+
+    def take(self, rows: int) -> Batch:
+        while sum(len(x) for x, _ in self._left) < rows:
+            self._left.append(next(self._batches))
+        x, y = self._left[0] if len(self._left) == 1 else map(torch.cat, zip(*self._left, strict=True))
+        self._left = [(x[rows:], y[rows:])] if len(x) > rows else []
+        return x[:rows], y[:rows]
