@@ -65,7 +65,9 @@ func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Ses
 		t.Fatalf("no bundled optimizer is named %q", wanted.Name)
 	}
 	config.Settings, config.Seed, config.Pool = wanted.Settings, 1, kernel.NewPool(1)
-	config.Engine = engineUnderTest()
+	if config.Engine == nil {
+		config.Engine = engineUnderTest()
+	}
 	t.Cleanup(config.Pool.Close)
 	session, err := plugin.Start(t.Context(), bundled()[found], config)
 	if err == nil {

@@ -85,8 +85,13 @@ func (f eigenbasis) addSquares(s *sdk.Step, weight float64, chunk product) {
 //
 //	V = U (UᵀGW / (D + damping)) Wᵀ
 func (f eigenbasis) solve(s *sdk.Step, G gradient) sdk.Tensor {
-	const leastNormal = 0x1p-126 // a smaller damping would be 0 in float32
 	rotated, D := G.between(f.U, f.W), f.D.Times(f.debias(s))
-	rotated.Assign(rotated.Over(D.Plus(max(f.damping, leastNormal))))
+	rotated.Assign(rotated.Over(D.Plus(f.effectiveDamping(s))))
 	return f.U.MatMul(rotated).MatMul(f.W.T()).Eval()
+}
+
+// effectiveDamping is no less than the rounding noise in D, which may leave a 0 where UᵀGW has none.
+func (f eigenbasis) effectiveDamping(s *sdk.Step) sdk.Scalar {
+	const squaredRounding, leastNormal = 0x1p-48, 0x1p-126
+	return sdk.MaxAbs(f.D).Times(f.debias(s) * squaredRounding).Max(max(f.damping, leastNormal))
 }

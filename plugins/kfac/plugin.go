@@ -30,7 +30,7 @@ var Plugin = sdk.Plugin{Name: "kfac", Optimizers: []sdk.Definition{
 			"D = mean (UᵀGᵢW)², over the examples' own gradients Gᵢ\n" +
 			"V = U (UᵀGW / (D + damping)) Wᵀ\n" + stepEquations,
 		Needs:    []sdk.Need{sdk.NeedLayerStatistics},
-		Numerics: 2,
+		Numerics: 3,
 		New:      func() sdk.Optimizer { return newNatural(newEigenbasis) },
 	},
 }}

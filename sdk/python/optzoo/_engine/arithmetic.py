@@ -127,11 +127,12 @@ class Arithmetic:
             z.addmm_(self.arena[x], self.arena[y], beta=b, alpha=a)
 
     def invert(self, ok: int, z: str, x: str) -> None:
-        factor, failure = torch.linalg.cholesky_ex(self.arena[x])
+        # The native engine turns to float64 where float32 fails. To find that out here would be to wait.
+        factor, failure = torch.linalg.cholesky_ex(self.arena[x].double())
         identity = torch.eye(len(factor), dtype=factor.dtype, device=self.device)
         # Unlike cholesky_inverse, a triangular solve neither waits nor raises.
         root = torch.linalg.solve_triangular(factor, identity, upper=False)
-        self._write_if_sound(ok, failure == 0, {z: root.T @ root})
+        self._write_if_sound(ok, failure == 0, {z: (root.T @ root).float()})
 
     def eigh(self, ok: int, values: str, vectors: str, x: str) -> None:
         finite = self.arena[x].isfinite().all()
