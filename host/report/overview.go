@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -24,6 +25,11 @@ func (r *Report) overview() document.Section {
 		section.Lines = []string{key}
 		for _, source := range r.study.Sources {
 			section.Lines = append(section.Lines, source.Dir+": "+sizeText(source))
+		}
+	}
+	for _, m := range r.study.Machines() {
+		if line := fmt.Sprintf("Engine: %s (%s).", m.Engine, cmp.Or(m.GPU, m.CPU)); m.Engine != "" && !slices.Contains(section.Lines, line) {
+			section.Lines = append(section.Lines, line)
 		}
 	}
 	section.Lines = append(section.Lines, r.warnings()...)

@@ -120,6 +120,8 @@ class Worker:
     def close(self) -> None:
         self._trial = None
         gc.collect()
+        if not gc.get_freeze_count():
+            gc.freeze()  # so that later collections need not visit all of PyTorch
 
 
 def _is_out_of_memory(error: BaseException) -> bool:
@@ -129,7 +131,6 @@ def _is_out_of_memory(error: BaseException) -> bool:
 def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
     """Ends when the host does, or at the first failure, after which nothing can be trusted."""
     torch.set_flush_denormal(True)
-    gc.freeze()  # so that a collection need not visit all of PyTorch
     link = Link(commands, answers)
     try:
         Worker(link).serve()
