@@ -59,7 +59,7 @@ func (l link) conflicts(other link) bool {
 		slices.ContainsFunc(other.in, l.dst.Clashes) || slices.ContainsFunc(l.in, other.dst.Clashes)
 }
 
-func (c *chain) release(mark int) {
+func (c *chain) markFreed(mark int) {
 	for i := range c.links {
 		c.links[i].freed = c.links[i].freed || c.links[i].dst.Offset >= mark
 	}

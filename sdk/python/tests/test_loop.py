@@ -96,7 +96,8 @@ def test_gauss_newton_products_are_those_of_the_whole_jacobian():
     H = torch.block_diag(*(p.diag() - p.outer(p) for p in logits.detach().softmax(1))) / len(logits)
     want = torch.linalg.solve(J.T @ H @ J + damping * torch.eye(len(g)), g)
 
-    Optimizer(model, f"hessian-free:lr=1,damping={damping},iters=60,tolerance=1e-6", loss="cross_entropy", steps=1).step(x, y)
+    spec = f"hessian-free:lr=1,damping={damping},iters=60,tolerance=1e-6"
+    Optimizer(model, spec, loss="cross_entropy", steps=1).step(x, y)
     after = [p.detach().cpu() for p in model.parameters() if p.requires_grad]
     got = nn.utils.parameters_to_vector(weights).detach() - nn.utils.parameters_to_vector(after)
     assert torch.dist(got, want) < 1e-3 * want.norm()
