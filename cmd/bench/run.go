@@ -12,6 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
@@ -29,9 +30,9 @@ const (
 // runFlags holds the flags of `bench run`.
 type runFlags struct {
 	study.Options
-	trials, tuningSeed, jobs int
-	out, executor            string
-	slurm                    slurmFlags
+	trials, tuningSeed, jobs, untimedJobs int
+	out, executor                         string
+	slurm                                 slurmFlags
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -68,8 +69,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
-	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: 1 here, no limit on Slurm)")
-	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among the jobs; 1 on Slurm)")
+	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
+	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
 	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
 	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
 	addLimitFlags(cmd, &f.Limits)
@@ -119,7 +120,10 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		if f.slurm.given() {
 			return usage.Errorf("--partition, --time, --clusters, --array-size and --sbatch need --executor slurm")
 		}
-		f.jobs = cmp.Or(f.jobs, 1)
+		if f.jobs == 0 {
+			f.jobs, f.UntimedThreads = 1, cmp.Or(f.Threads, 1)
+			f.untimedJobs = kernel.DefaultThreads() / f.UntimedThreads
+		}
 		f.Threads = cmp.Or(f.Threads, max(1, kernel.DefaultThreads()/f.jobs))
 	case slurmExecutor:
 		f.Threads, f.Engines.Elsewhere = cmp.Or(f.Threads, 1), true
@@ -160,7 +164,11 @@ func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
 	}
 
 	progress := &studyProgress{meter: newMeter(a.stderr)}
-	var executor study.Executor = study.Local{Folder: f.Folder, Jobs: f.jobs, Warn: progress.Warn, Progress: progress.Step}
+	var spares plugin.Spares
+	defer spares.Close()
+	var executor study.Executor = study.Local{
+		Folder: f.Folder, Jobs: f.jobs, UntimedJobs: f.untimedJobs, Spares: &spares, Warn: progress.Warn, Progress: progress.Step,
+	}
 	if f.executor == slurmExecutor {
 		if executor, err = a.newSlurmExecutor(f, progress); err != nil {
 			return err

@@ -28,8 +28,9 @@ type Optimizer struct {
 	// ExternalState says that its memory is not all counted, and that a trial can't resume unless it HandsOverState.
 	ExternalState, HandsOverState bool
 
-	needs []proto.Need
-	code  *code
+	reusable bool
+	needs    []proto.Need
+	code     *code
 }
 
 // Resumes reports whether a broken trial can go on from a checkpoint.
@@ -43,6 +44,7 @@ func newOptimizer(description *proto.Optimizer) (*Optimizer, error) {
 		Numerics:       fmt.Sprint(description.GetNumerics()),
 		ExternalState:  description.GetExternalState(),
 		HandsOverState: description.GetHandsOverState(),
+		reusable:       description.GetReusable(),
 		needs:          description.GetNeeds(),
 	}
 	if !validName.MatchString(o.Name) {

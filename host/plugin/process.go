@@ -58,6 +58,7 @@ type process struct {
 	client    *goplugin.Client // nil before the handshake
 	output    *output
 	socketDir string
+	memory    *proto.Memory // that it has inherited
 	// life ends when the plugin must be stopped, and its cause says why.
 	life   context.Context
 	stop   context.CancelCauseFunc

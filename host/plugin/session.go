@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/sharedmem"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
@@ -37,17 +38,25 @@ type Config struct {
 	MemoryLimit int64
 	// Patience is the silence that counts as a hang. Zero means DefaultPatience.
 	Patience time.Duration
+	// Spares, if set, may supply the plugin's process, and get it back.
+	Spares *Spares
 	// Observe, if set, sees each list before it runs, and may keep it.
 	Observe func(*proto.Commands)
 }
 
-// Session is one trial's conversation with a process of its own.
+// Session is one trial's conversation with a process that serves no other meanwhile.
 type Session struct {
 	config  Config
 	rig     *rig.Rig
 	process *process
 	stream  proto.OptimizerService_TrainClient
 	silence *time.Timer
+	// hangUp ends the life of the stream, and leaves the process.
+	life   context.Context
+	hangUp func()
+	// reusable, unless nil, is an optimizer whose process can serve another trial, if this one ends at rest.
+	reusable *Optimizer
+	atRest   bool
 
 	blob     []byte
 	restored bool // the plugin has yet to get the blob back
@@ -71,14 +80,32 @@ func Start(ctx context.Context, optimizer *Optimizer, config Config) (*Session, 
 		return nil, err
 	}
 	config.Patience = cmp.Or(config.Patience, DefaultPatience)
-	s := &Session{config: config, handsOver: optimizer.ExternalState && optimizer.HandsOverState, interrupted: ctx}
-	s.rig, err = rig.New(rig.Config{
-		Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Steps: config.Steps, MemoryLimit: config.MemoryLimit, Open: config.Engine,
-	})
-	if err != nil {
-		return nil, err
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, sharedmem.Capacity())
+	if idle, found := config.Spares.take(optimizer, config.MemoryLimit); found {
+		s, err := start(ctx, optimizer, config, settings, idle)
+		if _, unwilling := errors.AsType[*Crash](err); !unwilling {
+			return s, err
+		}
 	}
-	if err := s.setUp(ctx, optimizer, settings); err != nil {
+	return start(ctx, optimizer, config, settings, spare{})
+}
+
+// start launches a process, unless it is given one.
+func start(ctx context.Context, optimizer *Optimizer, config Config, settings map[string]string, given spare) (*Session, error) {
+	s := &Session{config: config, process: given.process, handsOver: optimizer.ExternalState && optimizer.HandsOverState, interrupted: ctx}
+	if optimizer.reusable && config.Spares != nil {
+		s.reusable = optimizer
+	}
+	var err error
+	s.rig, err = rig.New(rig.Config{
+		Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Steps: config.Steps,
+		MemoryLimit: config.MemoryLimit, Open: config.Engine, Region: given.region,
+	})
+	if err == nil {
+		err = s.setUp(ctx, optimizer, settings)
+	}
+	if err != nil {
+		s.reusable = nil
 		_ = s.Close()
 		return nil, err
 	}
@@ -95,17 +122,22 @@ func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[
 		}
 	}
 
-	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe()}
-	s.process, err = optimizer.launch(ctx, func() *exec.Cmd {
-		cmd := optimizer.Source.command()
-		setup.Memory = s.rig.Share(cmd)
-		return cmd
-	})
-	if err != nil {
-		return err
+	if s.process == nil {
+		var memory *proto.Memory
+		s.process, err = optimizer.launch(ctx, func() *exec.Cmd {
+			cmd := optimizer.Source.command()
+			memory = s.rig.Share(cmd)
+			return cmd
+		})
+		if err != nil {
+			return err
+		}
+		s.process.memory = memory
 	}
-	context.AfterFunc(s.process.life, s.rig.Interrupt)
+	s.life, s.hangUp = context.WithCancel(s.process.life)
+	context.AfterFunc(s.life, s.rig.Interrupt)
 	s.silence = s.process.impatience(s.config.Patience)
+	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe(), Memory: s.process.memory}
 	return s.converse(ctx, &proto.Request{Kind: &proto.Request_Setup{Setup: setup}})
 }
 
@@ -146,6 +178,7 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 	defer s.process.stopWith(ctx)()
 	defer s.silence.Stop()
 
+	s.atRest = false
 	err := s.runLists(request)
 	if err == nil {
 		return nil
@@ -195,7 +228,7 @@ func (s *Session) runLists(request *proto.Request) error {
 			return err
 		}
 		if list.GetDone() {
-			s.followsTotal = s.followsTotal || list.GetFollowsTotal()
+			s.atRest, s.followsTotal = true, s.followsTotal || list.GetFollowsTotal()
 			return s.finish(list.GetBlob())
 		}
 
@@ -226,7 +259,7 @@ func (s *Session) send(request *proto.Request) (err error) {
 	s.silence.Reset(s.config.Patience)
 	defer s.silence.Stop()
 	if s.stream == nil {
-		if s.stream, err = s.process.Train(s.process.life); err != nil {
+		if s.stream, err = s.process.Train(s.life); err != nil {
 			return err
 		}
 	}
@@ -266,9 +299,17 @@ func (s *Session) Restore(r io.Reader) (err error) {
 	return s.restoreExternal(r)
 }
 
-// Close ends the plugin's process and frees the trial's memory. It returns a
+// Close ends the plugin's process, unless that is kept as a spare, and frees the trial's memory. It returns a
 // *Crash if the plugin had to be killed, or failed on its way out.
 func (s *Session) Close() (err error) {
+	// A plugin that is not at rest may still write to the memory.
+	if s.reusable != nil && s.atRest && s.process.life.Err() == nil {
+		s.hangUp()
+		region, err := s.rig.Vacate()
+		s.config.Spares.keep(spare{s.process, region, s.reusable.Source.String()})
+		s.process, s.rig, s.reusable = nil, nil, nil
+		return err
+	}
 	if s.process != nil {
 		err = s.process.close()
 	}

@@ -25,6 +25,8 @@ type Config struct {
 	MemoryLimit int64
 	// Open makes the engine. Nil means the native one.
 	Open Opener
+	// Region, unless nil, is one that an earlier rig has vacated. The new one takes it over, even if it fails.
+	Region *sharedmem.Region
 }
 
 // Opener makes a trial's engine, over the memory that is shared with its plugin.
@@ -42,12 +44,15 @@ type Rig struct {
 }
 
 // New returns a rig with the seed's first weights, ready for a plugin's setup.
-func New(config Config) (*Rig, error) {
-	region, err := sharedmem.New(cmp.Or(config.MemoryLimit, sharedmem.Capacity()))
-	if err != nil {
-		return nil, err
+func New(config Config) (_ *Rig, err error) {
+	region, limit := config.Region, cmp.Or(config.MemoryLimit, sharedmem.Capacity())
+	if region == nil {
+		if region, err = sharedmem.New(limit); err != nil {
+			return nil, err
+		}
 	}
-	m, err := newMachine(config, region.Floats())
+	floats := region.Floats()
+	m, err := newMachine(config, floats[:min(int64(len(floats)), limit/4)])
 	if err != nil {
 		return nil, errors.Join(explainUnfitModel(err), region.Close())
 	}
@@ -80,6 +85,13 @@ func (r *Rig) Share(cmd *exec.Cmd) *proto.Memory { return r.region.Share(cmd) }
 func (r *Rig) Grant(steps int) {
 	r.region.UseHugePages(r.ArenaBytes())
 	r.Machine.Grant(steps)
+}
+
+// Vacate is Close, but returns the region for another rig.
+func (r *Rig) Vacate() (*sharedmem.Region, error) {
+	err := r.Engine.Close()
+	r.region.GiveBackPages()
+	return r.region, err
 }
 
 // Close frees the engine and the memory. No slice of it may be used afterwards.

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -27,7 +28,8 @@ type cell struct {
 	start spec.Spec
 	space tune.Space
 	// tuner is nil unless there is tuning still to do.
-	tuner tune.Tuner
+	tuner          tune.Tuner
+	untimedThreads int
 }
 
 // order is a job, and the entry that its outcome fills.
@@ -103,7 +105,10 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	plan.Steps, plan.TimeBudget = c.table.limits(length)
 	job := c.template
 	shared := job.trial
-	job.Plan = plan
+	if job.Plan = plan; job.untimed() {
+		plan.Threads = cmp.Or(c.untimedThreads, plan.Threads)
+	}
+	job.Plan, job.seconds = plan, c.timePerStep()*float64(plan.Steps)
 	job.trial = &trial.Trial{
 		Problem: shared.Problem, Engine: shared.Engine, Optimizer: shared.Optimizer, Probe: shared.Probe,
 		Plan: plan, Limits: job.Limits,
@@ -111,6 +116,16 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	key := job.trial.Key()
 	job.Work, entry.ID = key.Work(), key.ID()
 	return order{c, &job, entry}
+}
+
+// timePerStep is as the row's first sound trial had it, or 0.
+func (c *cell) timePerStep() float64 {
+	for _, t := range c.row.Tuning {
+		if t.Result != nil && t.Result.Status == store.OK {
+			return t.Result.TimePerStep()
+		}
+	}
+	return 0
 }
 
 // clearIfNotApplicable takes away the trials of a row whose optimizer has refused the task.

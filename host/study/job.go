@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
@@ -34,6 +35,14 @@ type Job struct {
 	trial *trial.Trial
 	// progress, unless nil, hears of each of the trial's grants.
 	progress func(step int, meanLoss float64)
+	// seconds is a guess at its time, and mayWait says that a larger share of the memory can be had later.
+	seconds float64
+	mayWait bool
+}
+
+// untimed reports whether nothing hangs on the job's clock, and it needs no GPU to itself.
+func (j *Job) untimed() bool {
+	return j.Plan.Phase == store.Tuning && j.Plan.TimeBudget == 0 && j.Limits.TimeLimit == 0 && (j.Engine == nil || j.Engine.Device == "cpu")
 }
 
 // Variant is a task as a suite alters it.
@@ -59,6 +68,8 @@ type Outcome struct {
 	Unsaved error
 	// Mistake is an error in the task's own code, which the result has as a crash.
 	Mistake error
+
+	cramped bool // it was not run, for want of memory
 }
 
 // String names the job in messages.
@@ -126,11 +137,13 @@ func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharin
 	if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
 		return Outcome{NotApplicable: unfit.Reason}, nil
 	}
-	switch {
+	switch _, short := errors.AsType[*engine.Shortage](err); {
 	case err == nil:
 		return j.keep(folder, result), nil
 	case ctx.Err() != nil:
 		return Outcome{}, ctx.Err()
+	case short && j.mayWait:
+		return Outcome{cramped: true}, nil
 	case usage.Is(err) && j.trial.Problem.Module != nil:
 		cause, traceback, _ := strings.Cut(err.Error(), "\n")
 		outcome := j.Fail(folder, cause, traceback)

@@ -3,10 +3,12 @@ package study
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/sharedmem"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/trial"
@@ -17,7 +19,11 @@ type Local struct {
 	Folder store.Folder
 	// Jobs is how many run side by side.
 	Jobs int
-	Warn func(error)
+	// UntimedJobs, if it is more, is how many do among those whose timings count for nothing.
+	// One that its share of the memory can't hold is then run among fewer.
+	UntimedJobs int
+	Spares      *plugin.Spares
+	Warn        func(error)
 	// Progress, unless nil, hears how far each running job has come. It is called from several goroutines at once.
 	Progress func(job *Job, step int, meanLoss float64)
 }
@@ -26,11 +32,26 @@ type Local struct {
 func (Local) Remote() bool { return false }
 
 // Execute implements Executor.
-func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome)) error {
+func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome)) (err error) {
+	timed := slices.DeleteFunc(slices.Clone(jobs), (*Job).untimed)
+	untimed := slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return !job.untimed() })
+	// With the longest first, the cores finish at about the same time.
+	slices.SortStableFunc(untimed, func(a, b *Job) int { return cmp.Compare(b.seconds, a.seconds) })
+	for width := min(l.UntimedJobs, len(untimed)); width > l.Jobs && err == nil; width /= 2 {
+		untimed, err = l.sideBySide(ctx, untimed, width, done)
+	}
+	if err == nil {
+		_, err = l.sideBySide(ctx, slices.Concat(untimed, timed), l.Jobs, done)
+	}
+	return err
+}
+
+// sideBySide runs so many jobs at a time. If that is more than Jobs, it returns those that need more memory.
+func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func(*Job, Outcome)) (cramped []*Job, err error) {
 	var group errgroup.Group
 	var oneAtATime sync.Mutex
-	group.SetLimit(l.Jobs)
-	sharing := trial.Sharing{Contended: l.Jobs > 1, MemoryLimit: sharedmem.Capacity() / int64(l.Jobs)}
+	group.SetLimit(width)
+	sharing := trial.Sharing{Contended: width > 1, MemoryLimit: sharedmem.Capacity() / int64(width), Spares: l.Spares}
 	for _, job := range jobs {
 		if ctx.Err() != nil {
 			break
@@ -38,6 +59,7 @@ func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome
 		if l.Progress != nil {
 			job.progress = func(step int, meanLoss float64) { l.Progress(job, step, meanLoss) }
 		}
+		job.mayWait = width > l.Jobs
 		group.Go(func() error {
 			outcome, err := job.Run(ctx, l.Folder, sharing, l.Warn)
 			if err != nil {
@@ -45,9 +67,14 @@ func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome
 			}
 			oneAtATime.Lock()
 			defer oneAtATime.Unlock()
-			done(job, outcome)
+			if outcome.cramped {
+				cramped = append(cramped, job)
+			} else {
+				done(job, outcome)
+			}
 			return nil
 		})
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	err = cmp.Or(group.Wait(), ctx.Err())
+	return cramped, err
 }

@@ -124,7 +124,7 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch,
 		}
 		for _, e := range entrants {
-			c := &cell{table: t}
+			c := &cell{table: t, untimedThreads: p.options.UntimedThreads}
 			if err := p.planRow(ctx, e, c); err != nil {
 				return fmt.Errorf("row %s: %w", e.name, err)
 			}

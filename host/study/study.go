@@ -32,6 +32,8 @@ type Options struct {
 	Full    bool
 
 	Threads int
+	// UntimedThreads, unless it is 0, replaces Threads in the tuning trials whose timings count for nothing.
+	UntimedThreads int
 	// Limits.TimeLimit replaces the suite's unless it is 0.
 	Limits  trial.Limits
 	Catalog *plugin.Catalog

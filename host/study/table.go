@@ -131,15 +131,27 @@ func (t *table) load(ctx context.Context, options Options, problems problems) er
 	return nil
 }
 
-// problems lets the cells that train the same variant of a task share its data.
+// problems lets the cells that train on the same data share it.
 type problems map[string]*task.Problem
 
 func (p problems) of(ctx context.Context, c *cell, source data.Source) (*task.Problem, error) {
 	variant, err := json.Marshal(c.template.Variant)
-	if err == nil && p[string(variant)] == nil {
-		p[string(variant)], err = c.template.trial.Engine.Load(ctx, c.variant, source)
+	if err != nil {
+		return nil, err
 	}
-	return p[string(variant)], err
+	problem := p[string(variant)]
+	for _, other := range p {
+		if problem == nil {
+			problem = c.variant.Beside(other)
+		}
+	}
+	if problem == nil {
+		if problem, err = c.template.trial.Engine.Load(ctx, c.variant, source); err != nil {
+			return nil, err
+		}
+	}
+	p[string(variant)] = problem
+	return problem, nil
 }
 
 // startTuning gives every row that has something to tune the same budget, in its own final trials. It warns of grids that this can't cover.

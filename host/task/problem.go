@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"runtime/debug"
 	"slices"
 
@@ -33,6 +34,7 @@ type Problem struct {
 	// Notes tells what reading the data did that the user should know of, such as dropping rows.
 	Notes []string
 
+	read reading
 	// scoredOn, unless nil, has the splits that are scored in place of the problem's own.
 	scoredOn *Problem
 }
@@ -128,8 +130,8 @@ func (t *Task) named(err error) error {
 }
 
 func (t *Task) problem(examples *data.Examples) (*Problem, error) {
-	layers, countedFromData := t.layersFor(examples.Outputs())
-	if countedFromData {
+	read := reading{input: examples.Input(), outputs: examples.Outputs()}
+	if _, read.countChecked = t.layersFor(read.outputs); read.countChecked {
 		if err := examples.CheckClassCount(); err != nil {
 			return nil, err
 		}
@@ -137,39 +139,74 @@ func (t *Task) problem(examples *data.Examples) (*Problem, error) {
 	if examples.Context() > 0 && !t.Data.IsText() {
 		return nil, usage.Errorf("%s gives %d classes for each example, and layers predict one; give [model] torch", t.Data.Function, examples.Context())
 	}
-	model, err := t.plan(examples.Input(), examples.Outputs(), slices.Clone(layers))
+	model, layers, err := t.modelFor(read)
 	if err != nil {
 		return nil, err
 	}
-	for i, text := range layers {
-		layer, err := spec.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		layers[i] = layer.String()
-	}
-	problem, err := t.prepare(examples, model.Outputs()/model.Positions(), layers)
+	problem, err := t.prepare(examples, read, model.Outputs()/model.Positions(), layers)
 	if err == nil {
 		problem.Model = model
 	}
 	return problem, err
 }
 
+// reading is what a problem keeps of its examples, so that another can be made over the same sets.
+type reading struct {
+	input        []int
+	outputs      int
+	countChecked bool
+	checksum     string
+}
+
+// modelFor plans the model, and writes its layers so that equal ones are equal text.
+func (t *Task) modelFor(read reading) (*nn.Model, []string, error) {
+	layers, _ := t.layersFor(read.outputs)
+	model, err := t.plan(read.input, read.outputs, slices.Clone(layers))
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, text := range layers {
+		layer, _ := spec.Parse(text) // the model was made from it
+		layers[i] = layer.String()
+	}
+	return model, layers, nil
+}
+
 // prepare makes all of a problem but its model, which has so many outputs for a prediction, and is known by identity.
-func (t *Task) prepare(examples *data.Examples, outputs int, identity any) (*Problem, error) {
+func (t *Task) prepare(examples *data.Examples, read reading, outputs int, identity any) (*Problem, error) {
 	splits, err := examples.Prepare(outputs)
 	if err != nil {
 		return nil, err
 	}
-	determinants := []any{splits.Checksum, identity, t.Loss, t.Precision, t.order()}
-	if t.Perturb > 0 { // so that results of a task without it keep their keys
-		determinants = append(determinants, "perturb", t.Perturb)
-	}
+	read.checksum = splits.Checksum
 	return &Problem{
 		Task: t, Loss: t.Loss,
 		Train: splits.Train, Validation: splits.Validation, Test: splits.Test,
-		Fingerprint: fingerprint(determinants...), Notes: examples.Notes(),
+		Fingerprint: t.fingerprint(read, identity), Notes: examples.Notes(), read: read,
 	}, nil
+}
+
+// Beside returns what Load would, over the sets of another problem. It is nil unless those are the same.
+func (t *Task) Beside(other *Problem) *Problem {
+	_, counts := t.layersFor(other.read.outputs)
+	if t.NeedsPython() || other.Task.NeedsPython() || !reflect.DeepEqual(t.Data, other.Task.Data) || counts && !other.read.countChecked {
+		return nil
+	}
+	model, layers, err := t.modelFor(other.read)
+	if err != nil || model.Outputs() != other.Model.Outputs() {
+		return nil
+	}
+	problem := *other
+	problem.Task, problem.Model, problem.Loss, problem.Fingerprint = t, model, t.Loss, t.fingerprint(other.read, layers)
+	return &problem
+}
+
+func (t *Task) fingerprint(read reading, model any) string {
+	determinants := []any{read.checksum, model, t.Loss, t.Precision, t.order()}
+	if t.Perturb > 0 { // so that results of a task without it keep their keys
+		determinants = append(determinants, "perturb", t.Perturb)
+	}
+	return fingerprint(determinants...)
 }
 
 func fingerprint(parts ...any) string {

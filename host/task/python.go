@@ -104,7 +104,7 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 		return nil, usage.Errorf("the module of %s gives %d outputs for a prediction, and the data calls for %d", t.Build, outputs, wanted)
 	}
 	name := t.Build[strings.LastIndex(t.Build, ":"):]
-	problem, err := t.prepare(examples, outputs, []any{module.Code, name, module.Shape, module.Type})
+	problem, err := t.prepare(examples, reading{}, outputs, []any{module.Code, name, module.Shape, module.Type})
 	if err == nil {
 		problem.Module = module
 	}

@@ -48,7 +48,7 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 		r.told = total
 		r.session, err = plugin.Start(ctx, r.Optimizer, plugin.Config{
 			Problem: problem, Pool: r.pool, Engine: r.Engine.Opener(), Settings: r.Settings,
-			Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Init: init,
+			Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Spares: r.Spares, Init: init,
 		})
 		return err
 	}

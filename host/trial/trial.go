@@ -78,6 +78,8 @@ type Sharing struct {
 	Contended bool
 	// MemoryLimit is its share in bytes, or 0 for all that the process may use.
 	MemoryLimit int64
+	// Spares, unless nil, passes plugins' processes from one trial to the next.
+	Spares *plugin.Spares
 }
 
 // Key gathers all that determines the trial's result on this machine.

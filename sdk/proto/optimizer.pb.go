@@ -673,8 +673,11 @@ type Optimizer struct {
 	ExternalState bool `protobuf:"varint,7,opt,name=external_state,json=externalState,proto3" json:"external_state,omitempty"`
 	// With external_state: it answers Save and Restore, so a broken trial resumes.
 	HandsOverState bool `protobuf:"varint,8,opt,name=hands_over_state,json=handsOverState,proto3" json:"hands_over_state,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// After a trial of it, the process can serve another, on a new stream and with the same Memory.
+	// One that finds it can't give the bits of a new process exits at the Setup, and is replaced.
+	Reusable      bool `protobuf:"varint,9,opt,name=reusable,proto3" json:"reusable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Optimizer) Reset() {
@@ -759,6 +762,13 @@ func (x *Optimizer) GetExternalState() bool {
 func (x *Optimizer) GetHandsOverState() bool {
 	if x != nil {
 		return x.HandsOverState
+	}
+	return false
+}
+
+func (x *Optimizer) GetReusable() bool {
+	if x != nil {
+		return x.Reusable
 	}
 	return false
 }
@@ -2057,7 +2067,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\n" +
 	"optimizers\x18\x02 \x03(\v2\x14.optzoo.v1.OptimizerR\n" +
 	"optimizers\x12\x14\n" +
-	"\x05files\x18\x03 \x03(\tR\x05files\"\xb0\x02\n" +
+	"\x05files\x18\x03 \x03(\tR\x05files\"\xcc\x02\n" +
 	"\tOptimizer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x1c\n" +
@@ -2066,7 +2076,8 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x05needs\x18\x05 \x03(\x0e2\x0f.optzoo.v1.NeedR\x05needs\x12\x1a\n" +
 	"\bnumerics\x18\x06 \x01(\x03R\bnumerics\x12%\n" +
 	"\x0eexternal_state\x18\a \x01(\bR\rexternalState\x12(\n" +
-	"\x10hands_over_state\x18\b \x01(\bR\x0ehandsOverState\"\xb9\x02\n" +
+	"\x10hands_over_state\x18\b \x01(\bR\x0ehandsOverState\x12\x1a\n" +
+	"\breusable\x18\t \x01(\bR\breusable\"\xb9\x02\n" +
 	"\x0eHyperparameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04help\x18\x02 \x01(\tR\x04help\x12#\n" +

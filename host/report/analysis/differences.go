@@ -49,16 +49,19 @@ func differences(runs []*store.Run) []string {
 // Mixtures names what differs among the trials of one folder, to which several runs may have added rows.
 func Mixtures(run *store.Run) []string {
 	var found []string
-	note := func(name string, of func(*store.Result) int) {
-		if values := distinct(run, func(result *store.Result) string { return fmt.Sprint(of(result)) }); len(values) > 1 {
+	note := func(name string, of func(*store.Result) string) {
+		if values := distinct(run, of); len(values) > 1 {
 			found = append(found, fmt.Sprintf("The rows of %s differ in %s: %s.", run.Dir, name, strings.Join(values, " and ")))
 		}
 	}
-	note("threads", func(result *store.Result) int { return result.Key.Threads })
-	note("the version of the host's arithmetic", func(result *store.Result) int { return result.Key.HostNumerics })
-	if engines := distinct(run, func(result *store.Result) string { return cmp.Or(result.Key.Engine, "native") }); len(engines) > 1 {
-		found = append(found, fmt.Sprintf("The trials of %s differ in their engine: %s.", run.Dir, strings.Join(engines, " and ")))
-	}
+	note("threads", func(result *store.Result) string {
+		if result.Key.Phase == store.Tuning { // which may have fewer, as it is not timed
+			return ""
+		}
+		return fmt.Sprint(result.Key.Threads)
+	})
+	note("the version of the host's arithmetic", func(result *store.Result) string { return fmt.Sprint(result.Key.HostNumerics) })
+	note("their engine", func(result *store.Result) string { return cmp.Or(result.Key.Engine, "native") })
 	return found
 }
 
@@ -70,7 +73,7 @@ func ofResults(run *store.Run, describe func(*store.Result) string) string {
 func distinct(run *store.Run, describe func(*store.Result) string) []string {
 	var values []string
 	for trial := range run.AllTrials() {
-		if trial.Result != nil {
+		if trial.Result != nil && describe(trial.Result) != "" {
 			values = appendNew(values, describe(trial.Result))
 		}
 	}

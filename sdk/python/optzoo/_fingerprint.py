@@ -37,6 +37,11 @@ def files(classes: Iterable[type]) -> set[Path]:
     return {module.file for module in _modules(frozenset(classes))}
 
 
+def own_modules(classes: Iterable[type]) -> set[str]:
+    """Returns the names of those files' modules, but for the frameworks' and this package's."""
+    return {module.name for module in _modules(frozenset(classes)) if module.top not in FRAMEWORKS | {"optzoo"}}
+
+
 def hold_to_files(classes: Iterable[type]) -> None:
     """Starts the process again if it runs outdated bytecode, and keeps later imports from seeing later edits."""
     sources = [module for module in _modules(frozenset(classes)) if module.file.suffix == ".py"]

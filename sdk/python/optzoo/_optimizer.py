@@ -49,6 +49,10 @@ class Optimizer(_hyperparameters.Tunable, ABC):
         """Returns the classes whose code decides the results."""
         return type(self).__mro__
 
+    def _shared(self) -> Sequence[object] | None:
+        """Returns what its trials in one process would share, beside modules; or None if each needs its own process."""
+        return None
+
 
 def describe(optimizer: Optimizer, classes: Sequence[type]) -> wire.Optimizer:
     """The classes are those of the whole plugin."""
@@ -60,4 +64,5 @@ def describe(optimizer: Optimizer, classes: Sequence[type]) -> wire.Optimizer:
         needs=[need.value for need in optimizer.needs],
         numerics=fingerprint(optimizer.numerics, classes),
         external_state=optimizer.external_state,
+        reusable=optimizer._shared() is not None,
     )

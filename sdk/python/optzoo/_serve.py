@@ -1,6 +1,7 @@
 """The plugin's process: its socket, its handshake and its end."""
 
 import contextlib
+import gc
 import os
 import queue
 import secrets
@@ -21,6 +22,7 @@ import grpc
 from optzoo import _fingerprint
 from optzoo._handover import HandsOver
 from optzoo._optimizer import Optimizer, describe
+from optzoo._traces import traces
 from optzoo._train import train
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -45,14 +47,26 @@ def serve(*optimizers: Optimizer, name: str = "", files: Iterable[str | os.PathL
 
     process = _Process(_describe_plugin(optimizers, name, files))
     try:
+        at_first = _traces(optimizers)
         process.start()
+        stream = process.next_trial()
         while True:
             with contextlib.suppress(_StreamEnded):
-                train({optimizer.name: optimizer for optimizer in optimizers}, process.next_trial())
+                train({optimizer.name: optimizer for optimizer in optimizers}, stream)
+            stream = process.next_trial()
+            if _traces(optimizers) != at_first:
+                break
+            gc.collect()
     except BaseException:
         traceback.print_exc()
     finally:
         process.exit(1)
+
+
+def _traces(optimizers: Sequence[Optimizer]) -> dict[str, int]:
+    shared = [value for optimizer in optimizers for value in optimizer._shared() or ()]
+    classes = [cls for optimizer in optimizers for cls in optimizer._classes()]
+    return traces(_fingerprint.own_modules(classes), shared) if shared else {}
 
 
 def _describe_plugin(
@@ -80,16 +94,18 @@ class _Stream:
 
     def __init__(self, requests: Iterator[wire.Request]) -> None:
         self._requests = requests
-        self._outbox: queue.SimpleQueue[wire.Commands] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[wire.Commands | None] = queue.SimpleQueue()
         self._delivered: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
     def responses(self) -> Iterator[wire.Commands]:
-        try:
-            while True:
-                yield self._outbox.get()
-                self._delivered.put(True)
-        finally:
-            self._delivered.put(False)
+        while (commands := self._outbox.get()) is not None:
+            yield commands
+            self._delivered.put(True)
+
+    def end(self) -> None:
+        """Frees both gRPC's thread and the optimizer's, for the next trial."""
+        self._outbox.put(None)
+        self._delivered.put(False)
 
     def send(self, commands: wire.Commands) -> None:
         # Waiting lets flow control bound the plugin's lead, and gives gRPC's threads the interpreter at once.
@@ -177,9 +193,11 @@ class _Process:
         self._remove_socket()
         return self._description
 
-    def _train(self, requests: Iterator[wire.Request], _context: grpc.ServicerContext) -> Iterator[wire.Commands]:
+    def _train(self, requests: Iterator[wire.Request], context: grpc.ServicerContext) -> Iterator[wire.Commands]:
         self._remove_socket()
         stream = _Stream(requests)
+        if not context.add_callback(stream.end):
+            stream.end()
         self._trials.put(stream)
         return stream.responses()
 

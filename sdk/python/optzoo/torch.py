@@ -104,6 +104,7 @@ class _Adapter(HandsOver):
         self.summary = f"{cls.__qualname__}, run by PyTorch"
         self.numerics = zlib.crc32(torch.__version__.encode())
         self._class, self._groups, self._each_step, self._rate_names = cls, groups, each_step, rates
+        self._given = [cls, groups, each_step, *overrides.values()]
 
         of_class = named_arguments(cls, 1)
 
@@ -130,6 +131,9 @@ class _Adapter(HandsOver):
 
     def _classes(self) -> Sequence[type]:
         return (*super()._classes(), *self._class.__mro__)
+
+    def _shared(self) -> Sequence[object]:
+        return self._given
 
     def setup(self, s: Setup) -> None:
         _behave_like_the_host(s)

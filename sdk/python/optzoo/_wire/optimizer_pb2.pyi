@@ -218,7 +218,7 @@ class DescribeResponse(_message.Message):
     def __init__(self, name: _Optional[str] = ..., optimizers: _Optional[_Iterable[_Union[Optimizer, _Mapping]]] = ..., files: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Optimizer(_message.Message):
-    __slots__ = ("name", "summary", "equations", "hyperparameters", "needs", "numerics", "external_state", "hands_over_state")
+    __slots__ = ("name", "summary", "equations", "hyperparameters", "needs", "numerics", "external_state", "hands_over_state", "reusable")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     EQUATIONS_FIELD_NUMBER: _ClassVar[int]
@@ -227,6 +227,7 @@ class Optimizer(_message.Message):
     NUMERICS_FIELD_NUMBER: _ClassVar[int]
     EXTERNAL_STATE_FIELD_NUMBER: _ClassVar[int]
     HANDS_OVER_STATE_FIELD_NUMBER: _ClassVar[int]
+    REUSABLE_FIELD_NUMBER: _ClassVar[int]
     name: str
     summary: str
     equations: str
@@ -235,7 +236,8 @@ class Optimizer(_message.Message):
     numerics: int
     external_state: bool
     hands_over_state: bool
-    def __init__(self, name: _Optional[str] = ..., summary: _Optional[str] = ..., equations: _Optional[str] = ..., hyperparameters: _Optional[_Iterable[_Union[Hyperparameter, _Mapping]]] = ..., needs: _Optional[_Iterable[_Union[Need, str]]] = ..., numerics: _Optional[int] = ..., external_state: _Optional[bool] = ..., hands_over_state: _Optional[bool] = ...) -> None: ...
+    reusable: bool
+    def __init__(self, name: _Optional[str] = ..., summary: _Optional[str] = ..., equations: _Optional[str] = ..., hyperparameters: _Optional[_Iterable[_Union[Hyperparameter, _Mapping]]] = ..., needs: _Optional[_Iterable[_Union[Need, str]]] = ..., numerics: _Optional[int] = ..., external_state: _Optional[bool] = ..., hands_over_state: _Optional[bool] = ..., reusable: _Optional[bool] = ...) -> None: ...
 
 class Hyperparameter(_message.Message):
     __slots__ = ("name", "help", "kind", "default", "choices", "low", "high", "search", "role")

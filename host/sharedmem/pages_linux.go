@@ -11,3 +11,9 @@ func (r *Region) UseHugePages(bytes int) {
 		r.hugeBytes = bytes
 	}
 }
+
+// GiveBackPages frees the memory that the region has taken, where the system can. Its content is then undefined.
+func (r *Region) GiveBackPages() {
+	_ = unix.Madvise(r.bytes, unix.MADV_REMOVE) // pages that stay cost only their room
+	r.hugeBytes = 0
+}
