@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times optzoo, PyTorch and JAX in alternating runs, and prints the tables of docs/performance.md.
 
-Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=*=cpu*' jax optax safetensors grpcio
+Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax safetensors grpcio
 Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT]        on an idle Linux machine, with Go
+         compare.py --only floors                                          just the steps that have a floor
 """
 
 import argparse
@@ -17,7 +18,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import floors
 import jax_speed
+import machine
 import torch
 import torch_speed
 from memory import peak_kibibytes
@@ -46,12 +49,17 @@ METHODS = [
     "step:mnist-mlp:apo-lr:base=sgdm,lr=0.01,fsd=3,wsd=1,interval=10",
     "step:mnist-mlp:apo-precond:lr=0.01,fsd=10,wsd=3,meta_lr=1e-4,interval=10,warmup=0",
 ]
+RATES = [
+    f"step:{task}:{optimizer}"
+    for task in ("mnist-mlp", "mnist-autoencoder", "shakespeare-small")
+    for optimizer in ("apo-precond", "soap", "muon")
+]
 MEMORY = ["step:cifar10-resnet32:sgdm", "step:shakespeare-gpt:adamw"]
 
 
 @dataclass
 class Comparison:
-    """Each method that is named in SECTIONS prints one table."""
+    """Each method that is named in SECTIONS or EXCERPTS prints one table."""
 
     bench: list[str]
     rounds: int
@@ -66,19 +74,28 @@ class Comparison:
         return lambda: float(json.loads(output(command))[case])
 
     def peers(self) -> None:
-        names = ["PyTorch eager", "PyTorch compiled", "JAX"]
+        self.against_fastest(CASES)
+
+    def floors(self) -> None:
+        self.against_fastest(list(floors.TARGETS))
+
+    def against_fastest(self, cases: list[str]) -> None:
+        names = ["PyTorch eager", "PyTorch compiled", "JAX", "JAX without YNNPACK"]
 
         def row(case: str) -> list[str]:
             turns = {"PyTorch eager": in_process(torch_speed.work(case, compiled=False))}
             if case in STEPS:  # one library call leaves nothing to compile
                 turns["PyTorch compiled"] = in_process(torch_speed.work(case, compiled=True))
+                turns["JAX without YNNPACK"] = in_process(*jax_speed.work(case, jax_speed.WITHOUT_YNNPACK))
             turns["JAX"] = in_process(*jax_speed.work(case))
             times = alternate({**turns, "optzoo": self.ours(case)}, self.rounds)
             ours = times.pop("optzoo")
             theirs = (median_time(times[name]) if name in times else "" for name in names)
-            return [f"`{case}`", median_time(ours), *theirs, *ratio(min(times.values(), key=statistics.median), ours)]
+            fastest = min(times.values(), key=statistics.median)
+            cells = [f"`{case}`", median_time(ours), *theirs, *ratio(fastest, ours)]
+            return cells + floors.verdict(case, fastest, ours)
 
-        table(["case", "optzoo", *names, "ratio", "its quartiles"], map(row, self.among(CASES)))
+        table(["case", "optzoo", *names, "ratio", "its quartiles", *floors.HEADER], map(row, self.among(cases)))
 
     def peak(self) -> None:
         def row(case: str, isa: str) -> list[str]:
@@ -94,6 +111,20 @@ class Comparison:
     def methods(self) -> None:
         pairs = {case: (self.ours(case), in_process(reference_cycle(case), CYCLE)) for case in self.among(METHODS)}
         self.paired(["case", "optzoo", "PyTorch reference", "ratio"], pairs)
+
+    def rate(self) -> None:
+        """Each of these optimizers' own arithmetic, against the rate of a large product."""
+
+        def row(case: str) -> list[str]:
+            name = "^BenchmarkRate$/" + "/".join(f"^{part}$" for part in case.split(":")[1:])
+            flags = [f"-bench={name}", f"-benchtime={self.rounds}x"]
+            report = output(["go", "test", "-run=^$", *flags, "./conformance"])
+            figures = {unit: float(value) for value, unit in re.findall(r"([\d.]+) (\S+)", report)}
+            shares = (f"{figures[unit]:.0f}%" for unit in ("%-in-products", "%-of-GEMM"))
+            return [f"`{case}`", duration(figures["own-ms/step"] / 1e3), f"{figures['GFLOP/step']:.3g}", *shares]
+
+        header = ["case", "the optimizer's time", "GFLOP", "of that time in products", "share of the GEMM rate"]
+        table(header, map(row, self.among(RATES)))
 
     def python(self) -> None:
         sdk = ROOT / "sdk" / "python"
@@ -142,7 +173,8 @@ def output(command: list[str]) -> str:
     return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-SECTIONS = ["peers", "peak", "methods", "threads", "memory", "boundary", "python"]
+SECTIONS = ["peers", "peak", "methods", "rate", "threads", "memory", "boundary", "python"]
+EXCERPTS = ["floors"]  # rows that a section has too
 
 
 def main() -> None:
@@ -151,7 +183,7 @@ def main() -> None:
         "--only",
         nargs="+",
         type=lambda name: "peers" if name == "pytorch" else name,
-        choices=SECTIONS,
+        choices=SECTIONS + EXCERPTS,
         default=SECTIONS,
         help="the tables to print",
     )
@@ -163,6 +195,7 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])  # JAX takes every core that it may run on
     torch.set_flush_denormal(True)
     torch.set_num_threads(THREADS)
+    print(machine.description(), end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         bench = str(Path(scratch, "bench"))
         output(["go", "build", "-o", bench, "./cmd/bench"])

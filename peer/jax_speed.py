@@ -15,6 +15,9 @@ import optax
 from jax import Array, nn
 
 TOKENS = 65
+# By default XLA hands products to YNNPACK. That suits large ones, and can cost a small model a third of its speed.
+WITHOUT_YNNPACK = {"xla_cpu_experimental_ynn_fusion_type": ""}
+Options = dict[str, str] | None
 random = np.random.default_rng(0)
 Problem = tuple[Any, Callable[[Any], Array]]  # the parameters, and the loss as a function of them
 
@@ -82,13 +85,38 @@ def images() -> Array:
     return jnp.asarray(random.standard_normal((128, 32, 32, 3)), jnp.float32)
 
 
+def convolve_by_rows(x: Array, kernel: Array) -> Array:
+    """An unpadded convolution as one product of whole rows with a banded matrix.
+
+    With as few channels as LeNet's, this makes a step more than twice as fast as XLA's convolution does.
+    """
+    (batch, side, _, _), size = x.shape, len(kernel)
+    out = side - size + 1
+    band = jnp.stack([jnp.eye(side, out, -shift) for shift in range(size)])
+    matrix = jnp.einsum("jwp,ijco->iwcpo", band, kernel).reshape(-1, out * kernel.shape[-1])
+    rows = jnp.concatenate([x.reshape(batch, side, -1)[:, i : i + out] for i in range(size)], axis=-1)
+    return (rows.reshape(batch * out, -1) @ matrix).reshape(batch, out, out, -1)
+
+
+def max_pool(x: Array) -> Array:
+    """Over 2 × 2 windows, by selection, whose gradient is cheaper than that of reduce_window."""
+
+    def larger(a: Array, b: Array) -> Array:
+        return jnp.where(a >= b, a, b)
+
+    batch, height, width, channels = x.shape
+    x = x.reshape(batch, height // 2, 2, width // 2, 2, channels)
+    x = larger(x[:, :, 0], x[:, :, 1])
+    return larger(x[:, :, :, 0], x[:, :, :, 1])
+
+
 def lenet() -> Problem:
-    pictures, loss, window = images(), cross_entropy(128, classes=10), (1, 2, 2, 1)
+    pictures, loss = images(), cross_entropy(128, classes=10)
 
     def objective(params: Any) -> Array:
         x = pictures
         for w, b in params[:2]:
-            x = jax.lax.reduce_window(nn.relu(convolve(x, w) + b), -jnp.inf, jax.lax.max, window, window, "VALID")
+            x = nn.relu(max_pool(convolve_by_rows(x, w)) + b)  # pooling first gives the same, from a quarter as much
         x = x.reshape(len(x), -1)
         for w, b in params[2:-1]:
             x = nn.relu(x @ w + b)
@@ -139,8 +167,8 @@ TASKS: dict[str, tuple[int, Callable[[], Problem]]] = {  # steps in a call, and 
     "uci-protein": (200, regression),
     "mnist-mlp": (10, lambda: dense(100, [784, 1000, 1000, 10], nn.relu, cross_entropy(100, classes=10))),
     "mnist-autoencoder": (2, autoencoder),
-    # XLA's convolutions on a CPU are far slower inside a loop, so these take one step in a call.
-    "cifar10-lenet": (1, lenet),
+    "cifar10-lenet": (10, lenet),
+    # XLA's convolutions on a CPU are far slower inside a loop, so this takes one step in a call.
     "cifar10-resnet32": (1, resnet32),
     "shakespeare-small": (4, lambda: language_model(12, 64, 128, 4, 4)),
     "shakespeare-gpt": (1, lambda: language_model(64, 256, 384, 6, 6)),
@@ -148,7 +176,7 @@ TASKS: dict[str, tuple[int, Callable[[], Problem]]] = {  # steps in a call, and 
 OPTIMIZERS = {"sgdm": optax.sgd(1e-3, 0.9), "adam": optax.adam(1e-4), "adamw": optax.adamw(1e-4)}
 
 
-def training_steps(task: str, optimizer: str) -> tuple[Callable[[], object], int]:
+def training_steps(task: str, optimizer: str, options: Options) -> tuple[Callable[[], object], int]:
     (steps, problem), opt = TASKS[task], OPTIMIZERS[optimizer]
     params, objective = problem()
 
@@ -156,7 +184,8 @@ def training_steps(task: str, optimizer: str) -> tuple[Callable[[], object], int
         updates, moments = opt.update(jax.grad(objective)(state[0]), state[1], state[0])
         return optax.apply_updates(state[0], updates), moments
 
-    advance = jax.jit(partial(jax.lax.fori_loop, 0, steps, step) if steps > 1 else partial(step, 0), donate_argnums=0)
+    call = partial(jax.lax.fori_loop, 0, steps, step) if steps > 1 else partial(step, 0)
+    advance = jax.jit(call, donate_argnums=0, compiler_options=options)
     state = params, opt.init(params)
 
     def run() -> None:
@@ -170,11 +199,11 @@ def cholesky_inverse(spd: Array) -> Array:
     return jax.scipy.linalg.cho_solve(jax.scipy.linalg.cho_factor(spd), jnp.eye(len(spd)))
 
 
-def work(case: str) -> tuple[Callable[[], object], int]:
-    """A function that runs a case, and how many times each call does."""
+def work(case: str, options: Options = None) -> tuple[Callable[[], object], int]:
+    """A function that runs a case, and how many times each call does. A step is compiled with XLA's options."""
     kind, *args = case.split(":")
     if kind == "step":
-        return training_steps(*args)
+        return training_steps(args[0], args[1], options)
     if kind == "gemm":
         m, n, k = map(int, args[0].split("x"))
         compiled = partial(jax.jit(jnp.matmul), uniform(m, k), uniform(k, n))

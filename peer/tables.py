@@ -17,9 +17,13 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
+def ratios(above: Rounds, below: Rounds) -> Rounds:
+    return [a / b for a, b in zip(above, below, strict=True)]
+
+
 def ratio(above: Rounds, below: Rounds) -> list[str]:
     """The median and the quartiles of the ratios within rounds."""
-    low, median, high = statistics.quantiles([a / b for a, b in zip(above, below, strict=True)])
+    low, median, high = statistics.quantiles(ratios(above, below))
     return [f"**{median:.2f}**", f"{low:.2f} to {high:.2f}"]
 
 
