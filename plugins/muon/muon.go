@@ -17,7 +17,7 @@ var Plugin = sdk.Plugin{Name: "muon", Optimizers: []sdk.Definition{{
 X = μM + (1 − μ)G, or M without nesterov, over its norm
 X ← aX + (bA + cA²)X,  where A = XXᵀ,  ns_steps times
 W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or 1 for a convolution`,
-	Numerics: 2,
+	Numerics: 3,
 	New: func() sdk.Optimizer {
 		return &muon{rate: rule.Rate{LR: 0.02}, adamRate: 3e-4, mu: 0.95, nesterov: true, rounds: 5}
 	},

@@ -8,24 +8,73 @@ const (
 	normEps = 1e-7
 )
 
+// Rounds on A alone cost less once X is about twice as wide as it is high. Each multiplies
+// A's rounding errors by up to a², so after three A is taken from X afresh.
+const (
+	wideRatio    = 2
+	roundsOnOneA = 3
+)
+
 // orthogonalize returns m with its singular values brought near 1, times scale:
 //
 //	X = m / ‖m‖
-//	A = XXᵀ,  B = bA + cA²,  X ← aX + BX,  in each round
+//	X ← BX,  where B = aI + bA + cA² and A = XXᵀ,  in each round
 func (o *muon) orthogonalize(s *sdk.Step, m sdk.Tensor, scale float64) sdk.Tensor {
 	if m.Rows() > m.Cols() {
-		return o.orthogonalize(s, m.T(), scale).T() // the same result, from the smaller A
+		return o.orthogonalize(s, m.T().Clone(), scale).T().Clone() // the same result, from the smaller A
 	}
 	if o.precision == "bfloat16" {
 		return o.orthogonalizeInBFloat16(s, m, scale)
 	}
+	atOnce := 1
+	if m.Cols() >= wideRatio*m.Rows() {
+		atOnce = roundsOnOneA
+	}
 	X := m.Times(sdk.Norm(m).Plus(normEps).Pow(-1)).Eval()
-	s.Repeat(o.rounds, func() {
-		A := X.Gram().Eval()
-		B := A.Assign(A.Times(b).Plus(A.Gram().Times(c))) // A is symmetric, so AAᵀ = A²
-		X.Assign(X.Times(a).Plus(B.MatMul(X)))
-	})
-	return X.Assign(X.Times(scale))
+	spare := s.ZerosLike(X) // a product that overwrote its own factor would first copy it
+	for left := o.rounds; left > 0; left -= atOnce {
+		s.Scope(func() {
+			BX := factorOfRounds(X, min(atOnce, left)).MatMul(X)
+			if left <= atOnce {
+				BX = BX.Times(scale)
+			}
+			X, spare = spare.Assign(BX), X
+		})
+	}
+	return X
+}
+
+// factorOfRounds returns the product of the next rounds' B. Each B is symmetric and
+// commutes with A, so the next A needs no X:
+//
+//	A ← (BX)(BX)ᵀ = AB²
+func factorOfRounds(X sdk.Tensor, rounds int) sdk.Tensor {
+	A := sdk.Gram(X)
+	B := polynomial(A)
+	product := B
+	for range rounds - 1 {
+		A = sdk.MatMul(A, sdk.Gram(B))
+		B = polynomial(A)
+		product = sdk.MatMul(B, product)
+	}
+	return product
+}
+
+// polynomial returns aI + bA + cA², for a symmetric A. Completing the square leaves one product, and work on diagonals:
+//
+//	cCCᵀ + (a − b²/4c)I,  where C = A + (b/2c)I
+func polynomial(A sdk.Tensor) sdk.Tensor {
+	diagonal := A.Diagonal().Clone()
+	B := addIdentity(A, b/(2*c)).Gram().Times(c).Eval()
+	A.Diagonal().Set(diagonal)
+	return addIdentity(B, a-b*b/(4*c))
+}
+
+// addIdentity does x ← x + kI.
+func addIdentity(x sdk.Tensor, k float64) sdk.Tensor {
+	diagonal := x.Diagonal()
+	diagonal.Assign(diagonal.Plus(k))
+	return x
 }
 
 // orthogonalizeInBFloat16 rounds the result of every operation, as PyTorch does.

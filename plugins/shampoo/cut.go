@@ -7,7 +7,7 @@ import (
 
 // cut lists the parts of θ that are whitened, or reports that they are more than maxTiles.
 func cut(blocks []sdk.Block, merge bool, longest int) (parts []modes.Tile, ok bool) {
-	split := func(length int) []modes.Span { return evenly(length, longest) }
+	split := func(length int) []modes.Span { return modes.Evenly(length, longest) }
 	if merge {
 		split = func(length int) []modes.Span { return inChunks(length, longest) }
 	}
@@ -35,16 +35,6 @@ func tensors(block sdk.Block, merge bool, longest int) []modes.Tile {
 		parameters[i] = parameter.Merged(longest)
 	}
 	return parameters
-}
-
-// evenly cuts a length into the fewest spans that are no longer than longest, so that a bias is never alone in one.
-func evenly(length, longest int) []modes.Span {
-	spans := make([]modes.Span, (length-1)/longest+1)
-	for i := range spans {
-		first, end := i*length/len(spans), (i+1)*length/len(spans)
-		spans[i] = modes.Span{First: first, Count: end - first}
-	}
-	return spans
 }
 
 // inChunks cuts a length into spans of longest, and what is left.

@@ -16,7 +16,7 @@ var Plugin = sdk.Plugin{Name: "shampoo", Optimizers: []sdk.Definition{{
 	Equations: `M, L and R are debiased moving averages of G, GGᵀ and GᵀG
 D = (L + εI)^(−1/4) M (R + εI)^(−1/4),  or with k sides, each to the power −1/2k
 θ ← (1 − ηλ)θ − ηD·‖Adam's direction‖ / ‖D‖,  for each tile of a layer`,
-	Numerics: 2,
+	Numerics: 3,
 	New: func() sdk.Optimizer {
 		return &shampoo{rate: rule.Rate{LR: 1e-3}, beta1: 0.9, beta2: 0.999, eps: 1e-8, inverseEvery: 10, longestSide: 1024}
 	},

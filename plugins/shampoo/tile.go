@@ -57,7 +57,7 @@ func (t tile) refresh(s *sdk.Step, debias, eps float64) {
 	}
 }
 
-// whiten returns L^(−1/4) M R^(−1/4).
+// whiten returns L^(−1/4) M R^(−1/4). The roots are symmetric, and transposing them leaves the left one in rows, which is faster.
 func (t tile) whiten(m sdk.Tensor) sdk.Tensor {
-	return t.Shape.Multiply(m, func(mode int) (sdk.Tensor, bool) { return t.sides[mode].root, true })
+	return t.Shape.Multiply(m, func(mode int) (sdk.Tensor, bool) { return t.sides[mode].root.T(), true })
 }

@@ -12,14 +12,14 @@ import (
 var Plugin = sdk.Plugin{Name: "soap", Optimizers: []sdk.Definition{{
 	Name:    "soap",
 	Summary: "Adam in the eigenbasis of each weight's Shampoo factors",
-	Equations: `M ← β₁M + (1 − β₁)G
+	Equations: `M ← β₁M + (1 − β₁)PᵀGQ
 V ← β₂V + (1 − β₂)(PᵀGQ)²
-W ← (1 − ηλ)(W − ηc·P (PᵀMQ / (√V + ε)) Qᵀ),  where c = √(1 − β₂ᵗ) / (1 − β₁ᵗ)
+W ← (1 − ηλ)(W − ηc·P (M / (√V + ε)) Qᵀ),  where c = √(1 − β₂ᵗ) / (1 − β₁ᵗ)
 L ← β₂L + (1 − β₂)GGᵀ,  R ← β₂R + (1 − β₂)GᵀG
-every basis_every steps: sort P, and V with it, by diag PᵀLP;  P ← orthonormalize(LP);  likewise Q
+every basis_every steps: sort P, and V with it, by diag PᵀLP;  P ← orthonormalize(LP);  likewise Q;  M turns with them
 The first step only sets P and Q, to the eigenvectors of L and R.
 A convolution has a basis for each of its four sides, and a vector has none.`,
-	Numerics: 2,
+	Numerics: 3,
 	New: func() sdk.Optimizer {
 		return &soap{
 			rate: rule.Rate{LR: 3e-3}, decay: rule.Decay{Lambda: 0.01},
@@ -57,22 +57,29 @@ func (o *soap) Setup(s *sdk.Setup) {
 	}
 }
 
-// Step moves each weight in bases that have not yet seen this gradient, and then shows it to them:
+// Step moves each weight in bases that have not yet seen this gradient:
 //
-//	D = Adam's direction in the bases,  for each weight
-//	the bases learn from G
+//	L and R take in G,  for each weight
+//	D = Adam's direction in the bases
+//	the bases follow L and R, when that is due
 //	θ ← (1 − ηλ)(θ − ηc·D),  where c = √(1 − β₂ᵗ) / (1 − β₁ᵗ)
 func (o *soap) Step(s *sdk.Step) {
 	g := o.clip.Gradient(s)
-	d := s.ZerosLike(g)
+	d := g // each weight's D takes the place of its G
 	for _, w := range o.weights {
 		s.Scope(func() {
 			G := w.Read(s.Host, g)
+			w.learn(s, o.beta2, G)
 			if s.T > 0 {
-				s.Scope(func() { w.Write(d, o.direction(w, G)) })
+				w.Write(d, o.direction(w, G))
 			}
-			w.learn(s, o.beta2, o.basisEvery, G)
 		})
+		switch {
+		case s.T == 0:
+			w.startBases(s)
+		case s.Every(o.basisEvery):
+			w.refreshBases(s)
+		}
 	}
 	if s.T > 0 {
 		o.descend(s, d)
@@ -89,14 +96,14 @@ func (o *soap) descend(s *sdk.Step, D sdk.Tensor) {
 	rest.Shrink(theta, eta)
 }
 
-// direction is Adam's, in the bases P and Q:
+// direction is Adam's, in the bases P and Q. M is kept in them too, which spares a step two products.
 //
-//	M ← β₁M + (1 − β₁)G
+//	M ← β₁M + (1 − β₁)PᵀGQ
 //	V ← β₂V + (1 − β₂)(PᵀGQ)²
-//	D = P (PᵀMQ / (√V + ε)) Qᵀ
-func (o *soap) direction(w weight, G sdk.Tensor) sdk.Tensor {
-	M, V, rotated := w.mean, w.square, w.rotate(G)
-	M.Assign(M.Times(o.beta1).Plus(G.Times(1 - o.beta1)))
+//	D = P (M / (√V + ε)) Qᵀ
+func (o *soap) direction(w weight, G sdk.Tensor) sdk.Operand {
+	M, V, rotated := w.mean, w.square, w.Shape.Multiply(G, w.intoBases)
+	M.Assign(M.Times(o.beta1).Plus(rotated.Times(1 - o.beta1)))
 	V.Assign(V.Times(o.beta2).Plus(sdk.Square(rotated).Times(1 - o.beta2)))
-	return w.rotateBack(rotated.Assign(w.rotate(M).Over(sdk.Sqrt(V).Plus(o.eps))))
+	return w.Shape.Product(rotated.Assign(M.Over(sdk.Sqrt(V).Plus(o.eps))), w.outOfBases)
 }

@@ -6,11 +6,11 @@ import "github.com/optzoo/optzoo/sdk"
 // It counts what comes before each element of the column x, so it need not wait for the host.
 func sorting(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
 	place := counting(h, x.Rows())
-	above := sdk.Greater(x, x.T()).Eval() // at (i, j), whether xᵢ > xⱼ
-	earlierAndNoLess := sdk.Greater(sdk.Greater(place, place.T()), above)
-	rank := rowSums(h, sdk.Max(earlierAndNoLess, above.T()).Eval())
+	earlierAndNoLess := sdk.Greater(sdk.Greater(place.T(), place), sdk.Greater(x.T(), x))
+	before := sdk.Max(earlierAndNoLess, sdk.Greater(x, x.T())).Eval() // at (i, j), whether xᵢ comes before xⱼ
+	rank := columnSums(h, before).T()
 	distance := sdk.Abs(rank.Minus(place.T()))
-	return above.Assign(sdk.Greater(1, distance))
+	return before.Assign(sdk.Greater(1, distance))
 }
 
 // counting returns the column 0, 1, …, n − 1.
@@ -23,6 +23,6 @@ func counting(h *sdk.Host, n int) sdk.Tensor {
 	return numbers
 }
 
-func rowSums(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
-	return sdk.MatMul(x, h.Zeros(x.Cols(), 1).Fill(1))
+func columnSums(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
+	return sdk.MatMul(h.Zeros(1, x.Rows()).Fill(1), x)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/optzoo/optzoo/sdk"
 )
 
-// weight is a tensor with Adam's moments, and a basis for each mode that is rotated.
+// weight is a tensor with a basis for each mode that is rotated, and Adam's moments in those bases.
 type weight struct {
 	modes.Tile
 	mean, square sdk.Tensor
@@ -42,59 +42,68 @@ func newWeights(s *sdk.Setup, block sdk.Block, asLayer bool, longestSide int) (w
 	return weights
 }
 
-// rotate returns PᵀXQ.
-func (w weight) rotate(x sdk.Tensor) sdk.Tensor {
-	return w.Shape.Multiply(x, func(mode int) (sdk.Tensor, bool) {
-		b, rotated := w.bases[mode]
-		return b.vectors, rotated
-	})
+// intoBases gives the factors that take X to PᵀXQ.
+func (w weight) intoBases(mode int) (sdk.Tensor, bool) {
+	b, rotated := w.bases[mode]
+	return b.vectors, rotated
 }
 
-// rotateBack returns PXQᵀ.
-func (w weight) rotateBack(x sdk.Tensor) sdk.Tensor {
-	return w.Shape.Multiply(x, func(mode int) (sdk.Tensor, bool) {
-		if b, rotated := w.bases[mode]; rotated {
-			return b.vectors.T(), true
-		}
-		return sdk.Tensor{}, false
-	})
+// outOfBases gives the factors that take X to PXQᵀ.
+func (w weight) outOfBases(mode int) (sdk.Tensor, bool) {
+	if b, rotated := w.bases[mode]; rotated {
+		return b.vectors.T(), true
+	}
+	return sdk.Tensor{}, false
 }
 
-// learn takes in a gradient, and on a multiple of every, refreshes the bases. For each mode,
-//
-//	L ← βL + (1 − β)GGᵀ
-func (w weight) learn(s *sdk.Step, beta float64, every int, g sdk.Tensor) {
+// eachBasis visits the rotated modes in order, each in a scope.
+func (w weight) eachBasis(s *sdk.Step, visit func(mode int, L, P sdk.Tensor)) {
 	for mode := range w.Shape {
-		b, rotated := w.bases[mode]
-		if !rotated {
-			continue
+		if b, rotated := w.bases[mode]; rotated {
+			s.Scope(func() { visit(mode, b.factor, b.vectors) })
 		}
-		s.Scope(func() {
-			L, G := b.factor, w.Shape.Unfold(g, mode)
-			L.Assign(L.Times(beta).Plus(G.Gram().Times(1 - beta)))
-			switch {
-			case s.T == 0:
-				// Negated, so that the largest eigenvalue comes first.
-				_, vectors, ok := sdk.Eigh(L.Times(-1).Eval())
-				s.If(ok, func() { b.vectors.Set(vectors) })
-			case s.Every(every):
-				w.refresh(s, mode)
-			}
-		})
 	}
 }
 
-// refresh takes one power iteration, from the basis sorted by its estimated eigenvalues:
+// learn takes in a gradient. For each mode,
+//
+//	L ← βL + (1 − β)GGᵀ
+func (w weight) learn(s *sdk.Step, beta float64, g sdk.Tensor) {
+	w.eachBasis(s, func(mode int, L, _ sdk.Tensor) {
+		G := w.Shape.Unfold(g, mode)
+		L.Assign(L.Times(beta).Plus(G.Gram().Times(1 - beta)))
+	})
+}
+
+// startBases sets each P to the eigenvectors of its L.
+func (w weight) startBases(s *sdk.Step) {
+	w.eachBasis(s, func(_ int, L, P sdk.Tensor) {
+		// Negated, so that the largest eigenvalue comes first.
+		_, vectors, ok := sdk.Eigh(L.Times(-1).Eval())
+		s.If(ok, func() { P.Set(vectors) })
+	})
+}
+
+// refreshBases takes one power iteration for each mode, from the basis sorted by its
+// estimated eigenvalues. M leaves the old bases before that, and enters the new ones after.
 //
 //	Π sorts diag PᵀLP, from the largest down
 //	P ← orthonormalize(LPΠ)
 //	V ← ΠᵀV
-func (w weight) refresh(s *sdk.Step, mode int) {
-	P := w.bases[mode].vectors
-	LP := sdk.MatMul(w.bases[mode].factor, P)
-	order := sorting(s.Host, rowSums(s.Host, P.Times(LP).Eval().T()))
-	ok := P.SetOrthonormal(sdk.MatMul(LP, order))
-	s.IfElse(ok, func() {
-		w.square.Set(w.Shape.Multiply(w.square, func(each int) (sdk.Tensor, bool) { return order, each == mode }))
-	}, func() { s.Warn("a factor was not finite, so its last basis was kept") })
+func (w weight) refreshBases(s *sdk.Step) {
+	if len(w.bases) == 0 {
+		return
+	}
+	s.Scope(func() {
+		M, V := w.Shape.Multiply(w.mean, w.outOfBases), w.square
+		w.eachBasis(s, func(mode int, L, P sdk.Tensor) {
+			LP := sdk.MatMul(L, P)
+			order := sorting(s.Host, columnSums(s.Host, P.Times(LP).Eval()).T())
+			ok := P.SetOrthonormal(sdk.MatMul(LP, order))
+			s.IfElse(ok, func() {
+				V.Assign(w.Shape.Product(V, func(each int) (sdk.Tensor, bool) { return order, each == mode }))
+			}, func() { s.Warn("a factor was not finite, so its last basis was kept") })
+		})
+		w.mean.Assign(w.Shape.Product(M, w.intoBases))
+	})
 }

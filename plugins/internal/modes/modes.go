@@ -35,10 +35,36 @@ func (s Shape) Unfold(x sdk.Tensor, mode int) sdk.Tensor {
 	return withRows(withRows(x, s[:mode].size()).T().Clone(), s[mode])
 }
 
+// Factors gives the matrix of a mode, or false for a mode that stays as it is.
+type Factors func(mode int) (sdk.Tensor, bool)
+
 // Multiply returns x with each mode multiplied by a matrix. For a matrix X and the
-// factors P and Q, that is PᵀXQ. Where factor gives none, the mode stays as it is.
-func (s Shape) Multiply(x sdk.Tensor, factor func(mode int) (sdk.Tensor, bool)) sdk.Tensor {
-	// Each round moves the first mode to the end, so the last one restores the order.
+// factors P and Q, that is PᵀXQ. With no factors at all, it may be x itself.
+func (s Shape) Multiply(x sdk.Tensor, factor Factors) sdk.Tensor {
+	return computed(s.Product(x, factor))
+}
+
+// Product is [Shape.Multiply] for a result that will be assigned. A matrix's last product
+// is left as a formula, and so is computed in its place.
+func (s Shape) Product(x sdk.Tensor, factor Factors) sdk.Operand {
+	if len(s) != 2 {
+		return s.multiplyInTurn(x, factor)
+	}
+	P, left := factor(0)
+	Q, right := factor(1)
+	switch {
+	case left && right:
+		return P.T().MatMul(x.MatMul(Q).Eval())
+	case left:
+		return P.T().MatMul(x)
+	case right:
+		return x.MatMul(Q)
+	}
+	return x
+}
+
+// multiplyInTurn moves the first mode to the end in each round, so the last one restores the order.
+func (s Shape) multiplyInTurn(x sdk.Tensor, factor Factors) sdk.Tensor {
 	for mode, length := range s {
 		x = withRows(x, length).T()
 		if by, ok := factor(mode); ok {
@@ -55,4 +81,11 @@ func withRows(x sdk.Tensor, rows int) sdk.Tensor {
 		return x
 	}
 	return x.Reshape(rows, x.Size()/rows)
+}
+
+func computed(x sdk.Operand) sdk.Tensor {
+	if formula, pending := x.(sdk.Expr); pending {
+		return formula.Eval()
+	}
+	return x.(sdk.Tensor)
 }

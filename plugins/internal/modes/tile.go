@@ -9,6 +9,16 @@ import (
 // Span is a run of rows, columns or channels.
 type Span struct{ First, Count int }
 
+// Evenly cuts a length into the fewest spans that are no longer than longest, so that a bias is never alone in one.
+func Evenly(length, longest int) []Span {
+	spans := make([]Span, (length-1)/longest+1)
+	for i := range spans {
+		first, end := i*length/len(spans), (i+1)*length/len(spans)
+		spans[i] = Span{First: first, Count: end - first}
+	}
+	return spans
+}
+
 // Tile is a part of a block of θ, seen as a tensor.
 type Tile struct {
 	Shape Shape
@@ -98,7 +108,7 @@ func (t Tile) part(rows, cols Span) Tile {
 	return t
 }
 
-// Read returns the tile's part of x, a tensor in the shape of θ. It may be a view.
+// Read returns the tile's part of x, a tensor in the shape of θ. It is a view if the tile is, or was cut from, a [Whole] block.
 func (t Tile) Read(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
 	if t.inPlace {
 		return t.at(x, 0)
@@ -110,13 +120,13 @@ func (t Tile) Read(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
 	return t.Shape.matrix(packed)
 }
 
-// Write sets the tile's part of x to a result of [Shape.Multiply].
-func (t Tile) Write(x, value sdk.Tensor) {
+// Write sets the tile's part of x to a result of [Shape.Multiply] or [Shape.Product].
+func (t Tile) Write(x sdk.Tensor, value sdk.Operand) {
 	if t.inPlace {
-		t.at(x, 0).Set(value)
+		t.at(x, 0).Assign(value)
 		return
 	}
-	packed := value.Reshape(t.places*t.cols.Count, t.rows.Count)
+	packed := computed(value).Reshape(t.places*t.cols.Count, t.rows.Count)
 	for place := range t.places {
 		t.at(x, place).T().Set(packed.Slice(place*t.cols.Count, t.cols.Count))
 	}
