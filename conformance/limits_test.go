@@ -38,9 +38,16 @@ func TestEveryWholeNumberThatIsAcceptedRuns(t *testing.T) {
 	}
 }
 
-func TestShampooRefusesMoreTilesThanTheHostCanHold(t *testing.T) {
-	_, err := tryStart(t, "shampoo:block=1", plugin.Config{Problem: twoExamples("mnist-small"), Steps: 1})
-	if refusal, ok := errors.AsType[*plugin.NotApplicable](err); !ok || !strings.Contains(refusal.Reason, "block=1") {
-		t.Errorf("got %v", err)
+func TestMoreTilesThanTheHostCanHoldAreRefused(t *testing.T) {
+	for _, optimizer := range []string{"shampoo:block=1", "apo-precond:block=1"} {
+		_, err := tryStart(t, optimizer, plugin.Config{Problem: twoExamples("mnist-small"), Steps: 1})
+		if refusal, ok := errors.AsType[*plugin.NotApplicable](err); !ok || !strings.Contains(refusal.Reason, "block=1") {
+			t.Errorf("%s: got %v", optimizer, err)
+		}
 	}
+}
+
+func TestAPOTakesMetaStepsOnAsManyTilesAsItAccepts(t *testing.T) {
+	n := network{widths: []int{99, 100}, loss: nn.MSE}.drawn(2, 1)
+	advance(t, start(t, "apo-precond:block=1,interval=1,lr=1e-4", n.config(1)), 2)
 }

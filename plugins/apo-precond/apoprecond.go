@@ -3,6 +3,8 @@
 package apoprecond
 
 import (
+	"fmt"
+
 	"github.com/optzoo/optzoo/plugins/internal/lookahead"
 	"github.com/optzoo/optzoo/sdk"
 	"github.com/optzoo/optzoo/sdk/rule"
@@ -12,7 +14,8 @@ import (
 var Plugin = sdk.Plugin{Name: "apo-precond", Optimizers: []sdk.Definition{{
 	Name:    "apo-precond",
 	Summary: "momentum under a structured preconditioner learned by amortized proximal optimization",
-	Equations: "V ← μV + G,  for each layer\nΔ = η B(S² ⊙ BᵀVA)Aᵀ,  at the peak η\n" + lookahead.Equations +
+	Equations: "V ← μV + G,  for each layer, or each tile of one that block splits\n" +
+		"Δ = η B(S² ⊙ BᵀVA)Aᵀ,  at the peak η\n" + lookahead.Equations +
 		"every interval steps, Adam moves A, B and S to lower Q\n" +
 		"θ ← θ − Δ,  scaled by the schedule\n" +
 		"For the first warmup steps, θ ← θ − warmup_lr·V instead.\n" +
@@ -43,8 +46,9 @@ type learnedPreconditioner struct {
 	meta         metaOptimizer
 	warmup       int
 	warmupRate   float64
+	longestSide  int
 
-	blocks []preconditioner // one for each block of θ
+	tiles []tile
 }
 
 func (o *learnedPreconditioner) Declare(h *sdk.Hyperparameters) {
@@ -60,12 +64,19 @@ func (o *learnedPreconditioner) Declare(h *sdk.Hyperparameters) {
 	o.meta.declare(h)
 	h.Int(&o.warmup, "warmup", "first steps, in which the preconditioner learns but is not used").AtLeast(0)
 	h.Float(&o.warmupRate, "warmup_lr", "the step size along V during warm-up").AtLeast(0)
+	h.Int(&o.longestSide, "block", "a side that is longer than this is split, and each tile has its own A, B and S; 0 splits none").AtLeast(0)
 }
 
 func (o *learnedPreconditioner) Setup(s *sdk.Setup) {
 	o.momentum.Setup(s, "momentum", s.Params())
-	for _, block := range s.Blocks() {
-		o.blocks = append(o.blocks, newPreconditioner(s, block, &o.meta))
+	tiles, ok := cut(s.Blocks(), o.longestSide)
+	if !ok {
+		s.Refuse(fmt.Sprintf("block=%d cuts this model into more than %d tiles; raise it", o.longestSide, maxTiles))
+		return
+	}
+	for _, t := range tiles {
+		t.preconditioner = newPreconditioner(s, t, &o.meta)
+		o.tiles = append(o.tiles, t)
 	}
 }
 
@@ -97,14 +108,14 @@ func (o *learnedPreconditioner) Step(s *sdk.Step) {
 	if warming {
 		theta.Assign(theta.Minus(v.Times(eta)))
 	} else {
-		o.addTo(s, theta, -eta, v) // θ − ηPv, block by block
+		o.addTo(s, theta, -eta, v) // θ − ηPv, tile by tile
 	}
 }
 
 // addTo does x ← x + a·Pv.
 func (o *learnedPreconditioner) addTo(s *sdk.Step, x sdk.Tensor, a float64, v sdk.Tensor) sdk.Tensor {
-	for i, block := range s.Blocks() {
-		s.Scope(func() { o.blocks[i].addTo(block.Of(x), a, block.Of(v)) })
+	for _, t := range o.tiles {
+		s.Scope(func() { t.addTo(t.Read(s.Host, x), a, t.Read(s.Host, v)) })
 	}
 	return x
 }
@@ -122,12 +133,12 @@ func (o *learnedPreconditioner) learn(s *sdk.Step, objective *lookahead.Objectiv
 func (o *learnedPreconditioner) metaStep(s *sdk.Step, objective *lookahead.Objective, eta float64, v sdk.Tensor) {
 	delta := s.ZerosLike(v)
 	var lessons []lesson
-	for i, block := range s.Blocks() {
-		lessons = append(lessons, o.blocks[i].addTo(block.Of(delta), eta, block.Of(v)))
+	for _, t := range o.tiles {
+		lessons = append(lessons, t.addTo(t.Read(s.Host, delta), eta, t.Read(s.Host, v)))
 	}
 	_, r := objective.Around(s).At(delta)
 	e := r.Assign(r.Times(-eta))
-	for i, block := range s.Blocks() {
-		s.Scope(func() { lessons[i](s.T/o.interval, block.Of(e)) })
+	for i, t := range o.tiles {
+		s.Scope(func() { lessons[i](s.T/o.interval, t.Read(s.Host, e)) })
 	}
 }

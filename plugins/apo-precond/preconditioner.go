@@ -11,16 +11,17 @@ type preconditioner interface {
 // A lesson takes meta-step number t, given E = ∂Q/∂P(V). It reuses the products that made P(V).
 type lesson func(t int, e sdk.Tensor)
 
-func newPreconditioner(s *sdk.Setup, block sdk.Block, meta *metaOptimizer) preconditioner {
-	scales := meta.parameter(s, block.Name+".S", block.Rows, block.Cols)
+func newPreconditioner(s *sdk.Setup, t tile, meta *metaOptimizer) preconditioner {
+	out, in := t.Shape.Rows(), t.Shape.Cols()
+	scales := meta.parameter(s, t.name+".S", out, in)
 	scales.Fill(1)
-	if block.Vector {
+	if t.vector {
 		return diagonal{S: scales}
 	}
 	p := kronecker{
 		S: scales,
-		B: meta.parameter(s, block.Name+".B", block.Rows, block.Rows),
-		A: meta.parameter(s, block.Name+".A", block.Cols, block.Cols),
+		B: meta.parameter(s, t.name+".B", out, out),
+		A: meta.parameter(s, t.name+".A", in, in),
 	}
 	p.B.SetIdentity()
 	p.A.SetIdentity()
@@ -40,7 +41,7 @@ func (p diagonal) addTo(x sdk.Tensor, a float64, V sdk.Tensor) lesson {
 	return func(t int, E sdk.Tensor) { p.S.descend(t, SV.Assign(SV.Times(E).Times(2))) }
 }
 
-// kronecker preconditions a layer, out × in, by (A⊗B) diag(vec S)² (A⊗B)ᵀ, where B
+// kronecker preconditions a matrix, out × in, by (A⊗B) diag(vec S)² (A⊗B)ᵀ, where B
 // is out × out, A is in × in and S is out × in:
 //
 //	Z = BᵀVA    M = S² ⊙ Z    P(V) = BMAᵀ

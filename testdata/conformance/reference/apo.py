@@ -1,11 +1,13 @@
 """Amortized proximal optimization: of a step size, and of a preconditioner."""
 
 import math
+from itertools import product
 
 import torch
 from torch import Tensor
 
 from first_order import base_rule
+from matrix import spans
 from problem import Batch, Problem, Step, Weights, backpropagate
 
 
@@ -57,19 +59,24 @@ def apo_precond(
     weight_decay: float = 0,
     loss_batch: str = "same",
     precondition: str = "velocity",
+    block: int = 0,
 ) -> Step:
-    blocks = {}
+    tiles = []  # the name of a matrix or vector, a part of it, and that part's S, B and A
     for name, w in p.matrices(p.weights()).items():
-        sides = [torch.eye(n) for n in w.shape] if w.dim() == 2 else []
-        blocks[name] = [m.requires_grad_() for m in (torch.ones_like(w), *sides)]
-    meta = torch.optim.Adam([m for block in blocks.values() for m in block], meta_lr, (0.9, meta_beta2), meta_eps)
-    velocity = {name: torch.zeros(()) for name in blocks}
+        for part in product(*(spans(n, block if block and w.dim() == 2 else n) for n in w.shape)):
+            sides = [torch.eye(n) for n in w[part].shape] if w.dim() == 2 else []
+            tiles.append((name, part, [m.requires_grad_() for m in (torch.ones_like(w[part]), *sides)]))
+    meta = torch.optim.Adam([m for _, _, phi in tiles for m in phi], meta_lr, (0.9, meta_beta2), meta_eps)
+    velocity = {name: torch.zeros(()) for name, _, _ in tiles}
 
     def times(V: Tensor, S: Tensor, B: Tensor | None = None, A: Tensor | None = None) -> Tensor:
         return S**2 * V if A is None or B is None else B @ (S**2 * (B.T @ V @ A)) @ A.T
 
     def preconditioned(v: Weights) -> Weights:
-        return {name: times(v[name], *block) for name, block in blocks.items()}
+        result = {name: torch.empty_like(x) for name, x in v.items()}
+        for name, part, phi in tiles:
+            result[name][part] = times(v[name][part], *phi)
+        return result
 
     def accumulate(g: Weights) -> Weights:
         velocity.update({name: momentum * velocity[name] + g[name].detach() for name in g})
