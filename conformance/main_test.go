@@ -45,16 +45,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// tryStart sets up the optimizer of a spec on one thread. The session lasts until the test ends.
-func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Session, error) {
+// tryStart sets up the optimizer of a spec on one thread, unless config has a pool. The session lasts until the test ends.
+func tryStart(t testing.TB, optimizer string, config plugin.Config) (*plugin.Session, error) {
 	t.Helper()
 	wanted := must(spec.Parse(optimizer))
 	found := slices.IndexFunc(bundled(), func(o *plugin.Optimizer) bool { return o.Name == wanted.Name })
 	if found < 0 {
 		t.Fatalf("no bundled optimizer is named %q", wanted.Name)
 	}
-	config.Settings, config.Seed, config.Pool = wanted.Settings, 1, kernel.NewPool(1)
-	t.Cleanup(config.Pool.Close)
+	config.Settings, config.Seed = wanted.Settings, 1
+	if config.Pool == nil {
+		config.Pool = kernel.NewPool(1)
+		t.Cleanup(config.Pool.Close)
+	}
 	session, err := plugin.Start(t.Context(), bundled()[found], config)
 	if err == nil {
 		t.Cleanup(func() { _ = session.Close() })
@@ -62,7 +65,7 @@ func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Ses
 	return session, err
 }
 
-func start(t *testing.T, optimizer string, config plugin.Config) *plugin.Session {
+func start(t testing.TB, optimizer string, config plugin.Config) *plugin.Session {
 	t.Helper()
 	session, err := tryStart(t, optimizer, config)
 	if err != nil {
@@ -72,7 +75,7 @@ func start(t *testing.T, optimizer string, config plugin.Config) *plugin.Session
 }
 
 // advance takes steps, and returns the weights to evaluate after them.
-func advance(t *testing.T, session *plugin.Session, steps int) []float64 {
+func advance(t testing.TB, session *plugin.Session, steps int) []float64 {
 	t.Helper()
 	if progress, err := session.Run(t.Context(), steps); err != nil || progress.Diverged {
 		t.Fatalf("after %d steps: diverged = %t, error = %v", session.Machine().Step(), progress.Diverged, err)
