@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times optzoo, PyTorch and JAX in alternating runs, and prints the tables of docs/performance.md.
 
-Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax safetensors grpcio
+Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax \\
+             safetensors grpcio
 Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT]        on an idle Linux machine, with Go
          compare.py --only floors                                          just the steps that have a floor
 """

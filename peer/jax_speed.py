@@ -19,6 +19,7 @@ TOKENS = 65
 WITHOUT_YNNPACK = {"xla_cpu_experimental_ynn_fusion_type": ""}
 Options = dict[str, str] | None
 random = np.random.default_rng(0)
+wait_for: Callable[[Any], Any] = jax.block_until_ready
 Problem = tuple[Any, Callable[[Any], Array]]  # the parameters, and the loss as a function of them
 
 
@@ -190,7 +191,7 @@ def training_steps(task: str, optimizer: str, options: Options) -> tuple[Callabl
 
     def run() -> None:
         nonlocal state
-        state = jax.block_until_ready(advance(state))
+        state = wait_for(advance(state))
 
     return run, steps
 
@@ -209,5 +210,6 @@ def work(case: str, options: Options = None) -> tuple[Callable[[], object], int]
         compiled = partial(jax.jit(jnp.matmul), uniform(m, k), uniform(k, n))
     else:
         x = uniform(int(args[0]), 2 * int(args[0]))
-        compiled = partial(jax.jit({"eigh": jnp.linalg.eigh, "cholinv": cholesky_inverse}[kind]), x @ x.T)
-    return lambda: jax.block_until_ready(compiled()), 1
+        factorizations: dict[str, Callable[[Array], object]] = {"eigh": jnp.linalg.eigh, "cholinv": cholesky_inverse}
+        compiled = partial(jax.jit(factorizations[kind]), x @ x.T)
+    return lambda: wait_for(compiled()), 1
