@@ -40,7 +40,7 @@ func newtonSchulz(gradient *mat.Dense, rounds int) *mat.Dense {
 	values := scaled(1/mat.Norm(gradient, 2), svd.Values(nil))
 	for i, x := range values {
 		for range rounds {
-			x = 3.4445*x - 4.7750*math.Pow(x, 3) + 2.0315*math.Pow(x, 5)
+			x *= 3.4445 + x*x*(-4.7750+2.0315*x*x)
 		}
 		values[i] = x * math.Sqrt(max(1, float64(rows)/float64(cols)))
 	}
