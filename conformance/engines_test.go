@@ -38,7 +38,7 @@ func TestPyTorchAgreesWithTheNativeEngine(t *testing.T) {
 				m := session.Machine()
 				move := convert[float64](m.Evaluated())
 				floats.Sub(move, advance(t, session, steps))
-				loss, _ := m.Engine.At(engine.Weights{Params: m.Evaluated()}).Score("train", 3, m.Engine.EvaluationRows())
+				loss, _ := m.Engine.At(engine.Weights{Params: m.Evaluated()}).Score("train", engine.Examples{First: 3, Count: m.Engine.EvaluationRows()})
 				moves, losses = append(moves, move), append(losses, []float64{loss})
 			}
 			checkClose(t, "the way that the weights moved", moves[0], moves[1], 2e-3)

@@ -46,8 +46,8 @@ func TestEveryOptimizerTrainsAPyTorchModule(t *testing.T) {
 				first := slices.Clone(m.Evaluated())
 				advance(t, session, steps)
 				last, buffers := slices.Clone(m.Evaluated()), slices.Clone(must(m.EvaluatedBuffers(t.Context())))
-				before, _ := m.Engine.At(engine.Weights{Params: first, Buffers: buffers}).Score("train", 0, 12)
-				if after, _ := m.Engine.At(engine.Weights{Params: last, Buffers: buffers}).Score("train", 0, 12); !(after < before) {
+				before, _ := m.Engine.At(engine.Weights{Params: first, Buffers: buffers}).Score("train", engine.Examples{Count: 12})
+				if after, _ := m.Engine.At(engine.Weights{Params: last, Buffers: buffers}).Score("train", engine.Examples{Count: 12}); !(after < before) {
 					t.Errorf("the loss went from %g to %g", before, after)
 				}
 			})

@@ -60,10 +60,13 @@ type Evaluator interface {
 type Predictor interface {
 	// Predict returns outputs that are valid until the next call.
 	Predict(inputs []float32, rows int) []float32
-	// Score returns the mean loss on some examples of the problem's "train", "validation" or "test"
+	// Score returns the mean loss on some batches of the problem's "train", "validation" or "test"
 	// split and, where there are classes, how many predictions are right.
-	Score(split string, first, count int) (loss float64, correct int)
+	Score(split string, batches ...Examples) (loss float64, correct int)
 }
+
+// Examples are consecutive ones of a split.
+type Examples struct{ First, Count int }
 
 // Weights are what a model is evaluated at.
 type Weights struct{ Params, Buffers []float32 }

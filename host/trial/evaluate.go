@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/nn"
@@ -11,6 +12,9 @@ import (
 
 // A sample of a text comes from at least this many places.
 const textPlaces = 8
+
+// batchesAtOnce is enough to keep threads busy, and few enough to hear an interruption soon.
+const batchesAtOnce = 16
 
 // score adds a split's loss, and its accuracy where there are classes, to scores.
 // Of a set with more than limit rows, or a text with more tokens, it takes batches of that size at even spaces.
@@ -27,15 +31,22 @@ func score(ctx context.Context, model engine.Predictor, size int, problem *task.
 	}
 	batches := (set.Len() + size - 1) / size
 	taken := min(batches, (limit-1)/size+1)
+	sample := make([]engine.Examples, taken)
+	for i := range sample {
+		first := i * batches / taken * size
+		sample[i] = engine.Examples{First: first, Count: min(size, set.Len()-first)}
+	}
 	var loss float64
 	var rows, correct int
-	for i := range taken {
+	for some := range slices.Chunk(sample, batchesAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		first := i * batches / taken * size
-		count := min(size, set.Len()-first)
-		mean, right := model.Score(string(split), first, count)
+		count := 0
+		for _, batch := range some {
+			count += batch.Count
+		}
+		mean, right := model.Score(string(split), some...)
 		loss, correct, rows = loss+float64(count)*mean, correct+right, rows+count
 	}
 	scores[split.Loss()] = loss / float64(rows)

@@ -59,7 +59,9 @@ type tokenCounter struct {
 	context, batches, tokens int
 }
 
-func (c *tokenCounter) Score(_ string, _, count int) (loss float64, correct int) {
-	c.batches, c.tokens = c.batches+1, c.tokens+count*c.context
-	return 1, count * c.context / 2
+func (c *tokenCounter) Score(_ string, batches ...engine.Examples) (loss float64, correct int) {
+	for _, batch := range batches {
+		c.batches, c.tokens, correct = c.batches+1, c.tokens+batch.Count*c.context, correct+batch.Count*c.context/2
+	}
+	return 1, correct
 }

@@ -175,8 +175,10 @@ func checkEvaluation(b *bench) {
 	b.problem.Train.Read(0, rows, &all)
 	_, output := b.forward(b.params)
 	want, _ := b.loss(output)
-	got, _ := b.At(at).Score("train", 0, rows)
+	got, _ := b.At(at).Score("train", engine.Examples{Count: rows})
 	b.near("the loss in evaluation", []float64{got}, []float64{want}, unbiasing)
+	inParts, _ := b.At(at).Score("train", engine.Examples{Count: 1}, engine.Examples{First: 1, Count: 2}, engine.Examples{First: 3, Count: rows - 3})
+	b.near("the loss over three batches", []float64{inParts}, []float64{got}, rounding)
 	if len(b.At(at).Predict(all.Inputs, rows)) != output.Size() || !slices.Equal(b.Buffers(), first) {
 		b.Error("the predictions have another size, or the engine's own statistics moved")
 	}

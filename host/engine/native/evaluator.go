@@ -1,6 +1,8 @@
 package native
 
 import (
+	"sync/atomic"
+
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/kernel"
@@ -17,8 +19,22 @@ const (
 
 // evaluator has the passes that are off the optimizer's clock, and no part of its memory. Each is made at its first use.
 type evaluator struct {
-	scoring, tracking *nn.Pass
-	scored, tracked   data.Batch
+	together scorer
+	apart    []scorer // one for each thread
+	tracking *nn.Pass
+	tracked  data.Batch
+}
+
+// scorer runs one batch at a time.
+type scorer struct {
+	pass      *nn.Pass
+	criterion *nn.Criterion
+	batch     data.Batch
+}
+
+func (e *cpu) newScorer(pool *kernel.Pool) scorer {
+	model := e.Problem.Model
+	return scorer{pass: model.NewPass(pool, 0, len(model.Stages()), e.EvaluationRows()), criterion: model.NewCriterion(pool, e.Problem.Loss)}
 }
 
 func (e *cpu) EvaluationRows() int {
@@ -35,24 +51,60 @@ type predictor struct {
 	engine.Weights
 }
 
-func (e *cpu) At(weights engine.Weights) engine.Predictor { return predictor{e, weights} }
+func (e *cpu) At(weights engine.Weights) engine.Predictor {
+	if e.together.pass == nil {
+		e.together = e.newScorer(e.Pool)
+	}
+	return predictor{e, weights}
+}
+
+func (p predictor) mode() nn.Mode { return nn.Mode{Eval: true, Buffers: p.Weights.Buffers} }
 
 func (p predictor) Predict(inputs []float32, rows int) []float32 {
 	defer kernel.FlushDenormals()()
-	if model := p.Problem.Model; p.scoring == nil {
-		p.scoring = model.NewPass(p.Pool, 0, len(model.Stages()), p.EvaluationRows())
-	}
-	return p.scoring.Forward(p.Params, inputs, rows, nn.Mode{Eval: true, Buffers: p.Weights.Buffers})
+	return p.together.pass.Forward(p.Params, inputs, rows, p.mode())
 }
 
-func (p predictor) Score(split string, first, count int) (loss float64, correct int) {
+func (p predictor) Score(split string, batches ...engine.Examples) (loss float64, correct int) {
 	defer kernel.FlushDenormals()()
-	p.Problem.Scored(split).Read(first, count, &p.scored)
-	output := p.Predict(p.scored.Inputs, count)
-	if p.Problem.Loss == nn.CrossEntropy {
-		correct = p.criterion.Correct(output, p.scored.Targets)
+	job := &scoring{predictor: p, set: p.Problem.Scored(split), batches: batches, losses: make([]float64, len(batches))}
+	model, threads := p.Problem.Model, p.Pool.Threads()
+	// Threads do better with whole batches than with shares of one, if there is room for a pass each.
+	if threads > 1 && len(batches) >= threads && int64(threads)*model.PassBytes(0, len(model.Stages()), p.EvaluationRows()) <= evaluationBytes {
+		for worker := len(p.apart); worker < threads; worker++ {
+			p.apart = append(p.apart, p.newScorer(p.Pool.Worker(worker)))
+		}
+		p.Pool.Run(job)
+	} else {
+		job.work(&p.together)
 	}
-	return p.criterion.Value(output, p.scored.Targets, nil), correct
+	rows := 0
+	for i, batch := range batches {
+		loss, rows = loss+float64(batch.Count)*job.losses[i], rows+batch.Count
+	}
+	return loss / float64(rows), int(job.correct.Load())
+}
+
+// scoring is a job whose workers each take the next batch.
+type scoring struct {
+	predictor
+	set            *data.Set
+	batches        []engine.Examples
+	losses         []float64
+	taken, correct atomic.Int64
+}
+
+func (j *scoring) Do(worker, _ int) { j.work(&j.apart[worker]) }
+
+func (j *scoring) work(s *scorer) {
+	for i := j.taken.Add(1) - 1; int(i) < len(j.batches); i = j.taken.Add(1) - 1 {
+		j.set.Read(j.batches[i].First, j.batches[i].Count, &s.batch)
+		output := s.pass.Forward(j.Params, s.batch.Inputs, s.batch.Rows, j.mode())
+		if j.Problem.Loss == nn.CrossEntropy {
+			j.correct.Add(int64(s.criterion.Correct(output, s.batch.Targets)))
+		}
+		j.losses[i] = s.criterion.Value(output, s.batch.Targets, nil)
+	}
 }
 
 func (e *cpu) Track(params tensor, batch engine.Batch, buffers []float32) {

@@ -30,10 +30,14 @@ func (p predictor) Predict(inputs []float32, rows int) []float32 {
 	return outputs
 }
 
-func (p predictor) Score(split string, first, count int) (loss float64, correct int) {
+func (p predictor) Score(split string, batches ...engine.Examples) (loss float64, correct int) {
 	set, scores := p.Problem.Scored(split), make([]float64, 2)
-	p.link.Send("score", p.sets[set.Stored().Identity], count)
-	p.link.Attach(Bytes(set.Choose(nil, first, count)))
+	var counts []int
+	for _, batch := range batches {
+		counts = append(counts, batch.Count)
+		p.link.Attach(Bytes(set.Choose(nil, batch.First, batch.Count)))
+	}
+	p.link.Send("score", p.sets[set.Stored().Identity], counts)
 	p.fetch(Bytes(scores))
 	p.check()
 	return scores[0], int(scores[1])

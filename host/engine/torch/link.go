@@ -51,7 +51,7 @@ func (l *Link) fail(err error) {
 // Send queues a command.
 func (l *Link) Send(command ...any) { l.frame.Commands = append(l.frame.Commands, command) }
 
-// Attach queues an array for the last command. It must not change before the next Flush or Ask.
+// Attach queues an array, for the commands to take in order. It must not change before the next Flush or Ask.
 func (l *Link) Attach(array []byte) { l.arrays = append(l.arrays, array) }
 
 // Flush sends what is queued. It waits only while the pipe is full.

@@ -112,14 +112,16 @@ class Trial(Oracles):
         x = self.network.as_input(0, self.link.array(count, self.device).view(examples, -1))
         return self.network.run(self.network.whole, x).float()
 
-    def score(self, source: int, count: int) -> Tensor:
-        """Returns the mean loss, and the number of predictions that are right."""
-        x, targets = self._chosen(source, count)
-        output = self.network.run(self.network.whole, x).float().reshape(count * self.positions, -1)
-        loss = self.criterion.value(output, targets).double()
-        if isinstance(self.criterion, CrossEntropy):
-            return torch.stack([loss, (output.argmax(1) == targets.flatten()).sum(dtype=torch.float64)])
-        return torch.stack([loss, torch.zeros_like(loss)])
+    def score(self, source: int, counts: list[int]) -> Tensor:
+        """Returns the mean loss on batches of so many examples, and the number of predictions that are right."""
+        loss, right = totals = torch.zeros(2, dtype=torch.float64, device=self.device)
+        for count in counts:
+            x, targets = self._chosen(source, count)
+            output = self.network.run(self.network.whole, x).float().reshape(count * self.positions, -1)
+            loss.add_(self.criterion.value(output, targets), alpha=count / sum(counts))
+            if isinstance(self.criterion, CrossEntropy):
+                right.add_((output.argmax(1) == targets.flatten()).sum())
+        return totals
 
 
 def _ask_for_determinism(device: torch.device, strictly: bool) -> None:
