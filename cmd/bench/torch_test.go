@@ -15,7 +15,8 @@ import (
 
 // ownModel misbehaves as $FAULT says, in the training of seed 2, and notes each process that builds it.
 const ownModel = `import os, signal, time, torch
-from widths import HIDDEN
+from parts import widths
+HIDDEN = widths.HIDDEN
 
 class Mine(torch.nn.Sequential):
     calls = 0
@@ -40,11 +41,14 @@ def build():
 
 func newTorchDesk(t *testing.T) desk {
 	t.Parallel()
-	return newDesk(t, map[string]string{
-		"mine.py": ownModel, "widths.py": "HIDDEN = 8", "random.py": "raise SystemExit('this is not the standard library')",
+	d := newDesk(t, nil)
+	d.must(os.Mkdir(d.path("parts"), 0o777)) // a package with no __init__.py
+	d.write(map[string]string{
+		"mine.py": ownModel, "parts/widths.py": "HIDDEN = 8", "random.py": "raise SystemExit('this is not the standard library')",
 		"mine.toml": "extends = 'waves.toml'\nmodel.torch = 'mine.py:build'",
 		"s.toml":    "seeds = 3\npoints = 4\ntask = [{ task = 'mine.toml' }]\noptimizer = [{ spec = 'sgdm' }]",
-	}).withPython()
+	})
+	return d.withPython()
 }
 
 func (d desk) builders() map[string]bool {
@@ -109,7 +113,7 @@ func TestPyTorchStartsOnceForEachJob(t *testing.T) {
 
 	args[len(args)-1] = "--seeds=2"
 	d.start(args...).exits(0, "0 to run")
-	d.write(map[string]string{"widths.py": "HIDDEN = 9"})
+	d.write(map[string]string{"parts/widths.py": "HIDDEN = 9"})
 	d.start(args...).exits(0, "2 to run")
 }
 
@@ -118,10 +122,11 @@ func TestAFaultInPyTorchCostsOneTrial(t *testing.T) {
 		code          int
 		cause, stderr string
 	}{
-		"os.kill(os.getpid(), 9)":                       {1, "signal: killed", "some chatter"},
-		"raise torch.OutOfMemoryError('CUDA has none')": {1, "ran out of memory: CUDA has none", ""},
-		"torch.empty(1 << 50)":                          {1, "ran out of memory", ""},
-		"1 / 0":                                         {2, "mine.py:build: it raised ZeroDivisionError", `mine.py", line 9, in forward`},
+		"os.kill(os.getpid(), 9)":                        {1, "signal: killed", "some chatter"},
+		"raise torch.OutOfMemoryError('CUDA has none')":  {1, "ran out of memory: CUDA has none", ""},
+		"torch.empty(1 << 50)":                           {1, "ran out of memory", ""},
+		"self[1].register_buffer('more', torch.ones(2))": {2, "the buffer 1.more changes its shape", ""},
+		"1 / 0": {2, "mine.py:build: it raised ZeroDivisionError", `mine.py", line 10, in forward`},
 	} {
 		t.Run(fault, func(t *testing.T) {
 			d := newTorchDesk(t)

@@ -33,10 +33,15 @@ func (s *Spares) take(o *Optimizer, bytes int64) (spare, bool) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// A trial's share of the free memory drifts a little.
-	i := slices.IndexFunc(s.idle, func(idle spare) bool {
-		return idle.source == o.Source.String() && 4*int64(len(idle.region.Floats())) >= bytes-bytes/8
+	s.idle = slices.DeleteFunc(s.idle, func(idle spare) bool {
+		// A trial's share of the free memory drifts a little, and grows much when fewer run side by side.
+		outgrown := 4*int64(len(idle.region.Floats())) < bytes-bytes/8
+		if outgrown {
+			idle.close()
+		}
+		return outgrown
 	})
+	i := slices.IndexFunc(s.idle, func(idle spare) bool { return idle.source == o.Source.String() })
 	if i < 0 {
 		return spare{}, false
 	}

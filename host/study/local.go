@@ -14,6 +14,9 @@ import (
 	"github.com/optzoo/optzoo/host/trial"
 )
 
+// leastShare of the memory leaves a trial room for a Python process, which nothing else counts.
+const leastShare = 1 << 30
+
 // Local is the executor that runs jobs in this process.
 type Local struct {
 	Folder store.Folder
@@ -37,7 +40,7 @@ func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome
 	untimed := slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return !job.untimed() })
 	// With the longest first, the cores finish at about the same time.
 	slices.SortStableFunc(untimed, func(a, b *Job) int { return cmp.Compare(b.seconds, a.seconds) })
-	for width := min(l.UntimedJobs, len(untimed)); width > l.Jobs && err == nil; width /= 2 {
+	for width := min(l.UntimedJobs, len(untimed), int(sharedmem.Capacity()/leastShare)); width > l.Jobs && err == nil; width /= 2 {
 		untimed, err = l.sideBySide(ctx, untimed, width, done)
 	}
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/subprocess"
 	"github.com/optzoo/optzoo/host/usage"
 )
@@ -81,8 +82,8 @@ func (l *Link) Ask(value any) {
 
 func (l *Link) hear(value any) {
 	answer := struct {
-		Value            any
-		Mistake, Failure string
+		Value                   any
+		Mistake, Unfit, Failure string
 	}{Value: value}
 	line, err := l.from.ReadBytes('\n')
 	if err == nil {
@@ -91,6 +92,8 @@ func (l *Link) hear(value any) {
 	switch {
 	case answer.Mistake != "":
 		err = usage.Errorf("%s", subprocess.Plain(answer.Mistake))
+	case answer.Unfit != "":
+		err = &machine.Unmet{Reason: subprocess.Plain(answer.Unfit)}
 	case answer.Failure != "":
 		err = &engine.Failure{Cause: subprocess.Plain(answer.Failure)}
 	}

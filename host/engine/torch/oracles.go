@@ -57,11 +57,17 @@ func (e *remote) Init(params, buffers []float32) {
 	e.link.Ask(&e.warning)
 }
 
-func (e *remote) Lacks(need proto.Need) string {
-	if need == proto.Need_NEED_STAGES && e.Problem.Module != nil {
-		return e.Problem.Module.NoStages
+func (e *remote) Lacks(need proto.Need) (why string) {
+	switch {
+	case e.Problem.Module == nil:
+	case need == proto.Need_NEED_STAGES:
+		why = e.Problem.Module.NoStages
+	case need == proto.Need_NEED_GAUSS_NEWTON:
+		e.send("lacks_tangents")
+		e.link.Ask(&why)
+		e.check()
 	}
-	return ""
+	return why
 }
 
 func (e *remote) Expect(need proto.Need) {

@@ -11,8 +11,10 @@ import (
 	"os/exec"
 	"path"
 	"regexp"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/subprocess"
 	"github.com/optzoo/optzoo/host/usage"
 	"github.com/optzoo/optzoo/sdk/python"
@@ -29,6 +31,9 @@ const greeting = "optzoo worker\n"
 const installation = "the PyTorch engine needs Python 3.10 or later with PyTorch and NumPy, as from `python3 -m pip install torch numpy`"
 
 var missingPart = regexp.MustCompile(`No module named '(torch|numpy)'|Python is older than 3.10`)
+
+// keepHeap stops glibc from giving a step's activations back to the system, only to fault them in again in the next.
+var keepHeap = []string{"MALLOC_TRIM_THRESHOLD_=1073741824", "MALLOC_MMAP_THRESHOLD_=33554432"}
 
 // worker is a Python process.
 type worker struct {
@@ -50,6 +55,7 @@ func startWorker(ctx context.Context, interpreter string) (*worker, error) {
 	if cmd.Err != nil {
 		return nil, usage.Errorf("%s; there is no python3 on PATH", installation)
 	}
+	cmd.Env = slices.Concat(keepHeap, os.Environ()) // the user's own settings come last, and so win
 	w := &worker{output: subprocess.NewTail()}
 	if err := w.start(cmd); err != nil {
 		return nil, err
@@ -117,7 +123,7 @@ func (w *worker) failureToStart(ctx context.Context) error {
 // failure ends the worker, and explains an error of its link.
 func (w *worker) failure(err error) error {
 	w.stop()
-	if usage.Is(err) {
+	if _, unfit := errors.AsType[*machine.Unmet](err); unfit || usage.Is(err) {
 		return err
 	}
 	cause := fmt.Sprintf("its process ended (%v)", w.Cmd.ProcessState)

@@ -1,14 +1,17 @@
 """Any optimizer of the zoo, in a user's own training loop."""
 
+import copy
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 
 from optzoo._engine import seeds
 from optzoo._engine.losses import LOSSES
@@ -67,9 +70,11 @@ class Optimizer:
         if self._taken >= self._steps:
             raise ValueError(f"all {self._steps} steps are taken, and a schedule has ended; give a larger `steps`")
         x, y = self._checked(x, y)
+        casting = _autocast(self._device())
         with self._undisturbed():
             if not self._guest:
                 self._guest = self._start(x, y, torch.empty(0, dtype=torch.uint8))
+            self._guest.network.casting = casting
             loss = self._guest.step((x, y))
             self._taken += 1
         return loss
@@ -126,6 +131,8 @@ class Optimizer:
         return next((p.device for p in self._model.parameters() if p.requires_grad), torch.device("cpu"))
 
     def _checked(self, x: Tensor, y: Tensor) -> Batch:
+        if torch.is_inference_mode_enabled():
+            raise RuntimeError("a step needs gradients, and can't be taken under torch.inference_mode")
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             raise TypeError(f"a batch is two tensors; found a {type(x).__name__} and a {type(y).__name__}")
         if not (x.ndim and y.ndim and len(x) == len(y) > 0):
@@ -137,6 +144,8 @@ class Optimizer:
         return _moved((x, y), self._device())
 
     def _start(self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None) -> Guest:
+        if x.device.type not in ("cpu", "cuda", "meta"):
+            raise ValueError(f"the model is on {x.device.type}, and it must be on the CPU or on CUDA")
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
         network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True)
         has_classes = self._loss == "cross_entropy"
@@ -165,13 +174,22 @@ class Optimizer:
         if listens := callable(usual) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, hear)
         try:
-            with seeds.kept(self._device()):
+            device = self._device()
+            uncast = nullcontext() if _autocast(device) is nullcontext else torch.autocast(device.type, enabled=False)
+            with seeds.kept(device), uncast:
                 yield
         finally:
             if listens:
                 signal.signal(signal.SIGINT, usual)
         if heard:
             signal.raise_signal(signal.SIGINT)
+
+
+def _autocast(device: torch.device) -> Callable[[], AbstractContextManager[object]]:
+    """Returns what enters the present autocast again."""
+    if device.type == "meta" or not torch.is_autocast_enabled(device.type):
+        return nullcontext
+    return partial(torch.autocast, device.type, torch.get_autocast_dtype(device.type))
 
 
 def _moved(batch: Batch, device: torch.device) -> Batch:
@@ -190,6 +208,10 @@ class _Extra:
     def _endlessly(spec: str, loader: Iterable[Sequence[Tensor]] | None) -> Iterator[Sequence[Tensor]]:
         if loader is None:
             raise ValueError(f"{spec} draws batches of its own; give it a loader, as in extra=loader")
+        if isinstance(loader, DataLoader):
+            # With persistent workers it has one iterator, which the user's own loop may be in the middle of.
+            loader = copy.copy(loader)
+            loader._iterator = None
         while True:
             batch = None
             for batch in loader:
@@ -199,7 +221,13 @@ class _Extra:
 
     def take(self, rows: int) -> Batch:
         while sum(len(x) for x, _ in self._left) < rows:
-            self._left.append(next(self._batches))
+            x, y = next(self._batches)
+            if self._left and x.shape[1:] != self._left[0][0].shape[1:]:
+                # Sequences of two lengths can't be joined, so this batch goes round instead.
+                copies = -(-rows // len(x))
+                self._left = [(x, y)] * copies
+            else:
+                self._left.append((x, y))
         x, y = self._left[0] if len(self._left) == 1 else map(torch.cat, zip(*self._left, strict=True))
         self._left = [(x[rows:], y[rows:])] if len(x) > rows else []
         return x[:rows], y[:rows]

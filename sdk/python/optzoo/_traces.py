@@ -4,9 +4,10 @@ import inspect
 import io
 import pickle
 import sys
+import time
 import zlib
 from collections.abc import Iterable, Mapping
-from types import FunctionType, ModuleType
+from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 
@@ -23,6 +24,10 @@ def traces(modules: Iterable[str], others: Iterable[object]) -> dict[str, int]:
     def visit(path: str, value: object) -> None:
         if isinstance(value, ModuleType):
             return
+        if isinstance(value, staticmethod | classmethod):
+            value = value.__func__
+        if hasattr(type(value), "cache_info"):  # of functools, which pickles by its name
+            value = value.cache_info().currsize  # type: ignore[attr-defined]
         if not isinstance(value, type | FunctionType):
             found[path] = _checksum(value)
             return
@@ -45,12 +50,13 @@ class _Pickler(pickle.Pickler):
     def persistent_id(self, value: Any) -> bytes | None:
         """A tensor's own pickle holds its address."""
         is_tensor = isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
-        return value.detach().cpu().numpy().tobytes() if is_tensor else None
+        return value.detach().cpu().double().numpy().tobytes() if is_tensor else None
 
 
 def _checksum(value: object) -> int:
     try:
         _Pickler(file := io.BytesIO()).dump(value)
         return zlib.crc32(file.getvalue())
-    except Exception:  # a lock or a file, say, of which only the replacement can be seen
-        return id(value)
+    except Exception:
+        # Of a lock, say, only a replacement can be seen. A generator must be taken to have moved on.
+        return time.monotonic_ns() if isinstance(value, GeneratorType) else id(value)

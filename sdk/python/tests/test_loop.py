@@ -14,6 +14,7 @@ from conftest import EXAMPLES
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
+from torch.utils.checkpoint import checkpoint
 
 from optzoo.torch import Optimizer
 
@@ -257,3 +258,82 @@ def test_without_bench_it_says_what_to_install(monkeypatch):
     monkeypatch.setenv("OPTZOO_BENCH", "no-such-bench")
     with pytest.raises(FileNotFoundError, match="go install"):
         Optimizer(Tangle(), "sgd", loss="mse", steps=1)
+
+
+class Hidden(torch.autograd.Function):
+    @staticmethod
+    def forward(_, x):
+        return 2 * x
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(_, gradient):
+        return 2 * gradient
+
+
+class Around(nn.Module):
+    """Has a function of the module and a value between two layers."""
+
+    def __init__(self, between):
+        super().__init__()
+        self.first, self.norm, self.last, self.between = nn.Linear(3, 3), nn.BatchNorm1d(3), nn.Linear(3, 2), between
+
+    def forward(self, x):
+        return self.last(self.between(self, self.first(x)))
+
+
+def around(between, spec, steps=2):
+    torch.manual_seed(1)
+    model, batches = Around(between).to(DEVICE), [(torch.randn(4, 3, device=DEVICE), torch.randn(4, 2, device=DEVICE))]
+    train(Optimizer(model, spec, loss="mse", steps=steps), batches * steps)
+    return model.state_dict()
+
+
+@pytest.mark.parametrize(
+    ("odd", "plain"),
+    [
+        (lambda _, x: F.hardsigmoid(x), lambda _, x: (x / 6 + 0.5).clamp(0, 1)),
+        (lambda m, x: checkpoint(m.norm, x, use_reentrant=False), lambda m, x: m.norm(x)),
+    ],
+)
+def test_gauss_newton_products_bear_other_forms_of_one_function(odd, plain):
+    torch.testing.assert_close(around(odd, "hessian-free:iters=2"), around(plain, "hessian-free:iters=2"))
+
+
+@pytest.mark.parametrize(
+    ("between", "spec", "complaint"),
+    [
+        (lambda _, x: Hidden.apply(x), "hessian-free", "no derivative in the forward direction"),
+        (lambda m, x: checkpoint(m.norm, x, use_reentrant=True), "sgd", "use_reentrant=False"),
+        (lambda m, x: x + m.norm.bias.data.add_(1), "sgd", "writes to the parameter norm.bias"),
+        (lambda m, x: m.first(x) if len(x) > 3 else x, "kfac", "inputs and signals of first"),
+    ],
+)
+def test_what_would_be_silently_wrong_is_refused(between, spec, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        around(between, spec)
+
+
+@pytest.mark.parametrize("spec", ["sgd:lr=0.1", "kfac:fisher=empirical", "lbfgs"])
+def test_autocast_changes_only_the_rounding(spec):
+    want = around(lambda _, x: x.tanh(), spec, 3)
+    with torch.autocast(torch.device(DEVICE).type, torch.float16):
+        got = around(lambda _, x: x.tanh(), spec, 3)
+    torch.testing.assert_close(got, want, rtol=0, atol=3e-3)
+    assert not got["first.weight"].equal(want["first.weight"])
+
+
+def test_extra_batches_take_nothing_from_the_users_epoch():
+    data = torch.utils.data.TensorDataset(torch.randn(20, 3), torch.randn(20, 2))
+    loader = torch.utils.data.DataLoader(data, 4, num_workers=1, persistent_workers=True)
+    opt = Optimizer(nn.Linear(3, 2).to(DEVICE), "apo-lr:interval=2", loss="mse", steps=10, extra=loader)
+    assert [len(train(opt, loader)) for _ in range(2)] == [5, 5]
+
+
+def test_sequences_may_differ_in_length():
+    model = Around(lambda _, x: x.mean(1)).to(DEVICE)
+    batches = [
+        (torch.randn(rows, length, 3), torch.randn(rows, 2)) for rows, length in [(4, 5), (3, 2), (5, 7), (2, 3)]
+    ]
+    losses = train(Optimizer(model, "apo-precond:interval=1", loss="mse", steps=8, extra=batches[1:]), batches * 2)
+    assert torch.stack(losses).isfinite().all()

@@ -4,9 +4,9 @@ import pytest
 from conftest import CONFORMANCE, stored
 
 PLUGIN = """#!/usr/bin/env python3
-import os, pathlib, torch, optzoo.torch
+import functools, os, pathlib, torch, optzoo.torch
 print(os.getpid(), file=open(pathlib.Path(__file__).with_name("started"), "a"), flush=True)
-made = []
+made, drawn = [], functools.cache(lambda: torch.rand(()).item())
 
 def counting():
     count = 0
@@ -36,6 +36,7 @@ optzoo.serve(optzoo.torch.adapt(Mine, "mine", generator=torch.Generator()))
         "made.append(1); lr /= len(made)",
         "Mine.instances += 1; lr /= Mine.instances",
         "lr /= next_count()",
+        "lr *= drawn()",
         "lr *= torch.rand((), generator=generator).item()",
     ],
 )

@@ -1,7 +1,7 @@
 """A module as the host sees it: stages that read flat rows, under weights that lie in flat vectors."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,6 +88,8 @@ class Network:
         self.recurrent = any(isinstance(each, nn.RNNBase) for each in module.modules())
         self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
         self._spans: dict[range, Span] = {}
+        self.casting: Callable[[], AbstractContextManager[object]] = nullcontext
+        """A user's autocast, which is for the module alone."""
 
         if any(map(nn.parameter.is_lazy, module.parameters())):
             with self.evaluating():
@@ -110,6 +112,7 @@ class Network:
         if holder is None or any(self._holders[stage] is not holder for stage in span.stages):
             # Autograd doesn't see a write to .data. A pass loads its weights again before it is differentiated.
             copy_all([place.tensor.data for place in span.places], weights)
+            torch.clear_autocast_cache()
             self._holders[span.stages.start : span.stages.stop] = [holder] * len(span.stages)
 
     def weights(self) -> Tensor:
@@ -135,11 +138,12 @@ class Network:
     def run(self, span: Span, x: Tensor, seed: int = 0) -> Tensor:
         """Each stage has a seed of its own, so that it draws the same whether it runs alone or with others."""
         x = self._admit(x, span.stages.start)
-        for stage in span.stages:
-            if self._draws:
-                seeds.sow(seed + stage, self.device)
-            for link in self.stages[stage].links:
-                x = self.call(link, x)
+        with self.casting():
+            for stage in span.stages:
+                if self._draws:
+                    seeds.sow(seed + stage, self.device)
+                for link in self.stages[stage].links:
+                    x = self.call(link, x)
         return x
 
     @contextmanager

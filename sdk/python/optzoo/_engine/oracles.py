@@ -1,17 +1,18 @@
 """The commands that ask about a model in training. The host's engine.Model defines each."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
 
-from . import seeds
+from . import seeds, taps
 from .arithmetic import Arithmetic
 from .blocks import Block
 from .link import Link
 from .losses import LOSSES
 from .network import Network, Span, copy_all
-from .passes import Extra, Pass
+from .passes import Extra, Pass, Tangent, find_tangent
 
 # A moment is summed over chunks of about so many values: a batch's patches are many times the size of its images.
 _CHUNK_VALUES = 1 << 24
@@ -26,6 +27,15 @@ class Oracles(Arithmetic):
         self.batches: dict[int, tuple[Tensor, Tensor]] = {}
         self._passes: dict[int, Pass] = {}
         self._extras = Extra(0)
+        self._tangent: Tangent = Pass.tangent_by_transposing
+
+    def lacks_tangents(self) -> str:
+        rounds = self.precision != torch.float32 or self.network.casting is not nullcontext
+        found = find_tangent(self.network, 0.05 if rounds else 0.005)
+        if isinstance(found, str):
+            return found
+        self._tangent = found
+        return ""
 
     def expect(self, extra: str) -> None:
         self._extras |= Extra[extra]
@@ -68,7 +78,7 @@ class Oracles(Arithmetic):
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
         p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)
         dx = self.network.as_input(p.span.stages.start, self.arena[d_input]) if d_input else None
-        dy = p.tangent(self.parts(p.span, d_weights) if d_weights else [], dx)
+        dy = self._tangent(p, self.parts(p.span, d_weights) if d_weights else [], dx)
         self.network.as_output(p.span, self.arena[d_output], dy).copy_(dy)
 
     def predictions(self, place: str) -> Tensor:
@@ -108,7 +118,10 @@ class Oracles(Arithmetic):
         return [block for block in self.network.blocks if within[0] <= block.offset < within[1]]
 
     def layer_rows(self, index: int, of_signals: bool, within: list[int], first: int, count: int, z: str) -> None:
-        self.arena[z].copy_(self._rows(index, of_signals, within)(slice(first, first + count)))
+        rows = self._rows(index, of_signals, within)(slice(first, first + count))
+        if rows.shape != self.arena[z].shape:
+            raise taps.irregular(self._blocks(within)[0])
+        self.arena[z].copy_(rows)
 
     def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
         rows_of, total, count = self._rows(index, of_signals, within), self.arena[z], 0

@@ -1,15 +1,17 @@
 """A forward pass, and its derivatives in both directions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from enum import Flag, auto
 
 import torch
 from torch import Tensor, nn
+from torch.autograd import forward_ad
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from . import taps
 from .blocks import Block
+from .link import fetch
 from .network import Network, Span, on_copies
 
 
@@ -37,15 +39,19 @@ class Pass:
         self.calls: dict[nn.Module, list[taps.Call]] = {}
         self._signals: dict[nn.Module, list[Tensor]] = {}
         self._transposed: tuple[Tensor, list[Tensor | None]] | None = None
-        with ExitStack() as context:
-            if not track:
-                context.enter_context(on_copies(self.span.slots))
-            if Extra.TANGENTS in extras:
-                context.enter_context(_twice_differentiable(network.recurrent))
+        with self._surroundings(track) as context:
             if Extra.LAYERS in extras:
                 blocks = [block for stage in self.span.stages for block in network.stages[stage].blocks]
                 self.calls = context.enter_context(taps.tapping(block.layer for block in blocks if block.layer))
             self.output = network.run(self.span, self.input, self._seed)
+
+    def _surroundings(self, track: bool) -> ExitStack:
+        context = ExitStack()
+        if not track:
+            context.enter_context(on_copies(self.span.slots))
+        if Extra.TANGENTS in self.extras:
+            context.enter_context(_twice_differentiable(self.network.recurrent))
+        return context
 
     def _parameters(self) -> list[Tensor]:
         return [place.tensor for place in self.span.places]
@@ -56,7 +62,9 @@ class Pass:
         leaves = [x for x in xs if x.requires_grad]
         found: dict[Tensor, Tensor | None] = {}
         if leaves and any(y.requires_grad for y in ys):
-            gradients = self.network.call(torch.autograd.grad, ys, leaves, dys, allow_unused=True, **how)
+            # A user's module may run forward again from a checkpoint.
+            with self._surroundings(track=False) if self.network.users else nullcontext():
+                gradients = self.network.call(torch.autograd.grad, ys, leaves, dys, allow_unused=True, **how)
             found = dict(zip(leaves, gradients, strict=True))
         return [torch.zeros_like(x) if (g := found.get(x)) is None else g.to_dense() for x in xs]
 
@@ -71,7 +79,7 @@ class Pass:
         d_inputs = [next(found) for _ in inputs]
         return list(found), d_inputs
 
-    def tangent(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
+    def tangent_by_transposing(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
         """Jᵀu is linear in u, so that its gradient in u, for v, is Jv.
 
         Unlike forward mode, this needs no new forward pass for each v, and every common layer has it.
@@ -86,6 +94,17 @@ class Pass:
         pairs = [(g, v) for g, v in pairs if v is not None]
         return self._pull([g for g, _ in pairs], [u], [v for _, v in pairs if v is not None], retain_graph=True)[0]
 
+    def tangent_by_forward_mode(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
+        """Is for a module with an operation that has no second derivative, such as Hardsigmoid."""
+        self.network.load(self.span, self._weights, self._holder)
+        with forward_ad.dual_level(), self._surroundings(track=False):
+            pairs = zip(self.span.places, d_weights, strict=False)
+            duals = {f"module.{place.name}": _dual(place.tensor, v) for place, v in pairs}
+            x = self._input if d_input is None else _dual(self._input, d_input)
+            output = torch.func.functional_call(_Running(self.network), duals, (self.span, x, self._seed))
+            tangent: Tensor | None = forward_ad.unpack_dual(output).tangent  # type: ignore[no-untyped-call]
+        return torch.zeros_like(self.output) if tangent is None else tangent
+
     def layer_inputs(self, blocks: Sequence[Block], chosen: slice) -> Tensor:
         assert blocks[0].layer
         return taps.inputs(blocks[0], self.calls[blocks[0].layer], self.examples, chosen)
@@ -94,6 +113,40 @@ class Pass:
         """There are several blocks where the host has one only in the pendulum, which has a layer for each torque."""
         parts = [taps.signals(b, self._signals[b.layer], self.examples, chosen) for b in blocks if b.layer]
         return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+
+
+def _dual(x: Tensor, v: Tensor) -> Tensor:
+    dual: Tensor = forward_ad.make_dual(x.detach(), v.clone())  # type: ignore[no-untyped-call]
+    return dual
+
+
+class _Running(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.module, self.forward = network.module, network.run
+
+
+Tangent = Callable[[Pass, Sequence[Tensor], Tensor | None], Tensor]
+
+
+def find_tangent(network: Network, tolerance: float) -> Tangent | str:
+    """Returns a way to Jv that works for a user's module, or else why none does.
+
+    A backward pass that autograd can't see into raises nothing, but fails ⟨u, J Jᵀu⟩ = ‖Jᵀu‖².
+    """
+    trial = Pass(network, network.whole, network.whole.views(network.weights()), network.sample, 0)
+    trial.run(Extra.TANGENTS)
+    u = torch.randn_like(trial.output)
+    v, _ = trial.backward(u, of_weights=True, of_input=False, of_layers=False, last=False)
+    square = torch.stack([part.double().square().sum() for part in v]).sum()
+    why = "autograd can't differentiate one of its backward passes"
+    for way in Pass.tangent_by_transposing, Pass.tangent_by_forward_mode:
+        try:
+            if fetch(((way(trial, v, None).double() * u).sum() - square).abs() <= tolerance * square):
+                return way
+        except RuntimeError as error:
+            why = str(error).partition("\n")[0][:200]
+    return f"the module has no derivative in the forward direction: {why}"
 
 
 @contextmanager

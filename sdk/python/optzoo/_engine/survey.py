@@ -1,6 +1,7 @@
 """Finds out what a module is by running it on two examples and on three: its stages, and how it uses its layers."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from . import taps
-from .blocks import EMBEDDING, HIDDEN, INPUT, OUTPUT, Block, Layer
+from .blocks import EMBEDDING, HIDDEN, INPUT, OUTPUT, Block, Layer, Place
+from .link import fetch
 from .user import Caller, Mistake
 
 
@@ -32,8 +34,9 @@ class _Trace:
 
 def is_chain(module: nn.Module) -> bool:
     """Reports whether calling its children in turn is all that a module does."""
-    adds_to_them = module._forward_hooks or module._forward_pre_hooks or module._parameters or module._buffers
-    return type(module).forward is nn.Sequential.forward and not adds_to_them
+    if not isinstance(module, nn.Sequential) or type(module).forward is not nn.Sequential.forward:
+        return False
+    return not (module._forward_hooks or module._forward_pre_hooks or module._parameters or module._buffers)
 
 
 def _links(module: nn.Module) -> Iterator[nn.Module]:
@@ -47,7 +50,8 @@ def _links(module: nn.Module) -> Iterator[nn.Module]:
 def survey(module: nn.Module, blocks: list[Block], sample: Tensor, call: Caller) -> tuple[list[Stage], torch.Size]:
     """Completes the blocks, and returns the stages and the shape of the output for a sample of three examples."""
     links = list(_links(module))
-    two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
+    with _unchanged([place for block in blocks if block.role != EMBEDDING for place in block.places]):
+        two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
     small, output = two.values[-1], three.values[-1]
     if not (isinstance(output, Tensor) and output.is_floating_point()):
         found = output.dtype if isinstance(output, Tensor) else f"a {type(output).__name__}"
@@ -55,10 +59,34 @@ def survey(module: nn.Module, blocks: list[Block], sample: Tensor, call: Caller)
     if not _has_examples_first(small, output):
         shapes = f"{list(small.shape)} for 2 examples and {list(output.shape)} for 3"
         raise Mistake(f"the module returns {shapes}; its output must have the examples first")
+    _refuse_reentrant_checkpoints(output)
     for block in blocks:
         _find_positions(block, two, three)
     _assign_roles(blocks, three)
     return _stages(links, blocks, two, three), output.shape
+
+
+@contextmanager
+def _unchanged(places: list[Place]) -> Iterator[None]:
+    """What a pass writes to a parameter would be lost. A table's max_norm does no harm, as each pass applies it."""
+    before = [place.tensor.detach().clone() for place in places]
+    yield
+    changed = [place for place, old in zip(places, before, strict=True) if fetch((place.tensor != old).any())]
+    if changed and not changed[0].tensor.is_meta:
+        for place, old in zip(places, before, strict=True):
+            place.tensor.data.copy_(old)
+        raise Mistake(f"a forward pass writes to the parameter {changed[0].name}; initialize that before training")
+
+
+def _refuse_reentrant_checkpoints(output: Tensor) -> None:
+    """They hide their parameters from the graph."""
+    waiting, seen = [output.grad_fn], set()
+    while waiting:
+        if (node := waiting.pop()) and node not in seen:
+            if node.name() == "CheckpointFunctionBackward":
+                raise Mistake("the module has a reentrant checkpoint; give torch.utils.checkpoint use_reentrant=False")
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
 
 
 @torch.enable_grad()

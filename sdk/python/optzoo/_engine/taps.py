@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .blocks import Block
+from .user import Unfit
 
 
 class Call(NamedTuple):
@@ -32,6 +33,10 @@ def tapping(layers: Iterable[nn.Module]) -> Iterator[dict[nn.Module, list[Call]]
         yield calls
 
 
+def irregular(block: Block) -> Unfit:
+    return Unfit(f"needs the inputs and signals of {block.name}, and how often that is applied depends on the batch")
+
+
 def inputs(block: Block, calls: Sequence[Call], examples: int, chosen: slice) -> Tensor:
     """Returns a row for each position of the chosen examples, which ends with 1 under a bias."""
     parts = _of_examples(block, [call.input for call in calls], examples, chosen)
@@ -48,13 +53,15 @@ def signals(block: Block, gradients: Sequence[Tensor], examples: int, chosen: sl
 
 
 def _of_examples(block: Block, tensors: Sequence[Tensor], examples: int, chosen: slice) -> list[Tensor]:
-    pairs = zip(tensors, block.batch_axes, strict=True)
+    pairs = list(zip(tensors, block.batch_axes, strict=False))
+    if len(tensors) != len(block.batch_axes) or any(x.shape[axis] % examples for x, axis in pairs):
+        raise irregular(block)
     return [torch.unflatten(x.movedim(axis, 0), 0, (examples, x.shape[axis] // examples))[chosen] for x, axis in pairs]
 
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:
     parts = [part.flatten(1, -2) for part in parts]
-    return (torch.cat(parts, 1) if len(parts) > 1 else parts[0]).flatten(0, 1)
+    return (torch.cat(parts, 1) if len(parts) > 1 else parts[0]).flatten(0, 1).float()
 
 
 def _patches(layer: nn.Conv2d, images: Tensor) -> Tensor:

@@ -6,12 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .blocks import Place
 from .examples import Examples
 from .link import Link
 from .losses import CrossEntropy
 from .network import Network, on_copies
 from .oracles import Oracles
 from .passes import Extra, Pass
+from .user import Mistake
 
 
 class _Round(torch.autograd.Function):
@@ -45,6 +47,7 @@ class Trial(Oracles):
     def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
         super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
         self._sets, self._evaluation = sets, ExitStack()
+        self._shapes = {(place.name, place.tensor.shape) for place in network.statistics()}
         if self.precision != torch.float32:
             _simulate(self.precision, network)
 
@@ -59,14 +62,14 @@ class Trial(Oracles):
             rehearsal.backward(torch.ones_like(rehearsal.output), True, False, False, True)
 
         # Only in the strict mode does attention choose its deterministic kernels.
-        _ask_for_determinism(self.device, strictly=True)
+        ask_for_determinism(self.device, strictly=True)
         try:
             step()
         except RuntimeError as error:
             operation, refused, _ = str(error).partition(" does not have a deterministic implementation")
             if not refused:
                 raise
-            _ask_for_determinism(self.device, strictly=False)
+            ask_for_determinism(self.device, strictly=False)
             step()
             return f"its bits will not repeat: PyTorch has no deterministic {operation}"
         return ""
@@ -79,13 +82,21 @@ class Trial(Oracles):
     def choose(self, batch: int, source: int, count: int, augmented: bool) -> None:
         self.batches[batch] = self._chosen(source, count, augmented)
 
+    def _statistics(self) -> list[Place]:
+        places = self.network.statistics()
+        if changed := self._shapes ^ {(place.name, place.tensor.shape) for place in places}:
+            raise Mistake(
+                f"the buffer {min(changed)[0]} changes its shape; run a batch through the module as you build it"
+            )
+        return places
+
     def statistics(self) -> Tensor | None:
-        tensors = [place.tensor.float().flatten() for place in self.network.statistics()]
+        tensors = [place.tensor.float().flatten() for place in self._statistics()]
         return torch.cat(tensors) if tensors else None
 
     def set_statistics(self, count: int) -> None:
         vector = self.link.array(count, self.device)
-        for place in self.network.statistics():
+        for place in self._statistics():
             old, new = place.tensor.data, place.within(vector)
             # A large integer is not changed by its trip through float32.
             old.copy_(old.where(old.float() == new, new.to(old.dtype)))
@@ -124,7 +135,7 @@ class Trial(Oracles):
         return totals
 
 
-def _ask_for_determinism(device: torch.device, strictly: bool) -> None:
+def ask_for_determinism(device: torch.device, strictly: bool) -> None:
     if device.type == "cuda":  # on a CPU it would only cost a second of imports
         torch.use_deterministic_algorithms(True, warn_only=not strictly)
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
 """Runs the functions that a task file names, and tells the faults of the user's code from the engine's."""
 
 import hashlib
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,6 +18,10 @@ _MOST_TRACEBACK = 16_000  # characters
 
 class Mistake(ValueError):
     """Something wrong with the user's module or data, which needs no traceback to be understood."""
+
+
+class Unfit(ValueError):
+    """Says what the optimizer needs, and why this module can't give it."""
 
 
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -41,41 +46,50 @@ class Files:
     """Runs a user's file afresh for each call, so that no trial sees what an earlier one left in its globals."""
 
     def __init__(self) -> None:
-        self._path, self._foreign = list(sys.path), set(sys.modules)
-        self._folder = Path()
+        self._start, self._path, self._foreign = Path.cwd(), list(sys.path), set(sys.modules)
+        self._folder: Path | None = None
+        self._source = b""
 
-    def run(self, function: str) -> tuple[Any, str]:
-        """Calls FILE:NAME. Returns its result, and a hash of the file and of those that it imported from its folder."""
+    def run(self, function: str) -> Any:
+        """Calls FILE:NAME, in the file's folder."""
         for name in self._neighbours():
             del sys.modules[name]
         file, _, name = function.rpartition(":")
-        path = Path(file).absolute()
+        path = self._start / file
         try:
-            source = path.read_bytes()
+            self._source = path.read_bytes()
         except OSError as error:
             raise Mistake(f"can't read {file}: {error.strerror}") from None
         self._folder = path.parent
-        sys.path[:], sys.argv[:], sys.dont_write_bytecode = [str(path.parent), *self._path], [file], True
+        os.chdir(path.parent)
+        sys.path[:], sys.argv[:], sys.dont_write_bytecode = [str(path.parent), *self._path], [str(path)], True
 
         spec = spec_from_file_location(f"{path.stem}_of_task" if path.stem in sys.modules else path.stem, path)
         assert spec
         sys.modules[spec.name] = module = module_from_spec(spec)
-        call(exec, call(compile, source, path, "exec", dont_inherit=True), vars(module))
+        call(exec, call(compile, self._source, path, "exec", dont_inherit=True), vars(module))
         if not callable(found := getattr(module, name, None)):
             raise Mistake(f"{file} has no function {name}")
-        result = call(found)
-        digests = sorted(hashlib.sha256(each.read_bytes()).digest() for each in set(self._neighbours().values()))
-        return result, hashlib.sha256(b"".join([source, *digests])).hexdigest()
+        return call(found)
+
+    def digest(self) -> str:
+        """Hashes the last file, and those that have been imported from its folder since."""
+        files = {path for path in self._neighbours().values() if path.is_file()}
+        digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        return hashlib.sha256(b"".join([self._source, *digests])).hexdigest()
 
     def _neighbours(self) -> dict[str, Path]:
-        if not self._folder.is_absolute():
-            return {}
-        # Asking a lazy module for an attribute would load it.
-        modules = {name: sys.modules[name] for name in sys.modules.keys() - self._foreign}
-        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in modules.items()}
-        paths = {name: Path(file) for name, file in files.items() if isinstance(file, str) and file.endswith(".py")}
-        return {name: path for name, path in paths.items() if self._is_neighbour(path)}
+        found = {}
+        for name in sys.modules.keys() - self._foreign:
+            # Asking a lazy module for an attribute would load it. A package without __init__.py has only a path.
+            attributes = getattr(sys.modules[name], "__dict__", {})
+            places = [file] if (file := attributes.get("__file__")) else attributes.get("__path__") or []
+            for place in places:
+                if isinstance(place, str) and self._is_near(Path(place)):
+                    found[name] = Path(place)
+        return found
 
-    def _is_neighbour(self, path: Path) -> bool:
+    def _is_near(self, path: Path) -> bool:
         installed = path.is_relative_to(Path(traceback.__file__).parent) or not _INSTALL_FOLDERS.isdisjoint(path.parts)
-        return path.is_relative_to(self._folder) and not installed
+        is_source = path.suffix == ".py" or not path.suffix
+        return self._folder is not None and path.is_relative_to(self._folder) and is_source and not installed

@@ -14,7 +14,7 @@ from . import layers, seeds, tensors, user
 from .examples import Examples
 from .link import Link
 from .network import Inlet, Network, shaped
-from .trial import Trial
+from .trial import Trial, ask_for_determinism
 
 Answer = tuple[object, list[Tensor]]
 
@@ -31,6 +31,7 @@ class Worker:
     def __init__(self, link: Link) -> None:
         self._link, self._files = link, user.Files()
         self._device, self._memory_format = torch.device("cpu"), torch.channels_last
+        self._threads, self._tf32 = 1, False
         self._sets: dict[int, Examples] = {}
         self._trial: Trial | None = None
 
@@ -57,18 +58,26 @@ class Worker:
         }
 
     def use(self, device: str, tf32: bool) -> None:
-        self._device = torch.device(device)
+        self._device, self._tf32 = torch.device(device), tf32
         if self._device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without which cuBLAS is not deterministic
             torch.cuda.set_device(self._device)
-            torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
             # Without tensor cores, cuDNN is faster with the channels first.
             self._memory_format = torch.channels_last if tf32 else torch.contiguous_format
 
+    def _settle(self) -> None:
+        """Sets what a trial's key stands for. A user's file may have set it otherwise."""
+        torch.set_num_threads(self._threads)
+        torch.set_default_dtype(torch.float32)
+        torch.set_float32_matmul_precision("high" if self._tf32 else "highest")
+        torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = self._tf32, False
+        ask_for_determinism(self._device, strictly=False)
+
     def load_tensors(self, function: str, has_classes: bool, most_values: int) -> Answer:
+        self._settle()
         seeds.sow(0, self._device)
         with torch.enable_grad():
-            given, _ = self._files.run(function)
+            given = self._files.run(function)
         return tensors.gather(given, has_classes, most_values)
 
     def keep(self, wanted: list[int]) -> None:
@@ -78,11 +87,12 @@ class Worker:
         self._sets[key] = Examples(self._link, self._device, stored)
 
     def survey(self, module: dict[str, Any]) -> dict[str, Any]:
+        self._settle()
         network, code = self._build(module, 0)
-        plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
-        Trial(self._link, network, {}, plan).warm_up(len(network.sample))
         with network.evaluating():
             network.run(network.whole, network.sample)
+        plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
+        Trial(self._link, network, {}, plan).warm_up(len(network.sample))
         return network.describe(module["Context"]) | {"Code": code}
 
     def _build(self, module: dict[str, Any], seed: int) -> tuple[Network, str]:
@@ -90,12 +100,13 @@ class Worker:
         sample = shaped(self._link.array(module["Sample"], self._device).view(3, -1), inlet.shape, False)
         seeds.sow(seed, self._device)
         with torch.enable_grad():
-            built, code = self._files.run(module["Build"])
+            built = self._files.run(module["Build"])
+        self._settle()
         if not isinstance(built, nn.Module):
             raise user.Mistake(f"it returns a {type(built).__name__}, and must return an nn.Module")
         if not built.training:
             built.train()
-        return Network(built.to(self._device), inlet, sample, users=True), code
+        return Network(built.to(self._device), inlet, sample, users=True), self._files.digest()
 
     def _layers(self, plan: dict[str, Any]) -> Network:
         inlet = Inlet(plan["Input"], interleaved=True, memory_format=self._memory_format)
@@ -105,7 +116,8 @@ class Worker:
 
     def open(self, plan: dict[str, Any]) -> Answer:
         """Begins a trial. Returns what a pass keeps for an example in each stage, and a module's first weights."""
-        torch.set_num_threads(plan["Threads"])
+        self._threads = plan["Threads"]
+        self._settle()
         if module := plan["Module"]:
             network, code = self._build(module, plan["Seed"])
             if code != module["Code"]:
@@ -138,6 +150,8 @@ def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
         summary = str(error).strip().partition("\n")[0][:300]
         if _is_out_of_memory(error):
             link.send({"Failure": f"it ran out of memory: {summary}"})
+        elif isinstance(error, user.Unfit):
+            link.send({"Unfit": str(error)})
         elif mistake := user.blame(error):
             link.send({"Mistake": mistake})
         elif not isinstance(error, EOFError):
