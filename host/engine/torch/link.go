@@ -23,6 +23,7 @@ type Link struct {
 
 	frame  frame
 	arrays [][]byte
+	unread int // bytes of the last answer's arrays
 }
 
 // frame is a message of the host's.
@@ -34,6 +35,9 @@ type frame struct {
 	// Asks for the result of the last command.
 	Asks bool
 }
+
+// errMiscount would otherwise leave each end waiting for the other.
+var errMiscount = &engine.Failure{Cause: "it answered with an array of another size than the model's layout has"}
 
 // NewLink returns a link that reports its errors as they are.
 func NewLink(from io.Reader, to io.Writer) *Link {
@@ -74,7 +78,9 @@ func (l *Link) Flush() {
 
 // Ask waits for all that is queued, and decodes the last command's result into value unless that is nil.
 func (l *Link) Ask(value any) {
-	l.frame.Asks = true
+	if l.frame.Asks = true; l.unread > 0 {
+		l.fail(errMiscount)
+	}
 	if l.Flush(); l.err == nil {
 		l.hear(value)
 	}
@@ -82,6 +88,7 @@ func (l *Link) Ask(value any) {
 
 func (l *Link) hear(value any) {
 	answer := struct {
+		Bytes                   int
 		Value                   any
 		Mistake, Unfit, Failure string
 	}{Value: value}
@@ -97,11 +104,15 @@ func (l *Link) hear(value any) {
 	case answer.Failure != "":
 		err = &engine.Failure{Cause: subprocess.Plain(answer.Failure)}
 	}
+	l.unread = answer.Bytes
 	l.fail(err)
 }
 
 // Receive reads the next array of an answer.
 func (l *Link) Receive(array []byte) {
+	if l.unread -= len(array); l.unread < 0 {
+		l.fail(errMiscount)
+	}
 	if l.err == nil {
 		_, err := io.ReadFull(l.from, array)
 		l.fail(err)

@@ -65,11 +65,12 @@ func (w *worker) hold(sets ...*data.Set) map[any]int {
 
 // plan tells a worker of a trial. It has either Module or Layers.
 type plan struct {
-	Threads, Size, Context int
-	Seed                   uint64
-	Loss, Precision        string
-	Module                 *moduleOrder
-	Layers                 *layersOrder
+	Threads, Context int
+	Sizes            [3]int // of the parameters, the buffers and one example's outputs
+	Seed             uint64
+	Loss, Precision  string
+	Module           *moduleOrder
+	Layers           *layersOrder
 }
 
 type layersOrder struct {
@@ -81,7 +82,7 @@ type layersOrder struct {
 func (e *remote) open() (engine.Engine, error) {
 	problem, model := e.Problem, e.Layout()
 	order := plan{
-		Threads: e.Pool.Threads(), Size: model.Size, Context: model.Context, Seed: e.Seed,
+		Threads: e.Pool.Threads(), Sizes: [3]int{model.Size, model.BufferSize, model.Outputs}, Context: model.Context, Seed: e.Seed,
 		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
 	}
 	if problem.Module != nil {

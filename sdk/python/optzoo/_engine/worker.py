@@ -24,7 +24,7 @@ def answer(link: Link, result: Any) -> None:
     if isinstance(result, Tensor):
         result = None, [result]
     value, arrays = result if isinstance(result, tuple) else (result, [])
-    link.send({"Value": value}, arrays)
+    link.send({"Value": value, "Bytes": sum(array.nbytes for array in arrays)}, arrays)
 
 
 class Worker:
@@ -89,11 +89,12 @@ class Worker:
     def survey(self, module: dict[str, Any]) -> dict[str, Any]:
         self._settle()
         network, code = self._build(module, 0)
+        findings = network.describe(module["Context"]) | {"Code": code}
         with network.evaluating():
             network.run(network.whole, network.sample)
         plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
         Trial(self._link, network, {}, plan).warm_up(len(network.sample))
-        return network.describe(module["Context"]) | {"Code": code}
+        return findings
 
     def _build(self, module: dict[str, Any], seed: int) -> tuple[Network, str]:
         inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
@@ -122,8 +123,9 @@ class Worker:
             network, code = self._build(module, plan["Seed"])
             if code != module["Code"]:
                 raise user.Mistake("its file was edited while bench ran; run the command again")
-            if network.describe(module["Context"])["Layout"]["Size"] != plan["Size"]:
-                raise user.Mistake("the number of its parameters depends on the seed")
+            layout = network.describe(module["Context"])["Layout"]
+            if [layout["Size"], layout["BufferSize"], layout["Outputs"]] != plan["Sizes"]:
+                raise user.Mistake("the sizes of its parameters, buffers or outputs depend on the seed")
         else:
             network = self._layers(plan["Layers"])
         self._trial = Trial(self._link, network, self._sets, plan)
