@@ -4573,13 +4573,13 @@ TEXT ·transpose4AVX512(SB), NOSPLIT, $0-80
 	XORQ R8, R8
 	LEAQ -4(DI), R9
 
-row:
+narrow_row:
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
 	XORQ    R10, R10
 	LEAQ    -4(SI), R11
 
-col:
+narrow_col:
 	CMPQ      R10, R11
 	CMOVQGT   R11, R10
 	MOVQ      R8, R12
@@ -4609,12 +4609,13 @@ col:
 	VMOVUPS   X2, (R12)(AX*1)
 	VMOVUPS   X4, (R12)(AX*2)
 	VMOVUPS   X0, (R12)(CX*1)
+	LEAQ      (R12)(AX*4), R12
 	ADDQ      $0x04, R10
 	CMPQ      R10, SI
-	JL        col
+	JL        narrow_col
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JL        row
+	JL        narrow_row
 	VZEROUPPER
 	RET
 
@@ -4657,6 +4658,9 @@ row_done:
 // func transpose8AVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
 TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
+	MOVQ cols+72(FP), AX
+	CMPQ AX, $0x08
+	JL   narrow
 	MOVQ dstStride+24(FP), AX
 	SHLQ $0x02, AX
 	LEAQ (AX)(AX*2), CX
@@ -4668,13 +4672,97 @@ TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
 	XORQ R8, R8
 	LEAQ -8(DI), R9
 
-row:
+wide_row:
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	XORQ    R10, R10
+	LEAQ    -8(SI), R11
+
+wide_col:
+	CMPQ           R10, R11
+	CMOVQGT        R11, R10
+	MOVQ           R8, R12
+	IMULQ          DX, R12
+	MOVQ           src_base+32(FP), R13
+	ADDQ           R13, R12
+	LEAQ           (R12)(R10*4), R12
+	VBROADCASTF128 (R12), Y0
+	VBROADCASTF128 16(R12), Y1
+	VBROADCASTF128 (R12)(DX*1), Y2
+	VBROADCASTF128 16(R12)(DX*1), Y3
+	VBROADCASTF128 (R12)(DX*2), Y4
+	VBROADCASTF128 16(R12)(DX*2), Y5
+	VBROADCASTF128 (R12)(BX*1), Y6
+	VBROADCASTF128 16(R12)(BX*1), Y7
+	LEAQ           (R12)(DX*4), R12
+	VINSERTF128    $0x01, (R12), Y0, Y0
+	VINSERTF128    $0x01, 16(R12), Y1, Y1
+	VINSERTF128    $0x01, (R12)(DX*1), Y2, Y2
+	VINSERTF128    $0x01, 16(R12)(DX*1), Y3, Y3
+	VINSERTF128    $0x01, (R12)(DX*2), Y4, Y4
+	VINSERTF128    $0x01, 16(R12)(DX*2), Y5, Y5
+	VINSERTF128    $0x01, (R12)(BX*1), Y6, Y6
+	VINSERTF128    $0x01, 16(R12)(BX*1), Y7, Y7
+	LEAQ           (R12)(DX*4), R12
+	MOVQ           R10, R12
+	IMULQ          AX, R12
+	MOVQ           dst_base+0(FP), R13
+	ADDQ           R13, R12
+	LEAQ           (R12)(R8*4), R12
+	VUNPCKLPS      Y4, Y0, Y8
+	VUNPCKHPS      Y4, Y0, Y0
+	VUNPCKLPS      Y6, Y2, Y4
+	VUNPCKHPS      Y6, Y2, Y2
+	VUNPCKLPS      Y4, Y8, Y6
+	VUNPCKHPS      Y4, Y8, Y4
+	VUNPCKLPS      Y2, Y0, Y8
+	VUNPCKHPS      Y2, Y0, Y0
+	VMOVUPS        Y6, (R12)
+	VMOVUPS        Y4, (R12)(AX*1)
+	VMOVUPS        Y8, (R12)(AX*2)
+	VMOVUPS        Y0, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
+	VUNPCKLPS      Y5, Y1, Y0
+	VUNPCKHPS      Y5, Y1, Y1
+	VUNPCKLPS      Y7, Y3, Y2
+	VUNPCKHPS      Y7, Y3, Y3
+	VUNPCKLPS      Y2, Y0, Y4
+	VUNPCKHPS      Y2, Y0, Y0
+	VUNPCKLPS      Y3, Y1, Y2
+	VUNPCKHPS      Y3, Y1, Y1
+	VMOVUPS        Y4, (R12)
+	VMOVUPS        Y0, (R12)(AX*1)
+	VMOVUPS        Y2, (R12)(AX*2)
+	VMOVUPS        Y1, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
+	ADDQ           $0x08, R10
+	CMPQ           R10, SI
+	JL             wide_col
+	ADDQ           $0x08, R8
+	CMPQ           R8, DI
+	JL             wide_row
+	VZEROUPPER
+	RET
+
+narrow:
+	MOVQ dstStride+24(FP), AX
+	SHLQ $0x02, AX
+	LEAQ (AX)(AX*2), CX
+	MOVQ srcStride+56(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ cols+72(FP), SI
+	MOVQ rows+64(FP), DI
+	XORQ R8, R8
+	LEAQ -8(DI), R9
+
+narrow_row:
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
 	XORQ    R10, R10
 	LEAQ    -4(SI), R11
 
-col:
+narrow_col:
 	CMPQ           R10, R11
 	CMOVQGT        R11, R10
 	MOVQ           R8, R12
@@ -4709,12 +4797,13 @@ col:
 	VMOVUPS        Y2, (R12)(AX*1)
 	VMOVUPS        Y4, (R12)(AX*2)
 	VMOVUPS        Y0, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
 	ADDQ           $0x04, R10
 	CMPQ           R10, SI
-	JL             col
+	JL             narrow_col
 	ADDQ           $0x08, R8
 	CMPQ           R8, DI
-	JL             row
+	JL             narrow_row
 	VZEROUPPER
 	RET
 
@@ -4757,6 +4846,9 @@ row_done:
 // func transpose16AVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·transpose16AVX512(SB), NOSPLIT, $0-80
+	MOVQ cols+72(FP), AX
+	CMPQ AX, $0x10
+	JL   narrow
 	MOVQ dstStride+24(FP), AX
 	SHLQ $0x02, AX
 	LEAQ (AX)(AX*2), CX
@@ -4768,13 +4860,173 @@ TEXT ·transpose16AVX512(SB), NOSPLIT, $0-80
 	XORQ R8, R8
 	LEAQ -16(DI), R9
 
-row:
+wide_row:
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	XORQ    R10, R10
+	LEAQ    -16(SI), R11
+
+wide_col:
+	CMPQ            R10, R11
+	CMOVQGT         R11, R10
+	MOVQ            R8, R12
+	IMULQ           DX, R12
+	MOVQ            src_base+32(FP), R13
+	ADDQ            R13, R12
+	LEAQ            (R12)(R10*4), R12
+	VBROADCASTF32X4 (R12), Z0
+	VBROADCASTF32X4 16(R12), Z1
+	VBROADCASTF32X4 32(R12), Z2
+	VBROADCASTF32X4 48(R12), Z3
+	VBROADCASTF32X4 (R12)(DX*1), Z4
+	VBROADCASTF32X4 16(R12)(DX*1), Z5
+	VBROADCASTF32X4 32(R12)(DX*1), Z6
+	VBROADCASTF32X4 48(R12)(DX*1), Z7
+	VBROADCASTF32X4 (R12)(DX*2), Z8
+	VBROADCASTF32X4 16(R12)(DX*2), Z9
+	VBROADCASTF32X4 32(R12)(DX*2), Z10
+	VBROADCASTF32X4 48(R12)(DX*2), Z11
+	VBROADCASTF32X4 (R12)(BX*1), Z12
+	VBROADCASTF32X4 16(R12)(BX*1), Z13
+	VBROADCASTF32X4 32(R12)(BX*1), Z14
+	VBROADCASTF32X4 48(R12)(BX*1), Z15
+	LEAQ            (R12)(DX*4), R12
+	VINSERTF32X4    $0x01, (R12), Z0, Z0
+	VINSERTF32X4    $0x01, 16(R12), Z1, Z1
+	VINSERTF32X4    $0x01, 32(R12), Z2, Z2
+	VINSERTF32X4    $0x01, 48(R12), Z3, Z3
+	VINSERTF32X4    $0x01, (R12)(DX*1), Z4, Z4
+	VINSERTF32X4    $0x01, 16(R12)(DX*1), Z5, Z5
+	VINSERTF32X4    $0x01, 32(R12)(DX*1), Z6, Z6
+	VINSERTF32X4    $0x01, 48(R12)(DX*1), Z7, Z7
+	VINSERTF32X4    $0x01, (R12)(DX*2), Z8, Z8
+	VINSERTF32X4    $0x01, 16(R12)(DX*2), Z9, Z9
+	VINSERTF32X4    $0x01, 32(R12)(DX*2), Z10, Z10
+	VINSERTF32X4    $0x01, 48(R12)(DX*2), Z11, Z11
+	VINSERTF32X4    $0x01, (R12)(BX*1), Z12, Z12
+	VINSERTF32X4    $0x01, 16(R12)(BX*1), Z13, Z13
+	VINSERTF32X4    $0x01, 32(R12)(BX*1), Z14, Z14
+	VINSERTF32X4    $0x01, 48(R12)(BX*1), Z15, Z15
+	LEAQ            (R12)(DX*4), R12
+	VINSERTF32X4    $0x02, (R12), Z0, Z0
+	VINSERTF32X4    $0x02, 16(R12), Z1, Z1
+	VINSERTF32X4    $0x02, 32(R12), Z2, Z2
+	VINSERTF32X4    $0x02, 48(R12), Z3, Z3
+	VINSERTF32X4    $0x02, (R12)(DX*1), Z4, Z4
+	VINSERTF32X4    $0x02, 16(R12)(DX*1), Z5, Z5
+	VINSERTF32X4    $0x02, 32(R12)(DX*1), Z6, Z6
+	VINSERTF32X4    $0x02, 48(R12)(DX*1), Z7, Z7
+	VINSERTF32X4    $0x02, (R12)(DX*2), Z8, Z8
+	VINSERTF32X4    $0x02, 16(R12)(DX*2), Z9, Z9
+	VINSERTF32X4    $0x02, 32(R12)(DX*2), Z10, Z10
+	VINSERTF32X4    $0x02, 48(R12)(DX*2), Z11, Z11
+	VINSERTF32X4    $0x02, (R12)(BX*1), Z12, Z12
+	VINSERTF32X4    $0x02, 16(R12)(BX*1), Z13, Z13
+	VINSERTF32X4    $0x02, 32(R12)(BX*1), Z14, Z14
+	VINSERTF32X4    $0x02, 48(R12)(BX*1), Z15, Z15
+	LEAQ            (R12)(DX*4), R12
+	VINSERTF32X4    $0x03, (R12), Z0, Z0
+	VINSERTF32X4    $0x03, 16(R12), Z1, Z1
+	VINSERTF32X4    $0x03, 32(R12), Z2, Z2
+	VINSERTF32X4    $0x03, 48(R12), Z3, Z3
+	VINSERTF32X4    $0x03, (R12)(DX*1), Z4, Z4
+	VINSERTF32X4    $0x03, 16(R12)(DX*1), Z5, Z5
+	VINSERTF32X4    $0x03, 32(R12)(DX*1), Z6, Z6
+	VINSERTF32X4    $0x03, 48(R12)(DX*1), Z7, Z7
+	VINSERTF32X4    $0x03, (R12)(DX*2), Z8, Z8
+	VINSERTF32X4    $0x03, 16(R12)(DX*2), Z9, Z9
+	VINSERTF32X4    $0x03, 32(R12)(DX*2), Z10, Z10
+	VINSERTF32X4    $0x03, 48(R12)(DX*2), Z11, Z11
+	VINSERTF32X4    $0x03, (R12)(BX*1), Z12, Z12
+	VINSERTF32X4    $0x03, 16(R12)(BX*1), Z13, Z13
+	VINSERTF32X4    $0x03, 32(R12)(BX*1), Z14, Z14
+	VINSERTF32X4    $0x03, 48(R12)(BX*1), Z15, Z15
+	LEAQ            (R12)(DX*4), R12
+	MOVQ            R10, R12
+	IMULQ           AX, R12
+	MOVQ            dst_base+0(FP), R13
+	ADDQ            R13, R12
+	LEAQ            (R12)(R8*4), R12
+	VUNPCKLPS       Z8, Z0, Z16
+	VUNPCKHPS       Z8, Z0, Z0
+	VUNPCKLPS       Z12, Z4, Z8
+	VUNPCKHPS       Z12, Z4, Z4
+	VUNPCKLPS       Z8, Z16, Z12
+	VUNPCKHPS       Z8, Z16, Z8
+	VUNPCKLPS       Z4, Z0, Z16
+	VUNPCKHPS       Z4, Z0, Z0
+	VMOVUPS         Z12, (R12)
+	VMOVUPS         Z8, (R12)(AX*1)
+	VMOVUPS         Z16, (R12)(AX*2)
+	VMOVUPS         Z0, (R12)(CX*1)
+	LEAQ            (R12)(AX*4), R12
+	VUNPCKLPS       Z9, Z1, Z0
+	VUNPCKHPS       Z9, Z1, Z1
+	VUNPCKLPS       Z13, Z5, Z4
+	VUNPCKHPS       Z13, Z5, Z5
+	VUNPCKLPS       Z4, Z0, Z8
+	VUNPCKHPS       Z4, Z0, Z0
+	VUNPCKLPS       Z5, Z1, Z4
+	VUNPCKHPS       Z5, Z1, Z1
+	VMOVUPS         Z8, (R12)
+	VMOVUPS         Z0, (R12)(AX*1)
+	VMOVUPS         Z4, (R12)(AX*2)
+	VMOVUPS         Z1, (R12)(CX*1)
+	LEAQ            (R12)(AX*4), R12
+	VUNPCKLPS       Z10, Z2, Z0
+	VUNPCKHPS       Z10, Z2, Z1
+	VUNPCKLPS       Z14, Z6, Z2
+	VUNPCKHPS       Z14, Z6, Z4
+	VUNPCKLPS       Z2, Z0, Z5
+	VUNPCKHPS       Z2, Z0, Z0
+	VUNPCKLPS       Z4, Z1, Z2
+	VUNPCKHPS       Z4, Z1, Z1
+	VMOVUPS         Z5, (R12)
+	VMOVUPS         Z0, (R12)(AX*1)
+	VMOVUPS         Z2, (R12)(AX*2)
+	VMOVUPS         Z1, (R12)(CX*1)
+	LEAQ            (R12)(AX*4), R12
+	VUNPCKLPS       Z11, Z3, Z0
+	VUNPCKHPS       Z11, Z3, Z1
+	VUNPCKLPS       Z15, Z7, Z2
+	VUNPCKHPS       Z15, Z7, Z3
+	VUNPCKLPS       Z2, Z0, Z4
+	VUNPCKHPS       Z2, Z0, Z0
+	VUNPCKLPS       Z3, Z1, Z2
+	VUNPCKHPS       Z3, Z1, Z1
+	VMOVUPS         Z4, (R12)
+	VMOVUPS         Z0, (R12)(AX*1)
+	VMOVUPS         Z2, (R12)(AX*2)
+	VMOVUPS         Z1, (R12)(CX*1)
+	LEAQ            (R12)(AX*4), R12
+	ADDQ            $0x10, R10
+	CMPQ            R10, SI
+	JL              wide_col
+	ADDQ            $0x10, R8
+	CMPQ            R8, DI
+	JL              wide_row
+	VZEROUPPER
+	RET
+
+narrow:
+	MOVQ dstStride+24(FP), AX
+	SHLQ $0x02, AX
+	LEAQ (AX)(AX*2), CX
+	MOVQ srcStride+56(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ cols+72(FP), SI
+	MOVQ rows+64(FP), DI
+	XORQ R8, R8
+	LEAQ -16(DI), R9
+
+narrow_row:
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
 	XORQ    R10, R10
 	LEAQ    -4(SI), R11
 
-col:
+narrow_col:
 	CMPQ            R10, R11
 	CMOVQGT         R11, R10
 	MOVQ            R8, R12
@@ -4819,12 +5071,13 @@ col:
 	VMOVUPS         Z2, (R12)(AX*1)
 	VMOVUPS         Z4, (R12)(AX*2)
 	VMOVUPS         Z0, (R12)(CX*1)
+	LEAQ            (R12)(AX*4), R12
 	ADDQ            $0x04, R10
 	CMPQ            R10, SI
-	JL              col
+	JL              narrow_col
 	ADDQ            $0x10, R8
 	CMPQ            R8, DI
-	JL              row
+	JL              narrow_row
 	VZEROUPPER
 	RET
 
@@ -13927,13 +14180,13 @@ TEXT ·transpose4AVX2(SB), NOSPLIT, $0-80
 	XORQ R8, R8
 	LEAQ -4(DI), R9
 
-row:
+narrow_row:
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
 	XORQ    R10, R10
 	LEAQ    -4(SI), R11
 
-col:
+narrow_col:
 	CMPQ      R10, R11
 	CMOVQGT   R11, R10
 	MOVQ      R8, R12
@@ -13963,12 +14216,13 @@ col:
 	VMOVUPS   X2, (R12)(AX*1)
 	VMOVUPS   X4, (R12)(AX*2)
 	VMOVUPS   X0, (R12)(CX*1)
+	LEAQ      (R12)(AX*4), R12
 	ADDQ      $0x04, R10
 	CMPQ      R10, SI
-	JL        col
+	JL        narrow_col
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JL        row
+	JL        narrow_row
 	VZEROUPPER
 	RET
 
@@ -14011,6 +14265,9 @@ row_done:
 // func transpose8AVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
+	MOVQ cols+72(FP), AX
+	CMPQ AX, $0x08
+	JL   narrow
 	MOVQ dstStride+24(FP), AX
 	SHLQ $0x02, AX
 	LEAQ (AX)(AX*2), CX
@@ -14022,13 +14279,97 @@ TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
 	XORQ R8, R8
 	LEAQ -8(DI), R9
 
-row:
+wide_row:
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	XORQ    R10, R10
+	LEAQ    -8(SI), R11
+
+wide_col:
+	CMPQ           R10, R11
+	CMOVQGT        R11, R10
+	MOVQ           R8, R12
+	IMULQ          DX, R12
+	MOVQ           src_base+32(FP), R13
+	ADDQ           R13, R12
+	LEAQ           (R12)(R10*4), R12
+	VBROADCASTF128 (R12), Y0
+	VBROADCASTF128 16(R12), Y1
+	VBROADCASTF128 (R12)(DX*1), Y2
+	VBROADCASTF128 16(R12)(DX*1), Y3
+	VBROADCASTF128 (R12)(DX*2), Y4
+	VBROADCASTF128 16(R12)(DX*2), Y5
+	VBROADCASTF128 (R12)(BX*1), Y6
+	VBROADCASTF128 16(R12)(BX*1), Y7
+	LEAQ           (R12)(DX*4), R12
+	VINSERTF128    $0x01, (R12), Y0, Y0
+	VINSERTF128    $0x01, 16(R12), Y1, Y1
+	VINSERTF128    $0x01, (R12)(DX*1), Y2, Y2
+	VINSERTF128    $0x01, 16(R12)(DX*1), Y3, Y3
+	VINSERTF128    $0x01, (R12)(DX*2), Y4, Y4
+	VINSERTF128    $0x01, 16(R12)(DX*2), Y5, Y5
+	VINSERTF128    $0x01, (R12)(BX*1), Y6, Y6
+	VINSERTF128    $0x01, 16(R12)(BX*1), Y7, Y7
+	LEAQ           (R12)(DX*4), R12
+	MOVQ           R10, R12
+	IMULQ          AX, R12
+	MOVQ           dst_base+0(FP), R13
+	ADDQ           R13, R12
+	LEAQ           (R12)(R8*4), R12
+	VUNPCKLPS      Y4, Y0, Y8
+	VUNPCKHPS      Y4, Y0, Y0
+	VUNPCKLPS      Y6, Y2, Y4
+	VUNPCKHPS      Y6, Y2, Y2
+	VUNPCKLPS      Y4, Y8, Y6
+	VUNPCKHPS      Y4, Y8, Y4
+	VUNPCKLPS      Y2, Y0, Y8
+	VUNPCKHPS      Y2, Y0, Y0
+	VMOVUPS        Y6, (R12)
+	VMOVUPS        Y4, (R12)(AX*1)
+	VMOVUPS        Y8, (R12)(AX*2)
+	VMOVUPS        Y0, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
+	VUNPCKLPS      Y5, Y1, Y0
+	VUNPCKHPS      Y5, Y1, Y1
+	VUNPCKLPS      Y7, Y3, Y2
+	VUNPCKHPS      Y7, Y3, Y3
+	VUNPCKLPS      Y2, Y0, Y4
+	VUNPCKHPS      Y2, Y0, Y0
+	VUNPCKLPS      Y3, Y1, Y2
+	VUNPCKHPS      Y3, Y1, Y1
+	VMOVUPS        Y4, (R12)
+	VMOVUPS        Y0, (R12)(AX*1)
+	VMOVUPS        Y2, (R12)(AX*2)
+	VMOVUPS        Y1, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
+	ADDQ           $0x08, R10
+	CMPQ           R10, SI
+	JL             wide_col
+	ADDQ           $0x08, R8
+	CMPQ           R8, DI
+	JL             wide_row
+	VZEROUPPER
+	RET
+
+narrow:
+	MOVQ dstStride+24(FP), AX
+	SHLQ $0x02, AX
+	LEAQ (AX)(AX*2), CX
+	MOVQ srcStride+56(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ cols+72(FP), SI
+	MOVQ rows+64(FP), DI
+	XORQ R8, R8
+	LEAQ -8(DI), R9
+
+narrow_row:
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
 	XORQ    R10, R10
 	LEAQ    -4(SI), R11
 
-col:
+narrow_col:
 	CMPQ           R10, R11
 	CMOVQGT        R11, R10
 	MOVQ           R8, R12
@@ -14063,12 +14404,13 @@ col:
 	VMOVUPS        Y2, (R12)(AX*1)
 	VMOVUPS        Y4, (R12)(AX*2)
 	VMOVUPS        Y0, (R12)(CX*1)
+	LEAQ           (R12)(AX*4), R12
 	ADDQ           $0x04, R10
 	CMPQ           R10, SI
-	JL             col
+	JL             narrow_col
 	ADDQ           $0x08, R8
 	CMPQ           R8, DI
-	JL             row
+	JL             narrow_row
 	VZEROUPPER
 	RET
 

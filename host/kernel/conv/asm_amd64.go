@@ -29,40 +29,80 @@ func multiply8x1AVX512(p *product)
 //go:noescape
 func multiply2x2AVX512(p *product)
 
+// stack2x2AVX512 computes a stack of 2 products of a multiple of 2 rows.
+//
+//go:noescape
+func stack2x2AVX512(p *product)
+
 // multiply4x2AVX512 computes a product of a multiple of 4 rows, and 17 to 32 columns.
 //
 //go:noescape
 func multiply4x2AVX512(p *product)
+
+// stack4x2AVX512 computes a stack of 2 products of a multiple of 4 rows.
+//
+//go:noescape
+func stack4x2AVX512(p *product)
 
 // multiply6x2AVX512 computes a product of a multiple of 6 rows, and 17 to 32 columns.
 //
 //go:noescape
 func multiply6x2AVX512(p *product)
 
+// stack6x2AVX512 computes a stack of 2 products of a multiple of 6 rows.
+//
+//go:noescape
+func stack6x2AVX512(p *product)
+
 // multiply8x2AVX512 computes a product of a multiple of 8 rows, and 17 to 32 columns.
 //
 //go:noescape
 func multiply8x2AVX512(p *product)
+
+// stack8x2AVX512 computes a stack of 2 products of a multiple of 8 rows.
+//
+//go:noescape
+func stack8x2AVX512(p *product)
 
 // multiply2x3AVX512 computes a product of a multiple of 2 rows, and 33 to 48 columns.
 //
 //go:noescape
 func multiply2x3AVX512(p *product)
 
+// stack2x3AVX512 computes a stack of 3 products of a multiple of 2 rows.
+//
+//go:noescape
+func stack2x3AVX512(p *product)
+
 // multiply4x3AVX512 computes a product of a multiple of 4 rows, and 33 to 48 columns.
 //
 //go:noescape
 func multiply4x3AVX512(p *product)
+
+// stack4x3AVX512 computes a stack of 3 products of a multiple of 4 rows.
+//
+//go:noescape
+func stack4x3AVX512(p *product)
 
 // multiply6x3AVX512 computes a product of a multiple of 6 rows, and 33 to 48 columns.
 //
 //go:noescape
 func multiply6x3AVX512(p *product)
 
+// stack6x3AVX512 computes a stack of 3 products of a multiple of 6 rows.
+//
+//go:noescape
+func stack6x3AVX512(p *product)
+
 // multiply8x3AVX512 computes a product of a multiple of 8 rows, and 33 to 48 columns.
 //
 //go:noescape
 func multiply8x3AVX512(p *product)
+
+// stack8x3AVX512 computes a stack of 3 products of a multiple of 8 rows.
+//
+//go:noescape
+func stack8x3AVX512(p *product)
 
 // multiply2x4AVX512 computes a product of a multiple of 2 rows, and 49 to 64 columns.
 //
@@ -164,15 +204,30 @@ func multiply8x1AVX2(p *product)
 //go:noescape
 func multiply2x2AVX2(p *product)
 
+// stack2x2AVX2 computes a stack of 2 products of a multiple of 2 rows.
+//
+//go:noescape
+func stack2x2AVX2(p *product)
+
 // multiply4x2AVX2 computes a product of a multiple of 4 rows, and 9 to 16 columns.
 //
 //go:noescape
 func multiply4x2AVX2(p *product)
 
+// stack4x2AVX2 computes a stack of 2 products of a multiple of 4 rows.
+//
+//go:noescape
+func stack4x2AVX2(p *product)
+
 // multiply6x2AVX2 computes a product of a multiple of 6 rows, and 9 to 16 columns.
 //
 //go:noescape
 func multiply6x2AVX2(p *product)
+
+// stack6x2AVX2 computes a stack of 2 products of a multiple of 6 rows.
+//
+//go:noescape
+func stack6x2AVX2(p *product)
 
 // spreadInputAVX2 computes Bᵀ d B.
 //

@@ -58,6 +58,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -72,6 +73,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -163,6 +165,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -177,6 +180,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -291,6 +295,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -305,6 +310,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -416,6 +422,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -430,6 +437,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -564,6 +572,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -578,6 +587,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -709,6 +719,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -723,6 +734,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -877,6 +889,7 @@ wholeStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 wholeStream0Done:
@@ -891,6 +904,7 @@ wholeStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 wholeStream1Done:
@@ -1042,6 +1056,7 @@ partialStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 partialStream0Done:
@@ -1056,6 +1071,7 @@ partialStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 partialStream1Done:
@@ -1208,6 +1224,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -1222,6 +1239,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -1328,6 +1346,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -1342,6 +1361,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -1410,6 +1430,152 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack2x2AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack2x2AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(BX), Z2
+	VMOVAPS Z2, Z3
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+0*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+0*stream__size+stream_end+0(R8)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R8), R10
+
+wholeStream0:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+0*stream__size+stream_next+0(R8)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+1*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+1*stream__size+stream_end+0(R8)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R8), R10
+
+wholeStream1:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+1*stream__size+stream_next+0(R8)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R8
+	MOVQ run_b+0(BX), R9
+	SHLQ $0x02, R9
+	MOVQ run_length+0(BX), R10
+	ADDQ 16(SP), R9
+
+wholeTerm:
+	VMOVUPS.Z    (R9), K1, Z4
+	VMOVUPS.Z    (R9)(AX*1), K1, Z5
+	VBROADCASTSS (DI)(R8*4), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (SI)(R8*4), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         CX, R8
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R8
+	CMPB      product_finish+finish_add+0(R8), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z (SI), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R8), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z3, Z4, Z3
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z2, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (SI)
+	VMOVUPS Z3, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    2*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply4x2AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x2AVX512(SB), $32-8
@@ -1473,6 +1639,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -1487,6 +1654,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -1627,6 +1795,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -1641,6 +1810,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -1735,6 +1905,186 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack4x2AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack4x2AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(BX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+0*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+0*stream__size+stream_end+0(R10)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R10), R12
+
+wholeStream0:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+0*stream__size+stream_next+0(R10)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+1*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+1*stream__size+stream_end+0(R10)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R10), R12
+
+wholeStream1:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+1*stream__size+stream_next+0(R10)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R10
+	MOVQ run_b+0(BX), R11
+	SHLQ $0x02, R11
+	MOVQ run_length+0(BX), R12
+	ADDQ 16(SP), R11
+
+wholeTerm:
+	VMOVUPS.Z    (R11), K1, Z8
+	VMOVUPS.Z    (R11)(AX*1), K1, Z9
+	VBROADCASTSS (DI)(R10*4), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VBROADCASTSS (R8)(R10*4), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R9)(R10*4), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VBROADCASTSS (SI)(R10*4), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         CX, R10
+	ADDQ         DX, R11
+	DECQ         R12
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R10
+	CMPB      product_finish+finish_add+0(R10), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS.Z (R8), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS.Z (R9), K1, Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z (SI), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS.Z (SI)(BX*1), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R10), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R10), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z7, Z8, Z7
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z5, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z6, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z7, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    4*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply6x2AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x2AVX512(SB), $32-8
@@ -1806,6 +2156,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -1820,6 +2171,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -1994,6 +2346,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -2008,6 +2361,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -2128,6 +2482,220 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack6x2AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack6x2AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(BX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+0*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+0*stream__size+stream_end+0(R12)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R12), R14
+
+wholeStream0:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+0*stream__size+stream_next+0(R12)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+1*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+1*stream__size+stream_end+0(R12)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R12), R14
+
+wholeStream1:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+1*stream__size+stream_next+0(R12)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R12
+	MOVQ run_b+0(BX), R13
+	SHLQ $0x02, R13
+	MOVQ run_length+0(BX), R14
+	ADDQ 16(SP), R13
+
+wholeTerm:
+	VMOVUPS.Z    (R13), K1, Z12
+	VMOVUPS.Z    (R13)(AX*1), K1, Z13
+	VBROADCASTSS (DI)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z6
+	VBROADCASTSS (R8)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z1
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (R9)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z8
+	VBROADCASTSS (R10)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z3
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS (R11)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z10
+	VBROADCASTSS (SI)(R12*4), Z14
+	VFMADD231PS  Z14, Z12, Z5
+	VFMADD231PS  Z14, Z13, Z11
+	ADDQ         CX, R12
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R12
+	CMPB      product_finish+finish_add+0(R12), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (R8), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z (R9), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS.Z (R10), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS.Z (R11), K1, Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (SI), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R12), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R12), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z6, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z7, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z8, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z9, K1, (R10)(BX*1)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z10, K1, (R11)(BX*1)
+	VMOVUPS Z5, K1, (SI)
+	VMOVUPS Z11, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    6*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply8x2AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply8x2AVX512(SB), $32-8
@@ -2207,6 +2775,7 @@ wholeStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 wholeStream0Done:
@@ -2221,6 +2790,7 @@ wholeStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 wholeStream1Done:
@@ -2429,6 +2999,7 @@ partialStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 partialStream0Done:
@@ -2443,6 +3014,7 @@ partialStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 partialStream1Done:
@@ -2589,6 +3161,254 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack8x2AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack8x2AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), R12
+	LEAQ    (BX)(R12*4), R12
+	MOVQ    6*row__size+row_a+0(SI), R13
+	LEAQ    (BX)(R13*4), R13
+	MOVQ    7*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+0*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+0*stream__size+stream_end+0(R14)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R14), BP
+
+wholeStream0:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+0*stream__size+stream_next+0(R14)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+1*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+1*stream__size+stream_end+0(R14)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R14), BP
+
+wholeStream1:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+1*stream__size+stream_next+0(R14)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R14
+	MOVQ run_b+0(BX), R15
+	SHLQ $0x02, R15
+	MOVQ run_length+0(BX), BP
+	ADDQ 16(SP), R15
+
+wholeTerm:
+	VMOVUPS.Z    (R15), K1, Z16
+	VMOVUPS.Z    (R15)(AX*1), K1, Z17
+	VBROADCASTSS (DI)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS (R8)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (R9)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z10
+	VBROADCASTSS (R10)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z3
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (R11)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z12
+	VBROADCASTSS (R12)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z5
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (R13)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z14
+	VBROADCASTSS (SI)(R14*4), Z18
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         CX, R14
+	ADDQ         DX, R15
+	DECQ         BP
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), R12
+	LEAQ      (BX)(R12*4), R12
+	MOVQ      6*row__size+row_c+0(SI), R13
+	LEAQ      (BX)(R13*4), R13
+	MOVQ      7*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R14
+	CMPB      product_finish+finish_add+0(R14), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS.Z (R8), K1, Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS.Z (R9), K1, Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS.Z (R10), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	VMOVUPS.Z (R11), K1, Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS.Z (R12), K1, Z16
+	VADDPS    Z16, Z5, Z5
+	VMOVUPS.Z (R12)(BX*1), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS.Z (R13), K1, Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS.Z (R13)(BX*1), K1, Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z (SI), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	VMOVUPS.Z (SI)(BX*1), K1, Z16
+	VADDPS    Z16, Z15, Z15
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R14), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R14), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z15, Z16, Z15
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z8, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z9, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z10, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z11, K1, (R10)(BX*1)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z12, K1, (R11)(BX*1)
+	VMOVUPS Z5, K1, (R12)
+	VMOVUPS Z13, K1, (R12)(BX*1)
+	VMOVUPS Z6, K1, (R13)
+	VMOVUPS Z14, K1, (R13)(BX*1)
+	VMOVUPS Z7, K1, (SI)
+	VMOVUPS Z15, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    8*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply2x3AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x3AVX512(SB), $32-8
@@ -2646,6 +3466,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -2660,6 +3481,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -2779,6 +3601,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -2793,6 +3616,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -2872,6 +3696,165 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack2x3AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack2x3AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(BX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(BX), Z4
+	VMOVAPS Z4, Z5
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+0*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+0*stream__size+stream_end+0(R8)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R8), R10
+
+wholeStream0:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+0*stream__size+stream_next+0(R8)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+1*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+1*stream__size+stream_end+0(R8)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R8), R10
+
+wholeStream1:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+1*stream__size+stream_next+0(R8)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R8
+	MOVQ run_b+0(BX), R9
+	SHLQ $0x02, R9
+	MOVQ run_length+0(BX), R10
+	ADDQ 16(SP), R9
+
+wholeTerm:
+	VMOVUPS.Z    (R9), K1, Z6
+	VMOVUPS.Z    (R9)(AX*1), K1, Z7
+	VMOVUPS.Z    (R9)(AX*2), K1, Z8
+	VBROADCASTSS (DI)(R8*4), Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z2
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (SI)(R8*4), Z9
+	VFMADD231PS  Z9, Z6, Z1
+	VFMADD231PS  Z9, Z7, Z3
+	VFMADD231PS  Z9, Z8, Z5
+	ADDQ         CX, R8
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R8
+	CMPB      product_finish+finish_add+0(R8), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z (DI)(BX*2), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z (SI), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z (SI)(BX*1), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS.Z (SI)(BX*2), K1, Z6
+	VADDPS    Z6, Z5, Z5
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R8), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z5, Z6, Z5
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z2, K1, (DI)(BX*1)
+	VMOVUPS Z4, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (SI)
+	VMOVUPS Z3, K1, (SI)(BX*1)
+	VMOVUPS Z5, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    2*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply4x3AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply4x3AVX512(SB), $32-8
@@ -2939,6 +3922,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -2953,6 +3937,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -3118,6 +4103,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -3132,6 +4118,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -3247,6 +4234,211 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack4x3AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack4x3AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(BX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+0*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+0*stream__size+stream_end+0(R10)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R10), R12
+
+wholeStream0:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+0*stream__size+stream_next+0(R10)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+1*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+1*stream__size+stream_end+0(R10)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R10), R12
+
+wholeStream1:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+1*stream__size+stream_next+0(R10)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R10
+	MOVQ run_b+0(BX), R11
+	SHLQ $0x02, R11
+	MOVQ run_length+0(BX), R12
+	ADDQ 16(SP), R11
+
+wholeTerm:
+	VMOVUPS.Z    (R11), K1, Z12
+	VMOVUPS.Z    (R11)(AX*1), K1, Z13
+	VMOVUPS.Z    (R11)(AX*2), K1, Z14
+	VBROADCASTSS (DI)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS (R8)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VBROADCASTSS (R9)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VBROADCASTSS (SI)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         CX, R10
+	ADDQ         DX, R11
+	DECQ         R12
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R10
+	CMPB      product_finish+finish_add+0(R10), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (DI)(BX*2), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS.Z (R8), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z (R8)(BX*2), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS.Z (R9), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (R9)(BX*2), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (SI), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS.Z (SI)(BX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z (SI)(BX*2), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R10), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R10), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(BX*1)
+	VMOVUPS Z8, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z5, K1, (R8)(BX*1)
+	VMOVUPS Z9, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z6, K1, (R9)(BX*1)
+	VMOVUPS Z10, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z7, K1, (SI)(BX*1)
+	VMOVUPS Z11, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    4*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply6x3AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply6x3AVX512(SB), $32-8
@@ -3324,6 +4516,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -3338,6 +4531,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -3549,6 +4743,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -3563,6 +4758,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -3714,6 +4910,257 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack6x3AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack6x3AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(BX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(BX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+0*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+0*stream__size+stream_end+0(R12)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R12), R14
+
+wholeStream0:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+0*stream__size+stream_next+0(R12)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+1*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+1*stream__size+stream_end+0(R12)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R12), R14
+
+wholeStream1:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+1*stream__size+stream_next+0(R12)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R12
+	MOVQ run_b+0(BX), R13
+	SHLQ $0x02, R13
+	MOVQ run_length+0(BX), R14
+	ADDQ 16(SP), R13
+
+wholeTerm:
+	VMOVUPS.Z    (R13), K1, Z18
+	VMOVUPS.Z    (R13)(AX*1), K1, Z19
+	VMOVUPS.Z    (R13)(AX*2), K1, Z20
+	VBROADCASTSS (DI)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z6
+	VFMADD231PS  Z21, Z20, Z12
+	VBROADCASTSS (R8)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z1
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z13
+	VBROADCASTSS (R9)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z2
+	VFMADD231PS  Z21, Z19, Z8
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS (R10)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z3
+	VFMADD231PS  Z21, Z19, Z9
+	VFMADD231PS  Z21, Z20, Z15
+	VBROADCASTSS (R11)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z4
+	VFMADD231PS  Z21, Z19, Z10
+	VFMADD231PS  Z21, Z20, Z16
+	VBROADCASTSS (SI)(R12*4), Z21
+	VFMADD231PS  Z21, Z18, Z5
+	VFMADD231PS  Z21, Z19, Z11
+	VFMADD231PS  Z21, Z20, Z17
+	ADDQ         CX, R12
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R12
+	CMPB      product_finish+finish_add+0(R12), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z18
+	VADDPS    Z18, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z18
+	VADDPS    Z18, Z6, Z6
+	VMOVUPS.Z (DI)(BX*2), K1, Z18
+	VADDPS    Z18, Z12, Z12
+	VMOVUPS.Z (R8), K1, Z18
+	VADDPS    Z18, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z18
+	VADDPS    Z18, Z7, Z7
+	VMOVUPS.Z (R8)(BX*2), K1, Z18
+	VADDPS    Z18, Z13, Z13
+	VMOVUPS.Z (R9), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z18
+	VADDPS    Z18, Z8, Z8
+	VMOVUPS.Z (R9)(BX*2), K1, Z18
+	VADDPS    Z18, Z14, Z14
+	VMOVUPS.Z (R10), K1, Z18
+	VADDPS    Z18, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z18
+	VADDPS    Z18, Z9, Z9
+	VMOVUPS.Z (R10)(BX*2), K1, Z18
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS.Z (R11), K1, Z18
+	VADDPS    Z18, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z18
+	VADDPS    Z18, Z10, Z10
+	VMOVUPS.Z (R11)(BX*2), K1, Z18
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS.Z (SI), K1, Z18
+	VADDPS    Z18, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z18
+	VADDPS    Z18, Z11, Z11
+	VMOVUPS.Z (SI)(BX*2), K1, Z18
+	VADDPS    Z18, Z17, Z17
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R12), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R12), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z17, Z18, Z17
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z6, K1, (DI)(BX*1)
+	VMOVUPS Z12, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z7, K1, (R8)(BX*1)
+	VMOVUPS Z13, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z8, K1, (R9)(BX*1)
+	VMOVUPS Z14, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z9, K1, (R10)(BX*1)
+	VMOVUPS Z15, K1, (R10)(BX*2)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z10, K1, (R11)(BX*1)
+	VMOVUPS Z16, K1, (R11)(BX*2)
+	VMOVUPS Z5, K1, (SI)
+	VMOVUPS Z11, K1, (SI)(BX*1)
+	VMOVUPS Z17, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    6*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply8x3AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply8x3AVX512(SB), $32-8
@@ -3801,6 +5248,7 @@ wholeStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 wholeStream0Done:
@@ -3815,6 +5263,7 @@ wholeStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 wholeStream1Done:
@@ -4072,6 +5521,7 @@ partialStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 partialStream0Done:
@@ -4086,6 +5536,7 @@ partialStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 partialStream1Done:
@@ -4273,6 +5724,303 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack8x3AVX512(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack8x3AVX512(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	VMOVUPS 128(BX), Z16
+	VMOVAPS Z16, Z17
+	VMOVAPS Z16, Z18
+	VMOVAPS Z16, Z19
+	VMOVAPS Z16, Z20
+	VMOVAPS Z16, Z21
+	VMOVAPS Z16, Z22
+	VMOVAPS Z16, Z23
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), R12
+	LEAQ    (BX)(R12*4), R12
+	MOVQ    6*row__size+row_a+0(SI), R13
+	LEAQ    (BX)(R13*4), R13
+	MOVQ    7*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+0*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+0*stream__size+stream_end+0(R14)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R14), BP
+
+wholeStream0:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+0*stream__size+stream_next+0(R14)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+1*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+1*stream__size+stream_end+0(R14)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R14), BP
+
+wholeStream1:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+1*stream__size+stream_next+0(R14)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R14
+	MOVQ run_b+0(BX), R15
+	SHLQ $0x02, R15
+	MOVQ run_length+0(BX), BP
+	ADDQ 16(SP), R15
+
+wholeTerm:
+	VMOVUPS.Z    (R15), K1, Z24
+	VMOVUPS.Z    (R15)(AX*1), K1, Z25
+	VMOVUPS.Z    (R15)(AX*2), K1, Z26
+	VBROADCASTSS (DI)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z8
+	VFMADD231PS  Z27, Z26, Z16
+	VBROADCASTSS (R8)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z1
+	VFMADD231PS  Z27, Z25, Z9
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (R9)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z2
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z18
+	VBROADCASTSS (R10)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z11
+	VFMADD231PS  Z27, Z26, Z19
+	VBROADCASTSS (R11)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z4
+	VFMADD231PS  Z27, Z25, Z12
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (R12)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z5
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z21
+	VBROADCASTSS (R13)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z14
+	VFMADD231PS  Z27, Z26, Z22
+	VBROADCASTSS (SI)(R14*4), Z27
+	VFMADD231PS  Z27, Z24, Z7
+	VFMADD231PS  Z27, Z25, Z15
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         CX, R14
+	ADDQ         DX, R15
+	DECQ         BP
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), R12
+	LEAQ      (BX)(R12*4), R12
+	MOVQ      6*row__size+row_c+0(SI), R13
+	LEAQ      (BX)(R13*4), R13
+	MOVQ      7*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R14
+	CMPB      product_finish+finish_add+0(R14), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z24
+	VADDPS    Z24, Z8, Z8
+	VMOVUPS.Z (DI)(BX*2), K1, Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS.Z (R8), K1, Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS.Z (R8)(BX*2), K1, Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS.Z (R9), K1, Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS.Z (R9)(BX*2), K1, Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS.Z (R10), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z24
+	VADDPS    Z24, Z11, Z11
+	VMOVUPS.Z (R10)(BX*2), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	VMOVUPS.Z (R11), K1, Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS.Z (R11)(BX*2), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS.Z (R12), K1, Z24
+	VADDPS    Z24, Z5, Z5
+	VMOVUPS.Z (R12)(BX*1), K1, Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z (R12)(BX*2), K1, Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS.Z (R13), K1, Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS.Z (R13)(BX*1), K1, Z24
+	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z (R13)(BX*2), K1, Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z (SI), K1, Z24
+	VADDPS    Z24, Z7, Z7
+	VMOVUPS.Z (SI)(BX*1), K1, Z24
+	VADDPS    Z24, Z15, Z15
+	VMOVUPS.Z (SI)(BX*2), K1, Z24
+	VADDPS    Z24, Z23, Z23
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R14), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R14), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z23, Z24, Z23
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z8, K1, (DI)(BX*1)
+	VMOVUPS Z16, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z9, K1, (R8)(BX*1)
+	VMOVUPS Z17, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z10, K1, (R9)(BX*1)
+	VMOVUPS Z18, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z11, K1, (R10)(BX*1)
+	VMOVUPS Z19, K1, (R10)(BX*2)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z12, K1, (R11)(BX*1)
+	VMOVUPS Z20, K1, (R11)(BX*2)
+	VMOVUPS Z5, K1, (R12)
+	VMOVUPS Z13, K1, (R12)(BX*1)
+	VMOVUPS Z21, K1, (R12)(BX*2)
+	VMOVUPS Z6, K1, (R13)
+	VMOVUPS Z14, K1, (R13)(BX*1)
+	VMOVUPS Z22, K1, (R13)(BX*2)
+	VMOVUPS Z7, K1, (SI)
+	VMOVUPS Z15, K1, (SI)(BX*1)
+	VMOVUPS Z23, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    8*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply2x4AVX512(p *product)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·multiply2x4AVX512(SB), $32-8
@@ -4332,6 +6080,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -4346,6 +6095,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -4478,6 +6228,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -4492,6 +6243,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -4653,6 +6405,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -4667,6 +6420,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -4857,6 +6611,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -4871,6 +6626,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -5090,6 +6846,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -5104,6 +6861,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -5352,6 +7110,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -5366,6 +7125,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -8142,7 +9902,7 @@ finished:
 	RET
 
 // func gatherMaxAVX512(w *windows)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·gatherMaxAVX512(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -8166,6 +9926,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VMOVUPS (R8), Z0
@@ -8173,27 +9935,74 @@ wholeWindow:
 	MOVQ    windows_taps+0(AX), R11
 
 wholeSearch:
-	MOVQ      (R11), R12
-	VMOVUPS   (R9)(R12*4), Z2
-	VCMPPS    $0x1e, Z1, Z2, K1
-	VCMPPS    $0x03, Z2, Z2, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z2, Z1, K1, Z1
-	MOVQ      (R11), R12
-	VMOVUPS   (R8)(R12*4), Z2
-	VBLENDMPS Z2, Z0, K1, Z0
-	ADDQ      $0x08, R11
-	CMPQ      R11, DX
-	JB        wholeSearch
-	VMOVUPS   Z0, (DI)
-	ADDQ      (SP), DI
-	ADDQ      CX, R8
-	ADDQ      CX, R9
-	DECQ      R10
-	JNZ       wholeWindow
-	ADDQ      $0x10, BX
-	CMPQ      BX, SI
-	JL        whole
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z2
+	VCMPPS     $0x1e, Z1, Z2, K1
+	VCMPPS     $0x03, Z2, Z2, K2
+	KORW       K2, K1, K1
+	VBLENDMPS  Z2, Z1, K1, Z1
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*4), Z2
+	VBLENDMPS  Z2, Z0, K1, Z0
+	ADDQ       $0x08, R11
+	CMPQ       R11, DX
+	JB         wholeSearch
+	VMOVUPS    Z0, (DI)
+	ADDQ       (SP), DI
+	ADDQ       CX, R8
+	ADDQ       CX, R9
+	DECQ       R10
+	JNZ        wholeWindow
+	JMP        wholeEnd
+
+wholeCommonWindow:
+	VMOVUPS    (R8), Z0
+	VMOVUPS    (R9), Z1
+	MOVQ       windows_taps+0(AX), R11
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	MOVQ       8(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z2
+	VCMPPS     $0x1e, Z1, Z2, K1
+	VCMPPS     $0x03, Z2, Z2, K2
+	KORW       K2, K1, K1
+	VBLENDMPS  Z2, Z1, K1, Z1
+	MOVQ       8(R11), R12
+	VMOVUPS    (R8)(R12*4), Z2
+	VBLENDMPS  Z2, Z0, K1, Z0
+	MOVQ       16(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z2
+	VCMPPS     $0x1e, Z1, Z2, K1
+	VCMPPS     $0x03, Z2, Z2, K2
+	KORW       K2, K1, K1
+	VBLENDMPS  Z2, Z1, K1, Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (R8)(R12*4), Z2
+	VBLENDMPS  Z2, Z0, K1, Z0
+	MOVQ       24(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z2
+	VCMPPS     $0x1e, Z1, Z2, K1
+	VCMPPS     $0x03, Z2, Z2, K2
+	KORW       K2, K1, K1
+	VBLENDMPS  Z2, Z1, K1, Z1
+	MOVQ       24(R11), R11
+	VMOVUPS    (R8)(R11*4), Z1
+	VBLENDMPS  Z1, Z0, K1, Z0
+	VMOVUPS    Z0, (DI)
+	ADDQ       (SP), DI
+	ADDQ       CX, R8
+	ADDQ       CX, R9
+	DECQ       R10
+	JNZ        wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x10, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ  BX, windows_channels+0(AX)
@@ -8210,6 +10019,8 @@ rest:
 	MOVQ  windows_x+0(AX), R8
 	LEAQ  (R8)(BX*4), R8
 	MOVQ  windows_count+0(AX), BX
+	CMPQ  windows_taps+8(AX), $0x04
+	JE    restCommonWindow
 
 restWindow:
 	VMOVUPS.Z (DI), K1, Z0
@@ -8217,31 +10028,77 @@ restWindow:
 	MOVQ      windows_taps+0(AX), R9
 
 restSearch:
-	MOVQ      (R9), R10
-	VMOVUPS.Z (R8)(R10*4), K1, Z2
-	VCMPPS    $0x1e, Z1, Z2, K2
-	VCMPPS    $0x03, Z2, Z2, K3
-	KORW      K3, K2, K2
-	VBLENDMPS Z2, Z1, K2, Z1
-	MOVQ      (R9), R10
-	VMOVUPS.Z (DI)(R10*4), K1, Z2
-	VBLENDMPS Z2, Z0, K2, Z0
-	ADDQ      $0x08, R9
-	CMPQ      R9, DX
-	JB        restSearch
-	VMOVUPS   Z0, K1, (SI)
-	ADDQ      (SP), SI
-	ADDQ      CX, DI
-	ADDQ      CX, R8
-	DECQ      BX
-	JNZ       restWindow
+	MOVQ       (R9), R10
+	PREFETCHT0 8192(R8)(R10*4)
+	VMOVUPS.Z  (R8)(R10*4), K1, Z2
+	VCMPPS     $0x1e, Z1, Z2, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	KORW       K3, K2, K2
+	VBLENDMPS  Z2, Z1, K2, Z1
+	MOVQ       (R9), R10
+	VMOVUPS.Z  (DI)(R10*4), K1, Z2
+	VBLENDMPS  Z2, Z0, K2, Z0
+	ADDQ       $0x08, R9
+	CMPQ       R9, DX
+	JB         restSearch
+	VMOVUPS    Z0, K1, (SI)
+	ADDQ       (SP), SI
+	ADDQ       CX, DI
+	ADDQ       CX, R8
+	DECQ       BX
+	JNZ        restWindow
+	JMP        restEnd
 
+restCommonWindow:
+	VMOVUPS.Z  (DI), K1, Z0
+	VMOVUPS.Z  (R8), K1, Z1
+	MOVQ       windows_taps+0(AX), DX
+	MOVQ       (DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	MOVQ       8(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMOVUPS.Z  (R8)(R9*4), K1, Z2
+	VCMPPS     $0x1e, Z1, Z2, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	KORW       K3, K2, K2
+	VBLENDMPS  Z2, Z1, K2, Z1
+	MOVQ       8(DX), R9
+	VMOVUPS.Z  (DI)(R9*4), K1, Z2
+	VBLENDMPS  Z2, Z0, K2, Z0
+	MOVQ       16(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMOVUPS.Z  (R8)(R9*4), K1, Z2
+	VCMPPS     $0x1e, Z1, Z2, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	KORW       K3, K2, K2
+	VBLENDMPS  Z2, Z1, K2, Z1
+	MOVQ       16(DX), R9
+	VMOVUPS.Z  (DI)(R9*4), K1, Z2
+	VBLENDMPS  Z2, Z0, K2, Z0
+	MOVQ       24(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMOVUPS.Z  (R8)(R9*4), K1, Z2
+	VCMPPS     $0x1e, Z1, Z2, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	KORW       K3, K2, K2
+	VBLENDMPS  Z2, Z1, K2, Z1
+	MOVQ       24(DX), DX
+	VMOVUPS.Z  (DI)(DX*4), K1, Z1
+	VBLENDMPS  Z1, Z0, K2, Z0
+	VMOVUPS    Z0, K1, (SI)
+	ADDQ       (SP), SI
+	ADDQ       CX, DI
+	ADDQ       CX, R8
+	DECQ       BX
+	JNZ        restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func scatterMaxAVX512(w *windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·scatterMaxAVX512(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -8265,6 +10122,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VXORPS  Z0, Z0, Z0
@@ -8273,6 +10132,7 @@ wholeWindow:
 
 wholeSearch:
 	MOVQ         (R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
 	VMOVUPS      (R9)(R12*4), Z2
 	VCMPPS       $0x1e, Z1, Z2, K1
 	VCMPPS       $0x03, Z2, Z2, K2
@@ -8284,31 +10144,150 @@ wholeSearch:
 	CMPQ         R11, DX
 	JB           wholeSearch
 	VMOVUPS      (DI), Z1
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeOverwrite
 	MOVQ         windows_taps+0(AX), R11
 
-wholeScatter:
+wholeAdd:
 	VBROADCASTSS (R11), Z2
 	VPCMPEQD     Z0, Z2, K1
 	VMOVAPS.Z    Z1, K1, Z2
 	MOVQ         (R11), R12
-	CMPB         windows_add+0(AX), $0x00
-	JE           wholeStore
 	VMOVUPS      (R8)(R12*4), Z3
 	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (R8)(R12*4)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DX
+	JB           wholeAdd
+	JMP          wholeScattered
+
+wholeOverwrite:
+	MOVQ windows_taps+0(AX), R11
 
 wholeStore:
-	VMOVUPS Z2, (R8)(R12*4)
-	ADDQ    $0x08, R11
-	CMPQ    R11, DX
-	JB      wholeScatter
-	ADDQ    (SP), DI
-	ADDQ    CX, R8
-	ADDQ    CX, R9
-	DECQ    R10
-	JNZ     wholeWindow
-	ADDQ    $0x10, BX
-	CMPQ    BX, SI
-	JL      whole
+	VBROADCASTSS (R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Z2, (R8)(R12*4)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DX
+	JB           wholeStore
+
+wholeScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeWindow
+	JMP  wholeEnd
+
+wholeCommonWindow:
+	VXORPS       Z0, Z0, Z0
+	VMOVUPS      (R9), Z1
+	MOVQ         windows_taps+0(AX), R11
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VCMPPS       $0x03, Z2, Z2, K2
+	KORW         K2, K1, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VBROADCASTSS 8(R11), Z2
+	VBLENDMPS    Z2, Z0, K1, Z0
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VCMPPS       $0x03, Z2, Z2, K2
+	KORW         K2, K1, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VBROADCASTSS 16(R11), Z2
+	VBLENDMPS    Z2, Z0, K1, Z0
+	MOVQ         24(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VCMPPS       $0x03, Z2, Z2, K2
+	KORW         K2, K1, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VBROADCASTSS 24(R11), Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VMOVUPS      (DI), Z1
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeCommonOverwrite
+	MOVQ         windows_taps+0(AX), R11
+	VBROADCASTSS (R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*4), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 8(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*4), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 16(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*4), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 24(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z0
+	MOVQ         24(R11), R11
+	VMOVUPS      (R8)(R11*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (R8)(R11*4)
+	JMP          wholeCommonScattered
+
+wholeCommonOverwrite:
+	MOVQ         windows_taps+0(AX), R11
+	VBROADCASTSS (R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 8(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 16(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z2
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Z2, (R8)(R12*4)
+	VBROADCASTSS 24(R11), Z2
+	VPCMPEQD     Z0, Z2, K1
+	VMOVAPS.Z    Z1, K1, Z0
+	MOVQ         24(R11), R11
+	PREFETCHT0   8192(R8)(R11*4)
+	VMOVUPS      Z0, (R8)(R11*4)
+
+wholeCommonScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x10, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ  BX, windows_channels+0(AX)
@@ -8325,6 +10304,8 @@ rest:
 	MOVQ  windows_x+0(AX), R8
 	LEAQ  (R8)(BX*4), R8
 	MOVQ  windows_count+0(AX), BX
+	CMPQ  windows_taps+8(AX), $0x04
+	JE    restCommonWindow
 
 restWindow:
 	VXORPS    Z0, Z0, Z0
@@ -8333,6 +10314,7 @@ restWindow:
 
 restSearch:
 	MOVQ         (R9), R10
+	PREFETCHT0   8192(R8)(R10*4)
 	VMOVUPS.Z    (R8)(R10*4), K1, Z2
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VCMPPS       $0x03, Z2, Z2, K3
@@ -8344,35 +10326,153 @@ restSearch:
 	CMPQ         R9, DX
 	JB           restSearch
 	VMOVUPS.Z    (SI), K1, Z1
+	CMPB         windows_add+0(AX), $0x00
+	JE           restOverwrite
 	MOVQ         windows_taps+0(AX), R9
 
-restScatter:
+restAdd:
 	VBROADCASTSS (R9), Z2
 	VPCMPEQD     Z0, Z2, K2
 	VMOVAPS.Z    Z1, K2, Z2
 	MOVQ         (R9), R10
-	CMPB         windows_add+0(AX), $0x00
-	JE           restStore
 	VMOVUPS.Z    (DI)(R10*4), K1, Z3
 	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, K1, (DI)(R10*4)
+	ADDQ         $0x08, R9
+	CMPQ         R9, DX
+	JB           restAdd
+	JMP          restScattered
+
+restOverwrite:
+	MOVQ windows_taps+0(AX), R9
 
 restStore:
-	VMOVUPS Z2, K1, (DI)(R10*4)
-	ADDQ    $0x08, R9
-	CMPQ    R9, DX
-	JB      restScatter
-	ADDQ    (SP), SI
-	ADDQ    CX, DI
-	ADDQ    CX, R8
-	DECQ    BX
-	JNZ     restWindow
+	VBROADCASTSS (R9), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         (R9), R10
+	PREFETCHT0   8192(DI)(R10*4)
+	VMOVUPS      Z2, K1, (DI)(R10*4)
+	ADDQ         $0x08, R9
+	CMPQ         R9, DX
+	JB           restStore
 
+restScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restWindow
+	JMP  restEnd
+
+restCommonWindow:
+	VXORPS       Z0, Z0, Z0
+	VMOVUPS.Z    (R8), K1, Z1
+	MOVQ         windows_taps+0(AX), DX
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMOVUPS.Z    (R8)(R9*4), K1, Z2
+	VCMPPS       $0x1e, Z1, Z2, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	KORW         K3, K2, K2
+	VBLENDMPS    Z2, Z1, K2, Z1
+	VBROADCASTSS 8(DX), Z2
+	VBLENDMPS    Z2, Z0, K2, Z0
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMOVUPS.Z    (R8)(R9*4), K1, Z2
+	VCMPPS       $0x1e, Z1, Z2, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	KORW         K3, K2, K2
+	VBLENDMPS    Z2, Z1, K2, Z1
+	VBROADCASTSS 16(DX), Z2
+	VBLENDMPS    Z2, Z0, K2, Z0
+	MOVQ         24(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMOVUPS.Z    (R8)(R9*4), K1, Z2
+	VCMPPS       $0x1e, Z1, Z2, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	KORW         K3, K2, K2
+	VBLENDMPS    Z2, Z1, K2, Z1
+	VBROADCASTSS 24(DX), Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VMOVUPS.Z    (SI), K1, Z1
+	CMPB         windows_add+0(AX), $0x00
+	JE           restCommonOverwrite
+	MOVQ         windows_taps+0(AX), DX
+	VBROADCASTSS (DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         (DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 8(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         8(DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 16(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         16(DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 24(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z0
+	MOVQ         24(DX), DX
+	VMOVUPS.Z    (DI)(DX*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(DX*4)
+	JMP          restCommonScattered
+
+restCommonOverwrite:
+	MOVQ         windows_taps+0(AX), DX
+	VBROADCASTSS (DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 8(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 16(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z2
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS      Z2, K1, (DI)(R9*4)
+	VBROADCASTSS 24(DX), Z2
+	VPCMPEQD     Z0, Z2, K2
+	VMOVAPS.Z    Z1, K2, Z0
+	MOVQ         24(DX), DX
+	PREFETCHT0   8192(DI)(DX*4)
+	VMOVUPS      Z0, K1, (DI)(DX*4)
+
+restCommonScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func gatherMeanAVX512(w *windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gatherMeanAVX512(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -8396,6 +10496,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VXORPS Z0, Z0, Z0
@@ -8403,6 +10505,7 @@ wholeWindow:
 
 wholeGather:
 	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
 	VMOVUPS      (R8)(R12*4), Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R11
@@ -8416,9 +10519,40 @@ wholeGather:
 	ADDQ         CX, R9
 	DECQ         R10
 	JNZ          wholeWindow
-	ADDQ         $0x10, BX
-	CMPQ         BX, SI
-	JL           whole
+	JMP          wholeEnd
+
+wholeCommonWindow:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         windows_taps+0(AX), R11
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         24(R11), R11
+	PREFETCHT0   8192(R8)(R11*4)
+	VMOVUPS      (R8)(R11*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS windows_weight+0(AX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         (SP), DI
+	ADDQ         CX, R8
+	ADDQ         CX, R9
+	DECQ         R10
+	JNZ          wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x10, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ  BX, windows_channels+0(AX)
@@ -8435,6 +10569,8 @@ rest:
 	MOVQ  windows_x+0(AX), R8
 	LEAQ  (R8)(BX*4), R8
 	MOVQ  windows_count+0(AX), BX
+	CMPQ  windows_taps+8(AX), $0x04
+	JE    restCommonWindow
 
 restWindow:
 	VXORPS Z0, Z0, Z0
@@ -8442,6 +10578,7 @@ restWindow:
 
 restGather:
 	MOVQ         (R9), R10
+	PREFETCHT0   8192(DI)(R10*4)
 	VMOVUPS.Z    (DI)(R10*4), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R9
@@ -8455,13 +10592,43 @@ restGather:
 	ADDQ         CX, R8
 	DECQ         BX
 	JNZ          restWindow
+	JMP          restEnd
 
+restCommonWindow:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         windows_taps+0(AX), DX
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS.Z    (DI)(R9*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS.Z    (DI)(R9*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMOVUPS.Z    (DI)(R9*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         24(DX), DX
+	PREFETCHT0   8192(DI)(DX*4)
+	VMOVUPS.Z    (DI)(DX*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS windows_weight+0(AX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         (SP), SI
+	ADDQ         CX, DI
+	ADDQ         CX, R8
+	DECQ         BX
+	JNZ          restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func scatterMeanAVX512(w *windows)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·scatterMeanAVX512(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -8485,34 +10652,107 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VMOVUPS      (DI), Z0
 	VBROADCASTSS windows_weight+0(AX), Z1
 	VMULPS       Z1, Z0, Z0
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeOverwrite
 	MOVQ         windows_taps+0(AX), R11
 
-wholeScatter:
+wholeAdd:
 	VMOVAPS Z0, Z1
 	MOVQ    (R11), R12
-	CMPB    windows_add+0(AX), $0x00
-	JE      wholeStore
 	VMOVUPS (R8)(R12*4), Z2
 	VADDPS  Z2, Z1, Z1
-
-wholeStore:
 	VMOVUPS Z1, (R8)(R12*4)
 	ADDQ    $0x08, R11
 	CMPQ    R11, DX
-	JB      wholeScatter
-	ADDQ    (SP), DI
-	ADDQ    CX, R8
-	ADDQ    CX, R9
-	DECQ    R10
-	JNZ     wholeWindow
-	ADDQ    $0x10, BX
-	CMPQ    BX, SI
-	JL      whole
+	JB      wholeAdd
+	JMP     wholeScattered
+
+wholeOverwrite:
+	MOVQ windows_taps+0(AX), R11
+
+wholeStore:
+	VMOVAPS    Z0, Z1
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Z1, (R8)(R12*4)
+	ADDQ       $0x08, R11
+	CMPQ       R11, DX
+	JB         wholeStore
+
+wholeScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeWindow
+	JMP  wholeEnd
+
+wholeCommonWindow:
+	VMOVUPS      (DI), Z0
+	VBROADCASTSS windows_weight+0(AX), Z1
+	VMULPS       Z1, Z0, Z0
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeCommonOverwrite
+	MOVQ         windows_taps+0(AX), R11
+	VMOVAPS      Z0, Z1
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*4), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (R8)(R12*4)
+	VMOVAPS      Z0, Z1
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*4), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (R8)(R12*4)
+	VMOVAPS      Z0, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*4), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (R8)(R12*4)
+	VMOVAPS      Z0, Z0
+	MOVQ         24(R11), R11
+	VMOVUPS      (R8)(R11*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (R8)(R11*4)
+	JMP          wholeCommonScattered
+
+wholeCommonOverwrite:
+	MOVQ       windows_taps+0(AX), R11
+	VMOVAPS    Z0, Z1
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Z1, (R8)(R12*4)
+	VMOVAPS    Z0, Z1
+	MOVQ       8(R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Z1, (R8)(R12*4)
+	VMOVAPS    Z0, Z1
+	MOVQ       16(R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Z1, (R8)(R12*4)
+	VMOVAPS    Z0, Z0
+	MOVQ       24(R11), R11
+	PREFETCHT0 8192(R8)(R11*4)
+	VMOVUPS    Z0, (R8)(R11*4)
+
+wholeCommonScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x10, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ  BX, windows_channels+0(AX)
@@ -8529,32 +10769,104 @@ rest:
 	MOVQ  windows_x+0(AX), R8
 	LEAQ  (R8)(BX*4), R8
 	MOVQ  windows_count+0(AX), BX
+	CMPQ  windows_taps+8(AX), $0x04
+	JE    restCommonWindow
 
 restWindow:
 	VMOVUPS.Z    (SI), K1, Z0
 	VBROADCASTSS windows_weight+0(AX), Z1
 	VMULPS       Z1, Z0, Z0
+	CMPB         windows_add+0(AX), $0x00
+	JE           restOverwrite
 	MOVQ         windows_taps+0(AX), R9
 
-restScatter:
+restAdd:
 	VMOVAPS   Z0, Z1
 	MOVQ      (R9), R10
-	CMPB      windows_add+0(AX), $0x00
-	JE        restStore
 	VMOVUPS.Z (DI)(R10*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
+	VMOVUPS   Z1, K1, (DI)(R10*4)
+	ADDQ      $0x08, R9
+	CMPQ      R9, DX
+	JB        restAdd
+	JMP       restScattered
+
+restOverwrite:
+	MOVQ windows_taps+0(AX), R9
 
 restStore:
-	VMOVUPS Z1, K1, (DI)(R10*4)
-	ADDQ    $0x08, R9
-	CMPQ    R9, DX
-	JB      restScatter
-	ADDQ    (SP), SI
-	ADDQ    CX, DI
-	ADDQ    CX, R8
-	DECQ    BX
-	JNZ     restWindow
+	VMOVAPS    Z0, Z1
+	MOVQ       (R9), R10
+	PREFETCHT0 8192(DI)(R10*4)
+	VMOVUPS    Z1, K1, (DI)(R10*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, DX
+	JB         restStore
 
+restScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restWindow
+	JMP  restEnd
+
+restCommonWindow:
+	VMOVUPS.Z    (SI), K1, Z0
+	VBROADCASTSS windows_weight+0(AX), Z1
+	VMULPS       Z1, Z0, Z0
+	CMPB         windows_add+0(AX), $0x00
+	JE           restCommonOverwrite
+	MOVQ         windows_taps+0(AX), DX
+	VMOVAPS      Z0, Z1
+	MOVQ         (DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, K1, (DI)(R9*4)
+	VMOVAPS      Z0, Z1
+	MOVQ         8(DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, K1, (DI)(R9*4)
+	VMOVAPS      Z0, Z1
+	MOVQ         16(DX), R9
+	VMOVUPS.Z    (DI)(R9*4), K1, Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, K1, (DI)(R9*4)
+	VMOVAPS      Z0, Z0
+	MOVQ         24(DX), DX
+	VMOVUPS.Z    (DI)(DX*4), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(DX*4)
+	JMP          restCommonScattered
+
+restCommonOverwrite:
+	MOVQ       windows_taps+0(AX), DX
+	VMOVAPS    Z0, Z1
+	MOVQ       (DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMOVUPS    Z1, K1, (DI)(R9*4)
+	VMOVAPS    Z0, Z1
+	MOVQ       8(DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMOVUPS    Z1, K1, (DI)(R9*4)
+	VMOVAPS    Z0, Z1
+	MOVQ       16(DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMOVUPS    Z1, K1, (DI)(R9*4)
+	VMOVAPS    Z0, Z0
+	MOVQ       24(DX), DX
+	PREFETCHT0 8192(DI)(DX*4)
+	VMOVUPS    Z0, K1, (DI)(DX*4)
+
+restCommonScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
@@ -8795,6 +11107,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -8809,6 +11122,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -8902,6 +11216,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -8916,6 +11231,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -9050,6 +11366,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -9064,6 +11381,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -9179,6 +11497,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -9193,6 +11512,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -9331,6 +11651,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -9345,6 +11666,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -9482,6 +11804,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -9496,6 +11819,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -9656,6 +11980,7 @@ wholeStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 wholeStream0Done:
@@ -9670,6 +11995,7 @@ wholeStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 wholeStream1Done:
@@ -9829,6 +12155,7 @@ partialStream0:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
 
 partialStream0Done:
@@ -9843,6 +12170,7 @@ partialStream1:
 	ADDQ       $0x40, R14
 	DECQ       R15
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
 	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
 
 partialStream1Done:
@@ -10003,6 +12331,7 @@ wholeStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 wholeStream0Done:
@@ -10017,6 +12346,7 @@ wholeStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 wholeStream1Done:
@@ -10123,6 +12453,7 @@ partialStream0:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
 
 partialStream0Done:
@@ -10137,6 +12468,7 @@ partialStream1:
 	ADDQ       $0x40, R8
 	DECQ       R9
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
 	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
 
 partialStream1Done:
@@ -10205,6 +12537,152 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack2x2AVX2(p *product)
+// Requires: AVX, FMA3, MMX+
+TEXT ·stack2x2AVX2(SB), $32-8
+	MOVQ    p+0(FP), AX
+	MOVQ    product_aStep+0(AX), CX
+	MOVQ    product_bStep+0(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    product_rows+0(AX), BX
+	MOVQ    BX, (SP)
+	XORQ    BX, BX
+	LEAQ    1*row__size+0(BX), BX
+	IMULQ   product_rows+8(AX), BX
+	ADDQ    product_rows+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    product_b+0(AX), BX
+	MOVQ    BX, 16(SP)
+	XORQ    BX, BX
+	LEAQ    1*run__size+0(BX), BX
+	IMULQ   product_runs+8(AX), BX
+	ADDQ    product_runs+0(AX), BX
+	MOVQ    BX, 24(SP)
+	MOVQ    product_width+0(AX), BX
+	LEAQ    ramp<>+0(SB), SI
+	NEGQ    BX
+	VMOVUPS 32(SI)(BX*4), Y0
+	MOVQ    product_bGap+0(AX), AX
+	SHLQ    $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Y1
+	VMOVAPS Y1, Y2
+	VMOVUPS 32(BX), Y3
+	VMOVAPS Y3, Y4
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+0*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+0*stream__size+stream_end+0(R8)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R8), R10
+
+wholeStream0:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+0*stream__size+stream_next+0(R8)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+1*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+1*stream__size+stream_end+0(R8)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R8), R10
+
+wholeStream1:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+1*stream__size+stream_next+0(R8)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R8
+	MOVQ run_b+0(BX), R9
+	SHLQ $0x02, R9
+	MOVQ run_length+0(BX), R10
+	ADDQ 16(SP), R9
+
+wholeTerm:
+	VMASKMOVPS   (R9), Y0, Y5
+	VMASKMOVPS   (R9)(AX*1), Y0, Y6
+	VBROADCASTSS (DI)(R8*4), Y7
+	VFMADD231PS  Y7, Y5, Y1
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (SI)(R8*4), Y7
+	VFMADD231PS  Y7, Y5, Y2
+	VFMADD231PS  Y7, Y6, Y4
+	ADDQ         CX, R8
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ       p+0(FP), BX
+	MOVQ       product_c+0(BX), BX
+	MOVQ       (SP), SI
+	MOVQ       0*row__size+row_c+0(SI), DI
+	LEAQ       (BX)(DI*4), DI
+	MOVQ       1*row__size+row_c+0(SI), SI
+	LEAQ       (BX)(SI*4), SI
+	MOVQ       p+0(FP), BX
+	MOVQ       product_cGap+0(BX), BX
+	SHLQ       $0x02, BX
+	MOVQ       p+0(FP), R8
+	CMPB       product_finish+finish_add+0(R8), $0x00
+	JE         wholeFloor
+	VMASKMOVPS (DI), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VMASKMOVPS (DI)(BX*1), Y0, Y5
+	VADDPS     Y5, Y3, Y3
+	VMASKMOVPS (SI), Y0, Y5
+	VADDPS     Y5, Y2, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VADDPS     Y5, Y4, Y4
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R8), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R8), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y4, Y5, Y4
+
+wholeStore:
+	VMASKMOVPS Y1, Y0, (DI)
+	VMASKMOVPS Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS Y2, Y0, (SI)
+	VMASKMOVPS Y4, Y0, (SI)(BX*1)
+	MOVQ       (SP), BX
+	LEAQ       2*row__size+0(BX), BX
+	MOVQ       BX, (SP)
+	CMPQ       BX, 8(SP)
+	JB         wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply4x2AVX2(p *product)
 // Requires: AVX, FMA3, MMX+
 TEXT ·multiply4x2AVX2(SB), $32-8
@@ -10268,6 +12746,7 @@ wholeStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 wholeStream0Done:
@@ -10282,6 +12761,7 @@ wholeStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 wholeStream1Done:
@@ -10422,6 +12902,7 @@ partialStream0:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
 
 partialStream0Done:
@@ -10436,6 +12917,7 @@ partialStream1:
 	ADDQ       $0x40, R10
 	DECQ       R11
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
 	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
 
 partialStream1Done:
@@ -10530,6 +13012,186 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func stack4x2AVX2(p *product)
+// Requires: AVX, FMA3, MMX+
+TEXT ·stack4x2AVX2(SB), $32-8
+	MOVQ    p+0(FP), AX
+	MOVQ    product_aStep+0(AX), CX
+	MOVQ    product_bStep+0(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    product_rows+0(AX), BX
+	MOVQ    BX, (SP)
+	XORQ    BX, BX
+	LEAQ    1*row__size+0(BX), BX
+	IMULQ   product_rows+8(AX), BX
+	ADDQ    product_rows+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    product_b+0(AX), BX
+	MOVQ    BX, 16(SP)
+	XORQ    BX, BX
+	LEAQ    1*run__size+0(BX), BX
+	IMULQ   product_runs+8(AX), BX
+	ADDQ    product_runs+0(AX), BX
+	MOVQ    BX, 24(SP)
+	MOVQ    product_width+0(AX), BX
+	LEAQ    ramp<>+0(SB), SI
+	NEGQ    BX
+	VMOVUPS 32(SI)(BX*4), Y0
+	MOVQ    product_bGap+0(AX), AX
+	SHLQ    $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Y1
+	VMOVAPS Y1, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVUPS 32(BX), Y5
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+0*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+0*stream__size+stream_end+0(R10)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R10), R12
+
+wholeStream0:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+0*stream__size+stream_next+0(R10)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+1*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+1*stream__size+stream_end+0(R10)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R10), R12
+
+wholeStream1:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+1*stream__size+stream_next+0(R10)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R10
+	MOVQ run_b+0(BX), R11
+	SHLQ $0x02, R11
+	MOVQ run_length+0(BX), R12
+	ADDQ 16(SP), R11
+
+wholeTerm:
+	VMASKMOVPS   (R11), Y0, Y9
+	VMASKMOVPS   (R11)(AX*1), Y0, Y10
+	VBROADCASTSS (DI)(R10*4), Y11
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS (R8)(R10*4), Y11
+	VFMADD231PS  Y11, Y9, Y2
+	VFMADD231PS  Y11, Y10, Y6
+	VBROADCASTSS (R9)(R10*4), Y11
+	VFMADD231PS  Y11, Y9, Y3
+	VFMADD231PS  Y11, Y10, Y7
+	VBROADCASTSS (SI)(R10*4), Y11
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y11, Y10, Y8
+	ADDQ         CX, R10
+	ADDQ         DX, R11
+	DECQ         R12
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ       p+0(FP), BX
+	MOVQ       product_c+0(BX), BX
+	MOVQ       (SP), SI
+	MOVQ       0*row__size+row_c+0(SI), DI
+	LEAQ       (BX)(DI*4), DI
+	MOVQ       1*row__size+row_c+0(SI), R8
+	LEAQ       (BX)(R8*4), R8
+	MOVQ       2*row__size+row_c+0(SI), R9
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       3*row__size+row_c+0(SI), SI
+	LEAQ       (BX)(SI*4), SI
+	MOVQ       p+0(FP), BX
+	MOVQ       product_cGap+0(BX), BX
+	SHLQ       $0x02, BX
+	MOVQ       p+0(FP), R10
+	CMPB       product_finish+finish_add+0(R10), $0x00
+	JE         wholeFloor
+	VMASKMOVPS (DI), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VMASKMOVPS (DI)(BX*1), Y0, Y9
+	VADDPS     Y9, Y5, Y5
+	VMASKMOVPS (R8), Y0, Y9
+	VADDPS     Y9, Y2, Y2
+	VMASKMOVPS (R8)(BX*1), Y0, Y9
+	VADDPS     Y9, Y6, Y6
+	VMASKMOVPS (R9), Y0, Y9
+	VADDPS     Y9, Y3, Y3
+	VMASKMOVPS (R9)(BX*1), Y0, Y9
+	VADDPS     Y9, Y7, Y7
+	VMASKMOVPS (SI), Y0, Y9
+	VADDPS     Y9, Y4, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y9
+	VADDPS     Y9, Y8, Y8
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R10), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R10), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y8, Y9, Y8
+
+wholeStore:
+	VMASKMOVPS Y1, Y0, (DI)
+	VMASKMOVPS Y5, Y0, (DI)(BX*1)
+	VMASKMOVPS Y2, Y0, (R8)
+	VMASKMOVPS Y6, Y0, (R8)(BX*1)
+	VMASKMOVPS Y3, Y0, (R9)
+	VMASKMOVPS Y7, Y0, (R9)(BX*1)
+	VMASKMOVPS Y4, Y0, (SI)
+	VMASKMOVPS Y8, Y0, (SI)(BX*1)
+	MOVQ       (SP), BX
+	LEAQ       4*row__size+0(BX), BX
+	MOVQ       BX, (SP)
+	CMPQ       BX, 8(SP)
+	JB         wholeRows
+	VZEROUPPER
+	RET
+
 // func multiply6x2AVX2(p *product)
 // Requires: AVX, FMA3, MMX+
 TEXT ·multiply6x2AVX2(SB), $32-8
@@ -10601,6 +13263,7 @@ wholeStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 wholeStream0Done:
@@ -10615,6 +13278,7 @@ wholeStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 wholeStream1Done:
@@ -10789,6 +13453,7 @@ partialStream0:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
 
 partialStream0Done:
@@ -10803,6 +13468,7 @@ partialStream1:
 	ADDQ       $0x40, R12
 	DECQ       R13
 	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
 	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
 
 partialStream1Done:
@@ -10920,6 +13586,220 @@ partialStore:
 	MOVQ       AX, (SP)
 	CMPQ       AX, 8(SP)
 	JB         partialRows
+	VZEROUPPER
+	RET
+
+// func stack6x2AVX2(p *product)
+// Requires: AVX, FMA3, MMX+
+TEXT ·stack6x2AVX2(SB), $32-8
+	MOVQ    p+0(FP), AX
+	MOVQ    product_aStep+0(AX), CX
+	MOVQ    product_bStep+0(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    product_rows+0(AX), BX
+	MOVQ    BX, (SP)
+	XORQ    BX, BX
+	LEAQ    1*row__size+0(BX), BX
+	IMULQ   product_rows+8(AX), BX
+	ADDQ    product_rows+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    product_b+0(AX), BX
+	MOVQ    BX, 16(SP)
+	XORQ    BX, BX
+	LEAQ    1*run__size+0(BX), BX
+	IMULQ   product_runs+8(AX), BX
+	ADDQ    product_runs+0(AX), BX
+	MOVQ    BX, 24(SP)
+	MOVQ    product_width+0(AX), BX
+	LEAQ    ramp<>+0(SB), SI
+	NEGQ    BX
+	VMOVUPS 32(SI)(BX*4), Y0
+	MOVQ    product_bGap+0(AX), AX
+	SHLQ    $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Y1
+	VMOVAPS Y1, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	VMOVUPS 32(BX), Y7
+	VMOVAPS Y7, Y8
+	VMOVAPS Y7, Y9
+	VMOVAPS Y7, Y10
+	VMOVAPS Y7, Y11
+	VMOVAPS Y7, Y12
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+0*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+0*stream__size+stream_end+0(R12)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R12), R14
+
+wholeStream0:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+0*stream__size+stream_next+0(R12)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+1*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+1*stream__size+stream_end+0(R12)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R12), R14
+
+wholeStream1:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+1*stream__size+stream_next+0(R12)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R12
+	MOVQ run_b+0(BX), R13
+	SHLQ $0x02, R13
+	MOVQ run_length+0(BX), R14
+	ADDQ 16(SP), R13
+
+wholeTerm:
+	VMASKMOVPS   (R13), Y0, Y13
+	VMASKMOVPS   (R13)(AX*1), Y0, Y14
+	VBROADCASTSS (DI)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y7
+	VBROADCASTSS (R8)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y2
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (R9)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y3
+	VFMADD231PS  Y15, Y14, Y9
+	VBROADCASTSS (R10)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y10
+	VBROADCASTSS (R11)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y11
+	VBROADCASTSS (SI)(R12*4), Y15
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y12
+	ADDQ         CX, R12
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          wholeTerm
+	LEAQ         1*run__size+0(BX), BX
+	CMPQ         BX, 24(SP)
+	JB           wholeRun
+
+wholeFinish:
+	MOVQ       p+0(FP), BX
+	MOVQ       product_c+0(BX), BX
+	MOVQ       (SP), SI
+	MOVQ       0*row__size+row_c+0(SI), DI
+	LEAQ       (BX)(DI*4), DI
+	MOVQ       1*row__size+row_c+0(SI), R8
+	LEAQ       (BX)(R8*4), R8
+	MOVQ       2*row__size+row_c+0(SI), R9
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       3*row__size+row_c+0(SI), R10
+	LEAQ       (BX)(R10*4), R10
+	MOVQ       4*row__size+row_c+0(SI), R11
+	LEAQ       (BX)(R11*4), R11
+	MOVQ       5*row__size+row_c+0(SI), SI
+	LEAQ       (BX)(SI*4), SI
+	MOVQ       p+0(FP), BX
+	MOVQ       product_cGap+0(BX), BX
+	SHLQ       $0x02, BX
+	MOVQ       p+0(FP), R12
+	CMPB       product_finish+finish_add+0(R12), $0x00
+	JE         wholeFloor
+	VMASKMOVPS (DI), Y0, Y13
+	VADDPS     Y13, Y1, Y1
+	VMASKMOVPS (DI)(BX*1), Y0, Y13
+	VADDPS     Y13, Y7, Y7
+	VMASKMOVPS (R8), Y0, Y13
+	VADDPS     Y13, Y2, Y2
+	VMASKMOVPS (R8)(BX*1), Y0, Y13
+	VADDPS     Y13, Y8, Y8
+	VMASKMOVPS (R9), Y0, Y13
+	VADDPS     Y13, Y3, Y3
+	VMASKMOVPS (R9)(BX*1), Y0, Y13
+	VADDPS     Y13, Y9, Y9
+	VMASKMOVPS (R10), Y0, Y13
+	VADDPS     Y13, Y4, Y4
+	VMASKMOVPS (R10)(BX*1), Y0, Y13
+	VADDPS     Y13, Y10, Y10
+	VMASKMOVPS (R11), Y0, Y13
+	VADDPS     Y13, Y5, Y5
+	VMASKMOVPS (R11)(BX*1), Y0, Y13
+	VADDPS     Y13, Y11, Y11
+	VMASKMOVPS (SI), Y0, Y13
+	VADDPS     Y13, Y6, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y13
+	VADDPS     Y13, Y12, Y12
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R12), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R12), Y13
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y11, Y13, Y11
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y12, Y13, Y12
+
+wholeStore:
+	VMASKMOVPS Y1, Y0, (DI)
+	VMASKMOVPS Y7, Y0, (DI)(BX*1)
+	VMASKMOVPS Y2, Y0, (R8)
+	VMASKMOVPS Y8, Y0, (R8)(BX*1)
+	VMASKMOVPS Y3, Y0, (R9)
+	VMASKMOVPS Y9, Y0, (R9)(BX*1)
+	VMASKMOVPS Y4, Y0, (R10)
+	VMASKMOVPS Y10, Y0, (R10)(BX*1)
+	VMASKMOVPS Y5, Y0, (R11)
+	VMASKMOVPS Y11, Y0, (R11)(BX*1)
+	VMASKMOVPS Y6, Y0, (SI)
+	VMASKMOVPS Y12, Y0, (SI)(BX*1)
+	MOVQ       (SP), BX
+	LEAQ       6*row__size+0(BX), BX
+	MOVQ       BX, (SP)
+	CMPQ       BX, 8(SP)
+	JB         wholeRows
 	VZEROUPPER
 	RET
 
@@ -13481,7 +16361,7 @@ finished:
 	RET
 
 // func gatherMaxAVX2(w *windows)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·gatherMaxAVX2(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -13505,6 +16385,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VMOVUPS (R8), Y0
@@ -13512,27 +16394,74 @@ wholeWindow:
 	MOVQ    windows_taps+0(AX), R11
 
 wholeSearch:
-	MOVQ      (R11), R12
-	VMOVUPS   (R9)(R12*4), Y2
-	VCMPPS    $0x1e, Y1, Y2, Y3
-	VCMPPS    $0x03, Y2, Y2, Y4
-	VORPS     Y4, Y3, Y3
-	VBLENDVPS Y3, Y2, Y1, Y1
-	MOVQ      (R11), R12
-	VMOVUPS   (R8)(R12*4), Y2
-	VBLENDVPS Y3, Y2, Y0, Y0
-	ADDQ      $0x08, R11
-	CMPQ      R11, DX
-	JB        wholeSearch
-	VMOVUPS   Y0, (DI)
-	ADDQ      (SP), DI
-	ADDQ      CX, R8
-	ADDQ      CX, R9
-	DECQ      R10
-	JNZ       wholeWindow
-	ADDQ      $0x08, BX
-	CMPQ      BX, SI
-	JL        whole
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y2
+	VCMPPS     $0x1e, Y1, Y2, Y3
+	VCMPPS     $0x03, Y2, Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*4), Y2
+	VBLENDVPS  Y3, Y2, Y0, Y0
+	ADDQ       $0x08, R11
+	CMPQ       R11, DX
+	JB         wholeSearch
+	VMOVUPS    Y0, (DI)
+	ADDQ       (SP), DI
+	ADDQ       CX, R8
+	ADDQ       CX, R9
+	DECQ       R10
+	JNZ        wholeWindow
+	JMP        wholeEnd
+
+wholeCommonWindow:
+	VMOVUPS    (R8), Y0
+	VMOVUPS    (R9), Y1
+	MOVQ       windows_taps+0(AX), R11
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	MOVQ       8(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y2
+	VCMPPS     $0x1e, Y1, Y2, Y3
+	VCMPPS     $0x03, Y2, Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	MOVQ       8(R11), R12
+	VMOVUPS    (R8)(R12*4), Y2
+	VBLENDVPS  Y3, Y2, Y0, Y0
+	MOVQ       16(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y2
+	VCMPPS     $0x1e, Y1, Y2, Y3
+	VCMPPS     $0x03, Y2, Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	MOVQ       16(R11), R12
+	VMOVUPS    (R8)(R12*4), Y2
+	VBLENDVPS  Y3, Y2, Y0, Y0
+	MOVQ       24(R11), R12
+	PREFETCHT0 8192(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y2
+	VCMPPS     $0x1e, Y1, Y2, Y3
+	VCMPPS     $0x03, Y2, Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	MOVQ       24(R11), R11
+	VMOVUPS    (R8)(R11*4), Y1
+	VBLENDVPS  Y3, Y1, Y0, Y0
+	VMOVUPS    Y0, (DI)
+	ADDQ       (SP), DI
+	ADDQ       CX, R8
+	ADDQ       CX, R9
+	DECQ       R10
+	JNZ        wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x08, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ    BX, windows_channels+0(AX)
@@ -13549,6 +16478,8 @@ rest:
 	MOVQ    windows_x+0(AX), R8
 	LEAQ    (R8)(BX*4), R8
 	MOVQ    windows_count+0(AX), BX
+	CMPQ    windows_taps+8(AX), $0x04
+	JE      restCommonWindow
 
 restWindow:
 	VMASKMOVPS (DI), Y0, Y1
@@ -13557,6 +16488,7 @@ restWindow:
 
 restSearch:
 	MOVQ       (R9), R10
+	PREFETCHT0 8192(R8)(R10*4)
 	VMASKMOVPS (R8)(R10*4), Y0, Y3
 	VCMPPS     $0x1e, Y2, Y3, Y4
 	VCMPPS     $0x03, Y3, Y3, Y5
@@ -13574,13 +16506,58 @@ restSearch:
 	ADDQ       CX, R8
 	DECQ       BX
 	JNZ        restWindow
+	JMP        restEnd
 
+restCommonWindow:
+	VMASKMOVPS (DI), Y0, Y1
+	VMASKMOVPS (R8), Y0, Y2
+	MOVQ       windows_taps+0(AX), DX
+	MOVQ       (DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	MOVQ       8(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMASKMOVPS (R8)(R9*4), Y0, Y3
+	VCMPPS     $0x1e, Y2, Y3, Y4
+	VCMPPS     $0x03, Y3, Y3, Y5
+	VORPS      Y5, Y4, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	MOVQ       8(DX), R9
+	VMASKMOVPS (DI)(R9*4), Y0, Y3
+	VBLENDVPS  Y4, Y3, Y1, Y1
+	MOVQ       16(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMASKMOVPS (R8)(R9*4), Y0, Y3
+	VCMPPS     $0x1e, Y2, Y3, Y4
+	VCMPPS     $0x03, Y3, Y3, Y5
+	VORPS      Y5, Y4, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	MOVQ       16(DX), R9
+	VMASKMOVPS (DI)(R9*4), Y0, Y3
+	VBLENDVPS  Y4, Y3, Y1, Y1
+	MOVQ       24(DX), R9
+	PREFETCHT0 8192(R8)(R9*4)
+	VMASKMOVPS (R8)(R9*4), Y0, Y3
+	VCMPPS     $0x1e, Y2, Y3, Y4
+	VCMPPS     $0x03, Y3, Y3, Y5
+	VORPS      Y5, Y4, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	MOVQ       24(DX), DX
+	VMASKMOVPS (DI)(DX*4), Y0, Y2
+	VBLENDVPS  Y4, Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       (SP), SI
+	ADDQ       CX, DI
+	ADDQ       CX, R8
+	DECQ       BX
+	JNZ        restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func scatterMaxAVX2(w *windows)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·scatterMaxAVX2(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -13604,6 +16581,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VXORPS  Y0, Y0, Y0
@@ -13612,6 +16591,7 @@ wholeWindow:
 
 wholeSearch:
 	MOVQ         (R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
 	VMOVUPS      (R9)(R12*4), Y2
 	VCMPPS       $0x1e, Y1, Y2, Y3
 	VCMPPS       $0x03, Y2, Y2, Y4
@@ -13623,31 +16603,150 @@ wholeSearch:
 	CMPQ         R11, DX
 	JB           wholeSearch
 	VMOVUPS      (DI), Y1
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeOverwrite
 	MOVQ         windows_taps+0(AX), R11
 
-wholeScatter:
+wholeAdd:
 	VBROADCASTSS (R11), Y2
 	VPCMPEQD     Y0, Y2, Y2
 	VANDPS       Y1, Y2, Y2
 	MOVQ         (R11), R12
-	CMPB         windows_add+0(AX), $0x00
-	JE           wholeStore
 	VMOVUPS      (R8)(R12*4), Y3
 	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(R12*4)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DX
+	JB           wholeAdd
+	JMP          wholeScattered
+
+wholeOverwrite:
+	MOVQ windows_taps+0(AX), R11
 
 wholeStore:
-	VMOVUPS Y2, (R8)(R12*4)
-	ADDQ    $0x08, R11
-	CMPQ    R11, DX
-	JB      wholeScatter
-	ADDQ    (SP), DI
-	ADDQ    CX, R8
-	ADDQ    CX, R9
-	DECQ    R10
-	JNZ     wholeWindow
-	ADDQ    $0x08, BX
-	CMPQ    BX, SI
-	JL      whole
+	VBROADCASTSS (R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Y2, (R8)(R12*4)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DX
+	JB           wholeStore
+
+wholeScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeWindow
+	JMP  wholeEnd
+
+wholeCommonWindow:
+	VXORPS       Y0, Y0, Y0
+	VMOVUPS      (R9), Y1
+	MOVQ         windows_taps+0(AX), R11
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Y2
+	VCMPPS       $0x1e, Y1, Y2, Y3
+	VCMPPS       $0x03, Y2, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBROADCASTSS 8(R11), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y0
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Y2
+	VCMPPS       $0x1e, Y1, Y2, Y3
+	VCMPPS       $0x03, Y2, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBROADCASTSS 16(R11), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y0
+	MOVQ         24(R11), R12
+	PREFETCHT0   8192(R9)(R12*4)
+	VMOVUPS      (R9)(R12*4), Y2
+	VCMPPS       $0x1e, Y1, Y2, Y3
+	VCMPPS       $0x03, Y2, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBROADCASTSS 24(R11), Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VMOVUPS      (DI), Y1
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeCommonOverwrite
+	MOVQ         windows_taps+0(AX), R11
+	VBROADCASTSS (R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*4), Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 8(R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*4), Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 16(R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*4), Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 24(R11), Y2
+	VPCMPEQD     Y0, Y2, Y0
+	VANDPS       Y1, Y0, Y0
+	MOVQ         24(R11), R11
+	VMOVUPS      (R8)(R11*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)(R11*4)
+	JMP          wholeCommonScattered
+
+wholeCommonOverwrite:
+	MOVQ         windows_taps+0(AX), R11
+	VBROADCASTSS (R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 8(R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 16(R11), Y2
+	VPCMPEQD     Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      Y2, (R8)(R12*4)
+	VBROADCASTSS 24(R11), Y2
+	VPCMPEQD     Y0, Y2, Y0
+	VANDPS       Y1, Y0, Y0
+	MOVQ         24(R11), R11
+	PREFETCHT0   8192(R8)(R11*4)
+	VMOVUPS      Y0, (R8)(R11*4)
+
+wholeCommonScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x08, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ    BX, windows_channels+0(AX)
@@ -13664,6 +16763,8 @@ rest:
 	MOVQ    windows_x+0(AX), R8
 	LEAQ    (R8)(BX*4), R8
 	MOVQ    windows_count+0(AX), BX
+	CMPQ    windows_taps+8(AX), $0x04
+	JE      restCommonWindow
 
 restWindow:
 	VXORPS     Y1, Y1, Y1
@@ -13672,6 +16773,7 @@ restWindow:
 
 restSearch:
 	MOVQ         (R9), R10
+	PREFETCHT0   8192(R8)(R10*4)
 	VMASKMOVPS   (R8)(R10*4), Y0, Y3
 	VCMPPS       $0x1e, Y2, Y3, Y4
 	VCMPPS       $0x03, Y3, Y3, Y5
@@ -13683,35 +16785,153 @@ restSearch:
 	CMPQ         R9, DX
 	JB           restSearch
 	VMASKMOVPS   (SI), Y0, Y2
+	CMPB         windows_add+0(AX), $0x00
+	JE           restOverwrite
 	MOVQ         windows_taps+0(AX), R9
 
-restScatter:
+restAdd:
 	VBROADCASTSS (R9), Y3
 	VPCMPEQD     Y1, Y3, Y3
 	VANDPS       Y2, Y3, Y3
 	MOVQ         (R9), R10
-	CMPB         windows_add+0(AX), $0x00
-	JE           restStore
 	VMASKMOVPS   (DI)(R10*4), Y0, Y4
 	VADDPS       Y4, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)(R10*4)
+	ADDQ         $0x08, R9
+	CMPQ         R9, DX
+	JB           restAdd
+	JMP          restScattered
+
+restOverwrite:
+	MOVQ windows_taps+0(AX), R9
 
 restStore:
-	VMASKMOVPS Y3, Y0, (DI)(R10*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, DX
-	JB         restScatter
-	ADDQ       (SP), SI
-	ADDQ       CX, DI
-	ADDQ       CX, R8
-	DECQ       BX
-	JNZ        restWindow
+	VBROADCASTSS (R9), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         (R9), R10
+	PREFETCHT0   8192(DI)(R10*4)
+	VMASKMOVPS   Y3, Y0, (DI)(R10*4)
+	ADDQ         $0x08, R9
+	CMPQ         R9, DX
+	JB           restStore
 
+restScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restWindow
+	JMP  restEnd
+
+restCommonWindow:
+	VXORPS       Y1, Y1, Y1
+	VMASKMOVPS   (R8), Y0, Y2
+	MOVQ         windows_taps+0(AX), DX
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMASKMOVPS   (R8)(R9*4), Y0, Y3
+	VCMPPS       $0x1e, Y2, Y3, Y4
+	VCMPPS       $0x03, Y3, Y3, Y5
+	VORPS        Y5, Y4, Y4
+	VBLENDVPS    Y4, Y3, Y2, Y2
+	VBROADCASTSS 8(DX), Y3
+	VBLENDVPS    Y4, Y3, Y1, Y1
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMASKMOVPS   (R8)(R9*4), Y0, Y3
+	VCMPPS       $0x1e, Y2, Y3, Y4
+	VCMPPS       $0x03, Y3, Y3, Y5
+	VORPS        Y5, Y4, Y4
+	VBLENDVPS    Y4, Y3, Y2, Y2
+	VBROADCASTSS 16(DX), Y3
+	VBLENDVPS    Y4, Y3, Y1, Y1
+	MOVQ         24(DX), R9
+	PREFETCHT0   8192(R8)(R9*4)
+	VMASKMOVPS   (R8)(R9*4), Y0, Y3
+	VCMPPS       $0x1e, Y2, Y3, Y4
+	VCMPPS       $0x03, Y3, Y3, Y5
+	VORPS        Y5, Y4, Y4
+	VBLENDVPS    Y4, Y3, Y2, Y2
+	VBROADCASTSS 24(DX), Y2
+	VBLENDVPS    Y4, Y2, Y1, Y1
+	VMASKMOVPS   (SI), Y0, Y2
+	CMPB         windows_add+0(AX), $0x00
+	JE           restCommonOverwrite
+	MOVQ         windows_taps+0(AX), DX
+	VBROADCASTSS (DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         (DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y4
+	VADDPS       Y4, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 8(DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         8(DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y4
+	VADDPS       Y4, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 16(DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         16(DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y4
+	VADDPS       Y4, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 24(DX), Y3
+	VPCMPEQD     Y1, Y3, Y1
+	VANDPS       Y2, Y1, Y1
+	MOVQ         24(DX), DX
+	VMASKMOVPS   (DI)(DX*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(DX*4)
+	JMP          restCommonScattered
+
+restCommonOverwrite:
+	MOVQ         windows_taps+0(AX), DX
+	VBROADCASTSS (DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 8(DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 16(DX), Y3
+	VPCMPEQD     Y1, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   Y3, Y0, (DI)(R9*4)
+	VBROADCASTSS 24(DX), Y3
+	VPCMPEQD     Y1, Y3, Y1
+	VANDPS       Y2, Y1, Y1
+	MOVQ         24(DX), DX
+	PREFETCHT0   8192(DI)(DX*4)
+	VMASKMOVPS   Y1, Y0, (DI)(DX*4)
+
+restCommonScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func gatherMeanAVX2(w *windows)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·gatherMeanAVX2(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -13735,6 +16955,8 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VXORPS Y0, Y0, Y0
@@ -13742,6 +16964,7 @@ wholeWindow:
 
 wholeGather:
 	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
 	VMOVUPS      (R8)(R12*4), Y1
 	VADDPS       Y1, Y0, Y0
 	ADDQ         $0x08, R11
@@ -13755,9 +16978,40 @@ wholeGather:
 	ADDQ         CX, R9
 	DECQ         R10
 	JNZ          wholeWindow
-	ADDQ         $0x08, BX
-	CMPQ         BX, SI
-	JL           whole
+	JMP          wholeEnd
+
+wholeCommonWindow:
+	VXORPS       Y0, Y0, Y0
+	MOVQ         windows_taps+0(AX), R11
+	MOVQ         (R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         8(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         16(R11), R12
+	PREFETCHT0   8192(R8)(R12*4)
+	VMOVUPS      (R8)(R12*4), Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         24(R11), R11
+	PREFETCHT0   8192(R8)(R11*4)
+	VMOVUPS      (R8)(R11*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS windows_weight+0(AX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         (SP), DI
+	ADDQ         CX, R8
+	ADDQ         CX, R9
+	DECQ         R10
+	JNZ          wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x08, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ    BX, windows_channels+0(AX)
@@ -13774,6 +17028,8 @@ rest:
 	MOVQ    windows_x+0(AX), R8
 	LEAQ    (R8)(BX*4), R8
 	MOVQ    windows_count+0(AX), BX
+	CMPQ    windows_taps+8(AX), $0x04
+	JE      restCommonWindow
 
 restWindow:
 	VXORPS Y1, Y1, Y1
@@ -13781,6 +17037,7 @@ restWindow:
 
 restGather:
 	MOVQ         (R9), R10
+	PREFETCHT0   8192(DI)(R10*4)
 	VMASKMOVPS   (DI)(R10*4), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $0x08, R9
@@ -13794,13 +17051,43 @@ restGather:
 	ADDQ         CX, R8
 	DECQ         BX
 	JNZ          restWindow
+	JMP          restEnd
 
+restCommonWindow:
+	VXORPS       Y1, Y1, Y1
+	MOVQ         windows_taps+0(AX), DX
+	MOVQ         (DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   (DI)(R9*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         8(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   (DI)(R9*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         16(DX), R9
+	PREFETCHT0   8192(DI)(R9*4)
+	VMASKMOVPS   (DI)(R9*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         24(DX), DX
+	PREFETCHT0   8192(DI)(DX*4)
+	VMASKMOVPS   (DI)(DX*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS windows_weight+0(AX), Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         (SP), SI
+	ADDQ         CX, DI
+	ADDQ         CX, R8
+	DECQ         BX
+	JNZ          restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET
 
 // func scatterMeanAVX2(w *windows)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·scatterMeanAVX2(SB), $8-8
 	MOVQ w+0(FP), AX
 	MOVQ windows_stride+0(AX), CX
@@ -13824,34 +17111,107 @@ whole:
 	MOVQ windows_x+0(AX), R9
 	LEAQ (R9)(BX*4), R9
 	MOVQ windows_count+0(AX), R10
+	CMPQ windows_taps+8(AX), $0x04
+	JE   wholeCommonWindow
 
 wholeWindow:
 	VMOVUPS      (DI), Y0
 	VBROADCASTSS windows_weight+0(AX), Y1
 	VMULPS       Y1, Y0, Y0
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeOverwrite
 	MOVQ         windows_taps+0(AX), R11
 
-wholeScatter:
+wholeAdd:
 	VMOVAPS Y0, Y1
 	MOVQ    (R11), R12
-	CMPB    windows_add+0(AX), $0x00
-	JE      wholeStore
 	VMOVUPS (R8)(R12*4), Y2
 	VADDPS  Y2, Y1, Y1
-
-wholeStore:
 	VMOVUPS Y1, (R8)(R12*4)
 	ADDQ    $0x08, R11
 	CMPQ    R11, DX
-	JB      wholeScatter
-	ADDQ    (SP), DI
-	ADDQ    CX, R8
-	ADDQ    CX, R9
-	DECQ    R10
-	JNZ     wholeWindow
-	ADDQ    $0x08, BX
-	CMPQ    BX, SI
-	JL      whole
+	JB      wholeAdd
+	JMP     wholeScattered
+
+wholeOverwrite:
+	MOVQ windows_taps+0(AX), R11
+
+wholeStore:
+	VMOVAPS    Y0, Y1
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Y1, (R8)(R12*4)
+	ADDQ       $0x08, R11
+	CMPQ       R11, DX
+	JB         wholeStore
+
+wholeScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeWindow
+	JMP  wholeEnd
+
+wholeCommonWindow:
+	VMOVUPS      (DI), Y0
+	VBROADCASTSS windows_weight+0(AX), Y1
+	VMULPS       Y1, Y0, Y0
+	CMPB         windows_add+0(AX), $0x00
+	JE           wholeCommonOverwrite
+	MOVQ         windows_taps+0(AX), R11
+	VMOVAPS      Y0, Y1
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*4), Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(R12*4)
+	VMOVAPS      Y0, Y1
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*4), Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(R12*4)
+	VMOVAPS      Y0, Y1
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*4), Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(R12*4)
+	VMOVAPS      Y0, Y0
+	MOVQ         24(R11), R11
+	VMOVUPS      (R8)(R11*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)(R11*4)
+	JMP          wholeCommonScattered
+
+wholeCommonOverwrite:
+	MOVQ       windows_taps+0(AX), R11
+	VMOVAPS    Y0, Y1
+	MOVQ       (R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Y1, (R8)(R12*4)
+	VMOVAPS    Y0, Y1
+	MOVQ       8(R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Y1, (R8)(R12*4)
+	VMOVAPS    Y0, Y1
+	MOVQ       16(R11), R12
+	PREFETCHT0 8192(R8)(R12*4)
+	VMOVUPS    Y1, (R8)(R12*4)
+	VMOVAPS    Y0, Y0
+	MOVQ       24(R11), R11
+	PREFETCHT0 8192(R8)(R11*4)
+	VMOVUPS    Y0, (R8)(R11*4)
+
+wholeCommonScattered:
+	ADDQ (SP), DI
+	ADDQ CX, R8
+	ADDQ CX, R9
+	DECQ R10
+	JNZ  wholeCommonWindow
+
+wholeEnd:
+	ADDQ $0x08, BX
+	CMPQ BX, SI
+	JL   whole
 
 rest:
 	CMPQ    BX, windows_channels+0(AX)
@@ -13868,32 +17228,104 @@ rest:
 	MOVQ    windows_x+0(AX), R8
 	LEAQ    (R8)(BX*4), R8
 	MOVQ    windows_count+0(AX), BX
+	CMPQ    windows_taps+8(AX), $0x04
+	JE      restCommonWindow
 
 restWindow:
 	VMASKMOVPS   (SI), Y0, Y1
 	VBROADCASTSS windows_weight+0(AX), Y2
 	VMULPS       Y2, Y1, Y1
+	CMPB         windows_add+0(AX), $0x00
+	JE           restOverwrite
 	MOVQ         windows_taps+0(AX), R9
 
-restScatter:
+restAdd:
 	VMOVAPS    Y1, Y2
 	MOVQ       (R9), R10
-	CMPB       windows_add+0(AX), $0x00
-	JE         restStore
 	VMASKMOVPS (DI)(R10*4), Y0, Y3
 	VADDPS     Y3, Y2, Y2
-
-restStore:
 	VMASKMOVPS Y2, Y0, (DI)(R10*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, DX
-	JB         restScatter
-	ADDQ       (SP), SI
-	ADDQ       CX, DI
-	ADDQ       CX, R8
-	DECQ       BX
-	JNZ        restWindow
+	JB         restAdd
+	JMP        restScattered
 
+restOverwrite:
+	MOVQ windows_taps+0(AX), R9
+
+restStore:
+	VMOVAPS    Y1, Y2
+	MOVQ       (R9), R10
+	PREFETCHT0 8192(DI)(R10*4)
+	VMASKMOVPS Y2, Y0, (DI)(R10*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, DX
+	JB         restStore
+
+restScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restWindow
+	JMP  restEnd
+
+restCommonWindow:
+	VMASKMOVPS   (SI), Y0, Y1
+	VBROADCASTSS windows_weight+0(AX), Y2
+	VMULPS       Y2, Y1, Y1
+	CMPB         windows_add+0(AX), $0x00
+	JE           restCommonOverwrite
+	MOVQ         windows_taps+0(AX), DX
+	VMOVAPS      Y1, Y2
+	MOVQ         (DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y3
+	VADDPS       Y3, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DI)(R9*4)
+	VMOVAPS      Y1, Y2
+	MOVQ         8(DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y3
+	VADDPS       Y3, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DI)(R9*4)
+	VMOVAPS      Y1, Y2
+	MOVQ         16(DX), R9
+	VMASKMOVPS   (DI)(R9*4), Y0, Y3
+	VADDPS       Y3, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DI)(R9*4)
+	VMOVAPS      Y1, Y1
+	MOVQ         24(DX), DX
+	VMASKMOVPS   (DI)(DX*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(DX*4)
+	JMP          restCommonScattered
+
+restCommonOverwrite:
+	MOVQ       windows_taps+0(AX), DX
+	VMOVAPS    Y1, Y2
+	MOVQ       (DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMASKMOVPS Y2, Y0, (DI)(R9*4)
+	VMOVAPS    Y1, Y2
+	MOVQ       8(DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMASKMOVPS Y2, Y0, (DI)(R9*4)
+	VMOVAPS    Y1, Y2
+	MOVQ       16(DX), R9
+	PREFETCHT0 8192(DI)(R9*4)
+	VMASKMOVPS Y2, Y0, (DI)(R9*4)
+	VMOVAPS    Y1, Y1
+	MOVQ       24(DX), DX
+	PREFETCHT0 8192(DI)(DX*4)
+	VMASKMOVPS Y1, Y0, (DI)(DX*4)
+
+restCommonScattered:
+	ADDQ (SP), SI
+	ADDQ CX, DI
+	ADDQ CX, R8
+	DECQ BX
+	JNZ  restCommonWindow
+
+restEnd:
 done:
 	VZEROUPPER
 	RET

@@ -52,3 +52,16 @@ func (a *axis) plan(c Convolution, backward bool, in, out, group int) {
 		a.positions = append(a.positions, position{index, dst, first})
 	}
 }
+
+// stretch returns the first position of a kind, and how many there are. Going forward, those with sources are adjacent.
+func (a *axis) stretch(kind int) (first position, count int) {
+	for _, p := range a.positions {
+		if p.kind == kind {
+			if count == 0 {
+				first = p
+			}
+			count++
+		}
+	}
+	return first, count
+}

@@ -75,14 +75,17 @@ func (e *Engine) sweep(s sweep) {
 	// The assembly checks no bounds.
 	s.src, s.dst = s.src[:s.count*s.in.Len()], s.dst[:s.count*s.out.Len()]
 	s.w = s.w[:s.layer.Filters*s.layer.Cols()]
-	switch s.layer.algorithm(e.kernels) {
-	case lowered:
+	switch algorithm := s.layer.algorithm(e.kernels); {
+	case algorithm == lowered:
 		e.lowered = loweredJob{e, s}
 		e.pool.Run(&e.lowered)
-	case direct:
+	case algorithm == direct && s.suitsAbreast(e.kernels):
+		e.abreast.plan(e, s)
+		e.pool.Run(&e.abreast)
+	case algorithm == direct:
 		e.direct.plan(e, s)
 		e.pool.Run(&e.direct)
-	case winograd:
+	default:
 		e.winograd = winogradJob{e, s}
 		e.pool.Run(&e.winograd)
 	}
@@ -133,6 +136,14 @@ type sweep struct {
 	count       int
 	flags       Flag
 	backward    bool
+}
+
+// pixelStep is how many taps apart one source pixel reaches two adjacent output pixels.
+func (s *sweep) pixelStep() int {
+	if s.backward {
+		return 1
+	}
+	return s.layer.Stride
 }
 
 // tap returns the in.Channels × out.Channels weights at one place in the filters, as the sweep meets them.

@@ -60,12 +60,8 @@ func (j *directJob) addRows(down, over int) {
 // bestGroup returns how many adjacent pixels to compute side by side: more of them fill the vectors,
 // but widen the filter with zeros.
 func (s *sweep) bestGroup(k *kernelSet) int {
-	step := s.layer.Stride
-	if s.backward {
-		step = 1
-	}
 	cost := func(group int) int {
-		return ceilDiv(s.out.Width, group) * ceilDiv(group*s.out.Channels, k.lanes) * (s.layer.Size + (group-1)*step)
+		return ceilDiv(s.out.Width, group) * ceilDiv(group*s.out.Channels, k.lanes) * (s.layer.Size + (group-1)*s.pixelStep())
 	}
 	best := 1
 	for group := 2; group*s.out.Channels <= k.widest(); group++ {

@@ -7,20 +7,43 @@ const filterBlock = 96
 
 // directGradientJob computes a weight gradient as products whose rows are the filters, whose columns
 // are one row of taps with all their channels, adjacent in the image and in the weights alike, and
-// whose runs are the output positions.
+// whose runs are the output positions. Rows of taps that are no wider than a vector are stacked.
 type directGradientJob struct {
 	gradient
-	over axis
+	down, over axis
+	reaches    []reach
 }
+
+// reach is some rows of taps, and the output lines for which they all lie inside the image.
+type reach struct{ taps, lines span }
 
 func (j *directGradientJob) plan(g gradient) {
 	j.gradient = g
-	j.over.plan(g.layer, false, g.layer.In.Width, g.out.Width, 1)
+	c, k := &j.layer, j.engine.kernels
+	j.over.plan(g.layer, false, c.In.Width, g.out.Width, 1)
+	j.reaches = j.reaches[:0]
+	if c.Size*c.In.Channels > k.lanes {
+		for tap := range c.Size {
+			first, end := ceilDiv(max(c.Pad-tap, 0), c.Stride), ceilDiv(max(c.In.Height+c.Pad-tap, 0), c.Stride)
+			j.reaches = append(j.reaches, reach{span{tap, tap + 1}, span{first, min(end, g.out.Height)}})
+		}
+		return
+	}
+	j.down.plan(g.layer, false, c.In.Height, g.out.Height, 1)
+	for index, down := range j.down.kinds {
+		first, count := j.down.stretch(index)
+		stacks := ceilDiv(down.sources, k.tallestStack())
+		for stack := range stacks {
+			taps := share(down.sources, stack, stacks)
+			j.reaches = append(j.reaches, reach{span{down.firstTap + taps.from, down.firstTap + taps.to}, span{first.dst, first.dst + count}})
+		}
+	}
 }
 
 func (j *directGradientJob) Do(worker, workers int) {
 	s, c := &j.engine.workers[worker], &j.layer
 	s.product.bStep = c.Stride * c.In.Channels
+	s.product.bGap, s.product.cGap = c.In.Width*c.In.Channels, c.Size*c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
 	chunkImages := ceilDiv(chunkPixels, j.out.Pixels())
 	tasks := j.split.tasks(worker, workers)
@@ -48,7 +71,11 @@ func (j *directGradientJob) prefetch(p *product, next span, rows int) {
 	}
 	columns := c.Size * c.In.Channels
 	panel := k.panel(columns)
-	p.prefetch(x, ofImages(j.dy, j.out, next), c.Size*ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*j.out.Height)
+	lines := 0
+	for _, r := range j.reaches {
+		lines += max(r.lines.len(), 0)
+	}
+	p.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*lines)
 }
 
 // placeSignals points the product at some images' dy. Among many more filters, a block's values lie so
@@ -66,47 +93,40 @@ func (j *directGradientJob) placeSignals(s *scratch, images, filters span) {
 
 func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
 	p, c, k := &s.product, &j.layer, j.engine.kernels
-	for tapRow := range c.Size {
-		for index, over := range j.over.kinds {
-			j.listRuns(p, images, tapRow, index)
-			if len(p.runs) == 0 || over.sources == 0 {
+	for index, over := range j.over.kinds {
+		var listed span
+		for _, r := range j.reaches {
+			if r.lines.len() <= 0 || over.sources == 0 {
 				continue
 			}
+			if r.lines != listed {
+				j.listRuns(p, images, r.lines, index)
+				listed = r.lines
+			}
+			top := r.lines.from*c.Stride + r.taps.from - c.Pad
 			columns := over.sources * c.In.Channels
 			panel := k.panel(columns)
 			for from := 0; from < columns; from += panel {
-				p.b, p.c = &j.x[from], &dw[(tapRow*c.Size+over.firstTap)*c.In.Channels+from]
+				p.b, p.c = &j.x[top*p.bGap+from], &dw[r.taps.from*p.cGap+over.firstTap*c.In.Channels+from]
 				p.width = min(panel, columns-from)
-				s.multiply(k, rows)
+				s.multiplyStack(k, r.taps.len(), rows)
 			}
 		}
 	}
 }
 
-// listRuns lists the output positions of one kind at which a row of taps lies inside the image.
-func (j *directGradientJob) listRuns(p *product, images span, tapRow, kind int) {
+// listRuns lists the output positions of one kind in some lines. Their sources count from the first line's.
+func (j *directGradientJob) listRuns(p *product, images, lines span, kind int) {
 	c := &j.layer
-	// Going forward, the positions of a kind are adjacent.
-	var first position
-	length := 0
-	for _, x := range j.over.positions {
-		if x.kind == kind {
-			if length == 0 {
-				first = x
-			}
-			length++
-		}
-	}
+	first, length := j.over.stretch(kind)
 	p.runs = p.runs[:0]
 	for image := images.from; image < images.to; image++ {
-		for y := range j.out.Height {
-			if source := y*c.Stride + tapRow - c.Pad; source >= 0 && source < c.In.Height {
-				p.addRun(run{
-					a:      (((image-images.from)*j.out.Height+y)*j.out.Width + first.dst) * p.aStep,
-					b:      ((image*c.In.Height+source)*c.In.Width + first.src) * c.In.Channels,
-					length: length,
-				})
-			}
+		for y := lines.from; y < lines.to; y++ {
+			p.addRun(run{
+				a:      (((image-images.from)*j.out.Height+y)*j.out.Width + first.dst) * p.aStep,
+				b:      ((image*c.In.Height+(y-lines.from)*c.Stride)*c.In.Width + first.src) * c.In.Channels,
+				length: length,
+			})
 		}
 	}
 }

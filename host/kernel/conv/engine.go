@@ -44,6 +44,7 @@ type Engine struct {
 	loweredGradient  loweredGradientJob
 	direct           directJob
 	directGradient   directGradientJob
+	abreast          abreastJob
 	winograd         winogradJob
 	winogradGradient winogradGradientJob
 	partials         partialSums

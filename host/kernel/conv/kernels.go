@@ -11,6 +11,8 @@ type kernelSet struct {
 	// multiply[v-1][h/2-1] computes a product that is v vectors wide, h rows at a time.
 	// Without it, convolutions are lowered to GEMM, and the transforms below are not needed.
 	multiply [][]func(*product)
+	// multiplyStack[n-2][h/2-1] likewise computes a stack of n products.
+	multiplyStack [][]func(*product)
 
 	spreadInput, spreadFilter, spreadSignal func(*transform) // from 6×6, 3×3 and 4×4 tiles
 	collectOutput, collectFilter            func(*transform) // to 4×4 and 3×3 tiles

@@ -27,6 +27,10 @@ var avx512 = kernelSet{
 		{multiply2x3AVX512, multiply4x3AVX512, multiply6x3AVX512, multiply8x3AVX512},
 		{multiply2x4AVX512, multiply4x4AVX512, multiply6x4AVX512},
 	},
+	multiplyStack: [][]func(*product){
+		{stack2x2AVX512, stack4x2AVX512, stack6x2AVX512, stack8x2AVX512},
+		{stack2x3AVX512, stack4x3AVX512, stack6x3AVX512, stack8x3AVX512},
+	},
 	spreadInput:   spreadInputAVX512,
 	spreadFilter:  spreadFilterAVX512,
 	spreadSignal:  spreadSignalAVX512,
@@ -47,6 +51,9 @@ var avx2 = kernelSet{
 	multiply: [][]func(*product){
 		{multiply2x1AVX2, multiply4x1AVX2, multiply6x1AVX2, multiply8x1AVX2},
 		{multiply2x2AVX2, multiply4x2AVX2, multiply6x2AVX2},
+	},
+	multiplyStack: [][]func(*product){
+		{stack2x2AVX2, stack4x2AVX2, stack6x2AVX2},
 	},
 	spreadInput:   spreadInputAVX2,
 	spreadFilter:  spreadFilterAVX2,

@@ -13,28 +13,37 @@ import (
 //		for each run, for k in [0, run.length):
 //			v += a[row.a + run.a + k·aStep] · b[run.b + k·bStep + j]
 //		finish c[row.c + j] with v
+//
+// A stack is a few such products, each at most a vector wide, that share a. Their b and c lie bGap and cGap apart.
 type product struct {
 	a, b, c      *float32
 	rows         []row
 	runs         []run
 	aStep, bStep int
+	bGap, cGap   int
 	width        int // at most widest()
 	finish       finish
 	ahead        [2]stream
 }
 
 // stream is memory that will be needed soon. Products leave the memory bus idle, so they prefetch
-// burst lines of it before each run.
+// burst lines of it before each run, and then skip a gap.
 type stream struct {
-	next, end uintptr
-	burst     int
+	next, end, gap uintptr
+	burst          int
+}
+
+// newStream walks over pieces of x that begin stride values apart.
+func newStream(x []float32, lines, stride int) stream {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(x)))
+	return stream{start, start + 4*uintptr(len(x)), 4 * uintptr(stride-lines*cacheLine), lines}
 }
 
 // prefetch spreads the prefetching of two slices over about so many of the kernels' runs.
 func (p *product) prefetch(first, second []float32, runs int) {
 	for i, x := range [...][]float32{first, second} {
-		start := uintptr(unsafe.Pointer(unsafe.SliceData(x)))
-		p.ahead[i] = stream{start, start + 4*uintptr(len(x)), ceilDiv(len(x), cacheLine*max(runs, 1))}
+		lines := ceilDiv(len(x), cacheLine*max(runs, 1))
+		p.ahead[i] = newStream(x, lines, lines*cacheLine)
 	}
 }
 
@@ -60,8 +69,23 @@ func (k *kernelSet) passes(rows, width int) int {
 
 // multiply computes s.product for any number of rows.
 func (s *scratch) multiply(k *kernelSet, rows []row) {
+	s.multiplyWith(k.multiply[(s.product.width-1)>>bits.TrailingZeros(uint(k.lanes))], rows)
+}
+
+// tallestStack returns the most products that a stack may have.
+func (k *kernelSet) tallestStack() int { return 1 + len(k.multiplyStack) }
+
+// multiplyStack computes a stack of so many products, of which s.product is the first.
+func (s *scratch) multiplyStack(k *kernelSet, products int, rows []row) {
+	if products == 1 {
+		s.multiply(k, rows)
+	} else {
+		s.multiplyWith(k.multiplyStack[products-2], rows)
+	}
+}
+
+func (s *scratch) multiplyWith(byHeight []func(*product), rows []row) {
 	p := &s.product
-	byHeight := k.multiply[(p.width-1)>>bits.TrailingZeros(uint(k.lanes))]
 	whole := len(rows) - int(uint32(len(rows))%uint32(2*len(byHeight)))
 	if whole > 0 {
 		p.rows = rows[:whole]

@@ -45,27 +45,45 @@ func (x x86) copyRows(symbol string) {
 	end()
 }
 
-// transpose turns a vector's worth of rows by four columns at a time. Loads
-// put each 4×4 square in a 128-bit lane, so no shuffle has to cross lanes.
+// side is that of the squares that a transposition turns within 128 bits.
+const side = 4
+
+// transpose turns a vector's worth of rows at a time: by as many columns if there are enough, and else by four.
 func (x x86) transpose(symbol string) {
-	const side = 4
 	begin(symbol, moveSignature)
+	if x.lanes > side {
+		CMPQ(intParam("cols"), U8(x.lanes))
+		JL(LabelRef("narrow"))
+		x.transposeBy("wide", x.lanes)
+		Label("narrow")
+	}
+	x.transposeBy("narrow", side)
+}
+
+// transposeBy loads each 4×4 square into a 128-bit lane, so no shuffle has to cross lanes. It is done
+// with one row before it reads the next, since rows may lie so that they evict each other from the cache.
+func (x x86) transposeBy(label string, width int) {
 	dstRows := newStrided(strideParam("dstStride"), side)
 	srcRows := newStrided(strideParam("srcStride"), side)
 	cols := intParam("cols")
-	overlapping("row", intParam("rows"), x.lanes, func(row reg.Register) {
-		overlapping("col", cols, side, func(col reg.Register) {
+	overlapping(label+"_row", intParam("rows"), x.lanes, func(row reg.Register) {
+		overlapping(label+"_col", cols, width, func(col reg.Register) {
 			from := address("src", srcRows.stride, row, col)
-			var square [side]reg.VecVirtual
+			squares := make([][side]reg.VecVirtual, width/side)
 			for lane := range x.lanes / side {
-				for i := range square {
-					square[i] = x.loadLane(square[i], lane, srcRows.row(from, i))
+				for i := range side {
+					for j := range squares {
+						squares[j][i] = x.loadLane(squares[j][i], lane, srcRows.row(from, i).Offset(j*side*floatBytes))
+					}
 				}
 				LEAQ(srcRows.row(from, side), from)
 			}
 			to := address("dst", dstRows.stride, col, row)
-			for i, v := range x.transposeSquares(square) {
-				VMOVUPS(v, dstRows.row(to, i))
+			for _, square := range squares {
+				for i, v := range x.transposeSquares(square) {
+					VMOVUPS(v, dstRows.row(to, i))
+				}
+				LEAQ(dstRows.row(to, side), to)
 			}
 		})
 	})

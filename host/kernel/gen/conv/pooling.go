@@ -21,7 +21,7 @@ func (set isa) pooling() {
 	})
 	set.windows("gatherMean", func(w window) {
 		sum := set.zero()
-		w.eachTap("Gather", func(tap operand.Mem) { asm.VADDPS(set.load(element(w.wide, word(tap)), w.lanes), sum, sum) })
+		w.eachTap("Gather", func(tap operand.Mem) { asm.VADDPS(set.load(w.pixel(w.wide, tap), w.lanes), sum, sum) })
 		asm.VMULPS(set.broadcast(field(w.w, "windows_weight")), sum, sum)
 		set.store(sum, at(w.narrow), w.lanes)
 	})
@@ -32,6 +32,9 @@ func (set isa) pooling() {
 	})
 }
 
+// commonTaps is the size of a 2×2 window, for which the loops over pixels are unrolled.
+const commonTaps = 4
+
 // A window is one vector of channels of one window.
 type window struct {
 	isa
@@ -39,6 +42,7 @@ type window struct {
 	w, tapsEnd      reg.Register
 	narrow, wide, x reg.Register
 	lanes           mask
+	unrolled        bool // it has commonTaps pixels
 }
 
 // windows writes a kernel that goes along the row of windows once for each vector of channels.
@@ -55,22 +59,37 @@ func (set isa) windows(name string, body func(window)) {
 			asm.LEAQ(element(pointer, channel), pointer)
 			return pointer
 		}
-		current := window{set, name, w, tapsEnd, start("narrow"), start("wide"), start("x"), lanes}
+		current := window{set, name, w, tapsEnd, start("narrow"), start("wide"), start("x"), lanes, false}
 		left := word(field(w, "windows_count"))
-		asm.Label(name + "Window")
-		body(current)
-		asm.ADDQ(channels, current.narrow)
-		asm.ADDQ(stride, current.wide)
-		asm.ADDQ(stride, current.x)
-		asm.DECQ(left)
-		asm.JNZ(operand.LabelRef(name + "Window"))
+		alongRow := func() {
+			asm.Label(current.name + "Window")
+			body(current)
+			asm.ADDQ(channels, current.narrow)
+			asm.ADDQ(stride, current.wide)
+			asm.ADDQ(stride, current.x)
+			asm.DECQ(left)
+			asm.JNZ(operand.LabelRef(current.name + "Window"))
+		}
+		asm.CMPQ(lengthOf(field(w, "windows_taps")), operand.U8(commonTaps))
+		asm.JE(operand.LabelRef(name + "CommonWindow"))
+		alongRow()
+		asm.JMP(operand.LabelRef(name + "End"))
+		current.name, current.unrolled = name+"Common", true
+		alongRow()
+		asm.Label(name + "End")
 	})
 	end()
 }
 
-// eachTap emits a loop over the window's pixels. The body gets the place of a pixel's offset.
+// eachTap emits the body for each of the window's pixels. The body gets the place of a pixel's offset.
 func (w window) eachTap(label string, body func(tap operand.Mem)) {
 	tap := word(field(w.w, "windows_taps"))
+	if w.unrolled {
+		for i := range commonTaps {
+			body(at(tap).Offset(8 * i))
+		}
+		return
+	}
 	asm.Label(w.name + label)
 	body(at(tap))
 	asm.ADDQ(operand.U8(8), tap)
@@ -78,23 +97,38 @@ func (w window) eachTap(label string, body func(tap operand.Mem)) {
 	asm.JB(operand.LabelRef(w.name + label))
 }
 
+// pixel addresses one of the window's pixels in an image, and prefetches what lies ahead of it.
+func (w window) pixel(image reg.Register, tap operand.Mem) operand.Mem {
+	const ahead = 8 << 10
+	place := element(image, word(tap))
+	asm.PREFETCHT0(place.Offset(ahead))
+	return place
+}
+
 // scatter stores or adds a value, in a register that it may change, at each pixel of the window.
 func (w window) scatter(value func(tap operand.Mem) reg.Register) {
-	w.eachTap("Scatter", func(tap operand.Mem) {
+	asm.CMPB(field(w.w, "windows_add"), operand.U8(0))
+	asm.JE(operand.LabelRef(w.name + "Overwrite"))
+	w.eachTap("Add", func(tap operand.Mem) {
 		v, pixel := value(tap), element(w.wide, word(tap))
-		asm.CMPB(field(w.w, "windows_add"), operand.U8(0))
-		asm.JE(operand.LabelRef(w.name + "Store"))
 		asm.VADDPS(w.load(pixel, w.lanes), v, v)
-		asm.Label(w.name + "Store")
 		w.store(v, pixel, w.lanes)
 	})
+	asm.JMP(operand.LabelRef(w.name + "Scattered"))
+	asm.Label(w.name + "Overwrite")
+	w.eachTap("Store", func(tap operand.Mem) { w.store(value(tap), w.pixel(w.wide, tap), w.lanes) })
+	asm.Label(w.name + "Scattered")
 }
 
 // eachMaximum is like eachTap, and also gives the lanes in which the pixel of x beats those before it.
 func (w window) eachMaximum(body func(tap operand.Mem, better mask)) {
 	best := w.load(at(w.x), w.lanes)
 	w.eachTap("Search", func(tap operand.Mem) {
-		v := w.load(element(w.x, word(tap)), w.lanes)
+		pixel := w.pixel(w.x, tap)
+		if w.unrolled && tap.Disp == 0 {
+			return // the first pixel need not meet itself
+		}
+		v := w.load(pixel, w.lanes)
 		better := w.compare(v, greater, best)
 		w.include(better, w.compare(v, unordered, v))
 		w.blend(best, better, v)

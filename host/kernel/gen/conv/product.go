@@ -10,7 +10,10 @@ import (
 
 // products writes a kernel for each even height and each width in vectors whose sums fit the registers.
 func (set isa) products() {
-	const maxHeight = 8 // each row takes a general register
+	const (
+		maxHeight = 8 // each row takes a general register
+		maxStack  = 3 // as many as one register's multiples can address
+	)
 	maxWidth, maxSums := 4, 24
 	if !set.hasOpmasks() {
 		maxWidth, maxSums = 2, 12
@@ -18,6 +21,9 @@ func (set isa) products() {
 	for width := 1; width <= maxWidth; width++ {
 		for height := 2; height <= min(maxHeight, maxSums/width); height += 2 {
 			set.product(height, width)
+			if width > 1 && width <= maxStack {
+				set.stack(height, width)
+			}
 		}
 	}
 }
@@ -29,15 +35,36 @@ type productKernel struct {
 	aStep, bStep              reg.Register
 	rows, rowsEnd, b, runsEnd operand.Mem
 
-	name string // of the variant, for labels
-	last mask   // of the last vector
+	name string       // of the variant, for labels
+	last mask         // of the last vector, or of each in a stack
+	bGap reg.Register // only in a stack
 }
 
 func (set isa) product(height, width int) {
 	begin(fmt.Sprintf("multiply%dx%d%s", height, width, set.name), "func(p *product)",
 		fmt.Sprintf("computes a product of a multiple of %d rows, and %d to %d columns.", height, (width-1)*set.lanes+1, width*set.lanes))
 	p := argument("p")
-	k := productKernel{
+	k := set.newProductKernel(p, height, width)
+	asm.TESTQ(operand.U32(set.lanes-1), field(p, "product_width"))
+	asm.JNZ(operand.LabelRef("partial"))
+	k.loop()
+
+	asm.Label("partial")
+	k.name, k.last = "partial", set.firstLanes(field(p, "product_width"))
+	k.loop()
+}
+
+func (set isa) stack(height, products int) {
+	begin(fmt.Sprintf("stack%dx%d%s", height, products, set.name), "func(p *product)",
+		fmt.Sprintf("computes a stack of %d products of a multiple of %d rows.", products, height))
+	p := argument("p")
+	k := set.newProductKernel(p, height, products)
+	k.last, k.bGap = set.leadingLanes(word(field(p, "product_width"))), inBytes(field(p, "product_bGap"))
+	k.loop()
+}
+
+func (set isa) newProductKernel(p reg.Register, height, width int) productKernel {
+	return productKernel{
 		isa: set, height: height, width: width, name: "whole",
 		aStep:   word(field(p, "product_aStep")),
 		bStep:   inBytes(field(p, "product_bStep")),
@@ -46,13 +73,6 @@ func (set isa) product(height, width int) {
 		b:       spill(word(field(p, "product_b"))),
 		runsEnd: spill(endOf(field(p, "product_runs"), "run")),
 	}
-	asm.TESTQ(operand.U32(set.lanes-1), field(p, "product_width"))
-	asm.JNZ(operand.LabelRef("partial"))
-	k.loop()
-
-	asm.Label("partial")
-	k.name, k.last = "partial", set.firstLanes(field(p, "product_width"))
-	k.loop()
 }
 
 func argument(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
@@ -77,10 +97,18 @@ func (k productKernel) label(name string) string { return k.name + name }
 func (k productKernel) ref(name string) operand.LabelRef { return operand.LabelRef(k.label(name)) }
 
 func (k productKernel) maskOf(column int) mask {
-	if column == k.width-1 {
+	if column == k.width-1 || k.bGap != nil {
 		return k.last
 	}
 	return nil
+}
+
+// vectorAt addresses a row's vector: next to the one before or, in a stack, a gap further on.
+func (k productKernel) vectorAt(row, gap reg.Register, column int) operand.Mem {
+	if gap == nil || column == 0 {
+		return at(row).Offset(column * k.bytes())
+	}
+	return at(row).Idx(gap, uint8(column))
 }
 
 func (k productKernel) loop() {
@@ -129,7 +157,7 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.Label(k.label("Term"))
 	columns := make([]reg.Register, k.width)
 	for j := range columns {
-		columns[j] = k.load(at(b).Offset(j*k.bytes()), k.maskOf(j))
+		columns[j] = k.load(k.vectorAt(b, k.bGap, j), k.maskOf(j))
 	}
 	for i, row := range sums {
 		if k.width == 1 && k.hasOpmasks() {
@@ -166,16 +194,21 @@ func (k productKernel) prefetch(stream int) {
 	asm.ADDQ(operand.U8(lineBytes), line)
 	asm.DECQ(left)
 	asm.JNZ(k.ref(name))
+	asm.ADDQ(ahead("gap"), line)
 	asm.MOVQ(line, ahead("next"))
 	asm.Label(k.label(name + "Done"))
 }
 
 func (k productKernel) finish(sums [][]reg.VecVirtual) {
 	c := k.rowPointers("c")
+	var cGap reg.Register
+	if k.bGap != nil {
+		cGap = inBytes(field(argument("p"), "product_cGap"))
+	}
 	each := func(visit func(sum reg.Register, place operand.Mem, m mask)) {
 		for i, row := range sums {
 			for j, sum := range row {
-				visit(sum, at(c[i]).Offset(j*k.bytes()), k.maskOf(j))
+				visit(sum, k.vectorAt(c[i], cGap, j), k.maskOf(j))
 			}
 		}
 	}

@@ -53,8 +53,14 @@ var ramp = sync.OnceValue(func() operand.Mem {
 
 // firstLanes returns the mask of the first count mod lanes lanes.
 func (set isa) firstLanes(count operand.Op) mask {
-	m, n, scratch := set.newMask(), word(count), asm.GP64()
+	n := word(count)
 	asm.ANDQ(operand.U8(set.lanes-1), n)
+	return set.leadingLanes(n)
+}
+
+// leadingLanes returns the mask of the first n lanes, which may be all. It spoils n.
+func (set isa) leadingLanes(n reg.Register) mask {
+	m, scratch := set.newMask(), asm.GP64()
 	if set.hasOpmasks() {
 		asm.MOVQ(operand.I32(-1), scratch)
 		asm.BZHIQ(n, scratch, scratch)
