@@ -57,11 +57,7 @@ func (p *Pool) attend(job attentionJob) {
 	}
 	job.pool = p
 	p.attention = job
-	if job.outputs()*job.Positions < p.minShareCost {
-		p.Worker(0).Run(&p.attention)
-	} else {
-		p.Run(&p.attention)
-	}
+	p.RunSized(&p.attention, job.outputs()*job.Positions)
 	p.attention = attentionJob{}
 }
 

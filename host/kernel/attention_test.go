@@ -93,7 +93,7 @@ func TestAttentionAndItsDerivatives(t *testing.T) {
 				var first []float32
 				for _, threads := range []int{1, 3} {
 					pool := newPool(t, threads)
-					pool.minShareCost = 1
+					pool.handOffCost = 1
 					y, pushed, pulled := fencedSlice(random, n), fencedSlice(random, n), fencedSlice(random, len(v))
 					results := []fenced{y, pushed, pulled}
 					for _, result := range results {

@@ -5,23 +5,24 @@ import (
 	"time"
 )
 
-// spin polls until ready holds or the time is up, and reports which it was.
-func spin(limit time.Duration, ready func() bool) bool {
+// spin polls until ready holds or the limit is passed, and returns the time at its last look at the clock.
+func spin(limit time.Duration, ready func() bool) (waited time.Duration) {
 	const pollsPerClockReading = 32
 	var start time.Time
-	for {
+	for waited <= limit {
 		for range pollsPerClockReading {
 			if ready() {
-				return true
+				return waited
 			}
 			pause()
 		}
 		if start.IsZero() {
 			start = time.Now()
-		} else if time.Since(start) > limit {
-			return false
+		} else {
+			waited = time.Since(start)
 		}
 	}
+	return waited
 }
 
 // bell lets one goroutine sleep until another has made a condition true. While

@@ -13,9 +13,20 @@ func (p *Pool) Gemm(alpha float32, a, b Matrix, beta float32, c Matrix) {
 
 // SumOuter computes c = aᵀ·b, the sum of the outer products of their rows. Where it can, each
 // thread sums its own share of the rows, which the work before has left in its cache.
+//
+// c may have one more column than b, as the gradient of Linear's w has under bias. That gets a's ColumnSums.
 func (p *Pool) SumOuter(a, b, c Matrix) {
-	p.product.operands = operands{a: a.T(), b: b, c: c, alpha: 1, byDepth: true}
+	p.product.operands = outerOperands(a, b, c)
 	p.multiply()
+}
+
+func outerOperands(a, b, c Matrix) operands {
+	c.check()
+	o := operands{a: a.T(), b: b, c: c, alpha: 1, byDepth: true, rowSums: c.Cols == b.Cols+1}
+	if o.rowSums {
+		o.c.Cols--
+	}
+	return o
 }
 
 // Syrk computes c = alpha·a·aᵀ + beta·c in about half the time of Gemm. Only
@@ -46,6 +57,7 @@ type operands struct {
 	relu        bool
 	symmetric   bool // the lower triangle is computed, and mirrored
 	byDepth     bool // threads had better share out k
+	rowSums     bool // the sums of a's rows go in the column after c's last
 }
 
 func (o *operands) check() {
@@ -56,7 +68,7 @@ func (o *operands) check() {
 		panic(fmt.Sprintf("kernel: the product of a %d×%d and a %d×%d matrix is not %d×%d",
 			o.a.Rows, o.a.Cols, o.b.Rows, o.b.Cols, o.c.Rows, o.c.Cols))
 	}
-	if !o.c.rowMajor() && !o.c.empty() {
+	if c := o.wholeRows(); !c.rowMajor() && !c.empty() {
 		panic(fmt.Sprintf("kernel: the result of a product has ColStride %d, not 1", o.c.ColStride))
 	}
 }
@@ -104,6 +116,27 @@ func (o *operands) compute(s *scratch, rows, cols span) {
 	if o.symmetric {
 		mirror(o.c, cols)
 	}
+}
+
+// sumRows stores some of the row sums, if they are wanted.
+func (o *operands) sumRows(s *scratch, rows span) {
+	if !o.rowSums {
+		return
+	}
+	sums := s.vector.take(rows.len())
+	ColumnSums(sums, o.a.Block(rows.from, 0, rows.len(), o.a.Cols).T())
+	for i, sum := range sums {
+		o.c.Set(rows.from+i, o.c.Cols, sum)
+	}
+}
+
+// wholeRows is c with the column of the row sums, if there is one.
+func (o *operands) wholeRows() Matrix {
+	c := o.c
+	if o.rowSums {
+		c.Cols++
+	}
+	return c
 }
 
 // mirror copies some columns of c's lower triangle to the rows of the upper.

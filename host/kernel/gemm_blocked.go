@@ -43,13 +43,10 @@ type panel struct {
 }
 
 func (o *operands) blocked(s *scratch, rows, cols span) {
-	k, tileWidth := o.a.Cols, active.tileWidth()
+	k := o.a.Cols
 	depthStep := evenStep(k, maxDepth, 4)
-	floats := blockFloats
-	if !o.a.rowMajor() && !o.symmetric && rows.len() >= packedARows {
-		floats = wideBlockFloats
-	}
-	colStep := evenStep(cols.len(), floats/depthStep/tileWidth*tileWidth, tileWidth)
+	widest := o.blockColumns(rows, depthStep)
+	colStep := evenStep(cols.len(), widest, active.tileWidth())
 	s.expect(depthStep * colStep)
 	for col := cols.from; col < cols.to; col += colStep {
 		if o.symmetric {
@@ -58,15 +55,27 @@ func (o *operands) blocked(s *scratch, rows, cols span) {
 		s.block.rows, s.block.cols = rows, span{col, min(col+colStep, cols.to)}
 		for depth := 0; depth < k; depth += depthStep {
 			s.block.depth = span{depth, min(depth+depthStep, k)}
-			if next := depth + depthStep; next < k {
-				s.nextB.start(&o.b, span{next, next + depthStep}, s.block.cols)
-			} else {
-				s.nextB.start(&o.b, span{0, depthStep}, span{col + colStep, min(col+2*colStep, cols.to)})
+			switch nextDepth, nextCol := depth+depthStep, col+colStep; {
+			case nextDepth < k:
+				s.nextB.start(&o.b, span{nextDepth, nextDepth + depthStep}, s.block.cols)
+			case nextCol < cols.to:
+				s.nextB.start(&o.b, span{0, depthStep}, span{nextCol, min(nextCol+colStep, cols.to)})
+			default:
+				s.nextB.start(&o.b, span{0, depthStep}, span{s.following.from, min(s.following.from+widest, s.following.to)})
 			}
 			o.packBlock(s)
 			o.multiplyBlock(s)
 		}
 	}
+}
+
+// blockColumns returns the most columns for a block of that depth.
+func (o *operands) blockColumns(rows span, depth int) int {
+	floats := blockFloats
+	if !o.a.rowMajor() && !o.symmetric && rows.len() >= packedARows {
+		floats = wideBlockFloats
+	}
+	return floats / depth / active.tileWidth() * active.tileWidth()
 }
 
 // evenStep cuts n into equal steps of at most limit, a multiple of unit.
@@ -80,29 +89,40 @@ func evenStep(n, limit, unit int) int {
 // packBlock cuts the block into panels, and packs those that need or repay it.
 // A ragged panel needs it, since the kernels read whole vectors.
 func (o *operands) packBlock(s *scratch) {
-	b, set := &s.block, active
-	depth, vectors := b.depth.len(), ceilDiv(b.cols.len(), set.lanes)
-	inPlace := o.b.rowMajor() && (b.rows.len() < packBFromRows || depth*o.b.RowStride <= smallFloats)
-	packed := s.packedB.take(depth * vectors * set.lanes)
+	b, depth := &s.block, s.block.depth.len()
+	b.panels = cutPanels(b.panels[:0], b.cols)
+	packed := b.panels
+	if o.b.rowMajor() && (b.rows.len() < packBFromRows || depth*o.b.RowStride <= smallFloats) {
+		for ; len(packed) > 0 && packed[0].width == packed[0].stride; packed = packed[1:] {
+			packed[0].data, packed[0].stride = o.b.from(b.depth.from, packed[0].col), o.b.RowStride
+		}
+	}
+	placePanels(packed, s.packedB.take(depth*roundUp(b.cols.len(), active.lanes)), depth)
+	pack(packed, o.b, b.depth)
+}
 
-	b.panels = b.panels[:0]
-	firstPacked := 0
-	for col := b.cols.from; col < b.cols.to; {
+// cutPanels appends the panels of some columns, with the strides that they have when packed.
+func cutPanels(panels []panel, cols span) []panel {
+	set := active
+	vectors := ceilDiv(cols.len(), set.lanes)
+	for col := cols.from; col < cols.to; {
 		across := min(vectors, set.tileVectors)
 		if vectors == set.tileVectors+1 {
 			across = ceilDiv(vectors, 2) // a tile of one vector is slow
 		}
-		padded := across * set.lanes
-		next := panel{o.b.from(b.depth.from, col), o.b.RowStride, col, min(padded, b.cols.to-col)}
-		if inPlace && next.width == padded {
-			firstPacked++
-		} else {
-			next.data, next.stride, packed = packed[:depth*padded], padded, packed[depth*padded:]
-		}
-		b.panels = append(b.panels, next)
-		col, vectors = col+next.width, vectors-across
+		stride := across * set.lanes
+		panels = append(panels, panel{stride: stride, col: col, width: min(stride, cols.to-col)})
+		col, vectors = col+stride, vectors-across
 	}
-	pack(b.panels[firstPacked:], o.b, b.depth)
+	return panels
+}
+
+// placePanels gives each panel its part of the memory.
+func placePanels(panels []panel, memory []float32, depth int) {
+	for i := range panels {
+		size := depth * panels[i].stride
+		panels[i].data, memory = memory[:size], memory[size:]
+	}
 }
 
 // pack fills panels from b, reading along its contiguous direction.

@@ -1,21 +1,24 @@
 package kernel
 
-import "math"
-
-// Costs are in multiply-adds.
-const (
-	// minShareCost is the least work for a thread. A hand-off is far cheaper, but
-	// moving the operands between the caches of distant cores is not.
-	minShareCost = 1 << 20
-	// moveCost is that of fetching, packing or storing one element.
-	moveCost = 6
+import (
+	"math"
+	"slices"
 )
+
+// moveCost is that of fetching, packing or storing one element, in multiply-adds.
+const moveCost = 6
 
 // A product is cut along its depth when that is deepRatio times its other sizes,
 // and c is small enough for each thread to have a copy.
 const (
 	deepRatio      = 8
 	maxPartialSize = 256 << 10
+)
+
+// Threads help each other out where each has the work of so many hand-offs, by pieces of so many columns.
+const (
+	helpFromHandOffs = 256
+	pieceColumns     = 64
 )
 
 // product is the Job of one multiplication. Each thread takes a rectangle of c
@@ -25,42 +28,39 @@ type product struct {
 	pool               *Pool
 	rowParts, colParts int
 	deep               bool
+	backlogs           []backlog // one for each rectangle, if threads help each other out
+	transposed         transposition
 }
 
 func (p *Pool) multiply() {
 	job := &p.product
 	job.check()
-	if job.c.empty() {
+	if job.wholeRows().empty() {
 		return
 	}
+	m, k, n := job.c.Rows, job.a.Cols, job.c.Cols
+	cost := m*k*n + moveCost*(m*k+k*n+m*n)
 	job.pool = p
-	job.plan(p.Threads())
-	if job.rowParts*job.colParts == 1 {
-		p.Worker(0).Run(job)
-		return
+	job.plan(p.workersFor(cost))
+	if !job.deep && job.repaysTransposing() {
+		job.transposed.begin(job)
+		p.RunSized(&job.transposed, m*k*ElementCost)
+		job.a, job.rowSums = job.transposed.dst, false
 	}
-	p.Run(job)
-	switch {
-	case !job.deep:
-	case job.c.Rows*job.c.Cols < smallFloats:
-		p.Worker(0).Run((*partialSum)(job))
-	default:
-		p.Run((*partialSum)(job))
+	job.openBacklogs(cost)
+	p.run(job, job.rowParts*job.colParts, cost < briefCost)
+	if job.deep {
+		p.RunSized((*partialSum)(job), m*n*ElementCost)
 	}
 }
 
 // plan chooses how to cut the product.
 func (p *product) plan(threads int) {
 	p.rowParts, p.colParts, p.deep = 1, 1, false
-	if threads == 1 {
-		return
-	}
 	m, k, n := p.c.Rows, p.a.Cols, p.c.Cols
-	cost := m*k*n + moveCost*(m*k+k*n+m*n)
-	threads = min(threads, cost/p.pool.minShareCost)
 	deep := k >= deepRatio*max(m, n) || p.byDepth && k >= 2*threads*min(m, n)
 	switch {
-	case threads <= 1:
+	case threads == 1:
 	case deep && m*n <= maxPartialSize && p.bias.empty() && !p.relu:
 		p.rowParts, p.deep = threads, true
 	case p.symmetric:
@@ -83,23 +83,63 @@ func (p *product) planGrid(threads int) {
 	}
 }
 
-// Do computes one thread's part.
-func (p *product) Do(worker, _ int) {
-	if worker >= p.rowParts*p.colParts {
+// openBacklogs lets threads help each other out, unless narrow pieces would each transpose a.
+// An element of c gets the same bits in whichever piece it falls.
+func (p *product) openBacklogs(cost int) {
+	parts := p.rowParts * p.colParts
+	if parts == 1 || cost < parts*helpFromHandOffs*p.pool.handOffCost || p.deep || p.symmetric || !p.a.rowMajor() {
+		p.backlogs = p.backlogs[:0]
 		return
 	}
+	p.backlogs = slices.Grow(p.backlogs[:0], parts)[:parts]
+	for part := range parts {
+		_, cols := p.rectangle(part)
+		p.backlogs[part].reset(ceilDiv(cols.len(), pieceColumns))
+	}
+}
+
+// Do computes one thread's part.
+func (p *product) Do(worker, workers int) {
 	s := &p.pool.Worker(worker).scratch
+	s.following = span{}
 	if p.deep {
 		p.computePartial(s, worker)
 		return
 	}
+	if len(p.backlogs) == 0 {
+		rows, cols := p.rectangle(worker)
+		p.compute(s, rows, cols)
+	}
+	for i := range p.backlogs {
+		p.workOff(s, (worker+i)%workers, i > 0)
+	}
 	var rows span
-	rows.from, rows.to = Share(p.c.Rows, worker/p.colParts, p.rowParts)
-	cols := span{p.firstColumn(worker % p.colParts), p.firstColumn(worker%p.colParts + 1)}
+	rows.from, rows.to = Share(p.c.Rows, worker, workers)
+	p.sumRows(s, rows)
+}
+
+// workOff computes what is left of a rectangle.
+func (p *product) workOff(s *scratch, part int, helping bool) {
+	rows, cols := p.rectangle(part)
+	vectors, pieces := ceilDiv(cols.len(), active.lanes), ceilDiv(cols.len(), pieceColumns)
+	column := func(piece int) int { return min(cols.from+vectors*piece/pieces*active.lanes, cols.to) }
+	for {
+		taken, next := p.backlogs[part].take(helping)
+		if taken.len() == 0 {
+			return
+		}
+		s.following = span{column(next.from), column(next.to)}
+		p.compute(s, rows, span{column(taken.from), column(taken.to)})
+	}
+}
+
+func (p *product) rectangle(part int) (rows, cols span) {
+	rows.from, rows.to = Share(p.c.Rows, part/p.colParts, p.rowParts)
+	cols = span{p.firstColumn(part % p.colParts), p.firstColumn(part%p.colParts + 1)}
 	if p.symmetric {
 		rows.from = cols.from
 	}
-	p.compute(s, rows, cols)
+	return rows, cols
 }
 
 // firstColumn is where a part begins, at a whole vector. The parts of a
@@ -127,21 +167,34 @@ func (p *product) computePartial(s *scratch, worker int) {
 	part := p.operands
 	part.a, part.b = p.a.Block(0, from, m, to-from), p.b.Block(from, 0, to-from, n)
 	if worker > 0 {
-		part.c, part.beta = Dense(s.partial.take(m*n), m, n), 0
+		part.c, part.beta = p.partial(worker), 0
+		part.c.Cols = n
 	}
 	part.compute(s, span{0, m}, span{0, n})
+	part.sumRows(s, span{0, m})
+}
+
+// partial is a worker's term of a deep product, in whole rows.
+func (p *product) partial(worker int) Matrix {
+	c := p.wholeRows()
+	return Dense(p.pool.Worker(worker).scratch.partial.take(c.Rows*c.Cols), c.Rows, c.Cols)
 }
 
 // partialSum is the Job that adds a deep product's terms in order, some rows on each thread.
 type partialSum product
 
 func (p *partialSum) Do(worker, workers int) {
-	m, n := p.c.Rows, p.c.Cols
-	from, to := Share(m, worker, workers)
+	c := p.wholeRows()
+	from, to := Share(c.Rows, worker, workers)
 	for part := 1; part < p.rowParts; part++ {
-		partial := Dense(p.pool.Worker(part).scratch.partial.data, m, n)
+		partial := (*product)(p).partial(part)
+		if c.RowStride == c.Cols {
+			sums := c.Data[from*c.Cols : to*c.Cols]
+			Axpby(sums, 1, sums, 1, partial.Data[from*c.Cols:])
+			continue
+		}
 		for i := from; i < to; i++ {
-			Axpby(p.c.Row(i), 1, p.c.Row(i), 1, partial.Row(i))
+			Axpby(c.Row(i), 1, c.Row(i), 1, partial.Row(i))
 		}
 	}
 }

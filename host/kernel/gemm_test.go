@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -82,7 +83,7 @@ func randomUpdate(random *rand.Rand, m, n int) (alpha, beta float32, c fenced) {
 // eagerPool cuts up even small products.
 func eagerPool(t *testing.T, threads int) *Pool {
 	pool := newPool(t, threads)
-	pool.minShareCost = 2000
+	pool.handOffCost = 500
 	return pool
 }
 
@@ -108,14 +109,47 @@ func TestGemm(t *testing.T) {
 	})
 }
 
+// checkOuter compares c with aᵀ·b, and its further column, if it has one, with a's column sums.
+func checkOuter(t *testing.T, a, b Matrix, c fenced) {
+	t.Helper()
+	extended := Dense(slices.Repeat([]float32{1}, b.Rows*c.Cols), b.Rows, c.Cols)
+	Copy(extended.Block(0, 0, b.Rows, b.Cols), b)
+	checkProduct(t, operands{a: a.T(), b: extended, alpha: 1}, c)
+}
+
 func TestSumOuter(t *testing.T) {
 	random, pools := newRandom(), testPools(t)
-	for i, s := range append(testShapes(random), shape{260, 70, 600}, shape{33, 500, 300}) {
-		a, b, c := newFenced(random, s.k, s.m, byRows), newFenced(random, s.k, s.n, byRows), newFenced(random, s.m, s.n, byRows)
-		c.fill(nan)
-		pools[1+i%3].SumOuter(a.Matrix, b.Matrix, c.Matrix)
-		checkProduct(t, operands{a: a.T(), b: b.Matrix, alpha: 1}, c)
+	transposedWhole := shape{packedARows + 5, wideBlockFloats/200 + 1, 200}
+	for i, s := range append(testShapes(random), shape{260, 70, 600}, shape{33, 500, 300}, transposedWhole) {
+		for extra := range 2 {
+			a, b := newFenced(random, s.k, s.m, byRows), newFenced(random, s.k, s.n, byRows)
+			c := newFenced(random, s.m, s.n+extra, byRows)
+			c.fill(nan)
+			pools[(i+extra)%len(pools)].SumOuter(a.Matrix, b.Matrix, c.Matrix)
+			checkOuter(t, a.Matrix, b.Matrix, c)
+		}
 	}
+}
+
+func TestDeferredOuter(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		random, pools := newRandom(), testPools(t)
+		var deferred DeferredOuter
+		for i, s := range testShapes(random) {
+			a, b := newFenced(random, s.k, s.m, byRows), newFenced(random, s.k, s.n, byRows)
+			c := newFenced(random, s.m, s.n+i%2, byRows)
+			c.fill(nan)
+			pool, spoiltA, spoiltB := pools[i/2%len(pools)], a.clone(), b.clone()
+			pool.DeferOuter(&deferred, spoiltA.Matrix, spoiltB.Matrix, c.Matrix)
+			spoiltA.fill(nan)
+			spoiltB.fill(nan)
+			pool.Run(jobFunc(func(worker, workers int) {
+				from, to := Share(s.m, worker, workers)
+				pool.Worker(worker).FinishRows(&deferred, from, to, [][]float32{a.Data, nil, b.Data})
+			}))
+			checkOuter(t, a.Matrix, b.Matrix, c)
+		}
+	})
 }
 
 func TestLinear(t *testing.T) {
@@ -203,8 +237,8 @@ func TestNonFiniteInputSpoilsOnlyItsOwnOutputs(t *testing.T) {
 func TestProductsRepeatTheirBitsAndAllocateNothing(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		random, pool := newRandom(), eagerPool(t, 3)
-		for _, s := range []shape{{50, 90, 70}, {300, 1, 100}, {10, 20, 2000}} {
-			x, w := newFenced(random, s.m, s.k, byColumns), newFenced(random, s.n, s.k+1, byRows)
+		for _, s := range []shape{{50, 90, 70}, {300, 1, 100}, {10, 20, 2000}, {21, 300, 90}} {
+			x, w := newFenced(random, s.m, s.k, layout(1-s.m%2)), newFenced(random, s.n, s.k+1, byRows)
 			b := w.T().Block(0, 0, s.k, s.n)
 			c := Dense(make([]float32, s.m*s.n), s.m, s.n)
 			square := Dense(make([]float32, s.n*s.n), s.n, s.n)

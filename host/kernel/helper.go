@@ -29,16 +29,17 @@ type helper struct {
 	state    atomic.Uint32
 	stopped  atomic.Bool
 	job      Job
+	workers  int
 	panicked any
 	arrival  bell // the helper waits for a job
 	result   bell // the caller waits for the helper
 
-	worker, workers int
-	_               [40]byte // to 128 bytes, which the allocator aligns
+	worker int
+	_      [40]byte // to 128 bytes, which the allocator aligns
 }
 
-func startHelper(worker, workers int) *helper {
-	h := &helper{worker: worker, workers: workers}
+func startHelper(worker int) *helper {
+	h := &helper{worker: worker}
 	h.arrival.wake = make(chan struct{}, 1)
 	h.result.wake = make(chan struct{}, 1)
 	go h.serve()
@@ -50,8 +51,8 @@ func (h *helper) stop() {
 	h.arrival.ring()
 }
 
-func (h *helper) offer(job Job) {
-	h.job = job
+func (h *helper) offer(job Job, workers int) {
+	h.job, h.workers = job, workers
 	h.state.Store(offered)
 	h.arrival.ring()
 }
@@ -61,19 +62,19 @@ func (h *helper) withdraw() bool {
 	return h.state.Load() == offered && h.state.CompareAndSwap(offered, idle)
 }
 
-// collect makes the helper idle, and returns the value of its panic, if any.
-func (h *helper) collect() (panicked any) {
+// collect makes the helper idle. It returns the value of its panic, if any, and roughly how long it waited.
+func (h *helper) collect() (panicked any, waited time.Duration) {
 	if h.withdraw() || h.state.Load() == idle {
-		return nil
+		return nil, 0
 	}
 	done := func() bool { return h.state.Load() == finished }
-	spin(busySpin, done)
+	waited = spin(busySpin, done)
 	for !done() {
 		h.result.sleep(done)
 	}
 	panicked, h.panicked = h.panicked, nil
 	h.state.Store(idle)
-	return panicked
+	return panicked, waited
 }
 
 func (h *helper) serve() {
@@ -91,7 +92,7 @@ func (h *helper) wanted() bool {
 // locked to a thread takes two wake-ups instead of one.
 func (h *helper) workWhileWanted() {
 	defer FlushDenormals()()
-	for spin(idleSpin, h.wanted) && !h.stopped.Load() {
+	for spin(idleSpin, h.wanted) <= idleSpin && !h.stopped.Load() {
 		if h.state.CompareAndSwap(offered, taken) {
 			h.work()
 			spin(busySpin, func() bool { return h.state.Load() != finished })

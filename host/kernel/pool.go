@@ -1,5 +1,27 @@
 package kernel
 
+import (
+	"math"
+	"time"
+)
+
+// Costs are in multiply-adds.
+const (
+	// handOffCost is that of bringing one more thread into a job, with the cache lines that must move.
+	handOffCost = 1 << 15
+	// briefCost is that of a job that takes some tens of microseconds.
+	briefCost = 1 << 21
+	// ElementCost is about that of one element in a pass that only moves memory.
+	ElementCost = 12
+)
+
+// A helper that loses its core in a brief job holds it up for the time of hundreds. So after such
+// a stall, the caller does brief jobs alone for some multiple of what it lost.
+const (
+	stallTime     = time.Millisecond
+	alonePerStall = 4
+)
+
 // Job is work that is cut into one share for each thread of a pool.
 //
 // Do is called exactly once for each worker in [0, workers). The calls may run
@@ -15,16 +37,17 @@ type Pool struct {
 	helpers []*helper // workers 1, 2, …
 	solo    []*Pool   // for each worker
 
-	minShareCost int // see the constant
-	product      product
-	norm         normJob
-	attention    attentionJob
-	scratch      scratch // only a one-thread pool fills it
+	handOffCost int       // see the constant
+	aloneUntil  time.Time // zero unless a helper has stalled
+	product     product
+	norm        normJob
+	attention   attentionJob
+	scratch     scratch // only a one-thread pool fills it
 }
 
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
-	p := &Pool{minShareCost: minShareCost}
+	p := &Pool{handOffCost: handOffCost}
 	if threads <= 1 {
 		p.solo = []*Pool{p}
 		return p
@@ -32,7 +55,7 @@ func NewPool(threads int) *Pool {
 	for worker := range threads {
 		p.solo = append(p.solo, NewPool(1))
 		if worker > 0 {
-			p.helpers = append(p.helpers, startHelper(worker, threads))
+			p.helpers = append(p.helpers, startHelper(worker))
 		}
 	}
 	return p
@@ -57,26 +80,55 @@ func (p *Pool) Worker(worker int) *Pool { return p.solo[worker] }
 // whose own thread has not come for it, so a busy machine costs little.
 //
 // A panic in any share is raised in the caller, once no share is running.
-func (p *Pool) Run(job Job) {
+func (p *Pool) Run(job Job) { p.run(job, p.Threads(), false) }
+
+// RunSized is Run on only as many workers as repay a job of about so many multiply-adds.
+// Their number follows from the cost and the pool's threads alone.
+func (p *Pool) RunSized(job Job, cost int) { p.run(job, p.workersFor(cost), cost < briefCost) }
+
+// workersFor minimizes cost/workers + handOffCost·workers.
+func (p *Pool) workersFor(cost int) int {
+	return max(1, min(p.Threads(), int(math.Sqrt(float64(cost/p.handOffCost)))))
+}
+
+func (p *Pool) run(job Job, workers int, brief bool) {
 	defer FlushDenormals()()
-	for _, h := range p.helpers {
-		h.offer(job)
+	if workers == 1 || brief && p.staysAlone() {
+		for worker := range workers {
+			job.Do(worker, workers)
+		}
+		return
 	}
-	defer p.join()
-	job.Do(0, p.Threads())
-	for _, h := range p.helpers {
+	helpers := p.helpers[:workers-1]
+	for _, h := range helpers {
+		h.offer(job, workers)
+	}
+	defer p.join(helpers, brief)
+	job.Do(0, workers)
+	for _, h := range helpers {
 		if h.withdraw() {
-			job.Do(h.worker, p.Threads())
+			job.Do(h.worker, workers)
 		}
 	}
 }
 
+func (p *Pool) staysAlone() bool {
+	if !p.aloneUntil.IsZero() && time.Until(p.aloneUntil) <= 0 {
+		p.aloneUntil = time.Time{}
+	}
+	return !p.aloneUntil.IsZero()
+}
+
 // join waits for the shares that helpers have taken, and passes on a panic.
-func (p *Pool) join() {
+func (p *Pool) join(helpers []*helper, brief bool) {
 	var failure any
-	for _, h := range p.helpers {
-		if panicked := h.collect(); panicked != nil {
+	for _, h := range helpers {
+		panicked, waited := h.collect()
+		if panicked != nil {
 			failure = panicked
+		}
+		if brief && waited > stallTime {
+			p.aloneUntil = time.Now().Add(alonePerStall * waited)
 		}
 	}
 	if failure != nil {

@@ -53,6 +53,35 @@ func TestEachShareRunsOnce(t *testing.T) {
 	pools.Wait()
 }
 
+func TestLargerJobsGetMoreWorkers(t *testing.T) {
+	pool := newPool(t, 4)
+	for handOffs, want := range map[int]int32{0: 1, 3: 1, 4: 2, 9: 3, 1000: 4} {
+		var shares atomic.Int32
+		pool.RunSized(jobFunc(func(worker, workers int) {
+			if shares.Add(1); worker >= workers || workers != int(want) {
+				t.Errorf("a job of %d hand-offs ran as worker %d of %d, want %d workers", handOffs, worker, workers, want)
+			}
+		}), handOffs*handOffCost)
+		if shares.Load() != want {
+			t.Errorf("a job of %d hand-offs had %d shares, want %d", handOffs, shares.Load(), want)
+		}
+	}
+}
+
+func TestAfterAStallTheCallerDoesEveryShareOfABriefJob(t *testing.T) {
+	pool := newPool(t, 2)
+	pool.aloneUntil = time.Now().Add(time.Hour)
+	var order []int
+	pool.RunSized(jobFunc(func(worker, _ int) {
+		if pool.helpers[0].state.Load() == idle {
+			order = append(order, worker)
+		}
+	}), briefCost-1)
+	if !slices.Equal(order, []int{0, 1}) {
+		t.Errorf("shares %v ran while the helper was idle, want both", order)
+	}
+}
+
 func TestRunWaitsForASlowHelper(t *testing.T) {
 	done := false
 	newPool(t, 2).Run(onOwnThreads(func(worker, _ int) {

@@ -17,3 +17,9 @@ func (c *cursor) start(m *Matrix, rows, cols span) {
 }
 
 func (c *cursor) done() bool { return c.rowEnd >= c.end }
+
+// startOn points the cursor at all of x.
+func (c *cursor) startOn(x []float32) {
+	row := Dense(x, 1, len(x))
+	c.start(&row, span{0, 1}, span{0, len(x)})
+}

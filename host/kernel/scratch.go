@@ -5,6 +5,7 @@ type scratch struct {
 	tile         tile
 	block        block
 	nextA, nextB cursor
+	following    span // the columns of b that are likely to be wanted after those at hand
 
 	packedA, packedB buffer
 	vector           buffer // a bias, or dot products

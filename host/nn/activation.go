@@ -16,11 +16,11 @@ const (
 var activationKernels = [...]struct {
 	apply func(dst, x []float32)
 	slope func(dst, dy, y []float32)
-	grain int
+	cost  int
 }{
-	relu:    {kernel.Relu, kernel.ReluGrad, cheapGrain},
-	tanh:    {kernel.Tanh, kernel.TanhGrad, costlyGrain},
-	sigmoid: {kernel.Sigmoid, kernel.SigmoidGrad, costlyGrain},
+	relu:    {kernel.Relu, kernel.ReluGrad, cheap},
+	tanh:    {kernel.Tanh, kernel.TanhGrad, costly},
+	sigmoid: {kernel.Sigmoid, kernel.SigmoidGrad, costly},
 }
 
 // fusible reports whether the image kernels can apply the activation themselves.
@@ -44,15 +44,15 @@ func (f *frame) rectifiesAtOnce() bool { return f.activation == relu && f.skippe
 
 // activate applies the node's activation to y.
 func (f *frame) activate() {
-	grain := activationKernels[f.activation].grain
-	f.work.spread(len(f.y), grain, operands{frame: f, dst: f.y}, func(o *operands, from, to int) {
+	cost := activationKernels[f.activation].cost
+	f.work.spread(len(f.y), cost, operands{frame: f, dst: f.y}, func(o *operands, from, to int) {
 		activationKernels[o.frame.activation].apply(o.dst[from:to], o.dst[from:to])
 	})
 }
 
 // scaleBySlope carries a gradient or a tangent through the activation.
 func (f *frame) scaleBySlope(dst, d []float32) {
-	f.work.spread(len(dst), cheapGrain, operands{frame: f, dst: dst, x: d}, func(o *operands, from, to int) {
+	f.work.spread(len(dst), cheap, operands{frame: f, dst: dst, x: d}, func(o *operands, from, to int) {
 		activationKernels[o.frame.activation].slope(o.dst[from:to], o.x[from:to], o.frame.y[from:to])
 	})
 }

@@ -31,7 +31,7 @@ func (dropout) mask(f *frame, dst, x []float32) {
 		f.work.copy(dst, x)
 		return
 	}
-	f.work.spread(len(dst), costlyGrain, operands{frame: f, dst: dst, x: x}, maskRange)
+	f.work.spread(len(dst), costly, operands{frame: f, dst: dst, x: x}, maskRange)
 }
 
 func maskKey(seed uint64, node int) uint64 { return splitmix.Mix(splitmix.Mix(seed) + uint64(node)) }

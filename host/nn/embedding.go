@@ -70,7 +70,7 @@ func (embedding) tangent(f *frame, dw, _, dy []float32) {
 		clear(dy)
 		return
 	}
-	f.work.spread(len(f.x), cheapGrain, operands{frame: f, dst: dy, x: dw}, func(o *operands, from, to int) {
+	f.work.spread(len(f.x), cheap, operands{frame: f, dst: dy, x: dw}, func(o *operands, from, to int) {
 		e := o.frame.op.(embedding)
 		for i := from; i < to; i++ {
 			kernel.Axpby(o.dst[i*e.width:][:e.width], 1, e.token(o.x, o.frame.x[i]), 1, e.position(o.x, i%o.frame.inputs))

@@ -20,14 +20,14 @@ func (t flatten) forward(f *frame) bool {
 }
 
 func (t flatten) backward(f *frame, dy, _, dx []float32) {
-	f.work.spread(f.rows, costlyGrain, operands{frame: f, dst: dx, x: dy}, func(o *operands, from, to int) {
+	f.work.spread(f.rows, costly, operands{frame: f, dst: dx, x: dy}, func(o *operands, from, to int) {
 		t := o.frame.op.(flatten)
 		transposeEach(o, from, to, t.channels, t.positions)
 	})
 }
 
 func (t flatten) tangent(f *frame, _, dx, dy []float32) {
-	f.work.spread(f.rows, costlyGrain, operands{frame: f, dst: dy, x: dx}, func(o *operands, from, to int) {
+	f.work.spread(f.rows, costly, operands{frame: f, dst: dy, x: dx}, func(o *operands, from, to int) {
 		t := o.frame.op.(flatten)
 		transposeEach(o, from, to, t.positions, t.channels)
 	})

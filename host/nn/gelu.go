@@ -24,13 +24,13 @@ func (gelu) tangent(f *frame, _, dx, dy []float32) { f.scaleByGeluSlope(dy, dx) 
 
 // gelu writes the GELU of the frame's input.
 func (f *frame) gelu(dst []float32) {
-	f.work.spread(len(dst), costlyGrain, operands{dst: dst, x: f.x}, func(o *operands, from, to int) {
+	f.work.spread(len(dst), costly, operands{dst: dst, x: f.x}, func(o *operands, from, to int) {
 		kernel.Gelu(o.dst[from:to], o.x[from:to])
 	})
 }
 
 func (f *frame) scaleByGeluSlope(dst, d []float32) {
-	f.work.spread(len(dst), costlyGrain, operands{frame: f, dst: dst, x: d}, func(o *operands, from, to int) {
+	f.work.spread(len(dst), costly, operands{frame: f, dst: dst, x: d}, func(o *operands, from, to int) {
 		kernel.GeluGrad(o.dst[from:to], o.x[from:to], o.frame.x[from:to])
 	})
 }
@@ -51,7 +51,7 @@ func (geluLinear) activate(f *frame, d []float32) (activated []float32) {
 	if d == nil {
 		f.gelu(activated)
 	} else {
-		f.work.spread(len(d), costlyGrain, operands{frame: f, dst: activated, x: d}, func(o *operands, from, to int) {
+		f.work.spread(len(d), costly, operands{frame: f, dst: activated, x: d}, func(o *operands, from, to int) {
 			kernel.GeluAndGrad(o.dst[from:to], o.x[from:to], o.frame.x[from:to])
 		})
 	}

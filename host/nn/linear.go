@@ -57,21 +57,8 @@ func (l linear) backward(f *frame, dy, dw, dx []float32) {
 }
 
 func (l linear) weightGradient(f *frame, x, dy, dw []float32) {
-	if dw == nil {
-		return
-	}
-	if isSequence := f.inputs > l.in; isSequence {
-		f.work.pool.SumOuter(l.asOutputs(dy), l.asInputs(x), l.weights(dw))
-	} else {
-		f.work.pool.Gemm(1, l.asOutputs(dy).T(), l.asInputs(x), 0, l.weights(dw))
-	}
-	if l.bias {
-		sums := f.work.take(l.out)
-		kernel.ColumnSums(sums, l.asOutputs(dy))
-		for row, sum := range sums {
-			dw[row*(l.in+1)+l.in] = sum
-		}
-		f.work.release(sums)
+	if dw != nil {
+		f.sumOuter(l.asOutputs(dy), l.asInputs(x), l.matrix(dw))
 	}
 }
 

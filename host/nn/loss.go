@@ -124,7 +124,8 @@ func (c *Criterion) run(work func(*tile) float64, output, other, dst []float32, 
 	j.output, j.other, j.dst = output, other, dst
 	j.otherWidth, j.dstWidth = otherWidth, dstWidth
 	workers := j.workers
-	if len(output) < costlyGrain {
+	const parallelOutputs = 1 << 14
+	if len(output) < parallelOutputs {
 		workers = workers[:1]
 		j.Do(0, 1)
 	} else {

@@ -70,10 +70,12 @@ type frame struct {
 
 // A call is what all the frames of a pass share.
 type call struct {
-	work      *Workspace
-	precision kernel.Precision
-	rows      int
-	mode      Mode
+	work       *Workspace
+	precision  kernel.Precision
+	rows       int
+	mode       Mode
+	firstParam int  // of the pass, in the model
+	deferring  bool // see BackwardDeferring
 }
 
 // linearSignals is the saveSignals of an operation whose output is the matrix's.

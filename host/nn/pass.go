@@ -61,7 +61,7 @@ func (w *Workspace) NewPass(m *Model, from, to, rows int) *Pass {
 	}
 	first, end := m.firstNodes[from], m.firstNodes[to]
 	p := &Pass{
-		call:         call{work: w, precision: m.precision},
+		call:         call{work: w, precision: m.precision, firstParam: m.layout.Span(from, to).Offset},
 		model:        m,
 		capacity:     rows,
 		frames:       make([]frame, end-first),

@@ -2,10 +2,10 @@ package nn
 
 import "github.com/optzoo/optzoo/host/kernel"
 
-// Below these many elements, waking the other workers costs more than it saves.
+// The work on one element, in multiply-adds, by which the pool chooses how many workers to use.
 const (
-	cheapGrain  = 1 << 16 // for work that only moves memory
-	costlyGrain = 1 << 14 // for an exponential or a hash on each element
+	cheap  = kernel.ElementCost // it only moves memory
+	costly = 4 * cheap          // it takes an exponential or a hash
 )
 
 // operands are the arguments of a piece of work that can be cut anywhere.
@@ -29,14 +29,10 @@ func (j *rangeJob) Do(worker, workers int) {
 	}
 }
 
-// spread does work over [0, n), on all workers if o.dst has at least grain elements.
-func (w *Workspace) spread(n, grain int, o operands, work func(o *operands, from, to int)) {
+// spread does work over [0, n), which has that cost for each element of o.dst.
+func (w *Workspace) spread(n, cost int, o operands, work func(o *operands, from, to int)) {
 	w.job = rangeJob{operands: o, n: n, work: work}
-	if len(o.dst) < grain {
-		w.job.Do(0, 1)
-	} else {
-		w.pool.Run(&w.job)
-	}
+	w.pool.RunSized(&w.job, cost*len(o.dst))
 	w.job = rangeJob{}
 }
 
@@ -44,14 +40,14 @@ func (w *Workspace) copy(dst, x []float32) {
 	if len(dst) == 0 || same(dst, x) {
 		return
 	}
-	w.spread(len(dst), cheapGrain, operands{dst: dst, x: x}, func(o *operands, from, to int) {
+	w.spread(len(dst), cheap, operands{dst: dst, x: x}, func(o *operands, from, to int) {
 		copy(o.dst[from:to], o.x[from:to])
 	})
 }
 
 // add does dst += x.
 func (w *Workspace) add(dst, x []float32) {
-	w.spread(len(dst), cheapGrain, operands{dst: dst, x: x}, func(o *operands, from, to int) {
+	w.spread(len(dst), cheap, operands{dst: dst, x: x}, func(o *operands, from, to int) {
 		kernel.Axpby(o.dst[from:to], 1, o.dst[from:to], 1, o.x[from:to])
 	})
 }
@@ -60,7 +56,7 @@ func (w *Workspace) round(precision kernel.Precision, dst []float32) {
 	if precision == kernel.Float32 {
 		return
 	}
-	w.spread(len(dst), cheapGrain, operands{dst: dst, precision: precision}, func(o *operands, from, to int) {
+	w.spread(len(dst), cheap, operands{dst: dst, precision: precision}, func(o *operands, from, to int) {
 		o.precision.Round(o.dst[from:to])
 	})
 }

@@ -9,10 +9,11 @@ import (
 // at a time, and any number of passes, however their calls interleave.
 type Workspace struct {
 	crew
-	workers []crew // of one thread each, for use inside a job
-	scratch []scratch
-	job     rangeJob
-	moments momentJob
+	workers  []crew // of one thread each, for use inside a job
+	scratch  []scratch
+	job      rangeJob
+	moments  momentJob
+	deferred deferrals
 }
 
 // A crew is some threads, with the image kernels that run on them.

@@ -5,8 +5,6 @@ import "github.com/optzoo/optzoo/host/kernel"
 const (
 	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache
 	maxLinks   = 16
-	// Below this many elements, waking a second thread costs more than it saves.
-	parallelFloats = 1 << 15
 )
 
 // link is an elementwise command that is waiting to run.
@@ -25,6 +23,7 @@ type chain struct {
 	arena     []float32
 	precision kernel.Precision
 	links     []link
+	head      *gradientHead
 	staging   [][4][tileFloats]float32 // for each worker, tiles of the operands that have gaps
 }
 
@@ -33,6 +32,7 @@ func newChain(config Config) chain {
 		pool:      config.Pool,
 		arena:     config.Arena,
 		precision: config.Problem.Model.Precision(),
+		head:      new(gradientHead),
 		links:     make([]link, 0, maxLinks),
 		staging:   make([][4][tileFloats]float32, config.Pool.Threads()),
 	}
@@ -104,11 +104,10 @@ func asRow(t tensor) tensor {
 func (c *chain) run() {
 	switch {
 	case len(c.links) == 0:
-		return
-	case c.links[0].dst.Size() < parallelFloats:
-		c.Do(0, 1)
+	case len(c.head.layers) > 0:
+		c.head.run(c)
 	default:
-		c.pool.Run(c)
+		c.pool.RunSized(c, c.links[0].dst.Size()*kernel.ElementCost)
 	}
 	c.links = c.links[:0]
 }
@@ -121,9 +120,7 @@ func (c *chain) Do(worker, workers int) {
 	for index := from; index < to; index++ {
 		at := tile{row: index / tilesPerRow, col: index % tilesPerRow * tileFloats}
 		at.length = min(tileFloats, cols-at.col)
-		for i := range c.links {
-			c.runTile(&c.links[i], at, &c.staging[worker])
-		}
+		c.runTile(c.links, at, worker)
 	}
 }
 
@@ -132,7 +129,13 @@ type tile struct{ row, col, length int }
 
 func (at tile) in(t *tensor) int { return t.Offset + at.row*t.RowStride + at.col*t.ColStride }
 
-func (c *chain) runTile(l *link, at tile, staging *[4][tileFloats]float32) {
+func (c *chain) runTile(links []link, at tile, worker int) {
+	for i := range links {
+		c.runLink(&links[i], at, &c.staging[worker])
+	}
+}
+
+func (c *chain) runLink(l *link, at tile, staging *[4][tileFloats]float32) {
 	var in [3][]float32
 	for i := range l.tensors {
 		in[i] = c.gather(&l.in[i], at, &staging[i])

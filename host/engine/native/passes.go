@@ -54,7 +54,10 @@ func (e *cpu) Backward(of engine.Pass, dOutput, dParams, dInput tensor, keepSign
 		e.countPassBytes(e.Problem.Model.SignalBytes(p.from, p.to, e.batchRows))
 		p.signalsCounted = true
 	}
-	p.Backward(e.Load(dOutput), e.Load(dParams), e.Load(dInput), keepSignals)
+	held := e.work.DeferredBytes()
+	deferred := p.BackwardDeferring(e.Load(dOutput), e.Load(dParams), e.Load(dInput), keepSignals)
+	e.countPassBytes(e.work.DeferredBytes() - held)
+	e.chain.beginWith(dParams, deferred)
 	e.wrote(dParams)
 	e.wrote(dInput)
 }

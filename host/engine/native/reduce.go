@@ -21,7 +21,8 @@ func (e *cpu) Reduce(op proto.Op, dst engine.Scalar, x, y tensor) {
 	}
 
 	clear(r.partial)
-	if len(r.x) < 2*parallelFloats {
+	const parallelFloats = 1 << 16 // below this, a second thread costs more than it saves
+	if len(r.x) < parallelFloats {
 		r.Do(0, 1)
 	} else {
 		e.Pool.Run(r)

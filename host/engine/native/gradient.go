@@ -1,0 +1,112 @@
+package native
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/nn"
+)
+
+// maxPrefetched is more operands than a band's products have time to prefetch.
+const maxPrefetched = 6
+
+// gradientHead is a chain's first link when that is a gradient with deferred layers. A few of a layer's
+// rows are multiplied out, and go through the other links while they are in cache. The products leave
+// the memory bus idle, so they prefetch those links' operands, and the update hardly waits for memory.
+type gradientHead struct {
+	*chain
+	layers   []nn.DeferredGradient // last first
+	operands []int                 // where the other tensors of the gradient's length begin
+	claimed  atomic.Int64          // bands of rows, counted through all layers
+}
+
+// gradientFormula holds the gradient's place among the links, so that the chain accepts only what suits it. It never runs.
+var gradientFormula formula
+
+// beginWith makes an empty chain start with a gradient, if any of that is deferred.
+func (c *chain) beginWith(gradient tensor, layers []nn.DeferredGradient) {
+	if len(layers) > 0 {
+		c.add(link{formula: &gradientFormula, dst: gradient})
+		c.head.layers = layers
+	}
+}
+
+func (h *gradientHead) run(c *chain) {
+	h.chain, h.operands = c, h.operands[:0]
+	for i := range c.links {
+		l := &c.links[i]
+		for _, x := range l.in[:l.tensors] {
+			h.note(x)
+		}
+		h.note(l.dst)
+	}
+	h.claimed.Store(0)
+	c.pool.Run(h)
+	h.layers = nil
+}
+
+func (h *gradientHead) note(t tensor) {
+	isNew := t.Offset != h.links[0].dst.Offset && !slices.Contains(h.operands, t.Offset)
+	if isNew && t.ColStride == 1 && len(h.operands) < maxPrefetched {
+		h.operands = append(h.operands, t.Offset)
+	}
+}
+
+// Do runs a share of what lies between the layers, and then whichever bands are still unclaimed.
+func (h *gradientHead) Do(worker, workers int) {
+	end := h.links[0].dst.Cols
+	for _, layer := range h.layers {
+		c := layer.Result()
+		h.runShare(layer.Offset+c.Rows*c.Cols, end, worker, workers)
+		end = layer.Offset
+	}
+	h.runShare(0, end, worker, workers)
+
+	for {
+		layer, row, found := h.claim()
+		if !found {
+			return
+		}
+		h.runBand(layer, row, worker)
+	}
+}
+
+// claim finds the first row of a band that no worker has begun.
+func (h *gradientHead) claim() (layer nn.DeferredGradient, row int, found bool) {
+	band := int(h.claimed.Add(1)) - 1
+	for _, layer := range h.layers {
+		bands := (layer.Result().Rows + kernel.DeferredRows - 1) / kernel.DeferredRows
+		if band < bands {
+			return layer, band * kernel.DeferredRows, true
+		}
+		band -= bands
+	}
+	return layer, 0, false
+}
+
+func (h *gradientHead) runBand(layer nn.DeferredGradient, row, worker int) {
+	c := layer.Result()
+	end := min(row+kernel.DeferredRows, c.Rows)
+	from, to := layer.Offset+row*c.Cols, layer.Offset+end*c.Cols
+	upcoming := make([][]float32, 0, maxPrefetched)
+	for _, offset := range h.operands {
+		upcoming = append(upcoming, h.arena[offset+from:offset+to])
+	}
+	h.pool.Worker(worker).FinishRows(layer.DeferredOuter, row, end, upcoming)
+	h.runRange(from, to, worker)
+}
+
+func (h *gradientHead) runShare(from, to, worker, workers int) {
+	first, end := kernel.Share(to-from, worker, workers)
+	h.runRange(from+first, from+end, worker)
+}
+
+// runRange takes elements [from, to) through the links after the gradient, in tiles that begin at cache lines.
+func (h *gradientHead) runRange(from, to, worker int) {
+	for from < to {
+		end := min(from/lineWords*lineWords+tileFloats, to)
+		h.runTile(h.links[1:], tile{col: from, length: end - from}, worker)
+		from = end
+	}
+}

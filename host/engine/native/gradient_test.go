@@ -1,0 +1,83 @@
+package native_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native"
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/sdk/proto"
+)
+
+// update is some commands on the parameters, their gradient and a state of their size.
+type update func(e engine.Engine, params, gradient, state engine.Tensor)
+
+// combine does dst = a·x + y.
+func combine(e engine.Engine, dst engine.Tensor, a float64, x, y engine.Tensor) {
+	e.Elementwise(proto.Op_OP_COMBINE, dst, [3]engine.Tensor{x, y}, [2]engine.Number{{Constant: a}, {Constant: 1}})
+}
+
+func part(t engine.Tensor, from, size int) engine.Tensor {
+	t.Offset, t.Rows = t.Offset+from, size
+	return t
+}
+
+var updates = map[string]update{
+	"momentum": func(e engine.Engine, params, gradient, state engine.Tensor) {
+		combine(e, state, 0.9, state, gradient)
+		combine(e, params, -0.01, state, params)
+	},
+	"in the gradient's place": func(e engine.Engine, params, gradient, _ engine.Tensor) {
+		combine(e, gradient, 0.1, params, gradient)
+		combine(e, params, -0.01, gradient, params)
+	},
+	"a part, and then the whole": func(e engine.Engine, params, gradient, state engine.Tensor) {
+		combine(e, part(state, 0, 9000), 0.5, part(gradient, 5000, 9000), part(state, 0, 9000))
+		combine(e, params, -0.01, gradient, params)
+	},
+	"one element for all": func(e engine.Engine, _, gradient, state engine.Tensor) {
+		combine(e, state, 0.5, part(gradient, 100_000, 1), gradient)
+	},
+}
+
+func TestUpdatesRunBehindADeferredGradientAsIfAfterIt(t *testing.T) {
+	const rows = 5
+	problem, err := plugincheck.Example{
+		Input: []int{3}, Loss: nn.MSE, Rows: rows, Batch: rows,
+		Layers: []string{"linear:out=520", "tanh", "linear:out=530", "tanh", "linear:out=510,bias=false", "tanh", "linear:out=2"},
+	}.Problem()
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool := kernel.NewPool(3)
+	defer pool.Close()
+	train := func(step update, waits bool) (arena []float32) {
+		arena = make([]float32, 1<<22)
+		e := native.New(native.Config{Problem: problem, Pool: pool, Seed: 1, Arena: arena})
+		model := e.Layout()
+		params, gradient, state := e.Allocate(model.Size, 1, true), e.Allocate(model.Size, 1, false), e.Allocate(model.Size, 1, true)
+		output, dOutput := e.Allocate(rows, model.Outputs, false), e.Allocate(rows, model.Outputs, false)
+		e.Init(e.Map(params), e.Buffers())
+		e.Begin()
+		defer e.End()
+		for range 2 {
+			pass := e.Forward(engine.Forward{To: len(model.Stages), Params: params, Output: output})
+			e.Loss(0, engine.Batch{}, output, dOutput)
+			e.Backward(pass, dOutput, gradient, engine.Tensor{}, false)
+			e.Free(pass)
+			if waits {
+				e.Wait()
+			}
+			step(e, params, gradient, state)
+		}
+		return arena
+	}
+	for name, step := range updates {
+		if !slices.Equal(train(step, false), train(step, true)) {
+			t.Errorf("%s: waiting for the gradient changed the result", name)
+		}
+	}
+}

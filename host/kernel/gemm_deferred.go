@@ -1,0 +1,89 @@
+package kernel
+
+// DeferredOuter is a SumOuter that has packed its operands, so that any thread can finish any of its rows later.
+// A caller that goes on to read the rows while they are in cache saves them a trip through memory.
+// The zero value is ready for use, and keeps its memory from one product to the next.
+type DeferredOuter struct {
+	source operands // until they are packed
+	c      Matrix
+	a      Matrix
+	panels []panel
+	sums   []float32 // of a's rows, or empty
+
+	packedA, packedB, sumMemory buffer
+}
+
+// DeferredRows is a good number of rows to finish at a time.
+const DeferredRows = 4 * tileRows
+
+// WorthDeferring reports whether the result of SumOuter(a, b, c) would not stay in cache, and its operands would.
+func WorthDeferring(a, b Matrix) bool {
+	const leastResult, mostOfB, resultPerOperands = 256 << 10, 256 << 10, 3
+	m, k, n := a.Cols, a.Rows, b.Cols
+	return k > 0 && k <= maxDepth && m*n >= leastResult && k*n <= mostOfB && resultPerOperands*k*(m+n) <= m*n
+}
+
+// DeferOuter prepares SumOuter(a, b, c), after which a and b may change. FinishRows writes c.
+func (p *Pool) DeferOuter(d *DeferredOuter, a, b, c Matrix) {
+	d.source = outerOperands(a, b, c)
+	d.source.check()
+	m, k, n := c.Rows, a.Rows, b.Cols
+	d.c, d.a, d.sums = c, d.packedA.matrix(m, k), nil
+	if d.source.rowSums {
+		d.sums = d.sumMemory.take(m)
+	}
+	d.panels = cutPanels(d.panels[:0], span{0, n})
+	placePanels(d.panels, d.packedB.take(k*roundUp(n, active.lanes)), k)
+	p.RunSized((*deferredPacking)(d), k*(m+n)*ElementCost)
+	d.source = operands{}
+}
+
+// Result returns the c of the last DeferOuter.
+func (d *DeferredOuter) Result() Matrix { return d.c }
+
+// Bytes is the memory that d holds.
+func (d *DeferredOuter) Bytes() int64 {
+	return floatBytes * int64(len(d.packedA.data)+len(d.packedB.data)+len(d.sumMemory.data))
+}
+
+// deferredPacking is the Job of DeferOuter.
+type deferredPacking DeferredOuter
+
+func (d *deferredPacking) Do(worker, workers int) {
+	from, to := Share(len(d.panels), worker, workers)
+	pack(d.panels[from:to], d.source.b, span{0, d.a.Cols})
+
+	from, to = Share(d.a.Rows, worker, workers)
+	rows := d.source.a.Block(from, 0, to-from, d.a.Cols)
+	Copy(d.a.Block(from, 0, to-from, d.a.Cols), rows)
+	if d.sums != nil {
+		ColumnSums(d.sums[from:to], rows.T())
+	}
+}
+
+// FinishRows writes rows [from, to) of a deferred product on one thread.
+// Between its multiply-adds it prefetches what the caller will read next.
+func (p *Pool) FinishRows(d *DeferredOuter, from, to int, upcoming [][]float32) {
+	defer FlushDenormals()()
+	a, s := d.a.Block(from, 0, to-from, d.a.Cols), &p.Worker(0).scratch
+	s.nextA = cursor{}
+	t := &s.tile
+	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: d.c.RowStride, alpha: 1, ahead: &s.nextA}
+	for _, b := range d.panels {
+		t.b, t.bStride, t.width = b.data, b.stride, b.width
+		for row := 0; row < a.Rows; row += tileRows {
+			if s.nextA.done() && len(upcoming) > 0 {
+				s.nextA.startOn(upcoming[0])
+				upcoming = upcoming[1:]
+			}
+			t.a, t.rows = a.Data[row*a.RowStride:], min(tileRows, a.Rows-row)
+			t.c = d.c.Data[(from+row)*t.cStride+b.col:]
+			t.run()
+		}
+	}
+	if d.sums != nil {
+		for i := from; i < to; i++ {
+			d.c.Set(i, d.c.Cols-1, d.sums[i])
+		}
+	}
+}
