@@ -110,6 +110,8 @@ func (o *operands) compute(s *scratch, rows, cols span) {
 		o.dotsByColumn(s, rows, cols)
 	case o.fewRows():
 		o.dotsByRow(s, rows, cols)
+	case o.suitsSwapping():
+		o.swapped(s, rows, cols)
 	default:
 		o.blocked(s, rows, cols)
 	}

@@ -92,13 +92,28 @@ func (o *operands) packBlock(s *scratch) {
 	b, depth := &s.block, s.block.depth.len()
 	b.panels = cutPanels(b.panels[:0], b.cols)
 	packed := b.panels
-	if o.b.rowMajor() && (b.rows.len() < packBFromRows || depth*o.b.RowStride <= smallFloats) {
+	if o.readsInPlace(b) {
 		for ; len(packed) > 0 && packed[0].width == packed[0].stride; packed = packed[1:] {
 			packed[0].data, packed[0].stride = o.b.from(b.depth.from, packed[0].col), o.b.RowStride
 		}
 	}
 	placePanels(packed, s.packedB.take(depth*roundUp(b.cols.len(), active.lanes)), depth)
 	pack(packed, o.b, b.depth)
+}
+
+// readsInPlace reports whether packing the block would cost more than it saves.
+func (o *operands) readsInPlace(b *block) bool {
+	rows, stride := b.rows.len(), o.b.RowStride
+	switch {
+	case !o.b.rowMajor():
+		return false
+	case rows < packBFromRows || b.depth.len()*stride <= smallFloats:
+		return true
+	}
+	// Rows that lie about half a page apart, or a multiple of that, crowd into a few of a cache's sets.
+	const halfPage = 512
+	crowded := (stride+lineFloats/2)%halfPage < lineFloats
+	return active.prefetches && rows <= prefetchRows && !crowded
 }
 
 // cutPanels appends the panels of some columns, with the strides that they have when packed.
@@ -156,7 +171,7 @@ func (o *operands) multiplyBlock(s *scratch) {
 		t.beta = o.beta
 	}
 	if b.depth.to == o.a.Cols {
-		t.relu, b.bias = o.relu, o.gatherBias(s)
+		t.relu, b.bias = o.relu, o.gatherBias(s, b.cols)
 	}
 
 	a := o.a.Block(b.rows.from, b.depth.from, b.rows.len(), t.depth)
@@ -188,12 +203,11 @@ func (o *operands) multiplyPacked(s *scratch, a Matrix) {
 	}
 }
 
-// gatherBias returns the bias of the block's columns, or nil.
-func (o *operands) gatherBias(s *scratch) []float32 {
+// gatherBias returns the bias of some columns, or nil.
+func (o *operands) gatherBias(s *scratch, cols span) []float32 {
 	if o.bias.empty() {
 		return nil
 	}
-	cols := s.block.cols
 	bias := s.vector.take(cols.len() + active.lanes)
 	for j := range cols.len() {
 		bias[j] = o.bias.Data[(cols.from+j)*o.bias.ColStride]

@@ -83,11 +83,11 @@ func (p *product) planGrid(threads int) {
 	}
 }
 
-// openBacklogs lets threads help each other out, unless narrow pieces would each transpose a.
+// openBacklogs lets threads help each other out, unless narrow pieces would each transpose a again.
 // An element of c gets the same bits in whichever piece it falls.
 func (p *product) openBacklogs(cost int) {
 	parts := p.rowParts * p.colParts
-	if parts == 1 || cost < parts*helpFromHandOffs*p.pool.handOffCost || p.deep || p.symmetric || !p.a.rowMajor() {
+	if parts == 1 || cost < parts*helpFromHandOffs*p.pool.handOffCost || p.deep || p.symmetric || !p.a.rowMajor() || p.suitsSwapping() {
 		p.backlogs = p.backlogs[:0]
 		return
 	}

@@ -18,8 +18,9 @@ func testShapes(random *rand.Rand) []shape {
 		{259, 1, 99}, {70, 3, 130}, {1, 261, 75}, {2, 50, 333}, {1, 1, 5000}, // dot products
 		{128, 100, 1}, {128, 100, 9}, {100, 9, 128}, {1, 100, 128},
 		{7, 37, maxDepth + 9}, {3, blockFloats/maxDepth + 70, 2 * maxDepth}, // several blocks
-		{packedARows + 11, 200, 170}, // packed a
-		{9, 20, 3001},                // cut along the depth
+		{packedARows + 11, 200, 170},                    // packed a
+		{7, 60, swapFromDepth}, {15, 130, maxDepth + 3}, // swapped
+		{9, 20, 3001}, // cut along the depth
 	}
 	for rows := 1; rows <= tileRows; rows++ {
 		for _, n := range []int{1, 4, 7, 8, 11, 16, 17, 32, 46, 48, 63, 64, 65, 80} {

@@ -10,8 +10,9 @@ import (
 // arguments: the exported functions check lengths and shapes first.
 type kernelSet struct {
 	name        string
-	lanes       int // float32 values in a vector
-	tileVectors int // vectors across a full tile
+	lanes       int  // float32 values in a vector
+	tileVectors int  // vectors across a full tile
+	prefetches  bool // the tiles prefetch the rows of b, and their cursor
 
 	// tiles[rows-1][vectors-1] computes a tile of that shape.
 	tiles [tileRows][maxTileVectors]func(t *tile)

@@ -7,6 +7,7 @@ package kernel
 func installAVX512(set *kernelSet) {
 	set.lanes = 16
 	set.tileVectors = 4
+	set.prefetches = true
 	set.tiles[0][0] = tile1x1AVX512
 	set.tiles[0][1] = tile1x2AVX512
 	set.tiles[0][2] = tile1x3AVX512
@@ -85,6 +86,7 @@ func installAVX512(set *kernelSet) {
 func installAVX2(set *kernelSet) {
 	set.lanes = 8
 	set.tileVectors = 2
+	set.prefetches = true
 	set.tiles[0][0] = tile1x1AVX2
 	set.tiles[0][1] = tile1x2AVX2
 	set.tiles[1][0] = tile2x1AVX2

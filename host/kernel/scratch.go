@@ -9,6 +9,7 @@ type scratch struct {
 
 	packedA, packedB buffer
 	vector           buffer // a bias, or dot products
+	turned           buffer // the transpose of this thread's part of c
 	partial          buffer // this thread's term of a deep product
 
 	norm normScratch

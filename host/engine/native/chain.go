@@ -4,7 +4,9 @@ import "github.com/optzoo/optzoo/host/kernel"
 
 const (
 	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache
-	maxLinks   = 16
+	// cachedTileFloats repays its calls better, where the operands have been prefetched already.
+	cachedTileFloats = 2 * tileFloats
+	maxLinks         = 16
 )
 
 // link is an elementwise command that is waiting to run.
@@ -24,7 +26,7 @@ type chain struct {
 	precision kernel.Precision
 	links     []link
 	head      *gradientHead
-	staging   [][4][tileFloats]float32 // for each worker, tiles of the operands that have gaps
+	staging   [][4][cachedTileFloats]float32 // for each worker, tiles of the operands that have gaps
 }
 
 func newChain(config Config) chain {
@@ -34,7 +36,7 @@ func newChain(config Config) chain {
 		precision: config.Problem.Model.Precision(),
 		head:      new(gradientHead),
 		links:     make([]link, 0, maxLinks),
-		staging:   make([][4][tileFloats]float32, config.Pool.Threads()),
+		staging:   make([][4][cachedTileFloats]float32, config.Pool.Threads()),
 	}
 }
 
@@ -135,7 +137,7 @@ func (c *chain) runTile(links []link, at tile, worker int) {
 	}
 }
 
-func (c *chain) runLink(l *link, at tile, staging *[4][tileFloats]float32) {
+func (c *chain) runLink(l *link, at tile, staging *[4][cachedTileFloats]float32) {
 	var in [3][]float32
 	for i := range l.tensors {
 		in[i] = c.gather(&l.in[i], at, &staging[i])
@@ -154,7 +156,7 @@ func (c *chain) runLink(l *link, at tile, staging *[4][tileFloats]float32) {
 }
 
 // gather returns a tile of t without gaps: in place if it has none.
-func (c *chain) gather(t *tensor, at tile, staging *[tileFloats]float32) []float32 {
+func (c *chain) gather(t *tensor, at tile, staging *[cachedTileFloats]float32) []float32 {
 	start := at.in(t)
 	switch t.ColStride {
 	case 1:

@@ -105,7 +105,7 @@ func (h *gradientHead) runShare(from, to, worker, workers int) {
 // runRange takes elements [from, to) through the links after the gradient, in tiles that begin at cache lines.
 func (h *gradientHead) runRange(from, to, worker int) {
 	for from < to {
-		end := min(from/lineWords*lineWords+tileFloats, to)
+		end := min(from/lineWords*lineWords+cachedTileFloats, to)
 		h.runTile(h.links[1:], tile{col: from, length: end - from}, worker)
 		from = end
 	}

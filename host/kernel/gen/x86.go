@@ -28,6 +28,7 @@ func generateX86() {
 
 func (x x86) generate(suffix string) {
 	x.instructionSet(suffix, x.lanes, x.tileVectors, func() {
+		x.install("prefetches", true)
 		for rows := 1; rows <= tileRows; rows++ {
 			for vectors := 1; vectors <= x.tileVectors; vectors++ {
 				x.product(rows, vectors)
