@@ -5,21 +5,24 @@ import (
 	"testing"
 )
 
-func TestEachPieceOfABacklogIsTakenOnce(t *testing.T) {
+func TestEachPieceIsTakenOnce(t *testing.T) {
 	pool := newPool(t, 3)
-	for pieces := range 40 {
-		var work backlog
-		work.reset(pieces)
-		counts := make([]int, pieces)
+	var pieces Pieces
+	for count := range 80 {
+		pieces.Deal(count, pool.Threads())
+		takings := make([]int, count)
 		pool.Run(onOwnThreads(func(worker, _ int) {
-			for taken, _ := work.take(worker > 0); taken.len() > 0; taken, _ = work.take(worker > 0) {
-				for piece := taken.from; piece < taken.to; piece++ {
-					counts[piece]++
+			if worker == count%5 {
+				return // the others must do its share
+			}
+			for from, to := pieces.Take(worker); from < to; from, to = pieces.Take(worker) {
+				for piece := from; piece < to; piece++ {
+					takings[piece]++
 				}
 			}
 		}))
-		if !slices.Equal(counts, slices.Repeat([]int{1}, pieces)) {
-			t.Errorf("the pieces were taken %v times", counts)
+		if !slices.Equal(takings, slices.Repeat([]int{1}, count)) {
+			t.Errorf("the pieces were taken %v times", takings)
 		}
 	}
 }

@@ -42,6 +42,9 @@ func (p *Pool) multiply() {
 	cost := m*k*n + moveCost*(m*k+k*n+m*n)
 	job.pool = p
 	job.plan(p.workersFor(cost))
+	if cost < briefCost && !job.deep && p.solitude.lasts() {
+		job.plan(1) // one thread would pack the same operand for each of its shares
+	}
 	if !job.deep && job.repaysTransposing() {
 		job.transposed.begin(job)
 		p.RunSized(&job.transposed, m*k*ElementCost)
@@ -94,7 +97,7 @@ func (p *product) openBacklogs(cost int) {
 	p.backlogs = slices.Grow(p.backlogs[:0], parts)[:parts]
 	for part := range parts {
 		_, cols := p.rectangle(part)
-		p.backlogs[part].reset(ceilDiv(cols.len(), pieceColumns))
+		p.backlogs[part].reset(span{0, ceilDiv(cols.len(), pieceColumns)})
 	}
 }
 

@@ -57,6 +57,12 @@ func (h *helper) offer(job Job, workers int) {
 	h.arrival.ring()
 }
 
+func (h *helper) offerTimed(job Job, workers int) time.Duration {
+	start := time.Now()
+	h.offer(job, workers)
+	return time.Since(start)
+}
+
 // withdraw takes back a share that the helper has not begun.
 func (h *helper) withdraw() bool {
 	return h.state.Load() == offered && h.state.CompareAndSwap(offered, idle)

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"time"
-)
+import "math"
 
 // Costs are in multiply-adds.
 const (
@@ -13,13 +10,6 @@ const (
 	briefCost = 1 << 21
 	// ElementCost is about that of one element in a pass that only moves memory.
 	ElementCost = 12
-)
-
-// A helper that loses its core in a brief job holds it up for the time of hundreds. So after such
-// a stall, the caller does brief jobs alone for some multiple of what it lost.
-const (
-	stallTime     = time.Millisecond
-	alonePerStall = 4
 )
 
 // Job is work that is cut into one share for each thread of a pool.
@@ -37,8 +27,8 @@ type Pool struct {
 	helpers []*helper // workers 1, 2, …
 	solo    []*Pool   // for each worker
 
-	handOffCost int       // see the constant
-	aloneUntil  time.Time // zero unless a helper has stalled
+	handOffCost int // see the constant
+	solitude    solitude
 	product     product
 	norm        normJob
 	attention   attentionJob
@@ -93,15 +83,20 @@ func (p *Pool) workersFor(cost int) int {
 
 func (p *Pool) run(job Job, workers int, brief bool) {
 	defer FlushDenormals()()
-	if workers == 1 || brief && p.staysAlone() {
+	if workers == 1 || brief && p.solitude.lasts() {
 		for worker := range workers {
 			job.Do(worker, workers)
 		}
 		return
 	}
 	helpers := p.helpers[:workers-1]
+	timed := brief && p.solitude.wantsTiming()
 	for _, h := range helpers {
-		h.offer(job, workers)
+		if timed && h.worker == workers-1 {
+			p.solitude.noteOffer(h.offerTimed(job, workers))
+		} else {
+			h.offer(job, workers)
+		}
 	}
 	defer p.join(helpers, brief)
 	job.Do(0, workers)
@@ -112,13 +107,6 @@ func (p *Pool) run(job Job, workers int, brief bool) {
 	}
 }
 
-func (p *Pool) staysAlone() bool {
-	if !p.aloneUntil.IsZero() && time.Until(p.aloneUntil) <= 0 {
-		p.aloneUntil = time.Time{}
-	}
-	return !p.aloneUntil.IsZero()
-}
-
 // join waits for the shares that helpers have taken, and passes on a panic.
 func (p *Pool) join(helpers []*helper, brief bool) {
 	var failure any
@@ -127,8 +115,8 @@ func (p *Pool) join(helpers []*helper, brief bool) {
 		if panicked != nil {
 			failure = panicked
 		}
-		if brief && waited > stallTime {
-			p.aloneUntil = time.Now().Add(alonePerStall * waited)
+		if brief {
+			p.solitude.noteWait(waited)
 		}
 	}
 	if failure != nil {

@@ -68,20 +68,6 @@ func TestLargerJobsGetMoreWorkers(t *testing.T) {
 	}
 }
 
-func TestAfterAStallTheCallerDoesEveryShareOfABriefJob(t *testing.T) {
-	pool := newPool(t, 2)
-	pool.aloneUntil = time.Now().Add(time.Hour)
-	var order []int
-	pool.RunSized(jobFunc(func(worker, _ int) {
-		if pool.helpers[0].state.Load() == idle {
-			order = append(order, worker)
-		}
-	}), briefCost-1)
-	if !slices.Equal(order, []int{0, 1}) {
-		t.Errorf("shares %v ran while the helper was idle, want both", order)
-	}
-}
-
 func TestRunWaitsForASlowHelper(t *testing.T) {
 	done := false
 	newPool(t, 2).Run(onOwnThreads(func(worker, _ int) {

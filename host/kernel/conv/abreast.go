@@ -53,6 +53,7 @@ func (j *abreastJob) plan(e *Engine, s sweep) {
 	sourceRows := bandLimit / (s.in.Width * s.in.Channels * j.bundle)
 	j.bandHeight = evenSize(s.out.Height, (sourceRows-s.layer.Size)/s.pixelStep()+1, 1)
 	j.rows = evenRows(grow(&j.rows, s.out.Channels), s.out.Channels, 1, j.bundle)
+	e.pieces.Deal(ceilDiv(s.count, j.bundle)*s.out.Height, len(e.workers))
 }
 
 // bundleMemory is a worker's operands. Each of their values, but for the weights, is a bundle's worth.
@@ -62,16 +63,17 @@ type bundleMemory struct {
 	line    []float32 // one row of the output
 }
 
-// Do takes a share of the output rows of all bundles.
-func (j *abreastJob) Do(worker, workers int) {
+// Do takes some output rows, which are counted through all bundles.
+func (j *abreastJob) Do(worker, _ int) {
 	s, height := &j.engine.workers[worker], j.out.Height
 	m := j.prepare(s)
-	lines := share(ceilDiv(j.count, j.bundle)*height, worker, workers)
-	for lines.len() > 0 {
-		top := lines.from % height
-		band := span{top, min(top+j.bandHeight, top+lines.len(), height)}
-		j.sweepBand(s, &m, block(lines.from/height, j.bundle, j.count), band)
-		lines.from += band.len()
+	for lines := range j.engine.dealt(worker) {
+		for lines.len() > 0 {
+			top := lines.from % height
+			band := span{top, min(top+j.bandHeight, top+lines.len(), height)}
+			j.sweepBand(s, &m, block(lines.from/height, j.bundle, j.count), band)
+			lines.from += band.len()
+		}
 	}
 }
 

@@ -55,7 +55,8 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 // for its small index tables. Layers share it, so a model needs the largest of these, not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
 	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols())
-	return 4 * (int64(threads)*int64(perThread) + int64(threads-1)*int64(c.Filters)*int64(c.Cols()))
+	partials := max(int64(threads-1)*int64(c.Filters)*int64(c.Cols()), int64(threads)*refinement*smallGradient)
+	return 4 * (int64(threads)*int64(perThread) + partials)
 }
 
 // Convolve computes y = x ∗ w + bias for count images. The layer's tangent takes two calls:
@@ -107,7 +108,7 @@ func (e *Engine) WeightGradient(c Convolution, dw, x, dy []float32, count int) {
 		e.loweredGradient = loweredGradientJob{g}
 		job = &e.loweredGradient
 	case direct:
-		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers))
+		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers)).refined(len(dw))
 		e.directGradient.plan(g)
 		job = &e.directGradient
 	case winograd:

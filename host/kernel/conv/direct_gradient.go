@@ -21,6 +21,7 @@ func (j *directGradientJob) plan(g gradient) {
 	j.gradient = g
 	c, k := &j.layer, j.engine.kernels
 	j.over.plan(g.layer, false, c.In.Width, g.out.Width, 1)
+	j.engine.pieces.Deal(g.split.blocks*g.split.parts, len(j.engine.workers))
 	j.reaches = j.reaches[:0]
 	if c.Size*c.In.Channels > k.lanes {
 		for tap := range c.Size {
@@ -40,25 +41,31 @@ func (j *directGradientJob) plan(g gradient) {
 	}
 }
 
-func (j *directGradientJob) Do(worker, workers int) {
+func (j *directGradientJob) Do(worker, _ int) {
 	s, c := &j.engine.workers[worker], &j.layer
 	s.product.bStep = c.Stride * c.In.Channels
 	s.product.bGap, s.product.cGap = c.In.Width*c.In.Channels, c.Size*c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
-	chunkImages := ceilDiv(chunkPixels, j.out.Pixels())
-	tasks := j.split.tasks(worker, workers)
-	for task := tasks.from; task < tasks.to; task++ {
-		index, part, images := j.split.task(task)
-		filters := share(c.Filters, index, j.split.blocks)
-		dw := j.engine.partials.part(part)[filters.from*c.Cols() : filters.to*c.Cols()]
-		clear(dw)
-		rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
-		for first := images.from; first < images.to; first += chunkImages {
-			chunk := span{first, min(first+chunkImages, images.to)}
-			j.prefetch(&s.product, chunk.after(chunkImages, images.to), len(rows))
-			j.placeSignals(s, chunk, filters)
-			j.addChunk(s, dw, rows, chunk)
+	for tasks := range j.engine.dealt(worker) {
+		for task := tasks.from; task < tasks.to; task++ {
+			j.doTask(s, task)
 		}
+	}
+}
+
+func (j *directGradientJob) doTask(s *scratch, task int) {
+	c, chunkImages := &j.layer, ceilDiv(chunkPixels, j.out.Pixels())
+	index, part, images := j.split.task(task)
+	filters := share(c.Filters, index, j.split.blocks)
+	dw := j.engine.partials.part(part)[filters.from*c.Cols() : filters.to*c.Cols()]
+	clear(dw)
+	rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
+	for first := images.from; first < images.to; first += chunkImages {
+		chunk := span{first, min(first+chunkImages, images.to)}
+		// The next part of the images is most often this worker's too.
+		j.prefetch(&s.product, chunk.after(chunkImages, j.split.count), len(rows))
+		j.placeSignals(s, chunk, filters)
+		j.addChunk(s, dw, rows, chunk)
 	}
 }
 

@@ -38,6 +38,7 @@ type Engine struct {
 	pool    *kernel.Pool
 	kernels *kernelSet
 	workers []scratch
+	pieces  kernel.Pieces
 
 	// Jobs live here, and not on the stack, since the pool would move them to the heap.
 	lowered          loweredJob

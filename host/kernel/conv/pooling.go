@@ -60,6 +60,7 @@ func (e *Engine) runPooling(job poolingJob) {
 		job.taps[i] = (i/p.Width*p.In.Width + i%p.Width) * p.In.Channels
 	}
 	e.pooling = job
+	e.pieces.Deal(job.count, len(e.workers))
 	e.pool.Run(&e.pooling)
 }
 
@@ -74,14 +75,18 @@ type poolingJob struct {
 	taps            []int
 }
 
-func (j *poolingJob) Do(worker, workers int) {
+func (j *poolingJob) Do(worker, _ int) {
+	for images := range j.engine.dealt(worker) {
+		j.visitImages(&j.engine.workers[worker].windows, images)
+	}
+}
+
+func (j *poolingJob) visitImages(w *windows, images span) {
 	in, out := j.layer.In, j.layer.Out()
-	w := &j.engine.workers[worker].windows
 	down, over := j.layer.strides()
 	*w = windows{taps: j.taps, count: out.Width, stride: over * in.Channels, channels: in.Channels, add: j.add}
 	w.weight = 1 / float32(len(j.taps))
 	narrowRow, wideRow := out.Width*out.Channels, j.layer.Height*in.Width*in.Channels
-	images := share(j.count, worker, workers)
 	for image := images.from; image < images.to; image++ {
 		if j.add {
 			clear(j.wide[image*in.Len():][:in.Len()])

@@ -1,6 +1,10 @@
 package conv
 
-import "github.com/optzoo/optzoo/host/kernel"
+import (
+	"iter"
+
+	"github.com/optzoo/optzoo/host/kernel"
+)
 
 // span is the range [from, to).
 type span struct{ from, to int }
@@ -28,6 +32,17 @@ func share(n, worker, workers int) span {
 	return span{from, to}
 }
 
+// dealt yields a worker's pieces, some at a time, of those that the engine has dealt.
+func (e *Engine) dealt(worker int) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for {
+			if from, to := e.pieces.Take(worker); from == to || !yield(span{from, to}) {
+				return
+			}
+		}
+	}
+}
+
 // split cuts a layer's work into tasks: one block of its channels on one part of the images.
 // Each part prepares the block's weights again, or needs a sum of its own for their gradient,
 // so there are only as many parts as it takes to keep the workers evenly busy.
@@ -39,6 +54,19 @@ func newSplit(blocks, count, workers int) split {
 		return split{blocks, 1, count}
 	}
 	return split{blocks, max(1, min(count, workers/gcd(blocks, workers))), count}
+}
+
+// A gradient of up to smallGradient values has so many times the parts, so that workers can help each other out.
+const (
+	smallGradient = 4 << 10
+	refinement    = 8
+)
+
+func (s split) refined(gradientSize int) split {
+	if s.parts > 1 && gradientSize <= smallGradient {
+		s.parts = min(s.count, s.parts*refinement)
+	}
+	return s
 }
 
 func (s split) tasks(worker, workers int) span { return share(s.blocks*s.parts, worker, workers) }

@@ -1,0 +1,53 @@
+package kernel
+
+import "time"
+
+// Helpers speed up a brief job only while they have cores of their own, close to the caller's. The system
+// may change either at any time, so the pool watches for two signs, and then does brief jobs alone for a while.
+const (
+	// A helper that loses its core holds up one job for the time of hundreds.
+	stallTime     = time.Millisecond
+	alonePerStall = 4
+
+	// A core that shares no cache with the caller's takes this long to give up a line.
+	distantTime      = 125 * time.Nanosecond
+	distantInARow    = 4
+	aloneWhenDistant = 20 * time.Millisecond
+	jobsPerTiming    = 8
+)
+
+// solitude says when the caller does every share of a brief job. That changes no result.
+type solitude struct {
+	until         time.Time // zero if it is over
+	jobs, distant int
+}
+
+func (s *solitude) lasts() bool {
+	if !s.until.IsZero() && time.Until(s.until) <= 0 {
+		s.until = time.Time{}
+	}
+	return !s.until.IsZero()
+}
+
+// wantsTiming is true for a few of the brief jobs.
+func (s *solitude) wantsTiming() bool {
+	s.jobs++
+	return s.jobs%jobsPerTiming == 0
+}
+
+// noteOffer takes the time of one write to a line that a helper polls.
+func (s *solitude) noteOffer(took time.Duration) {
+	if s.distant++; took < distantTime {
+		s.distant = 0
+	}
+	if s.distant == distantInARow {
+		s.until, s.distant = time.Now().Add(aloneWhenDistant), 0
+	}
+}
+
+// noteWait takes the time for which a helper held up a brief job.
+func (s *solitude) noteWait(waited time.Duration) {
+	if waited > stallTime {
+		s.until = time.Now().Add(alonePerStall * waited)
+	}
+}
