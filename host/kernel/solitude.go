@@ -9,17 +9,19 @@ const (
 	stallTime     = time.Millisecond
 	alonePerStall = 4
 
-	// A core that shares no cache with the caller's takes this long to give up a line.
-	distantTime      = 125 * time.Nanosecond
-	distantInARow    = 4
-	aloneWhenDistant = 20 * time.Millisecond
-	jobsPerTiming    = 8
+	// A core that shares no cache with the caller's takes this long to give up a line, if it has had
+	// the time to fetch it. So a slow offer is stronger evidence than a fast one.
+	distantTime                                          = 125 * time.Nanosecond
+	slowOfferEvidence, fastOfferEvidence, enoughEvidence = 2, -1, 8
+	aloneWhenDistant                                     = 20 * time.Millisecond
+	jobsPerTiming                                        = 7
 )
 
 // solitude says when the caller does every share of a brief job. That changes no result.
 type solitude struct {
-	until         time.Time // zero if it is over
-	jobs, distant int
+	until    time.Time // zero if it is over
+	jobs     int
+	evidence int // that helpers are distant
 }
 
 func (s *solitude) lasts() bool {
@@ -37,11 +39,10 @@ func (s *solitude) wantsTiming() bool {
 
 // noteOffer takes the time of one write to a line that a helper polls.
 func (s *solitude) noteOffer(took time.Duration) {
-	if s.distant++; took < distantTime {
-		s.distant = 0
-	}
-	if s.distant == distantInARow {
-		s.until, s.distant = time.Now().Add(aloneWhenDistant), 0
+	if took < distantTime {
+		s.evidence = max(s.evidence+fastOfferEvidence, 0)
+	} else if s.evidence += slowOfferEvidence; s.evidence >= enoughEvidence {
+		s.until, s.evidence = time.Now().Add(aloneWhenDistant), 0
 	}
 }
 

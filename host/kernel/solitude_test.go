@@ -6,17 +6,20 @@ import (
 	"time"
 )
 
-func TestSolitudeFollowsAStallOrARunOfSlowOffers(t *testing.T) {
+func TestSolitudeFollowsAStallOrManySlowOffers(t *testing.T) {
 	var s solitude
 	s.noteWait(stallTime / 2)
-	for i := range 10 * distantInARow {
-		s.noteOffer(time.Duration(i%distantInARow) * distantTime)
+	for i := range 100 {
+		s.noteOffer(time.Duration(i%4/3) * distantTime)
 	}
 	if !s.until.IsZero() {
-		t.Error("a short wait, or slow offers among fast ones, left the caller alone")
+		t.Error("a short wait, or a few slow offers, left the caller alone")
 	}
-	if s.noteOffer(distantTime); s.until.IsZero() {
-		t.Error("a run of slow offers went unheeded")
+	for i := range 100 {
+		s.noteOffer(time.Duration(i%2) * distantTime)
+	}
+	if s.until.IsZero() {
+		t.Error("many slow offers went unheeded")
 	}
 	s = solitude{}
 	if s.noteWait(time.Hour); !s.lasts() {
