@@ -1,5 +1,7 @@
 package kernel
 
+import "fmt"
+
 // DeferredOuter is a SumOuter that has packed its operands, so that any thread can finish any of its rows later.
 // A caller that goes on to read the rows while they are in cache saves them a trip through memory.
 // The zero value is ready for use, and keeps its memory from one product to the next.
@@ -23,7 +25,7 @@ func WorthDeferring(a, b Matrix) bool {
 	return k > 0 && k <= maxDepth && m*n >= leastResult && k*n <= mostOfB && resultPerOperands*k*(m+n) <= m*n
 }
 
-// DeferOuter prepares SumOuter(a, b, c), after which a and b may change. FinishRows writes c.
+// DeferOuter prepares SumOuter(a, b, c), after which a and b may change. FinishRows completes it.
 func (p *Pool) DeferOuter(d *DeferredOuter, a, b, c Matrix) {
 	d.source = outerOperands(a, b, c)
 	d.source.check()
@@ -61,14 +63,18 @@ func (d *deferredPacking) Do(worker, workers int) {
 	}
 }
 
-// FinishRows writes rows [from, to) of a deferred product on one thread.
-// Between its multiply-adds it prefetches what the caller will read next.
-func (p *Pool) FinishRows(d *DeferredOuter, from, to int, upcoming [][]float32) {
+// FinishRows computes rows of a deferred product from first on, on one thread. They go to dst, which is
+// a block of the Result or a stand-in for it. Between its multiply-adds it prefetches what the caller will read next.
+func (p *Pool) FinishRows(d *DeferredOuter, first int, dst Matrix, upcoming [][]float32) {
+	dst.check()
+	if dst.Cols != d.c.Cols || !dst.rowMajor() {
+		panic(fmt.Sprintf("kernel: rows of %d elements with ColStride %d cannot take those of %d", dst.Cols, dst.ColStride, d.c.Cols))
+	}
 	defer FlushDenormals()()
-	a, s := d.a.Block(from, 0, to-from, d.a.Cols), &p.Worker(0).scratch
+	a, s := d.a.Block(first, 0, dst.Rows, d.a.Cols), &p.Worker(0).scratch
 	s.nextA = cursor{}
 	t := &s.tile
-	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: d.c.RowStride, alpha: 1, ahead: &s.nextA}
+	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: dst.RowStride, alpha: 1, ahead: &s.nextA}
 	for _, b := range d.panels {
 		t.b, t.bStride, t.width = b.data, b.stride, b.width
 		for row := 0; row < a.Rows; row += tileRows {
@@ -77,13 +83,13 @@ func (p *Pool) FinishRows(d *DeferredOuter, from, to int, upcoming [][]float32) 
 				upcoming = upcoming[1:]
 			}
 			t.a, t.rows = a.Data[row*a.RowStride:], min(tileRows, a.Rows-row)
-			t.c = d.c.Data[(from+row)*t.cStride+b.col:]
+			t.c = dst.Data[row*dst.RowStride+b.col:]
 			t.run()
 		}
 	}
 	if d.sums != nil {
-		for i := from; i < to; i++ {
-			d.c.Set(i, d.c.Cols-1, d.sums[i])
+		for i, sum := range d.sums[first:][:dst.Rows] {
+			dst.Set(i, dst.Cols-1, sum)
 		}
 	}
 }

@@ -146,7 +146,7 @@ func TestDeferredOuter(t *testing.T) {
 			spoiltB.fill(nan)
 			pool.Run(jobFunc(func(worker, workers int) {
 				from, to := Share(s.m, worker, workers)
-				pool.Worker(worker).FinishRows(&deferred, from, to, [][]float32{a.Data, nil, b.Data})
+				pool.Worker(worker).FinishRows(&deferred, from, c.Block(from, 0, to-from, c.Cols), [][]float32{a.Data, nil, b.Data})
 			}))
 			checkOuter(t, a.Matrix, b.Matrix, c)
 		}

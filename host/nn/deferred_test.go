@@ -24,7 +24,7 @@ func TestDeferredGradientsAreThoseOfBackward(t *testing.T) {
 			if &g.Result().Data[0] != &got[g.Offset] {
 				t.Errorf("a gradient does not begin at its offset, %d", g.Offset)
 			}
-			pool.FinishRows(g.DeferredOuter, 0, g.Result().Rows, nil)
+			pool.FinishRows(g.DeferredOuter, 0, g.Result(), nil)
 		}
 		if len(deferred) != deferrable || !slices.Equal(got, want) {
 			t.Errorf("%v: %d layers were deferred, want %d; the gradients are equal: %v", precision, len(deferred), deferrable, slices.Equal(got, want))

@@ -34,7 +34,7 @@ func newChain(config Config) chain {
 		pool:      config.Pool,
 		arena:     config.Arena,
 		precision: config.Problem.Model.Precision(),
-		head:      new(gradientHead),
+		head:      &gradientHead{standIns: make([][]float32, config.Pool.Threads())},
 		links:     make([]link, 0, maxLinks),
 		staging:   make([][4][cachedTileFloats]float32, config.Pool.Threads()),
 	}
@@ -56,7 +56,7 @@ func (c *chain) accepts(next *link) bool {
 			return false
 		}
 	}
-	return len(c.links) < maxLinks
+	return len(c.links) < maxLinks && !c.head.released // or next may be of another tensor in its place
 }
 
 // disturbs reports whether one tile of l writes what another tile of other uses.
@@ -122,22 +122,25 @@ func (c *chain) Do(worker, workers int) {
 	for index := from; index < to; index++ {
 		at := tile{row: index / tilesPerRow, col: index % tilesPerRow * tileFloats}
 		at.length = min(tileFloats, cols-at.col)
-		c.runTile(c.links, at, worker)
+		c.runTile(c.links, &at, worker)
 	}
 }
 
 // tile is a piece of one row.
-type tile struct{ row, col, length int }
+type tile struct {
+	row, col, length int
+	ofGradient       []float32 // that piece of the gradient, if one heads the chain
+}
 
-func (at tile) in(t *tensor) int { return t.Offset + at.row*t.RowStride + at.col*t.ColStride }
+func (at *tile) in(t *tensor) int { return t.Offset + at.row*t.RowStride + at.col*t.ColStride }
 
-func (c *chain) runTile(links []link, at tile, worker int) {
+func (c *chain) runTile(links []link, at *tile, worker int) {
 	for i := range links {
 		c.runLink(&links[i], at, &c.staging[worker])
 	}
 }
 
-func (c *chain) runLink(l *link, at tile, staging *[4][cachedTileFloats]float32) {
+func (c *chain) runLink(l *link, at *tile, staging *[4][cachedTileFloats]float32) {
 	var in [3][]float32
 	for i := range l.tensors {
 		in[i] = c.gather(&l.in[i], at, &staging[i])
@@ -156,7 +159,10 @@ func (c *chain) runLink(l *link, at tile, staging *[4][cachedTileFloats]float32)
 }
 
 // gather returns a tile of t without gaps: in place if it has none.
-func (c *chain) gather(t *tensor, at tile, staging *[cachedTileFloats]float32) []float32 {
+func (c *chain) gather(t *tensor, at *tile, staging *[cachedTileFloats]float32) []float32 {
+	if at.ofGradient != nil && t.Offset == c.gradient().Offset {
+		return at.ofGradient
+	}
 	start := at.in(t)
 	switch t.ColStride {
 	case 1:

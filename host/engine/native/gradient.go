@@ -19,6 +19,10 @@ type gradientHead struct {
 	layers   []nn.DeferredGradient // last first
 	operands []int                 // where the other tensors of the gradient's length begin
 	claimed  atomic.Int64          // bands of rows, counted through all layers
+
+	// A gradient that is released before the chain runs never goes to memory: each worker reuses a band of its own.
+	released bool
+	standIns [][]float32
 }
 
 // gradientFormula holds the gradient's place among the links, so that the chain accepts only what suits it. It never runs.
@@ -26,11 +30,29 @@ var gradientFormula formula
 
 // beginWith makes an empty chain start with a gradient, if any of that is deferred.
 func (c *chain) beginWith(gradient tensor, layers []nn.DeferredGradient) {
-	if len(layers) > 0 {
-		c.add(link{formula: &gradientFormula, dst: gradient})
-		c.head.layers = layers
+	if len(layers) == 0 {
+		return
+	}
+	c.add(link{formula: &gradientFormula, dst: gradient})
+	c.head.layers = layers
+	for _, layer := range layers {
+		size := lineWords + kernel.DeferredRows*layer.Result().Cols
+		for worker, standIn := range c.head.standIns {
+			if len(standIn) < size {
+				c.head.standIns[worker] = kernel.Allocate(size)
+			}
+		}
 	}
 }
+
+// release notes that the tensors from a place on will not be read again.
+func (c *chain) release(from int) {
+	if len(c.head.layers) > 0 && c.gradient().Offset >= from {
+		c.head.released = true
+	}
+}
+
+func (c *chain) gradient() *tensor { return &c.links[0].dst }
 
 func (h *gradientHead) run(c *chain) {
 	h.chain, h.operands = c, h.operands[:0]
@@ -43,11 +65,11 @@ func (h *gradientHead) run(c *chain) {
 	}
 	h.claimed.Store(0)
 	c.pool.Run(h)
-	h.layers = nil
+	h.layers, h.released = nil, false
 }
 
 func (h *gradientHead) note(t tensor) {
-	isNew := t.Offset != h.links[0].dst.Offset && !slices.Contains(h.operands, t.Offset)
+	isNew := t.Offset != h.gradient().Offset && !slices.Contains(h.operands, t.Offset)
 	if isNew && t.ColStride == 1 && len(h.operands) < maxPrefetched {
 		h.operands = append(h.operands, t.Offset)
 	}
@@ -55,7 +77,7 @@ func (h *gradientHead) note(t tensor) {
 
 // Do runs a share of what lies between the layers, and then whichever bands are still unclaimed.
 func (h *gradientHead) Do(worker, workers int) {
-	end := h.links[0].dst.Cols
+	end := h.gradient().Cols
 	for _, layer := range h.layers {
 		c := layer.Result()
 		h.runShare(layer.Offset+c.Rows*c.Cols, end, worker, workers)
@@ -87,26 +109,29 @@ func (h *gradientHead) claim() (layer nn.DeferredGradient, row int, found bool) 
 
 func (h *gradientHead) runBand(layer nn.DeferredGradient, row, worker int) {
 	c := layer.Result()
-	end := min(row+kernel.DeferredRows, c.Rows)
-	from, to := layer.Offset+row*c.Cols, layer.Offset+end*c.Cols
+	band := c.Block(row, 0, min(kernel.DeferredRows, c.Rows-row), c.Cols)
+	from, size := layer.Offset+row*c.Cols, band.Rows*band.Cols
+	if h.released {
+		band.Data = h.standIns[worker][from%lineWords:]
+	}
 	upcoming := make([][]float32, 0, maxPrefetched)
 	for _, offset := range h.operands {
-		upcoming = append(upcoming, h.arena[offset+from:offset+to])
+		upcoming = append(upcoming, h.arena[offset+from:][:size])
 	}
-	h.pool.Worker(worker).FinishRows(layer.DeferredOuter, row, end, upcoming)
-	h.runRange(from, to, worker)
+	h.pool.Worker(worker).FinishRows(layer.DeferredOuter, row, band, upcoming)
+	h.runRange(from, band.Data[:size], worker)
 }
 
 func (h *gradientHead) runShare(from, to, worker, workers int) {
 	first, end := kernel.Share(to-from, worker, workers)
-	h.runRange(from+first, from+end, worker)
+	h.runRange(from+first, h.arena[h.gradient().Offset+from:][first:end], worker)
 }
 
-// runRange takes elements [from, to) through the links after the gradient, in tiles that begin at cache lines.
-func (h *gradientHead) runRange(from, to, worker int) {
-	for from < to {
-		end := min(from/lineWords*lineWords+cachedTileFloats, to)
-		h.runTile(h.links[1:], tile{col: from, length: end - from}, worker)
-		from = end
+// runRange takes the gradient's elements from some index on through the other links, in tiles that begin at cache lines.
+func (h *gradientHead) runRange(from int, gradient []float32, worker int) {
+	for len(gradient) > 0 {
+		length := min(cachedTileFloats-from%lineWords, len(gradient))
+		h.runTile(h.links[1:], &tile{col: from, length: length, ofGradient: gradient[:length]}, worker)
+		from, gradient = from+length, gradient[length:]
 	}
 }

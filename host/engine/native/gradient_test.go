@@ -38,6 +38,15 @@ var updates = map[string]update{
 		combine(e, part(state, 0, 9000), 0.5, part(gradient, 5000, 9000), part(state, 0, 9000))
 		combine(e, params, -0.01, gradient, params)
 	},
+	"released, with another tensor in its place": func(e engine.Engine, params, gradient, state engine.Tensor) {
+		combine(e, gradient, 0.1, params, gradient)
+		combine(e, params, -0.01, gradient, params)
+		e.Release(gradient.Offset)
+		other := e.Allocate(gradient.Rows, 1, false)
+		combine(e, other, 2, params, state)
+		e.Wait()
+		combine(e, state, 0.5, other, state)
+	},
 	"one element for all": func(e engine.Engine, _, gradient, state engine.Tensor) {
 		combine(e, state, 0.5, part(gradient, 100_000, 1), gradient)
 	},
@@ -58,8 +67,9 @@ func TestUpdatesRunBehindADeferredGradientAsIfAfterIt(t *testing.T) {
 		arena = make([]float32, 1<<22)
 		e := native.New(native.Config{Problem: problem, Pool: pool, Seed: 1, Arena: arena})
 		model := e.Layout()
-		params, gradient, state := e.Allocate(model.Size, 1, true), e.Allocate(model.Size, 1, false), e.Allocate(model.Size, 1, true)
+		params, state := e.Allocate(model.Size, 1, true), e.Allocate(model.Size, 1, true)
 		output, dOutput := e.Allocate(rows, model.Outputs, false), e.Allocate(rows, model.Outputs, false)
+		gradient := e.Allocate(model.Size, 1, false)
 		e.Init(e.Map(params), e.Buffers())
 		e.Begin()
 		defer e.End()

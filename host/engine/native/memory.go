@@ -27,7 +27,10 @@ func (e *cpu) Allocate(rows, cols int, stored bool) tensor {
 
 func (e *cpu) Top() int { return e.top }
 
-func (e *cpu) Release(mark int) { e.top = mark }
+func (e *cpu) Release(mark int) {
+	e.top = mark
+	e.chain.release(mark)
+}
 
 func (e *cpu) Used() (shared, private int64) {
 	return 4 * int64(e.peak), e.passBytes + e.solver.Bytes()
