@@ -116,9 +116,10 @@ func (p *product) Do(worker, workers int) {
 	for i := range p.backlogs {
 		p.workOff(s, (worker+i)%workers, i > 0)
 	}
-	var rows span
-	rows.from, rows.to = Share(p.c.Rows, worker, workers)
-	p.sumRows(s, rows)
+	if p.rowSums {
+		from, to := Share(p.c.Rows, worker, workers)
+		p.sumRows(s, span{from, to})
+	}
 }
 
 // workOff computes what is left of a rectangle.
@@ -137,6 +138,9 @@ func (p *product) workOff(s *scratch, part int, helping bool) {
 }
 
 func (p *product) rectangle(part int) (rows, cols span) {
+	if p.rowParts*p.colParts == 1 { // the divisions below would show in a tiny product
+		return span{0, p.c.Rows}, span{0, p.c.Cols}
+	}
 	rows.from, rows.to = Share(p.c.Rows, part/p.colParts, p.rowParts)
 	cols = span{p.firstColumn(part % p.colParts), p.firstColumn(part%p.colParts + 1)}
 	if p.symmetric {

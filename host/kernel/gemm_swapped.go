@@ -10,10 +10,12 @@ const (
 )
 
 func (o *operands) suitsSwapping() bool {
-	m, padded := o.c.Rows, roundUp(o.c.Rows, active.lanes)
-	fillsVectors := padded <= swapVectors*active.lanes && 8*m >= 7*padded
-	return fillsVectors && active.prefetches && o.beta == 0 && !o.b.rowMajor() && o.b.colMajor() &&
-		o.a.Cols >= swapFromDepth && o.c.Cols >= swapFromAspect*m
+	m := o.c.Rows
+	if o.a.Cols < swapFromDepth || o.c.Cols < swapFromAspect*m || o.beta != 0 || o.b.rowMajor() || !o.b.colMajor() {
+		return false
+	}
+	padded := roundUp(m, active.lanes)
+	return active.prefetches && padded <= swapVectors*active.lanes && 8*m >= 7*padded
 }
 
 func (o *operands) swapped(s *scratch, rows, cols span) {

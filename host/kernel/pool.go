@@ -78,7 +78,10 @@ func (p *Pool) RunSized(job Job, cost int) { p.run(job, p.workersFor(cost), cost
 
 // workersFor minimizes cost/workers + handOffCost·workers.
 func (p *Pool) workersFor(cost int) int {
-	return max(1, min(p.Threads(), int(math.Sqrt(float64(cost/p.handOffCost)))))
+	if cost < 4*p.handOffCost {
+		return 1
+	}
+	return min(p.Threads(), int(math.Sqrt(float64(cost/p.handOffCost))))
 }
 
 func (p *Pool) run(job Job, workers int, brief bool) {

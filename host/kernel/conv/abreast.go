@@ -27,23 +27,25 @@ type abreastJob struct {
 func (s *sweep) suitsAbreast(k *kernelSet) bool {
 	// Costs are in multiply-adds of a vector.
 	const (
-		oneVectorCost = 1.25 // of a product so narrow that it waits for its loads
-		moveCost      = 10   // of transposing a vector
+		moveCost   = 10  // of transposing a vector
+		pixelCost  = 50  // of starting and ending a pixel's product
+		maskedCost = 1.2 // of one in a product that ends in part of a vector
 	)
-	size, bundle := s.layer.Size, bundleVectors*k.lanes
-	group := s.bestGroup(k)
-	vectors, widened := ceilDiv(group*s.out.Channels, k.lanes), size+(group-1)*s.pixelStep()
-	if s.out.Channels > k.lanes || size*s.in.Width*s.in.Channels*bundle > bandLimit || s.out.Width*s.out.Channels*bundle > bandLimit ||
-		s.in.Channels*size*widened*vectors*k.lanes > packedLimit { // directJob would sum in parts
+	size, bundle, group := s.layer.Size, bundleVectors*k.lanes, s.bestGroup(k)
+	width, widened := roundUp(group*s.out.Channels, k.lanes), size+(group-1)*s.pixelStep()
+	fitsCache := max(size*s.in.Width*s.in.Channels, s.out.Width*s.out.Channels)*bundle <= bandLimit
+	directSumsAtOnce := s.in.Channels*size*widened*width <= packedLimit
+	if s.out.Channels > k.lanes || !fitsCache || !directSumsAtOnce {
 		return false
 	}
-	terms := s.layer.Out().Len() * s.layer.fanIn()
-	direct := float64(s.count*terms*vectors*widened) / float64(group*s.out.Channels*size)
-	if vectors == 1 {
-		direct *= oneVectorCost
+
+	terms := s.layer.Out().Len() * s.layer.fanIn() / s.out.Channels // for one image and output channel
+	direct := float64(s.count*terms) * float64(width*widened) / float64(k.lanes*group*size)
+	if width > group*s.out.Channels {
+		direct *= maskedCost
 	}
-	abreast := ceilDiv(s.count, bundle) * bundleVectors * (terms/s.out.Channels*roundUp(s.out.Channels, 2) + moveCost*(s.in.Len()+s.out.Len()))
-	return float64(abreast) < direct
+	perVector := terms*roundUp(s.out.Channels, 2) + moveCost*(s.in.Len()+s.out.Len()) + pixelCost*s.out.Pixels()
+	return float64(ceilDiv(s.count, bundle)*bundleVectors*perVector) < direct
 }
 
 func (j *abreastJob) plan(e *Engine, s sweep) {

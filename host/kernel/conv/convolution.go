@@ -108,7 +108,7 @@ func (e *Engine) WeightGradient(c Convolution, dw, x, dy []float32, count int) {
 		e.loweredGradient = loweredGradientJob{g}
 		job = &e.loweredGradient
 	case direct:
-		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers)).refined(len(dw))
+		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers)).refined(len(dw), count*out.Pixels())
 		e.directGradient.plan(g)
 		job = &e.directGradient
 	case winograd:

@@ -59,8 +59,10 @@ func (e *Engine) runPooling(job poolingJob) {
 	for i := range job.taps {
 		job.taps[i] = (i/p.Width*p.In.Width + i%p.Width) * p.In.Channels
 	}
+	const pieceFloats = 16 << 10 // which repay taking a piece
+	job.pieces = min(job.count, len(e.workers)*max(1, job.count*p.In.Len()/pieceFloats/len(e.workers)))
 	e.pooling = job
-	e.pieces.Deal(job.count, len(e.workers))
+	e.pieces.Deal(job.pieces, len(e.workers))
 	e.pool.Run(&e.pooling)
 }
 
@@ -70,13 +72,14 @@ type poolingJob struct {
 	layer           Pooling
 	visit           func(*windows)
 	narrow, wide, x []float32
-	count           int
+	count, pieces   int
 	add             bool // windows overlap or leave gaps, so they add to a cleared image
 	taps            []int
 }
 
 func (j *poolingJob) Do(worker, _ int) {
-	for images := range j.engine.dealt(worker) {
+	for pieces := range j.engine.dealt(worker) {
+		images := span{j.count * pieces.from / j.pieces, j.count * pieces.to / j.pieces}
 		j.visitImages(&j.engine.workers[worker].windows, images)
 	}
 }

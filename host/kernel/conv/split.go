@@ -56,15 +56,17 @@ func newSplit(blocks, count, workers int) split {
 	return split{blocks, max(1, min(count, workers/gcd(blocks, workers))), count}
 }
 
-// A gradient of up to smallGradient values has so many times the parts, so that workers can help each other out.
+// A gradient of up to smallGradient values has up to so many times the parts, so that workers can help each other out.
 const (
 	smallGradient = 4 << 10
 	refinement    = 8
 )
 
-func (s split) refined(gradientSize int) split {
-	if s.parts > 1 && gradientSize <= smallGradient {
-		s.parts = min(s.count, s.parts*refinement)
+// refined is for a gradient of some size, of which each value sums so many terms.
+func (s split) refined(size, terms int) split {
+	const partCost = 1 << 20 // in multiply-adds, which repay a sum of its own
+	if s.parts > 1 && size <= smallGradient {
+		s.parts = min(s.count, s.parts*max(1, min(refinement, size*terms/partCost/s.parts)))
 	}
 	return s
 }
