@@ -14,7 +14,7 @@ import (
 )
 
 // Numerics is raised whenever the host computes other bits from the same inputs.
-const Numerics = 2
+const Numerics = 3
 
 // ErrInterrupted is what Execute returns after Interrupt.
 var ErrInterrupted = errors.New("interrupted")
