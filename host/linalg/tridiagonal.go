@@ -148,10 +148,7 @@ func (r *reduction) applyPanel(pool *kernel.Pool) {
 		copy(r.swapped.Row(i ^ 1)[r.step:], r.panel.Row(i)[r.step:])
 	}
 	rest := r.a.Rows - r.step
-	if rest < minParallelProduct {
-		pool = pool.Worker(0)
-	}
-	r.tasks.run(pool, pieces(rest, updateRows), r, (*reduction).updateStrip)
+	r.tasks.run(threadsFor(pool, rest), pieces(rest, updateRows), r, (*reduction).updateStrip)
 }
 
 func (r *reduction) updateStrip(worker *kernel.Pool, piece int) {
