@@ -39,7 +39,7 @@ const (
 )
 
 // algorithm picks the fastest way that the kernels offer. It does not look at the number of images,
-// so that an image's result does not depend on the batch that holds it.
+// so that an image's result does not depend on the batch that holds it. Images abreast count as direct.
 func (c Convolution) algorithm(k *kernelSet) algorithm {
 	switch {
 	case k.multiply == nil:
@@ -54,7 +54,7 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 // WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer, but
 // for its small index tables. Layers share it, so a model needs the largest of these, not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
-	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols())
+	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols()) // the direct algorithms need less
 	partials := max(int64(threads-1)*int64(c.Filters)*int64(c.Cols()), int64(threads)*refinement*smallGradient)
 	return 4 * (int64(threads)*int64(perThread) + partials)
 }
