@@ -9,8 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
+	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
@@ -45,16 +48,30 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// tryStart sets up the optimizer of a spec on one thread. The session lasts until the test ends.
-func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Session, error) {
+// engineUnderTest is the native one, unless OPTZOO_TEST_ENGINE is "torch".
+func engineUnderTest() rig.Opener {
+	if os.Getenv("OPTZOO_TEST_ENGINE") != torch.PyTorch {
+		return nil
+	}
+	return must(torchtest.Shared()).Opener()
+}
+
+// tryStart sets up the optimizer of a spec on one thread, unless config has a pool. The session lasts until the test ends.
+func tryStart(t testing.TB, optimizer string, config plugin.Config) (*plugin.Session, error) {
 	t.Helper()
 	wanted := must(spec.Parse(optimizer))
 	found := slices.IndexFunc(bundled(), func(o *plugin.Optimizer) bool { return o.Name == wanted.Name })
 	if found < 0 {
 		t.Fatalf("no bundled optimizer is named %q", wanted.Name)
 	}
-	config.Settings, config.Seed, config.Pool = wanted.Settings, 1, kernel.NewPool(1)
-	t.Cleanup(config.Pool.Close)
+	if config.Engine == nil {
+		config.Engine = engineUnderTest()
+	}
+	config.Settings, config.Seed = wanted.Settings, 1
+	if config.Pool == nil {
+		config.Pool = kernel.NewPool(1)
+		t.Cleanup(config.Pool.Close)
+	}
 	session, err := plugin.Start(t.Context(), bundled()[found], config)
 	if err == nil {
 		t.Cleanup(func() { _ = session.Close() })
@@ -62,7 +79,7 @@ func tryStart(t *testing.T, optimizer string, config plugin.Config) (*plugin.Ses
 	return session, err
 }
 
-func start(t *testing.T, optimizer string, config plugin.Config) *plugin.Session {
+func start(t testing.TB, optimizer string, config plugin.Config) *plugin.Session {
 	t.Helper()
 	session, err := tryStart(t, optimizer, config)
 	if err != nil {
@@ -72,7 +89,7 @@ func start(t *testing.T, optimizer string, config plugin.Config) *plugin.Session
 }
 
 // advance takes steps, and returns the weights to evaluate after them.
-func advance(t *testing.T, session *plugin.Session, steps int) []float64 {
+func advance(t testing.TB, session *plugin.Session, steps int) []float64 {
 	t.Helper()
 	if progress, err := session.Run(t.Context(), steps); err != nil || progress.Diverged {
 		t.Fatalf("after %d steps: diverged = %t, error = %v", session.Machine().Step(), progress.Diverged, err)

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
@@ -28,13 +30,13 @@ const (
 // runFlags holds the flags of `bench run`.
 type runFlags struct {
 	study.Options
-	trials, tuningSeed, jobs int
-	out, executor            string
-	slurm                    slurmFlags
+	trials, tuningSeed, jobs, untimedJobs int
+	out, executor                         string
+	slurm                                 slurmFlags
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var f runFlags
+	f := runFlags{Options: study.Options{Engines: new(torch.Choice)}}
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE.toml",
 		Short: "Tune and compare the optimizers of a suite",
@@ -50,6 +52,7 @@ func (a *app) runCommand() *cobra.Command {
 		if err := f.settle(cmd, args[0]); err != nil {
 			return err
 		}
+		defer f.Engines.Close()
 		return a.run(ctx, args[0], f)
 	})
 
@@ -66,11 +69,12 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
-	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: 1 here, no limit on Slurm)")
-	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among the jobs; 1 on Slurm)")
+	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
+	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
 	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
 	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
 	addLimitFlags(cmd, &f.Limits)
+	addEngineFlags(cmd, f.Engines)
 	f.slurm.add(cmd)
 
 	completeFlag(cmd, "opt", a.completeSpec)
@@ -93,6 +97,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		checkGiven(cmd, "threads", 1, maxThreads),
 		checkDuration("--time-budget", f.TimeBudget),
 		checkLimits(f.Limits),
+		f.Engines.Check(),
 		f.checkTraining(cmd),
 	)
 	if err != nil {
@@ -115,10 +120,13 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		if f.slurm.given() {
 			return usage.Errorf("--partition, --time, --clusters, --array-size and --sbatch need --executor slurm")
 		}
-		f.jobs = cmp.Or(f.jobs, 1)
+		if f.jobs == 0 {
+			f.jobs, f.UntimedThreads = 1, cmp.Or(f.Threads, 1)
+			f.untimedJobs = kernel.DefaultThreads() / f.UntimedThreads
+		}
 		f.Threads = cmp.Or(f.Threads, max(1, kernel.DefaultThreads()/f.jobs))
 	case slurmExecutor:
-		f.Threads = cmp.Or(f.Threads, 1)
+		f.Threads, f.Engines.Elsewhere = cmp.Or(f.Threads, 1), true
 	default:
 		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
 	}
@@ -156,7 +164,11 @@ func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
 	}
 
 	progress := &studyProgress{meter: newMeter(a.stderr)}
-	var executor study.Executor = study.Local{Folder: f.Folder, Jobs: f.jobs, Warn: progress.Warn, Progress: progress.Step}
+	var spares plugin.Spares
+	defer spares.Close()
+	var executor study.Executor = study.Local{
+		Folder: f.Folder, Jobs: f.jobs, UntimedJobs: f.untimedJobs, Spares: &spares, Warn: progress.Warn, Progress: progress.Step,
+	}
 	if f.executor == slurmExecutor {
 		if executor, err = a.newSlurmExecutor(f, progress); err != nil {
 			return err

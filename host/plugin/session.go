@@ -9,10 +9,13 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/sharedmem"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -35,23 +38,31 @@ type Config struct {
 	MemoryLimit int64
 	// Patience is the silence that counts as a hang. Zero means DefaultPatience.
 	Patience time.Duration
+	// Spares, if set, may supply the plugin's process, and get it back.
+	Spares *Spares
 	// Observe, if set, sees each list before it runs, and may keep it.
 	Observe func(*proto.Commands)
 }
 
-// Session is one trial's conversation with a process of its own.
+// Session is one trial's conversation with a process that serves no other meanwhile.
 type Session struct {
 	config  Config
 	rig     *rig.Rig
 	process *process
 	stream  proto.OptimizerService_TrainClient
 	silence *time.Timer
+	// hangUp ends the life of the stream, and leaves the process.
+	life   context.Context
+	hangUp func()
+	// reusable, unless nil, is an optimizer whose process can serve another trial, if this one ends at rest.
+	reusable *Optimizer
+	atRest   bool
 
 	blob     []byte
 	restored bool // the plugin has yet to get the blob back
 
 	followsTotal bool
-	total        int // as revised, or 0
+	total, rows  int // as revised, or 0
 
 	// handsOver says that the plugin's external state is part of a checkpoint.
 	handsOver bool
@@ -69,14 +80,32 @@ func Start(ctx context.Context, optimizer *Optimizer, config Config) (*Session, 
 		return nil, err
 	}
 	config.Patience = cmp.Or(config.Patience, DefaultPatience)
-	s := &Session{config: config, handsOver: optimizer.ExternalState && optimizer.HandsOverState, interrupted: ctx}
-	s.rig, err = rig.New(rig.Config{
-		Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Steps: config.Steps, MemoryLimit: config.MemoryLimit, Open: config.Engine,
-	})
-	if err != nil {
-		return nil, err
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, sharedmem.Capacity())
+	if idle, found := config.Spares.take(optimizer, config.MemoryLimit); found {
+		s, err := start(ctx, optimizer, config, settings, idle)
+		if _, unwilling := errors.AsType[*Crash](err); !unwilling {
+			return s, err
+		}
 	}
-	if err := s.setUp(ctx, optimizer, settings); err != nil {
+	return start(ctx, optimizer, config, settings, spare{})
+}
+
+// start launches a process, unless it is given one.
+func start(ctx context.Context, optimizer *Optimizer, config Config, settings map[string]string, given spare) (*Session, error) {
+	s := &Session{config: config, process: given.process, handsOver: optimizer.ExternalState && optimizer.HandsOverState, interrupted: ctx}
+	if optimizer.reusable && config.Spares != nil {
+		s.reusable = optimizer
+	}
+	var err error
+	s.rig, err = rig.New(rig.Config{
+		Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Steps: config.Steps,
+		MemoryLimit: config.MemoryLimit, Open: config.Engine, Region: given.region,
+	})
+	if err == nil {
+		err = s.setUp(ctx, optimizer, settings)
+	}
+	if err != nil {
+		s.reusable = nil
 		_ = s.Close()
 		return nil, err
 	}
@@ -93,17 +122,22 @@ func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[
 		}
 	}
 
-	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe()}
-	s.process, err = optimizer.launch(ctx, func() *exec.Cmd {
-		cmd := optimizer.Source.command()
-		setup.Memory = s.rig.Share(cmd)
-		return cmd
-	})
-	if err != nil {
-		return err
+	if s.process == nil {
+		var memory *proto.Memory
+		s.process, err = optimizer.launch(ctx, func() *exec.Cmd {
+			cmd := optimizer.Source.command()
+			memory = s.rig.Share(cmd)
+			return cmd
+		})
+		if err != nil {
+			return err
+		}
+		s.process.memory = memory
 	}
-	context.AfterFunc(s.process.life, s.rig.Interrupt)
+	s.life, s.hangUp = context.WithCancel(s.process.life)
+	context.AfterFunc(s.life, s.rig.Interrupt)
 	s.silence = s.process.impatience(s.config.Patience)
+	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe(), Memory: s.process.memory}
 	return s.converse(ctx, &proto.Request{Kind: &proto.Request_Setup{Setup: setup}})
 }
 
@@ -116,11 +150,17 @@ func (s *Session) FollowsTotal() bool { return s.followsTotal }
 // ReviseTotal tells the plugin, with each later grant, how many steps the trial is now expected to have.
 func (s *Session) ReviseTotal(steps int) { s.total = steps }
 
+// ReviseRows gives every batch of later grants so many examples, for an engine that is handed its batches.
+func (s *Session) ReviseRows(rows int) {
+	s.rows = rows
+	s.rig.Describe().Resize(int64(rows))
+}
+
 // Run grants steps, and returns when they are done or training has diverged.
 // After a divergence or an error the session can only be closed. The error may
-// be a *Crash, a want of memory, which may be a *NotApplicable, or that of ctx.
+// be a *Crash, a want of memory, which may be a *NotApplicable, the engine's, or that of ctx.
 func (s *Session) Run(ctx context.Context, steps int) (machine.Progress, error) {
-	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total)}
+	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total), BatchRows: int64(s.rows)}
 	if s.restored {
 		grant.Blob, s.restored = append([]byte{}, s.blob...), false
 	}
@@ -138,6 +178,7 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 	defer s.process.stopWith(ctx)()
 	defer s.silence.Stop()
 
+	s.atRest = false
 	err := s.runLists(request)
 	if err == nil {
 		return nil
@@ -145,6 +186,9 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 	if ctx.Err() != nil {
 		s.process.kill()
 		return ctx.Err()
+	}
+	if _, ok := errors.AsType[*engine.Failure](err); (ok || usage.Is(err)) && s.process.life.Err() == nil {
+		return err
 	}
 	if shortage, ok := errors.AsType[*machine.Shortage](err); ok {
 		return notApplicableIfUnmet(rig.ExplainShortage(shortage))
@@ -184,7 +228,7 @@ func (s *Session) runLists(request *proto.Request) error {
 			return err
 		}
 		if list.GetDone() {
-			s.followsTotal = s.followsTotal || list.GetFollowsTotal()
+			s.atRest, s.followsTotal = true, s.followsTotal || list.GetFollowsTotal()
 			return s.finish(list.GetBlob())
 		}
 
@@ -215,7 +259,7 @@ func (s *Session) send(request *proto.Request) (err error) {
 	s.silence.Reset(s.config.Patience)
 	defer s.silence.Stop()
 	if s.stream == nil {
-		if s.stream, err = s.process.Train(s.process.life); err != nil {
+		if s.stream, err = s.process.Train(s.life); err != nil {
 			return err
 		}
 	}
@@ -255,9 +299,17 @@ func (s *Session) Restore(r io.Reader) (err error) {
 	return s.restoreExternal(r)
 }
 
-// Close ends the plugin's process and frees the trial's memory. It returns a
+// Close ends the plugin's process, unless that is kept as a spare, and frees the trial's memory. It returns a
 // *Crash if the plugin had to be killed, or failed on its way out.
 func (s *Session) Close() (err error) {
+	// A plugin that is not at rest may still write to the memory.
+	if s.reusable != nil && s.atRest && s.process.life.Err() == nil {
+		s.hangUp()
+		region, err := s.rig.Vacate()
+		s.config.Spares.keep(spare{s.process, region, s.reusable.Source.String()})
+		s.process, s.rig, s.reusable = nil, nil, nil
+		return err
+	}
 	if s.process != nil {
 		err = s.process.close()
 	}

@@ -72,11 +72,17 @@ func tableName(entry suite.Task, place *store.Sweep) string {
 
 // load reads the data, which the lengths of trials depend on, and gives each cell its tuner.
 func (s *Study) load(ctx context.Context) error {
+	if err := s.startEngines(ctx); err != nil {
+		return err
+	}
 	problems := problems{}
 	for _, t := range s.tables {
 		err := t.load(ctx, s.options, problems)
 		if err != nil && len(s.tables) > len(series(t.entry)) {
 			err = fmt.Errorf("%w\nTo go on without this task, name the others with --task", err)
+		}
+		if err == nil {
+			err = checkSplits(t.cells[0].template.trial.Problem, t.entry.Metric, s.tuning.Trials > 0)
 		}
 		if err == nil {
 			t.lengths, err = newLengths(t.entry, s.options, t.cells[0].template.trial.Problem, t.ownBatch)
@@ -96,6 +102,20 @@ func (s *Study) load(ctx context.Context) error {
 	return nil
 }
 
+// startEngines comes before any data is read, so that a missing device is named at once.
+func (s *Study) startEngines(ctx context.Context) error {
+	for _, t := range s.tables {
+		for _, c := range t.cells {
+			pool, err := s.options.Engines.For(ctx, c.variant)
+			if err != nil {
+				return err
+			}
+			c.template.Engine, c.template.trial.Engine = pool.Options(), pool
+		}
+	}
+	return nil
+}
+
 func (t *table) load(ctx context.Context, options Options, problems problems) error {
 	for _, c := range t.cells {
 		job := &c.template
@@ -111,15 +131,27 @@ func (t *table) load(ctx context.Context, options Options, problems problems) er
 	return nil
 }
 
-// problems lets the cells that train the same variant of a task share its data.
+// problems lets the cells that train on the same data share it.
 type problems map[string]*task.Problem
 
 func (p problems) of(ctx context.Context, c *cell, source data.Source) (*task.Problem, error) {
 	variant, err := json.Marshal(c.template.Variant)
-	if err == nil && p[string(variant)] == nil {
-		p[string(variant)], err = c.variant.Load(ctx, source)
+	if err != nil {
+		return nil, err
 	}
-	return p[string(variant)], err
+	problem := p[string(variant)]
+	for _, other := range p {
+		if problem == nil {
+			problem = c.variant.Beside(other)
+		}
+	}
+	if problem == nil {
+		if problem, err = c.template.trial.Engine.Load(ctx, c.variant, source); err != nil {
+			return nil, err
+		}
+	}
+	p[string(variant)] = problem
+	return problem, nil
 }
 
 // startTuning gives every row that has something to tune the same budget, in its own final trials. It warns of grids that this can't cover.

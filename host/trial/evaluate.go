@@ -2,8 +2,8 @@ package trial
 
 import (
 	"context"
+	"slices"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/suite"
@@ -13,46 +13,40 @@ import (
 // A sample of a text comes from at least this many places.
 const textPlaces = 8
 
-// dataOf returns one of a problem's data sets, or nil if it has no such split.
-func dataOf(problem *task.Problem, split suite.Split) *data.Set {
-	switch split {
-	case suite.Train:
-		return problem.Train
-	case suite.Validation:
-		return problem.Validation
-	case suite.Test:
-		return problem.Test
-	default:
-		return nil
-	}
-}
+// batchesAtOnce is enough to keep threads busy, and few enough to hear an interruption soon.
+const batchesAtOnce = 16
 
 // score adds a split's loss, and its accuracy where there are classes, to scores.
-// Of a set with more than limit rows, or a text with more tokens, it takes batches at even spaces.
-func score(ctx context.Context, model engine.Evaluator, problem *task.Problem, at engine.Weights, split suite.Split, limit int, scores map[suite.Metric]float64) error {
-	set := dataOf(problem, split)
+// Of a set with more than limit rows, or a text with more tokens, it takes batches of that size at even spaces.
+func score(ctx context.Context, model engine.Predictor, size int, problem *task.Problem, split suite.Split, limit int, scores map[suite.Metric]float64) error {
+	set := problem.Scored(string(split))
 	if set == nil {
 		return nil
 	}
 
-	positions, size := problem.Model.Positions(), model.EvaluationRows()
+	positions := problem.Layout().Positions()
 	if positions > 1 {
 		limit = (limit-1)/positions + 1
 		size = max(1, min(size, limit/textPlaces))
 	}
 	batches := (set.Len() + size - 1) / size
 	taken := min(batches, (limit-1)/size+1)
-	var batch data.Batch
+	sample := make([]engine.Examples, taken)
+	for i := range sample {
+		first := i * batches / taken * size
+		sample[i] = engine.Examples{First: first, Count: min(size, set.Len()-first)}
+	}
 	var loss float64
 	var rows, correct int
-	for i := range taken {
+	for some := range slices.Chunk(sample, batchesAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		first := i * batches / taken * size
-		count := min(size, set.Len()-first)
-		set.Read(first, count, &batch)
-		mean, right := model.Score(at, batch.Inputs, batch.Targets, count)
+		count := 0
+		for _, batch := range some {
+			count += batch.Count
+		}
+		mean, right := model.Score(string(split), some...)
 		loss, correct, rows = loss+float64(count)*mean, correct+right, rows+count
 	}
 	scores[split.Loss()] = loss / float64(rows)

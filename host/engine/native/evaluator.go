@@ -1,6 +1,8 @@
 package native
 
 import (
+	"sync/atomic"
+
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/kernel"
@@ -17,8 +19,22 @@ const (
 
 // evaluator has the passes that are off the optimizer's clock, and no part of its memory. Each is made at its first use.
 type evaluator struct {
-	scoring, tracking *nn.Pass
-	tracked           data.Batch
+	together scorer
+	apart    []scorer // one for each thread
+	tracking *nn.Pass
+	tracked  data.Batch
+}
+
+// scorer runs one batch at a time.
+type scorer struct {
+	pass      *nn.Pass
+	criterion *nn.Criterion
+	batch     data.Batch
+}
+
+func (e *cpu) newScorer(pool *kernel.Pool) scorer {
+	model := e.Problem.Model
+	return scorer{pass: model.NewPass(pool, 0, len(model.Stages()), e.EvaluationRows()), criterion: model.NewCriterion(pool, e.Problem.Loss)}
 }
 
 func (e *cpu) EvaluationRows() int {
@@ -30,21 +46,65 @@ func (e *cpu) EvaluationRows() int {
 	return rows
 }
 
-func (e *cpu) Predict(at engine.Weights, inputs []float32, rows int) []float32 {
-	defer kernel.FlushDenormals()()
-	if model := e.Problem.Model; e.scoring == nil {
-		e.scoring = model.NewPass(e.Pool, 0, len(model.Stages()), e.EvaluationRows())
-	}
-	return e.scoring.Forward(at.Params, inputs, rows, nn.Mode{Eval: true, Buffers: at.Buffers})
+type predictor struct {
+	*cpu
+	engine.Weights
 }
 
-func (e *cpu) Score(at engine.Weights, inputs, targets []float32, rows int) (loss float64, correct int) {
-	defer kernel.FlushDenormals()()
-	output := e.Predict(at, inputs, rows)
-	if e.Problem.Loss == nn.CrossEntropy {
-		correct = e.criterion.Correct(output, targets)
+func (e *cpu) At(weights engine.Weights) engine.Predictor {
+	if e.together.pass == nil {
+		e.together = e.newScorer(e.Pool)
 	}
-	return e.criterion.Value(output, targets, nil), correct
+	return predictor{e, weights}
+}
+
+func (p predictor) mode() nn.Mode { return nn.Mode{Eval: true, Buffers: p.Weights.Buffers} }
+
+func (p predictor) Predict(inputs []float32, rows int) []float32 {
+	defer kernel.FlushDenormals()()
+	return p.together.pass.Forward(p.Params, inputs, rows, p.mode())
+}
+
+func (p predictor) Score(split string, batches ...engine.Examples) (loss float64, correct int) {
+	defer kernel.FlushDenormals()()
+	job := &scoring{predictor: p, set: p.Problem.Scored(split), batches: batches, losses: make([]float64, len(batches))}
+	model, threads := p.Problem.Model, p.Pool.Threads()
+	// Threads do better with whole batches than with shares of one, if there is room for a pass each.
+	if threads > 1 && len(batches) >= threads && int64(threads)*model.PassBytes(0, len(model.Stages()), p.EvaluationRows()) <= evaluationBytes {
+		for worker := len(p.apart); worker < threads; worker++ {
+			p.apart = append(p.apart, p.newScorer(p.Pool.Worker(worker)))
+		}
+		p.Pool.Run(job)
+	} else {
+		job.work(&p.together)
+	}
+	rows := 0
+	for i, batch := range batches {
+		loss, rows = loss+float64(batch.Count)*job.losses[i], rows+batch.Count
+	}
+	return loss / float64(rows), int(job.correct.Load())
+}
+
+// scoring is a job whose workers each take the next batch.
+type scoring struct {
+	predictor
+	set            *data.Set
+	batches        []engine.Examples
+	losses         []float64
+	taken, correct atomic.Int64
+}
+
+func (j *scoring) Do(worker, _ int) { j.work(&j.apart[worker]) }
+
+func (j *scoring) work(s *scorer) {
+	for i := j.taken.Add(1) - 1; int(i) < len(j.batches); i = j.taken.Add(1) - 1 {
+		j.set.Read(j.batches[i].First, j.batches[i].Count, &s.batch)
+		output := s.pass.Forward(j.Params, s.batch.Inputs, s.batch.Rows, j.mode())
+		if j.Problem.Loss == nn.CrossEntropy {
+			j.correct.Add(int64(s.criterion.Correct(output, s.batch.Targets)))
+		}
+		j.losses[i] = s.criterion.Value(output, s.batch.Targets, nil)
+	}
 }
 
 func (e *cpu) Track(params tensor, batch engine.Batch, buffers []float32) {

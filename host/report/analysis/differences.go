@@ -18,7 +18,7 @@ var traits = []struct {
 	{"machine", func(run *store.Run) string {
 		return ofResults(run, func(result *store.Result) string {
 			m := result.Machine
-			return fmt.Sprintf("%s (%s, %s/%s)", m.CPU, m.ISA, m.OS, m.Arch)
+			return fmt.Sprintf("%s (%s, %s/%s)", m.Processor(), m.Kernels(), m.OS, m.Arch)
 		})
 	}},
 	{"the version of the host's arithmetic", func(run *store.Run) string {
@@ -49,13 +49,19 @@ func differences(runs []*store.Run) []string {
 // Mixtures names what differs among the trials of one folder, to which several runs may have added rows.
 func Mixtures(run *store.Run) []string {
 	var found []string
-	note := func(name string, of func(*store.Result) int) {
-		if values := distinct(run, func(result *store.Result) string { return fmt.Sprint(of(result)) }); len(values) > 1 {
+	note := func(name string, of func(*store.Result) string) {
+		if values := distinct(run, of); len(values) > 1 {
 			found = append(found, fmt.Sprintf("The rows of %s differ in %s: %s.", run.Dir, name, strings.Join(values, " and ")))
 		}
 	}
-	note("threads", func(result *store.Result) int { return result.Key.Threads })
-	note("the version of the host's arithmetic", func(result *store.Result) int { return result.Key.HostNumerics })
+	note("threads", func(result *store.Result) string {
+		if result.Key.Phase == store.Tuning { // which may have fewer, as it is not timed
+			return ""
+		}
+		return fmt.Sprint(result.Key.Threads)
+	})
+	note("the version of the host's arithmetic", func(result *store.Result) string { return fmt.Sprint(result.Key.HostNumerics) })
+	note("their engine", func(result *store.Result) string { return cmp.Or(result.Key.Engine, "native") })
 	return found
 }
 
@@ -67,7 +73,7 @@ func ofResults(run *store.Run, describe func(*store.Result) string) string {
 func distinct(run *store.Run, describe func(*store.Result) string) []string {
 	var values []string
 	for trial := range run.AllTrials() {
-		if trial.Result != nil {
+		if trial.Result != nil && describe(trial.Result) != "" {
 			values = appendNew(values, describe(trial.Result))
 		}
 	}

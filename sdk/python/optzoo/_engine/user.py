@@ -1,0 +1,95 @@
+"""Runs the functions that a task file names, and tells the faults of the user's code from the engine's."""
+
+import hashlib
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+Caller = Callable[..., Any]
+
+_INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
+_MOST_TRACEBACK = 16_000  # characters
+
+
+class Mistake(ValueError):
+    """Something wrong with the user's module or data, which needs no traceback to be understood."""
+
+
+class Unfit(ValueError):
+    """Says what the optimizer needs, and why this module can't give it."""
+
+
+def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Whatever is raised beneath this frame is the user's to mend."""
+    return function(*args, **kwargs)
+
+
+def blame(error: BaseException) -> str | None:
+    """Describes an error if it is the user's."""
+    if isinstance(error, Mistake):
+        return str(error)
+    frame: TracebackType | None = error.__traceback__
+    while frame and frame.tb_frame.f_code is not call.__code__:
+        frame = frame.tb_next
+    if not frame:
+        return None
+    text = "".join(traceback.format_exception(type(error), error, frame.tb_next))
+    return f"it raised {type(error).__name__}\n{text[-_MOST_TRACEBACK:].rstrip()}"
+
+
+class Files:
+    """Runs a user's file afresh for each call, so that no trial sees what an earlier one left in its globals."""
+
+    def __init__(self) -> None:
+        self._start, self._path, self._foreign = Path.cwd(), list(sys.path), set(sys.modules)
+        self._folder: Path | None = None
+        self._source = b""
+
+    def run(self, function: str) -> Any:
+        """Calls FILE:NAME, in the file's folder."""
+        for name in self._neighbours():
+            del sys.modules[name]
+        file, _, name = function.rpartition(":")
+        path = self._start / file
+        try:
+            self._source = path.read_bytes()
+        except OSError as error:
+            raise Mistake(f"can't read {file}: {error.strerror}") from None
+        self._folder = path.parent
+        os.chdir(path.parent)
+        sys.path[:], sys.argv[:], sys.dont_write_bytecode = [str(path.parent), *self._path], [str(path)], True
+
+        spec = spec_from_file_location(f"{path.stem}_of_task" if path.stem in sys.modules else path.stem, path)
+        assert spec
+        sys.modules[spec.name] = module = module_from_spec(spec)
+        call(exec, call(compile, self._source, path, "exec", dont_inherit=True), vars(module))
+        if not callable(found := getattr(module, name, None)):
+            raise Mistake(f"{file} has no function {name}")
+        return call(found)
+
+    def digest(self) -> str:
+        """Hashes the last file, and those that have been imported from its folder since."""
+        files = {path for path in self._neighbours().values() if path.is_file()}
+        digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        return hashlib.sha256(b"".join([self._source, *digests])).hexdigest()
+
+    def _neighbours(self) -> dict[str, Path]:
+        found = {}
+        for name in sys.modules.keys() - self._foreign:
+            # Asking a lazy module for an attribute would load it. A package without __init__.py has only a path.
+            attributes = getattr(sys.modules[name], "__dict__", {})
+            places = [file] if (file := attributes.get("__file__")) else attributes.get("__path__") or []
+            for place in places:
+                if isinstance(place, str) and self._is_near(Path(place)):
+                    found[name] = Path(place)
+        return found
+
+    def _is_near(self, path: Path) -> bool:
+        installed = path.is_relative_to(Path(traceback.__file__).parent) or not _INSTALL_FOLDERS.isdisjoint(path.parts)
+        is_source = path.suffix == ".py" or not path.suffix
+        return self._folder is not None and path.is_relative_to(self._folder) and is_source and not installed
