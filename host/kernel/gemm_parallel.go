@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// moveCost is that of fetching, packing or storing one element, in multiply-adds.
-const moveCost = 6
-
 // A product is cut along its depth when that is deepRatio times its other sizes,
 // and c is small enough for each thread to have a copy.
 const (
@@ -39,7 +36,9 @@ func (p *Pool) multiply() {
 		return
 	}
 	m, k, n := job.c.Rows, job.a.Cols, job.c.Cols
-	cost := m*k*n + moveCost*(m*k+k*n+m*n)
+	// Elements cost what they do in an elementwise pass. So a thin product gets the threads of the passes
+	// around it, and rows stay in their thread's cache.
+	cost := m*k*n + ElementCost*(m*k+k*n+m*n)
 	job.pool = p
 	job.plan(p.workersFor(cost))
 	if cost < briefCost && !job.deep && p.solitude.lasts() {
@@ -76,6 +75,7 @@ func (p *product) plan(threads int) {
 // planGrid finds the grid whose largest rectangle is the cheapest. Threads that
 // share columns each pack the same b; those that share rows each read the same a.
 func (p *product) planGrid(threads int) {
+	const moveCost = 6 // of packing one element, in multiply-adds
 	best, vectors := math.MaxInt, ceilDiv(p.c.Cols, active.lanes)
 	for colParts := 1; colParts <= min(threads, vectors); colParts++ {
 		rowParts := min(threads/colParts, p.c.Rows)
