@@ -5,9 +5,11 @@ type scratch struct {
 	tile         tile
 	block        block
 	nextA, nextB cursor
+	following    span // the columns of b that are likely to be wanted after those at hand
 
 	packedA, packedB buffer
 	vector           buffer // a bias, or dot products
+	turned           buffer // the transpose of this thread's part of c
 	partial          buffer // this thread's term of a deep product
 
 	norm normScratch

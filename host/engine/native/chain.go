@@ -4,9 +4,9 @@ import "github.com/optzoo/optzoo/host/kernel"
 
 const (
 	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache
-	maxLinks   = 16
-	// Below this many elements, waking a second thread costs more than it saves.
-	parallelFloats = 1 << 15
+	// cachedTileFloats repays its calls better, where the operands have been prefetched already.
+	cachedTileFloats = 2 * tileFloats
+	maxLinks         = 16
 )
 
 // link is an elementwise command that is waiting to run.
@@ -25,7 +25,8 @@ type chain struct {
 	arena     []float32
 	precision kernel.Precision
 	links     []link
-	staging   [][4][tileFloats]float32 // for each worker, tiles of the operands that have gaps
+	head      *gradientHead
+	staging   [][4][cachedTileFloats]float32 // for each worker, tiles of the operands that have gaps
 }
 
 func newChain(config Config) chain {
@@ -33,8 +34,9 @@ func newChain(config Config) chain {
 		pool:      config.Pool,
 		arena:     config.Arena,
 		precision: config.Problem.Model.Precision(),
+		head:      &gradientHead{standIns: make([][]float32, config.Pool.Threads())},
 		links:     make([]link, 0, maxLinks),
-		staging:   make([][4][tileFloats]float32, config.Pool.Threads()),
+		staging:   make([][4][cachedTileFloats]float32, config.Pool.Threads()),
 	}
 }
 
@@ -54,7 +56,7 @@ func (c *chain) accepts(next *link) bool {
 			return false
 		}
 	}
-	return len(c.links) < maxLinks
+	return len(c.links) < maxLinks && !c.head.released // or next may be of another tensor in its place
 }
 
 // disturbs reports whether one tile of l writes what another tile of other uses.
@@ -104,11 +106,10 @@ func asRow(t tensor) tensor {
 func (c *chain) run() {
 	switch {
 	case len(c.links) == 0:
-		return
-	case c.links[0].dst.Size() < parallelFloats:
-		c.Do(0, 1)
+	case len(c.head.layers) > 0:
+		c.head.run(c)
 	default:
-		c.pool.Run(c)
+		c.pool.RunSized(c, c.links[0].dst.Size()*kernel.ElementCost)
 	}
 	c.links = c.links[:0]
 }
@@ -121,18 +122,25 @@ func (c *chain) Do(worker, workers int) {
 	for index := from; index < to; index++ {
 		at := tile{row: index / tilesPerRow, col: index % tilesPerRow * tileFloats}
 		at.length = min(tileFloats, cols-at.col)
-		for i := range c.links {
-			c.runTile(&c.links[i], at, &c.staging[worker])
-		}
+		c.runTile(c.links, &at, worker)
 	}
 }
 
 // tile is a piece of one row.
-type tile struct{ row, col, length int }
+type tile struct {
+	row, col, length int
+	ofGradient       []float32 // that piece of the gradient, if one heads the chain
+}
 
-func (at tile) in(t *tensor) int { return t.Offset + at.row*t.RowStride + at.col*t.ColStride }
+func (at *tile) in(t *tensor) int { return t.Offset + at.row*t.RowStride + at.col*t.ColStride }
 
-func (c *chain) runTile(l *link, at tile, staging *[4][tileFloats]float32) {
+func (c *chain) runTile(links []link, at *tile, worker int) {
+	for i := range links {
+		c.runLink(&links[i], at, &c.staging[worker])
+	}
+}
+
+func (c *chain) runLink(l *link, at *tile, staging *[4][cachedTileFloats]float32) {
 	var in [3][]float32
 	for i := range l.tensors {
 		in[i] = c.gather(&l.in[i], at, &staging[i])
@@ -151,7 +159,10 @@ func (c *chain) runTile(l *link, at tile, staging *[4][tileFloats]float32) {
 }
 
 // gather returns a tile of t without gaps: in place if it has none.
-func (c *chain) gather(t *tensor, at tile, staging *[tileFloats]float32) []float32 {
+func (c *chain) gather(t *tensor, at *tile, staging *[cachedTileFloats]float32) []float32 {
+	if at.ofGradient != nil && t.Offset == c.gradient().Offset {
+		return at.ofGradient
+	}
 	start := at.in(t)
 	switch t.ColStride {
 	case 1:

@@ -39,7 +39,7 @@ const (
 )
 
 // algorithm picks the fastest way that the kernels offer. It does not look at the number of images,
-// so that an image's result does not depend on the batch that holds it.
+// so that an image's result does not depend on the batch that holds it. Images abreast count as direct.
 func (c Convolution) algorithm(k *kernelSet) algorithm {
 	switch {
 	case k.multiply == nil:
@@ -54,8 +54,9 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 // WorkspaceBytes bounds the workspace that an Engine on so many threads needs for the layer, but
 // for its small index tables. Layers share it, so a model needs the largest of these, not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
-	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols())
-	return 4 * (int64(threads)*int64(perThread) + int64(threads-1)*int64(c.Filters)*int64(c.Cols()))
+	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols()) // the direct algorithms need less
+	partials := max(int64(threads-1)*int64(c.Filters)*int64(c.Cols()), int64(threads)*refinement*smallGradient)
+	return 4 * (int64(threads)*int64(perThread) + partials)
 }
 
 // Convolve computes y = x ∗ w + bias for count images. The layer's tangent takes two calls:
@@ -75,14 +76,17 @@ func (e *Engine) sweep(s sweep) {
 	// The assembly checks no bounds.
 	s.src, s.dst = s.src[:s.count*s.in.Len()], s.dst[:s.count*s.out.Len()]
 	s.w = s.w[:s.layer.Filters*s.layer.Cols()]
-	switch s.layer.algorithm(e.kernels) {
-	case lowered:
+	switch algorithm := s.layer.algorithm(e.kernels); {
+	case algorithm == lowered:
 		e.lowered = loweredJob{e, s}
 		e.pool.Run(&e.lowered)
-	case direct:
+	case algorithm == direct && s.suitsAbreast(e.kernels):
+		e.abreast.plan(e, s)
+		e.pool.Run(&e.abreast)
+	case algorithm == direct:
 		e.direct.plan(e, s)
 		e.pool.Run(&e.direct)
-	case winograd:
+	default:
 		e.winograd = winogradJob{e, s}
 		e.pool.Run(&e.winograd)
 	}
@@ -104,7 +108,7 @@ func (e *Engine) WeightGradient(c Convolution, dw, x, dy []float32, count int) {
 		e.loweredGradient = loweredGradientJob{g}
 		job = &e.loweredGradient
 	case direct:
-		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers))
+		g.split = newSplit(ceilDiv(c.Filters, filterBlock), count, len(e.workers)).refined(len(dw), count*out.Pixels())
 		e.directGradient.plan(g)
 		job = &e.directGradient
 	case winograd:
@@ -133,6 +137,14 @@ type sweep struct {
 	count       int
 	flags       Flag
 	backward    bool
+}
+
+// pixelStep is how many taps apart one source pixel reaches two adjacent output pixels.
+func (s *sweep) pixelStep() int {
+	if s.backward {
+		return 1
+	}
+	return s.layer.Stride
 }
 
 // tap returns the in.Channels × out.Channels weights at one place in the filters, as the sweep meets them.

@@ -38,12 +38,14 @@ type Engine struct {
 	pool    *kernel.Pool
 	kernels *kernelSet
 	workers []scratch
+	pieces  kernel.Pieces
 
 	// Jobs live here, and not on the stack, since the pool would move them to the heap.
 	lowered          loweredJob
 	loweredGradient  loweredGradientJob
 	direct           directJob
 	directGradient   directGradientJob
+	abreast          abreastJob
 	winograd         winogradJob
 	winogradGradient winogradGradientJob
 	partials         partialSums

@@ -59,7 +59,10 @@ func (e *Engine) runPooling(job poolingJob) {
 	for i := range job.taps {
 		job.taps[i] = (i/p.Width*p.In.Width + i%p.Width) * p.In.Channels
 	}
+	const pieceFloats = 16 << 10 // which repay taking a piece
+	job.pieces = min(job.count, len(e.workers)*max(1, job.count*p.In.Len()/pieceFloats/len(e.workers)))
 	e.pooling = job
+	e.pieces.Deal(job.pieces, len(e.workers))
 	e.pool.Run(&e.pooling)
 }
 
@@ -69,19 +72,24 @@ type poolingJob struct {
 	layer           Pooling
 	visit           func(*windows)
 	narrow, wide, x []float32
-	count           int
+	count, pieces   int
 	add             bool // windows overlap or leave gaps, so they add to a cleared image
 	taps            []int
 }
 
-func (j *poolingJob) Do(worker, workers int) {
+func (j *poolingJob) Do(worker, _ int) {
+	for pieces := range j.engine.dealt(worker) {
+		images := span{j.count * pieces.from / j.pieces, j.count * pieces.to / j.pieces}
+		j.visitImages(&j.engine.workers[worker].windows, images)
+	}
+}
+
+func (j *poolingJob) visitImages(w *windows, images span) {
 	in, out := j.layer.In, j.layer.Out()
-	w := &j.engine.workers[worker].windows
 	down, over := j.layer.strides()
 	*w = windows{taps: j.taps, count: out.Width, stride: over * in.Channels, channels: in.Channels, add: j.add}
 	w.weight = 1 / float32(len(j.taps))
 	narrowRow, wideRow := out.Width*out.Channels, j.layer.Height*in.Width*in.Channels
-	images := share(j.count, worker, workers)
 	for image := images.from; image < images.to; image++ {
 		if j.add {
 			clear(j.wide[image*in.Len():][:in.Len()])
