@@ -18,10 +18,14 @@ type DeferredOuter struct {
 // DeferredRows is a good number of rows to finish at a time.
 const DeferredRows = 4 * tileRows
 
-// WorthDeferring reports whether the result of SumOuter(a, b, c) would not stay in cache, and its operands would.
-func WorthDeferring(a, b Matrix) bool {
-	const leastResult, mostOfB, resultPerOperands = 256 << 10, 256 << 10, 3
+// WorthDeferring reports whether the result of SumOuter(a, b, c) would not stay in cache, its operands
+// and a band of its rows would, and there are bands enough to keep every thread busy.
+func (p *Pool) WorthDeferring(a, b Matrix) bool {
+	const leastResult, mostOfB, resultPerOperands, mostOfBand, bandsPerThread = 256 << 10, 256 << 10, 3, 128 << 10, 4
 	m, k, n := a.Cols, a.Rows, b.Cols
+	if DeferredRows*n > mostOfBand || m < bandsPerThread*DeferredRows*p.Threads() {
+		return false
+	}
 	return k > 0 && k <= maxDepth && m*n >= leastResult && k*n <= mostOfB && resultPerOperands*k*(m+n) <= m*n
 }
 

@@ -45,16 +45,28 @@ func TestABriefJobInSolitudeKeepsItsShares(t *testing.T) {
 }
 
 func TestSolitudeChangesNoProduct(t *testing.T) {
-	random, together, alone := newRandom(), eagerPool(t, 3), eagerPool(t, 3)
-	alone.solitude.noteWait(time.Hour)
-	for _, s := range testShapes(random) {
-		a, b := newFenced(random, s.k, s.m, byRows), newFenced(random, s.k, s.n, byRows)
-		want := newFenced(random, s.m, s.n+1, byRows)
-		got := want.clone()
-		together.SumOuter(a.Matrix, b.Matrix, want.Matrix)
-		alone.SumOuter(a.Matrix, b.Matrix, got.Matrix)
-		if !sameBits(got.Data, want.Data) {
-			t.Errorf("%v has other bits", s)
+	eachISA(t, func(t *testing.T) {
+		random, together, alone := newRandom(), eagerPool(t, 3), eagerPool(t, 3)
+		alone.solitude.noteWait(time.Hour)
+		for _, s := range testShapes(random) {
+			a, b := newFenced(random, s.k, s.m, byRows).Matrix, newFenced(random, s.k, s.n, byRows).Matrix
+			x, w := newFenced(random, s.m, s.k, byRows).Matrix, newFenced(random, s.n, s.k, byRows).Matrix
+			for name, product := range map[string]struct {
+				cols int
+				run  func(p *Pool, c Matrix)
+			}{
+				"SumOuter": {s.n + 1, func(p *Pool, c Matrix) { p.SumOuter(a, b, c) }},
+				"aᵀb":      {s.n, func(p *Pool, c Matrix) { p.Gemm(1, a.T(), b, 0.5, c) }},
+				"xwᵀ":      {s.n, func(p *Pool, c Matrix) { p.Gemm(1, x, w.T(), 0, c) }},
+				"Syrk":     {s.m, func(p *Pool, c Matrix) { p.Syrk(1, x, 0, c) }},
+			} {
+				want := newFenced(random, s.m, product.cols, byRows)
+				got := want.clone()
+				product.run(together, want.Matrix)
+				if product.run(alone, got.Matrix); !sameBits(got.Data, want.Data) {
+					t.Errorf("%s of %v has other bits", name, s)
+				}
+			}
 		}
-	}
+	})
 }

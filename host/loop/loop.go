@@ -52,11 +52,20 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 	}
 	pool := kernel.NewPool(1)
 	defer pool.Close()
-	session, err := o.start(ctx, catalog, plugin.Config{Pool: pool, Engine: torch.OpenOn(link)})
+	wanted, err := spec.Parse(o.Optimizer)
+	if err != nil {
+		return err
+	}
+	optimizer, err := catalog.Find(ctx, wanted.Name)
+	if err != nil {
+		return err
+	}
+	session, err := o.start(ctx, optimizer, plugin.Config{Pool: pool, Engine: torch.OpenOn(link), Settings: wanted.Settings})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = session.Close() }()
+	link.Send("identify", optimizer.Numerics)
 	if len(saved) > 0 {
 		if err := session.Restore(bytes.NewReader(saved)); err != nil {
 			return usage.Errorf("the state does not fit this optimizer and model: %w", err)
@@ -68,20 +77,12 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 	return nil
 }
 
-func (o order) start(ctx context.Context, catalog *plugin.Catalog, config plugin.Config) (*plugin.Session, error) {
+func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, config plugin.Config) (*plugin.Session, error) {
 	loss, err := nn.ParseLoss(o.Loss)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := spec.Parse(o.Optimizer)
-	if err != nil {
-		return nil, err
-	}
-	optimizer, err := catalog.Find(ctx, wanted.Name)
-	if err != nil {
-		return nil, err
-	}
-	config.Settings, config.Seed, config.Steps = wanted.Settings, o.Seed, o.Steps
+	config.Seed, config.Steps = o.Seed, o.Steps
 	// The user makes the batches, so the host's are only counted.
 	config.Problem = &task.Problem{
 		Task: &task.Task{Batch: o.Rows, Loss: loss}, Loss: loss,
@@ -89,7 +90,7 @@ func (o order) start(ctx context.Context, catalog *plugin.Catalog, config plugin
 	}
 	session, err := plugin.Start(ctx, optimizer, config)
 	if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
-		return nil, usage.Errorf("%s does not apply to this model: it %s", wanted.Name, unfit.Reason)
+		return nil, usage.Errorf("%s does not apply to this model: it %s", optimizer.Name, unfit.Reason)
 	}
 	return session, withOutput(err)
 }

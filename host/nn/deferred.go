@@ -27,7 +27,7 @@ func (p *Pass) BackwardDeferring(dOutput, dParams, dInput []float32, keepSignals
 
 // sumOuter writes or defers a frame's gradient dw = dyᵀ·x.
 func (f *frame) sumOuter(dy, x, dw kernel.Matrix) {
-	if !f.deferring || !kernel.WorthDeferring(dy, x) {
+	if !f.deferring || !f.work.pool.WorthDeferring(dy, x) {
 		f.work.pool.SumOuter(dy, x, dw)
 		return
 	}

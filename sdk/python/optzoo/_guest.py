@@ -124,6 +124,9 @@ class Guest(Oracles):
     def open(self, _plan: object) -> tuple[object, list[Tensor]]:
         return [0] * len(self.network.stages), [self.network.weights()]
 
+    def identify(self, numerics: str) -> None:
+        self.numerics = numerics
+
     def warm_up(self, _examples: int) -> None: ...
 
     def close(self) -> None: ...

@@ -4,6 +4,7 @@ import copy
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -85,7 +86,7 @@ class Optimizer:
         if not self._guest:
             return state
         with self._undisturbed():
-            return state | self._shapes | {"state": self._guest.ask("save")}
+            return state | self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes on from a saved state, under this optimizer's settings. It leaves the model's weights as they are."""
@@ -100,6 +101,9 @@ class Optimizer:
             )
             with self._undisturbed():
                 guest = self._start(x, y, state["state"].cpu(), state["seed"])
+            if guest.numerics != state["numerics"]:
+                changed = f"{self._name()} has changed since the state was saved, and may read it differently"
+                warnings.warn(changed, stacklevel=2)
         self.close()
         self._guest, self._shapes = guest, self._shapes if guest else {}
         self._seed, self._taken = state["seed"], state["steps_taken"]

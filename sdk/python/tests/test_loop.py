@@ -252,6 +252,8 @@ def test_a_state_that_does_not_fit_is_refused_and_nothing_is_lost():
     with pytest.raises(ValueError, match="does not fit"):
         opt.load_state_dict(other.state_dict())
     assert len(train(opt, batches[2:])) == 10
+    with pytest.warns(UserWarning, match="adam has changed"):
+        opt.load_state_dict(opt.state_dict() | {"numerics": "0"})
 
 
 def test_without_bench_it_says_what_to_install(monkeypatch):
