@@ -197,7 +197,7 @@ func TestPyTorchSavesWeightsThatTheModuleLoads(t *testing.T) {
 	if again := d.train(0, "mine.toml", "--opt=adam", "--init=w.safetensors", "--steps=0", "--seed=5"); again.Final["test_loss"] != trained.Final["test_loss"] {
 		t.Errorf("the loaded weights give %v, want %v", again.Final, trained.Final)
 	}
-	d.startProgram("python3", "-c", "import mine, safetensors.torch as s; mine.build().load_state_dict(s.load_file('w.safetensors'))").exits(0)
+	d.startProgram(os.Getenv("OPTZOO_TEST_PYTHON"), "-c", "import mine, safetensors.torch as s; mine.build().load_state_dict(s.load_file('w.safetensors'))").exits(0)
 }
 
 func TestSlurmRunsTheTorchEngine(t *testing.T) {
