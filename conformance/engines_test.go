@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,13 +16,15 @@ import (
 	"github.com/optzoo/optzoo/host/task"
 )
 
-// builtIn has the task's real data if this machine has it.
+// builtIn has the task's real data if this machine has it. On random data its layers are smooth: where there
+// is nothing to learn, one value that rounds to the other side of a kink soon parts two runs by percents.
 func builtIn(t *testing.T, name string) *task.Problem {
 	found := must(task.Find(name))
 	problem, err := found.Load(t.Context(), data.Source{Offline: true})
 	if err != nil {
 		t.Log("on random data, because", err)
-		return must(found.Synthetic())
+		smooth := strings.NewReplacer("relu", "tanh", "maxpool", "avgpool").Replace(strings.Join(found.Layers, " "))
+		return must(must(found.With(task.Overrides{Layers: strings.Fields(smooth)})).Synthetic())
 	}
 	return problem
 }
