@@ -33,11 +33,12 @@ def test_the_examples_of_the_pytorch_page_work_from_the_wheel(wheel, bench, tmp_
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "-t", site, wheel], check=True)
     path = os.pathsep.join([str(Path(bench.program).parent), bench.env["PATH"]])
-    env, output = os.environ | {"PATH": path, "PYTHONPATH": str(site)}, ""
+    env, output = os.environ | {"PATH": path, "PYTHONPATH": str(site), "OMP_NUM_THREADS": "1"}, ""
     for info, code in re.findall(r"(?ms)^```([^\n]*)\n(.*?)^```$", (ROOT / "docs" / "pytorch.md").read_text()):
         if name := info.partition(" file=")[2]:
             (tmp_path / name).write_text(code)
         elif info == "sh":
+            code = code.replace("bench run zoo", "bench run zoo --seeds 2 --threads 1")  # to be brief
             output += subprocess.check_output(["bash", "-ec", code], cwd=tmp_path, env=env, encoding="utf-8")
 
     # To guess the mean is to lose 1/6.
