@@ -56,6 +56,10 @@ type Evaluator interface {
 	At(weights Weights) Predictor
 }
 
+// EvaluationRows is how many examples an engine scores at once if it has room: 128, or about 1,024 tokens
+// of a text. All engines go by it, so that they sample the same examples.
+func EvaluationRows(model *layout.Layout) int { return min(128, max(1, 1024/model.Positions())) }
+
 // Predictor is a model at fixed weights.
 type Predictor interface {
 	// Predict returns outputs that are valid until the next call.

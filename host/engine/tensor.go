@@ -26,6 +26,17 @@ func (t Tensor) Transposed() Tensor {
 	return t
 }
 
+// RepeatedToFit gives an operand of one row or column the shape of an elementwise command's destination.
+func (t Tensor) RepeatedToFit(dst Tensor) Tensor {
+	if t.Rows < dst.Rows {
+		t.Rows, t.RowStride = dst.Rows, 0
+	}
+	if t.Cols < dst.Cols {
+		t.Cols, t.ColStride = dst.Cols, 0
+	}
+	return t
+}
+
 // Overlaps may be true of views that only interleave, which costs a copy and no more.
 func (t Tensor) Overlaps(u Tensor) bool { return t.Offset < u.End() && u.Offset < t.End() }
 

@@ -75,12 +75,7 @@ func (l *link) straighten() {
 	for i := range l.tensors {
 		x := &l.in[i]
 		flat = flat && (x.Size() == 1 || x.Size() == l.dst.Size() && x.Contiguous())
-		if x.Rows < l.dst.Rows {
-			x.Rows, x.RowStride = l.dst.Rows, 0
-		}
-		if x.Cols < l.dst.Cols {
-			x.Cols, x.ColStride = l.dst.Cols, 0
-		}
+		*x = x.RepeatedToFit(l.dst)
 	}
 
 	var reshape func(tensor) tensor

@@ -9,13 +9,8 @@ import (
 	"github.com/optzoo/optzoo/host/nn"
 )
 
-const (
-	// An evaluation's batch has at most evaluationRows, or about evaluationTokens of
-	// a text, and less if its activations would pass evaluationBytes.
-	evaluationRows   = 128
-	evaluationTokens = 1024
-	evaluationBytes  = 128 << 20
-)
+// An evaluation's batch is made smaller if its activations would pass evaluationBytes.
+const evaluationBytes = 128 << 20
 
 // evaluator has the passes that are off the optimizer's clock, and no part of its memory. Each is made at its first use.
 type evaluator struct {
@@ -39,7 +34,7 @@ func (e *cpu) newScorer(pool *kernel.Pool) scorer {
 
 func (e *cpu) EvaluationRows() int {
 	model := e.Problem.Model
-	rows := min(evaluationRows, max(1, evaluationTokens/model.Positions()))
+	rows := engine.EvaluationRows(model.Layout())
 	for rows > 1 && model.PassBytes(0, len(model.Stages()), rows) > evaluationBytes {
 		rows /= 2
 	}

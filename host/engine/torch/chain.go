@@ -29,13 +29,7 @@ func (e *remote) Elementwise(op proto.Op, dst tensor, in [3]tensor, numbers [2]e
 		if x.Clashes(dst) {
 			x = e.copyOf(x)
 		}
-		if x.Rows < dst.Rows {
-			x.Rows, x.RowStride = dst.Rows, 0
-		}
-		if x.Cols < dst.Cols {
-			x.Cols, x.ColStride = dst.Cols, 0
-		}
-		next.in = append(next.in, x)
+		next.in = append(next.in, x.RepeatedToFit(dst))
 	}
 	for _, x := range numbers[:operands.Numbers] {
 		next.numbers = append(next.numbers, factor(x))

@@ -2,13 +2,7 @@ package torch
 
 import "github.com/optzoo/optzoo/host/engine"
 
-// An evaluation's batch has at most evaluationRows, or about evaluationTokens of a text.
-// They are the native engine's, so that both sample the same examples.
-const evaluationRows, evaluationTokens = 128, 1024
-
-func (e *remote) EvaluationRows() int {
-	return min(evaluationRows, max(1, evaluationTokens/e.Layout().Positions()))
-}
+func (e *remote) EvaluationRows() int { return engine.EvaluationRows(e.Layout()) }
 
 type predictor struct{ *remote }
 

@@ -96,7 +96,6 @@ func (e *remote) open() (engine.Engine, error) {
 			order.Layers.Layers = append(order.Layers.Layers, [2]any{layer.Name, layer.Settings})
 		}
 	}
-	e.link.frame.Floats = 0
 	e.link.Send("open", order)
 	e.link.Ask(&e.stageBytes)
 	e.link.Receive(Bytes(e.first))

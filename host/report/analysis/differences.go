@@ -73,12 +73,12 @@ func ofResults(run *store.Run, describe func(*store.Result) string) string {
 func distinct(run *store.Run, describe func(*store.Result) string) []string {
 	var values []string
 	for trial := range run.AllTrials() {
-		if trial.Result != nil && describe(trial.Result) != "" {
+		if trial.Result != nil {
 			values = appendNew(values, describe(trial.Result))
 		}
 	}
 	slices.Sort(values)
-	return values
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
 
 func tuningOf(run *store.Run) string {

@@ -90,9 +90,9 @@ class Pass:
                 pulled = self._pull([self.output], [self.input, *self._parameters()], [u], create_graph=True)
             self._transposed = u, [g if g.requires_grad else None for g in pulled]
         u, transposed = self._transposed
-        pairs = [(g, v) for g, v in zip(transposed, [d_input, *d_weights], strict=False) if g is not None]
-        pairs = [(g, v) for g, v in pairs if v is not None]
-        return self._pull([g for g, _ in pairs], [u], [v for _, v in pairs if v is not None], retain_graph=True)[0]
+        given = zip(transposed, [d_input, *d_weights], strict=False)
+        pairs = [(g, v) for g, v in given if g is not None and v is not None]
+        return self._pull([g for g, _ in pairs], [u], [v for _, v in pairs], retain_graph=True)[0]
 
     def tangent_by_forward_mode(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
         """Is for a module with an operation that has no second derivative, such as Hardsigmoid."""

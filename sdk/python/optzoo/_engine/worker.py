@@ -62,7 +62,7 @@ class Worker:
         if self._device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without which cuBLAS is not deterministic
             torch.cuda.set_device(self._device)
-            # Without tensor cores, cuDNN is faster with the channels first.
+            # Channels last is meant for tensor cores, which float32 uses only under TF32.
             self._memory_format = torch.channels_last if tf32 else torch.contiguous_format
 
     def _settle(self) -> None:
