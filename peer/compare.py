@@ -89,12 +89,13 @@ class Comparison:
                 turns["PyTorch compiled"] = in_process(torch_speed.work(case, compiled=True))
                 turns["JAX without YNNPACK"] = in_process(*jax_speed.work(case, jax_speed.WITHOUT_YNNPACK))
             turns["JAX"] = in_process(*jax_speed.work(case))
-            times = alternate({**turns, "optzoo": self.ours(case)}, self.rounds)
-            ours = times.pop("optzoo")
+            times = alternate({**turns, "optzoo": self.ours(case), "peak": self.ours("peak")}, self.rounds)
+            ours, peak = times.pop("optzoo"), times.pop("peak")
             theirs = (median_time(times[name]) if name in times else "" for name in names)
             fastest = min(times.values(), key=statistics.median)
             cells = [f"`{case}`", median_time(ours), *theirs, *ratio(fastest, ours)]
-            return cells + floors.verdict(case, fastest, ours)
+            blank = [""] * len(floors.HEADER)
+            return cells + (floors.verdict(case, fastest, ours, peak) if case in floors.TARGETS else blank)
 
         table(["case", "optzoo", *names, "ratio", "its quartiles", *floors.HEADER], map(row, self.among(cases)))
 

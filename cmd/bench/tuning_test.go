@@ -68,6 +68,25 @@ optimizer = [{ spec = "sgdm", search.lr = { low = 1e-6, high = 1e-5, log = true 
 	d.start("run", "s.toml", "--out=out", "--trials=6").exits(0, "tuning trials: 1 to run, 5 already stored")
 }
 
+func TestAFullRunHasItsOwnPointsAndNoTrialIsTooShort(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": `tuner = "refine"
+trials = 4
+seeds = 1
+points = 2
+full_points = 5
+task = [{ task = "waves.toml", min_tuning_steps = 10 }]
+optimizer = [{ spec = "sgdm" }]
+`})
+	for size, want := range map[string]int{"false": 2, "true": 5} {
+		d.start("run", "s.toml", "--out="+size, "--full="+size).exits(0)
+		row := d.load(size).Tasks[0].Rows[0]
+		if points, steps := len(row.Final[0].Result.History.Steps)-1, row.Tuning[0].Result.Steps; points != want || steps != 10 {
+			t.Errorf("--full=%s: %d points, want %d; the first tuning trial took %d steps", size, points, want, steps)
+		}
+	}
+}
+
 func TestBuiltInSuitesPlanAtBothSizes(t *testing.T) {
 	t.Parallel()
 	sources, err := bundled()

@@ -74,6 +74,13 @@ func tuningPlan(s *suite.Suite, options Options) tune.Plan {
 	}
 }
 
+func (s *Study) points() int {
+	if s.options.Full {
+		return cmp.Or(s.suite.FullPoints, s.suite.Points)
+	}
+	return s.suite.Points
+}
+
 func (s *Study) checkSize(tasks []suite.Task, entrants []entrant) error {
 	rows := 0
 	for _, t := range tasks {
@@ -205,7 +212,7 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 	}
 	c.template = Job{
 		Task: c.table.name, Row: e.name, Variant: variant, Optimizer: e.Parsed.Name, Probe: p.suite.Probe,
-		Plan: trial.Plan{Points: p.suite.Points, Threads: p.options.Threads}, Limits: p.options.Limits,
+		Plan: trial.Plan{Points: p.points(), Threads: p.options.Threads}, Limits: p.options.Limits,
 		trial: &trial.Trial{Optimizer: optimizer},
 	}
 	c.row = store.Row{Label: e.name, Optimizer: optimizer.Name, Given: e.givenText(), Listed: e.listed, Precision: e.Precision, Rerun: e.Rerun}

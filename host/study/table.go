@@ -159,7 +159,7 @@ func (t *table) startTuning(plan tune.Plan) (notes []error) {
 	if plan.Trials == 0 {
 		return nil
 	}
-	plan.Metric, plan.Final = t.entry.Metric.TunedOn(), t.final()
+	plan.Metric, plan.Final, plan.MinSteps = t.entry.Metric.TunedOn(), t.final(), t.entry.MinTuningSteps
 	t.tuningSteps = plan.Short().Steps
 	for _, c := range t.cells {
 		if len(c.space) == 0 {

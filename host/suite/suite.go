@@ -39,9 +39,10 @@ type Suite struct {
 	Trials      int     `toml:"trials"`
 	FullTrials  int     `toml:"full_trials"`
 	TuningShare float64 `toml:"tuning_share"`
-	// Points is the number of evaluations along a final trial.
-	Points    int      `toml:"points"`
-	TimeLimit Duration `toml:"time_limit"`
+	// Points, or under --full FullPoints, is the number of evaluations along a final trial.
+	Points     int      `toml:"points"`
+	FullPoints int      `toml:"full_points"`
+	TimeLimit  Duration `toml:"time_limit"`
 	// TimeBudget is the length of a final trial on its clock, in each task that has none of its own.
 	TimeBudget Duration `toml:"time_budget"`
 	// EveryOptimizer adds a row for each known optimizer that Rows leaves out.
@@ -89,6 +90,8 @@ type Task struct {
 	Epochs int `toml:"epochs"`
 	// TimeBudget gives the length on the clock. The steps or epochs given here are then a cap.
 	TimeBudget Duration `toml:"time_budget"`
+	// MinTuningSteps lengthens Refine's short trials, on a task whose first steps say little of its last.
+	MinTuningSteps int `toml:"min_tuning_steps"`
 	// Perturb replaces the task's own, unless it is nil.
 	Perturb *float64 `toml:"perturb"`
 
@@ -218,7 +221,7 @@ func Parse(path string, content []byte) (*Suite, error) {
 }
 
 func (s *Suite) fillDefaults() error {
-	s.FullTrials = cmp.Or(s.FullTrials, s.Trials)
+	s.FullTrials, s.FullPoints = cmp.Or(s.FullTrials, s.Trials), cmp.Or(s.FullPoints, s.Points)
 	for i := range s.Tasks {
 		task := &s.Tasks[i]
 		task.Name = cmp.Or(task.Name, Stem(task.Source))

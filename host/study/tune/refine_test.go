@@ -256,3 +256,23 @@ func TestListsAreSearchedAsTheyStand(t *testing.T) {
 		}
 	}
 }
+
+func TestLongerTrialsFindWhatShortOnesHide(t *testing.T) {
+	fastStarters := func(trial store.Trial, each store.Length) float64 {
+		if each.Steps < 800 {
+			return decadesFrom(1)(trial, each)
+		}
+		return decadesFrom(1e-4)(trial, each)
+	}
+	plan := planOf(suite.Refine, 96)
+	for minSteps, want := range map[int]int{800: 800, 5000: 1600} {
+		plan.MinSteps = minSteps
+		row, spent := tuned(plan, toySpace(t, nil), fastStarters)
+		if got := row.Rounds[0].Each.Steps; got != want || spent.Steps > plan.Budget().Steps {
+			t.Errorf("at least %d steps: it explored for %d, and spent %d of %d", minSteps, got, spent.Steps, plan.Budget().Steps)
+		}
+		if miss := decadesFrom(1e-4)(row.Tuning[*row.Winner], plan.Final); miss > 0.5 {
+			t.Errorf("at least %d steps: the winner is %.2g decades from the best rate", minSteps, miss)
+		}
+	}
+}

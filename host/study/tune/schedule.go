@@ -60,9 +60,10 @@ func (p Plan) schedule() schedule {
 	return schedule{search: []store.Round{{Stage: store.Explore, Count: p.Trials, Each: p.Short()}}}
 }
 
-// part is a share of a final trial, of at least one step.
+// part is a share of a final trial, of at least one step and MinSteps.
 func (p Plan) part(share float64) store.Length {
-	return store.Length{Steps: max(int(share*float64(p.Final.Steps)), min(p.Final.Steps, 1)), Seconds: share * p.Final.Seconds}
+	least := min(p.Final.Steps, max(p.MinSteps, 1))
+	return store.Length{Steps: max(int(share*float64(p.Final.Steps)), least), Seconds: share * p.Final.Seconds}
 }
 
 // inFinals measures a length in final trials.

@@ -29,6 +29,8 @@ type Plan struct {
 	Trials int
 	Share  float64
 	Final  store.Length
+	// MinSteps lengthens the short trials of suite.Refine, at most to a Final one.
+	MinSteps int
 }
 
 // New returns the plan's tuner for a space.
