@@ -22,6 +22,7 @@ import (
 	"github.com/optzoo/optzoo/host/report"
 	rt "github.com/optzoo/optzoo/host/report/reporttest"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -134,6 +135,9 @@ func TestRunsWithLittleInThem(t *testing.T) {
 }
 
 func TestPlotsOfCurvesSweepsAndRunningTrials(t *testing.T) {
+	longer := rt.With(rt.Row("long", 0.8, 0.9), func(result *store.Result) { result.Steps = 4000 })
+	longer.Rerun = &suite.Rerun{Of: "base", Length: 4000. / rt.Steps}
+	ladder := rt.Run(rt.Task("t", rt.Row("base", 1, 1.1), rt.Row("other", 0.9, 1), longer))
 	for _, test := range []struct {
 		run  *store.Run
 		file string
@@ -144,6 +148,8 @@ func TestPlotsOfCurvesSweepsAndRunningTrials(t *testing.T) {
 		{rt.Swept(), "rates-train-loss-by-lr", []string{"lr", "sgdm", "adam", "0.01"}},
 		{rt.Swept(), "decay-train-loss-by-schedule", []string{"constant", "cosine", "sgdm", "adam"}},
 		{rt.Swept(), "sizes-steps-to-target-by-batch", []string{"batch size", "32", "512", "sgdm", "adam", "perfect scaling"}},
+		{ladder, "t-speed-up-steps", []string{"base", "other", "4000"}},
+		{ladder, "t-speed-up-time", []string{"base", "other"}},
 		{rt.Refined(), "houses-sensitivity-adam-schedule", []string{"constant", "cosine"}},
 	} {
 		dir, _ := savePlots(t, test.run)

@@ -2,14 +2,12 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/schema"
-	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite"
 )
 
@@ -50,19 +48,10 @@ func rangeNotes(speedUp analysis.SpeedUp, baseline string) []string {
 
 // bracketCells are a median, or as much as is known of it, and its interval.
 func bracketCells(section *document.Section, bracket analysis.Bracket, notes ...string) []document.Cell {
-	least, most := bracket.Least.Median, bracket.Most.Median
-	median := figure.Ratio(least) + " to " + figure.Ratio(most)
-	switch {
-	case most == 0:
+	if bracket.Most.Median == 0 {
 		return []document.Cell{{Text: "failed", Tone: document.Bad}, {Text: figure.Absent}}
-	case least == most:
-		median = figure.Ratio(least)
-	case math.IsInf(most, 1):
-		median = "> " + figure.Ratio(least)
-	case least == 0:
-		median = "< " + figure.Ratio(most)
 	}
-	interval := bracket.Interval()
+	median, interval := figure.RatioBetween(bracket.Least.Median, bracket.Most.Median), bracket.Interval()
 	return []document.Cell{section.Cell(median, notes...), section.Cell(figure.Interval(interval, figure.Number), fewSeeds(interval))}
 }
 
@@ -79,18 +68,13 @@ func (r *Report) ladderTable(section *document.Section, task *analysis.Task, lad
 		table.Caption = task.Baseline + " at each length, with its whole schedule"
 	}
 	for _, row := range ladder {
-		steps, seconds := figure.Absent, stats.Sample{}
+		steps := figure.Absent
 		if taken := row.StepsTaken(); taken.N > 0 {
 			steps = figure.Value(suite.StepsToTarget, taken.Median)
 		}
-		for _, result := range row.Results {
-			if _, scored := result.Final[task.Metric]; scored {
-				seconds[result.Key.Seed] = result.Seconds
-			}
-		}
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(row.Label, r.rowNotes(row)...), section.Cell(steps), summaryCell(section, row, task.Metric),
-			section.Cell(figure.Spread(suite.SecondsToTarget, seconds.Summary()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
+			section.Cell(figure.Spread(suite.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
 		})
 	}
 	return table

@@ -95,6 +95,17 @@ func (r *Row) StepsTaken() stats.Summary {
 	return stats.Summarize(steps)
 }
 
+// SecondsTaken is the time on the clock of the row's final trials, among those that were scored.
+func (r *Row) SecondsTaken() stats.Summary {
+	seconds := stats.Sample{}
+	for _, result := range r.Results {
+		if _, scored := result.Final[r.Task.Metric]; scored {
+			seconds[result.Key.Seed] = result.Seconds
+		}
+	}
+	return seconds.Summary()
+}
+
 // Reached counts the seeds that arrived at the task's target.
 func (r *Row) Reached() int { return len(r.Sample(suite.StepsToTarget).Finite()) }
 

@@ -107,6 +107,19 @@ func Percent(fraction float64) string {
 // Ratio writes a quotient: "×0.5".
 func Ratio(ratio float64) string { return "×" + Number(ratio) }
 
+// RatioBetween writes as much as is known of a quotient: "×1.5", "> ×2", "< ×0.5" or "×1.9 to ×2".
+func RatioBetween(least, most float64) string {
+	switch {
+	case least == most:
+		return Ratio(least)
+	case math.IsInf(most, 1):
+		return "> " + Ratio(least)
+	case least == 0:
+		return "< " + Ratio(most)
+	}
+	return Ratio(least) + " to " + Ratio(most)
+}
+
 // Interval writes the ends of a summary's interval.
 func Interval(summary stats.Summary, write func(float64) string) string {
 	return "[" + write(summary.Low) + ", " + write(summary.High) + "]"
