@@ -97,7 +97,7 @@ type taskEntry struct {
 func newTaskEntry(t *task.Task) taskEntry {
 	e := taskEntry{
 		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
-		Steps: t.Steps, FullSteps: t.FullSteps, Layers: t.Layers, Shipped: map[string]map[string]string{},
+		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Shipped: map[string]map[string]string{},
 	}
 	for _, name := range t.ShippedNames() {
 		e.Shipped[name] = t.Shipped(name)

@@ -170,3 +170,13 @@ cp -r disk/out out`
 		t.Errorf("the second trial is %s", results[1].Status)
 	}
 }
+
+func TestTheFolderOfALaterReleaseIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	const later = `{"version":2,"rows":[]}`
+	d := newDesk(t, map[string]string{"s.toml": pairSuite, "manifest.json": later})
+	d.start("run", "s.toml", "--opt=sgdm", "--out=.").exits(1, "manifest.json", "format version 2")
+	if kept := d.read("manifest.json"); kept != later || len(d.glob("trials/*")) > 0 {
+		t.Errorf("the run went on, and the manifest is now %s", kept)
+	}
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +16,14 @@ import (
 const abandonedAfter = 10 * time.Minute
 
 // Prepare makes the folder, and clears away what killed writers left in it.
+// It refuses the folder of a later release.
 func (f Folder) Prepare() error {
+	_, err := readRecord[struct{}](f.ManifestPath())
+	if damage, damaged := errors.AsType[*Damage](err); damaged {
+		if later, is := errors.AsType[laterVersion](damage.Cause); is {
+			return fmt.Errorf("a run would overwrite %s: %w; upgrade bench, or choose another folder with --out", damage.Path, later)
+		}
+	}
 	if err := os.MkdirAll(f.Path(trialsDir), 0o777); err != nil {
 		return fmt.Errorf("making the result folder: %w", err)
 	}

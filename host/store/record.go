@@ -24,6 +24,13 @@ type Damage struct {
 
 func (d *Damage) Error() string { return fmt.Sprintf("%s is damaged: %v", d.Path, d.Cause) }
 
+// laterVersion is the cause of the Damage of a file that a later release wrote.
+type laterVersion int
+
+func (v laterVersion) Error() string {
+	return fmt.Sprintf("it has format version %d, and this bench reads version %d", int(v), Version)
+}
+
 // A record is one JSON object on two lines. The checksum covers the second, so
 // that a reader can verify it without decoding anything twice:
 //
@@ -61,7 +68,7 @@ func readRecord[T any](path string) (*T, error) {
 	_, body, _ := bytes.Cut(content, []byte("\n"))
 	switch {
 	case file.Version > Version:
-		err = fmt.Errorf("it has format version %d, and this bench reads version %d", file.Version, Version)
+		err = laterVersion(file.Version)
 	case err != nil:
 	case file.Version != Version || file.Record == nil:
 		err = errors.New("it is not a record of optzoo's")
