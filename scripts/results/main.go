@@ -2,6 +2,7 @@
 // that scripts/experiments stores in docs/results.
 //
 //	results          writes docs/results.md and docs/results/tables.md
+//	results -plans   prints each experiment's name and command
 //	results -cases   prints the cases of `bench speed` that the costs rest on
 package main
 
@@ -32,8 +33,13 @@ var pages = map[string]string{
 
 func main() {
 	cases := flag.Bool("cases", false, "print the cases of `bench speed` that the costs rest on")
+	listPlans := flag.Bool("plans", false, "print each experiment's name and command")
 	flag.Parse()
-	if err := run(*cases); err != nil {
+	if *listPlans {
+		for _, p := range plans {
+			fmt.Println(p.Name, p.Command())
+		}
+	} else if err := run(*cases); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -62,9 +68,9 @@ func run(onlyCases bool) error {
 
 func (e *experiments) render(name string) ([]byte, error) {
 	parsed, err := template.New(name).Funcs(template.FuncMap{
-		"standing": standing, "tally": tally, "weakest": weakest, "subject": subject, "size": size,
-		"row": rowOf, "score": score, "spread": spread, "failures": failures, "winner": winner,
-		"name": figure.Name, "value": figure.Value,
+		"standing": standing, "subject": subject, "size": size,
+		"row": rowOf, "score": score, "speedUp": speedUp, "failures": failures, "winner": winner,
+		"name": figure.Name, "value": figure.Value, "number": figure.Number,
 	}).ParseFS(templates, name)
 	if err != nil {
 		return nil, err

@@ -2,8 +2,10 @@ package main
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,33 +30,52 @@ func TestThePagesShowTheStoredReports(t *testing.T) {
 	}
 }
 
-func TestARunThatWasCutShortIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "uci.json"), []byte(`{"complete": false, "tasks": [{}]}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := load(dir); err == nil || !strings.Contains(err.Error(), "uci was cut short") {
-		t.Errorf("got %v", err)
+func TestARunThatCannotBeMadeAgainIsRefused(t *testing.T) {
+	const good = `{"complete": true, "tasks": [{}], "command": ["bench", "run", "uci", "--full", "--jobs", "2"], "machines": [{"bench": "commit 12ab"}]}`
+	for want, report := range map[string]string{
+		"uci was cut short":       strings.Replace(good, "true", "false", 1),
+		"of another command":      strings.Replace(good, `"--full", `, "", 1),
+		`"commit 12ab, modified"`: strings.Replace(good, "12ab", "12ab, modified", 1),
+		`"unknown commit"`:        strings.Replace(good, "commit 12ab", "unknown commit", 1),
+		"step-times.json":         good,
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "uci.json"), []byte(report), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := load(dir); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 
-func TestTheWeakestComparisonAndItsOpenInterval(t *testing.T) {
-	var claim schema.Claim
-	if err := json.Unmarshal([]byte(`{"verdict": "fails", "relation": "lower", "checks": [
-		{"row": "a", "metric": "train_loss", "verdict": "holds", "effect": {"median": -1, "low": -2, "high": -0.5, "n": 6}},
-		{"row": "b", "metric": "train_loss", "verdict": "fails", "effect": {"median": 1, "low": 0.5, "high": 2, "n": 6}},
-		{"row": "c", "metric": "train_loss", "verdict": "fails", "effect": {"median": 3, "low": 2, "high": null, "n": 6}}
-	]}`), &claim); err != nil {
-		t.Fatal(err)
-	}
-	if worst := weakest(claim); worst.Row != "c" || !strings.HasSuffix(size(worst), "+∞]") || tally(claim) != "1 / 0 / 2" {
-		t.Errorf("the weakest is %s, at %s, of %s", worst.Row, size(worst), tally(claim))
-	}
+func TestAVerdictOutOfScopeIsNotShown(t *testing.T) {
+	claim := schema.Claim{Verdict: analysis.Holds}
 	if got := standing(claim); got != analysis.NotTested {
 		t.Errorf("without a scope it stands as %q", got)
 	}
 	claim.Scope = &schema.Scope{Standing: analysis.Fails}
 	if got := standing(claim); got != analysis.Fails {
 		t.Errorf("in scope it stands as %q", got)
+	}
+}
+
+func TestASpeedUpBeyondTheBaselinesLengthsIsABound(t *testing.T) {
+	var bracket schema.Bracket
+	if err := json.Unmarshal([]byte(`{
+		"least": {"median": 2, "low": 1.5, "high": 2, "n": 6}, "most": {"median": null, "low": 1.5, "high": null, "n": 6}
+	}`), &bracket); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := speedUp(bracket), "> ×2 [1.5, ∞]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestWorkCountsTuningSeedsAndTheBaselinesLengths(t *testing.T) {
+	work, err := plan{suite: "language", rows: []string{"adamw", "soap"}, steps: 100, trials: 4}.work()
+	steps := slices.Sorted(maps.Values(work))
+	if want := []float64{10 * 100, 10 * 100 * (1 + 0.5 + 2)}; err != nil || !slices.Equal(steps, want) {
+		t.Errorf("got %v and %v, want %v", work, err, want)
 	}
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/schema"
 	"github.com/optzoo/optzoo/host/store"
@@ -20,16 +22,32 @@ func score(r schema.Row, metric suite.Metric) string {
 	if r.NotApplicable != "" {
 		return "n/a"
 	}
-	return spread(r.Metrics[metric], metric)
-}
-
-// spread writes a median and how far its interval reaches.
-func spread(s *schema.Summary, metric suite.Metric) string {
-	bounded, known := s.Bounds()
+	bounded, known := r.Metrics[metric].Bounds()
 	if !known {
 		return figure.Absent
 	}
 	return figure.Spread(metric, bounded)
+}
+
+// speedUp writes as much as is known of a median, and its interval.
+func speedUp(b schema.Bracket) string {
+	least, _ := b.Least.Bounds()
+	most, bounded := b.Most.Bounds()
+	if !bounded {
+		most.Median, most.High = math.Inf(1), math.Inf(1)
+	}
+	interval := analysis.Bracket{Least: least, Most: most}.Interval()
+	return figure.RatioBetween(least.Median, most.Median) + " " + figure.Interval(interval, figure.Number)
+}
+
+// Published writes a paper's figure for a row.
+func (e *experiment) Published(task, row string) string {
+	for _, p := range e.Report.Published {
+		if p.Task == task && p.Row == row {
+			return figure.Number(p.Value)
+		}
+	}
+	return figure.Absent
 }
 
 // failures counts the seeds that did not end well.

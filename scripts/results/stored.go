@@ -7,40 +7,62 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/optzoo/optzoo/host/report/schema"
+	"github.com/optzoo/optzoo/host/store"
 )
 
-// published lists the suites in the order of the pages.
-var published = []string{
-	"proximal-step", "conditioning", "uci", "cifar", "low-precision", "lenet-float16",
-	"lr-adaptation", "lr-robustness", "short-horizon", "moreau", "zoo",
-}
-
-// experiments is all that is stored.
+// experiments is all that is planned and stored.
 type experiments struct {
-	Reports   []*report
-	stepTimes map[string]float64 // seconds, by case of `bench speed`
+	all       []*experiment
+	StepTimes struct {
+		Machine store.Machine
+		Seconds map[string]float64 // by case of `bench speed`
+	}
 }
 
-// report is a suite's stored report. It has no tasks if the suite was not run.
-type report struct{ schema.Report }
+// experiment is a plan and its stored report, which has no tasks if it was not run.
+type experiment struct {
+	plan
+	Report schema.Report
+}
 
 func load(dir string) (*experiments, error) {
 	stored := &experiments{}
-	for _, name := range published {
-		r := &report{schema.Report{Suite: name}}
-		if err := readJSON(filepath.Join(dir, name+".json"), r); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, p := range plans {
+		e := &experiment{plan: p}
+		if err := readJSON(filepath.Join(dir, p.Name+".json"), &e.Report); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if r.Ran() && !r.Complete {
-			return nil, fmt.Errorf("the stored run of %s was cut short; run it again", name)
+		if err := e.check(); err != nil {
+			return nil, fmt.Errorf("the stored run of %s %w; run scripts/experiments %[1]s", p.Name, err)
 		}
-		stored.Reports = append(stored.Reports, r)
+		stored.all = append(stored.all, e)
 	}
-	return stored, readJSON(filepath.Join(dir, "step-times.json"), &stored.stepTimes)
+	return stored, readJSON(filepath.Join(dir, "step-times.json"), &stored.StepTimes)
+}
+
+var cleanCommit = regexp.MustCompile(`commit [0-9a-f]+$`)
+
+// check refuses a report that a reader could not make again.
+func (e *experiment) check() error {
+	switch ran := strings.Join(e.Report.Command, " "); {
+	case !e.Ran():
+		return nil
+	case !e.Report.Complete:
+		return errors.New("was cut short")
+	case ran != e.Command():
+		return fmt.Errorf("is of another command, %q", ran)
+	}
+	for _, machine := range e.Report.Machines {
+		if !cleanCommit.MatchString(machine.Bench) {
+			return fmt.Errorf("has trials of no clean commit, but of %q", machine.Bench)
+		}
+	}
+	return nil
 }
 
 func readJSON(path string, value any) error {
@@ -54,23 +76,35 @@ func readJSON(path string, value any) error {
 	return nil
 }
 
-// Report finds a suite's report.
-func (e *experiments) Report(name string) *report {
-	return e.Reports[slices.Index(published, name)]
+// Named finds an experiment that was run, or gives nil.
+func (e *experiments) Named(name string) *experiment {
+	for _, found := range e.Run() {
+		if found.Name == name {
+			return found
+		}
+	}
+	return nil
 }
 
-// Ran reports whether any run of the suite is stored.
-func (r *report) Ran() bool { return len(r.Tasks) > 0 }
+// Run lists the experiments that have a stored report.
+func (e *experiments) Run() []*experiment {
+	return slices.DeleteFunc(slices.Clone(e.all), func(found *experiment) bool { return !found.Ran() })
+}
 
-// CPU names the processors and kernels behind a report.
-func (r *report) CPU() string {
+// NotRun lists the others.
+func (e *experiments) NotRun() []*experiment {
+	return slices.DeleteFunc(slices.Clone(e.all), (*experiment).Ran)
+}
+
+// Ran reports whether a run is stored.
+func (e *experiment) Ran() bool { return len(e.Report.Tasks) > 0 }
+
+// Origin names the commits, processors and kernels behind the report.
+func (e *experiment) Origin() string {
 	var names []string
-	for _, machine := range r.Machines {
-		names = append(names, machine.CPU+", "+machine.ISA)
+	for _, machine := range e.Report.Machines {
+		names = append(names, fmt.Sprintf("%s on %s (%s)", machine.Bench, machine.CPU, machine.ISA))
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), "; ")
 }
-
-// CommandLine runs the suite again.
-func (r *report) CommandLine() string { return "bench " + strings.Join(r.Command[1:], " ") }

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// plan is an experiment as one run of a suite. What it leaves at zero is the suite's own.
+type plan struct {
+	Name  string
+	Tests string
+
+	suite         string
+	full          bool
+	tasks, rows   []string
+	steps, trials int
+}
+
+var (
+	conditioningRows = []string{"sgdm", "adam", "kfac", "shampoo", "apo-precond"}
+	decayingRows = []string{"sgdm:schedule=linear", "adam:schedule=linear", "kfac:schedule=linear", "shampoo:schedule=linear", "apo-precond:schedule=linear"}
+	languageRows = []string{"adamw", "muon", "soap", "shampoo", "kfac", "apo-precond"}
+)
+
+// plans lists the experiments in the order of the pages. One that has no stored report is shown as not tested.
+var plans = []plan{
+	{
+		Name: "language", Tests: "Matrix preconditioners against AdamW on a small transformer",
+		suite: "language", rows: languageRows, steps: 2000, trials: 5,
+	},
+	{
+		Name: "pendulums", Tests: "Moreau: M-GD swings a pendulum up at a lower cost",
+		suite: "moreau", tasks: []string{"pendulum-50", "pendulum"}, trials: 400,
+	},
+	{Name: "proximal-step", Tests: "APO: what each term does to one step", suite: "proximal-step"},
+	{
+		Name: "conditioning", Tests: "APO: the preconditioner on two small problems of bad conditioning",
+		suite: "conditioning", full: true, tasks: []string{"rosenbrock", "ill-conditioned"}, rows: decayingRows, trials: 48,
+	},
+	{Name: "lenet-float16", Tests: "APO: LeNet in float16 reaches 77.25%, beside SGDm's 75.65% and KFAC's 74.95%", suite: "lenet-float16"},
+	{Name: "uci", Tests: "APO: the preconditioner converges faster and ends lower on the UCI sets", suite: "uci", full: true},
+	{
+		Name: "autoencoder", Tests: "APO: where conditioning is bad, as in a deep autoencoder, it beats first-order methods and does a second-order one's work",
+		suite: "conditioning", full: true, rows: conditioningRows,
+	},
+	{Name: "cifar", Tests: "APO: it generalizes as well or better on CIFAR, and its step costs less than EKFAC's", suite: "cifar", full: true},
+	{Name: "low-precision", Tests: "APO: it stays stable in 16 bits, where KFAC suffers", suite: "low-precision", full: true},
+	{Name: "lr-adaptation", Tests: "APO: the learned rate beats the best fixed one, and comes near step decay", suite: "lr-adaptation", full: true},
+	{
+		Name: "resnet32", Tests: "APO: the ResNet-32 row of that table alone",
+		suite: "lr-adaptation", full: true, tasks: []string{"cifar10-resnet32"},
+	},
+	{Name: "lr-robustness", Tests: "APO: it finds one schedule from any first rate", suite: "lr-robustness", full: true},
+	{Name: "short-horizon", Tests: "APO: a fresh batch in the lookahead collapses the rate", suite: "short-horizon", full: true},
+	{
+		Name: "moreau-networks", Tests: "Moreau: M-SGD is ahead on a CIFAR-10 MLP; M-Adam trains All-CNN faster, and generalizes worse",
+		suite: "moreau", full: true, tasks: []string{"cifar10-mlp", "cifar10-allcnn"},
+	},
+	{
+		Name: "language-gpt", Tests: "Matrix preconditioners beat AdamW on `shakespeare-gpt` too",
+		suite: "language", full: true, rows: languageRows,
+	},
+}
+
+// Command runs the experiment.
+func (p plan) Command() string {
+	words := []string{"bench", "run", p.suite}
+	if p.full {
+		words = append(words, "--full")
+	}
+	for _, task := range p.tasks {
+		words = append(words, "--task", task)
+	}
+	if p.steps > 0 {
+		words = append(words, "--steps", strconv.Itoa(p.steps))
+	}
+	if p.trials > 0 {
+		words = append(words, "--trials", strconv.Itoa(p.trials))
+	}
+	for _, row := range p.rows {
+		words = append(words, "--opt", row)
+	}
+	return strings.Join(append(words, "--jobs", "2"), " ")
+}
+
+func (p plan) takesTask(entry suite.Task) bool {
+	if p.tasks != nil {
+		return slices.Contains(p.tasks, entry.Name)
+	}
+	return entry.Only == "" || (entry.Only == suite.Full) == p.full
+}
+
+// entrants lists the rows that run, with a baseline's reruns.
+func (p plan) entrants(s *suite.Suite) []suite.Row {
+	rows := slices.Clone(s.Rows)
+	var wanted []string
+	for _, text := range p.rows {
+		name, _, _ := strings.Cut(text, ":")
+		if wanted = append(wanted, name); !slices.Contains(s.Labels(), name) {
+			rows = append(rows, suite.Row{Label: name, Parsed: spec.Spec{Name: name}})
+		}
+	}
+	return slices.DeleteFunc(rows, func(row suite.Row) bool {
+		if row.Rerun != nil {
+			row.Label = row.Rerun.Of
+		}
+		return wanted != nil && !slices.Contains(wanted, row.Label)
+	})
+}
