@@ -137,7 +137,7 @@ func TestRunsWithLittleInThem(t *testing.T) {
 func TestPlotsOfCurvesSweepsAndRunningTrials(t *testing.T) {
 	longer := rt.With(rt.Row("long", 0.8, 0.9), func(result *store.Result) { result.Steps = 4000 })
 	longer.Rerun = &suite.Rerun{Of: "base", Length: 4000. / rt.Steps}
-	ladder := rt.Run(rt.Task("t", rt.Row("base", 1, 1.1), rt.Row("other", 0.9, 1), longer))
+	ladder := rt.Run(rt.Task("t", rt.Row("base", 1, 1.1), rt.Row("other", 0.9, 1), rt.Row("lost", rt.Diverged, rt.Crashed), longer))
 	for _, test := range []struct {
 		run  *store.Run
 		file string

@@ -14,7 +14,8 @@ func (r *Report) speedUpPlots(task *analysis.Task) []plot {
 	if task.Ladder() == nil {
 		return nil
 	}
-	clock := "seconds on the optimizer's clock" + when(slices.ContainsFunc(task.Ranked, (*analysis.Row).Contended), " (contended)")
+	contended := slices.ContainsFunc(slices.Concat(task.Ranked, task.Reruns), (*analysis.Row).Contended)
+	clock := "seconds on the optimizer's clock" + when(contended, " (contended)")
 	return []plot{
 		r.speedUpPlot(task, "steps", chart.Axis{Label: "steps of the whole run", Whole: true}, (*analysis.Row).StepsTaken),
 		r.speedUpPlot(task, "time", chart.Axis{Label: clock}, (*analysis.Row).SecondsTaken),

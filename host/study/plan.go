@@ -76,7 +76,7 @@ func tuningPlan(s *suite.Suite, options Options) tune.Plan {
 
 func (s *Study) points() int {
 	if s.options.Full {
-		return cmp.Or(s.suite.FullPoints, s.suite.Points)
+		return s.suite.FullPoints
 	}
 	return s.suite.Points
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/suite"
 )
 
@@ -22,8 +21,7 @@ type plan struct {
 
 var (
 	conditioningRows = []string{"sgdm", "adam", "kfac", "shampoo", "apo-precond"}
-	decayingRows = []string{"sgdm:schedule=linear", "adam:schedule=linear", "kfac:schedule=linear", "shampoo:schedule=linear", "apo-precond:schedule=linear"}
-	languageRows = []string{"adamw", "muon", "soap", "shampoo", "kfac", "apo-precond"}
+	languageRows     = []string{"adamw", "muon", "soap", "shampoo", "kfac", "apo-precond"}
 )
 
 // plans lists the experiments in the order of the pages. One that has no stored report is shown as not tested.
@@ -39,14 +37,10 @@ var plans = []plan{
 	{Name: "proximal-step", Tests: "APO: what each term does to one step", suite: "proximal-step"},
 	{
 		Name: "conditioning", Tests: "APO: the preconditioner on two small problems of bad conditioning",
-		suite: "conditioning", full: true, tasks: []string{"rosenbrock", "ill-conditioned"}, rows: decayingRows, trials: 48,
+		suite: "conditioning", full: true, tasks: []string{"rosenbrock", "ill-conditioned"}, rows: conditioningRows, trials: 48,
 	},
 	{Name: "lenet-float16", Tests: "APO: LeNet in float16 reaches 77.25%, beside SGDm's 75.65% and KFAC's 74.95%", suite: "lenet-float16"},
 	{Name: "uci", Tests: "APO: the preconditioner converges faster and ends lower on the UCI sets", suite: "uci", full: true},
-	{
-		Name: "autoencoder", Tests: "APO: where conditioning is bad, as in a deep autoencoder, it beats first-order methods and does a second-order one's work",
-		suite: "conditioning", full: true, rows: conditioningRows,
-	},
 	{Name: "cifar", Tests: "APO: it generalizes as well or better on CIFAR, and its step costs less than EKFAC's", suite: "cifar", full: true},
 	{Name: "low-precision", Tests: "APO: it stays stable in 16 bits, where KFAC suffers", suite: "low-precision", full: true},
 	{Name: "lr-adaptation", Tests: "APO: the learned rate beats the best fixed one, and comes near step decay", suite: "lr-adaptation", full: true},
@@ -58,7 +52,7 @@ var plans = []plan{
 	{Name: "short-horizon", Tests: "APO: a fresh batch in the lookahead collapses the rate", suite: "short-horizon", full: true},
 	{
 		Name: "moreau-networks", Tests: "Moreau: M-SGD is ahead on a CIFAR-10 MLP; M-Adam trains All-CNN faster, and generalizes worse",
-		suite: "moreau", full: true, tasks: []string{"cifar10-mlp", "cifar10-allcnn"},
+		suite: "moreau", full: true, tasks: []string{"cifar10-mlp", "cifar10-allcnn"}, trials: 64,
 	},
 	{
 		Name: "language-gpt", Tests: "Matrix preconditioners beat AdamW on `shakespeare-gpt` too",
@@ -96,18 +90,10 @@ func (p plan) takesTask(entry suite.Task) bool {
 
 // entrants lists the rows that run, with a baseline's reruns.
 func (p plan) entrants(s *suite.Suite) []suite.Row {
-	rows := slices.Clone(s.Rows)
-	var wanted []string
-	for _, text := range p.rows {
-		name, _, _ := strings.Cut(text, ":")
-		if wanted = append(wanted, name); !slices.Contains(s.Labels(), name) {
-			rows = append(rows, suite.Row{Label: name, Parsed: spec.Spec{Name: name}})
-		}
-	}
-	return slices.DeleteFunc(rows, func(row suite.Row) bool {
+	return slices.DeleteFunc(slices.Clone(s.Rows), func(row suite.Row) bool {
 		if row.Rerun != nil {
 			row.Label = row.Rerun.Of
 		}
-		return wanted != nil && !slices.Contains(wanted, row.Label)
+		return p.rows != nil && !slices.Contains(p.rows, row.Label)
 	})
 }

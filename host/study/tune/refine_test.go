@@ -276,3 +276,12 @@ func TestLongerTrialsFindWhatShortOnesHide(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallBudgetTriesFewerPointsAndNoShorterOnes(t *testing.T) {
+	plan := planOf(suite.Refine, 7)
+	plan.MinSteps = 1600
+	row, spent := tuned(plan, toySpace(t, nil), decadesFrom(0.01))
+	if len(row.Tuning) != 3 || spent.Steps != 3*1600 {
+		t.Errorf("%d trials took %d steps", len(row.Tuning), spent.Steps)
+	}
+}

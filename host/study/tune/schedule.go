@@ -57,13 +57,24 @@ func (p Plan) schedule() schedule {
 			return s
 		}
 	}
-	return schedule{search: []store.Round{{Stage: store.Explore, Count: p.Trials, Each: p.Short()}}}
+	only := store.Round{Stage: store.Explore, Count: p.Trials, Each: p.Short()}
+	if least := p.leastSteps(); only.Each.Steps < least && p.Trials > 0 {
+		only.Count, only.Each.Steps = max(1, p.Budget().Steps/least), least
+	}
+	return schedule{search: []store.Round{only}}
 }
 
-// part is a share of a final trial, of at least one step and MinSteps.
+// part is a share of a final trial.
 func (p Plan) part(share float64) store.Length {
-	least := min(p.Final.Steps, max(p.MinSteps, 1))
-	return store.Length{Steps: max(int(share*float64(p.Final.Steps)), least), Seconds: share * p.Final.Seconds}
+	return store.Length{Steps: max(int(share*float64(p.Final.Steps)), p.leastSteps()), Seconds: share * p.Final.Seconds}
+}
+
+// leastSteps is the length of the shortest trial. MinSteps counts for nothing where the budget is in seconds.
+func (p Plan) leastSteps() int {
+	if p.Final.Seconds > 0 {
+		return min(p.Final.Steps, 1)
+	}
+	return min(p.Final.Steps, max(p.MinSteps, 1))
 }
 
 // inFinals measures a length in final trials.
