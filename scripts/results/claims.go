@@ -8,7 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/schema"
 )
 
-// standing is the verdict within the claim's scope. Without a scope, nothing was tested.
+// standing is the verdict within the claim's scope. The pages publish none of a claim that names no scope.
 func standing(c schema.Claim) analysis.Verdict {
 	if c.Scope == nil {
 		return analysis.NotTested

@@ -41,6 +41,10 @@ var plans = []plan{
 	},
 	{Name: "lenet-float16", Tests: "APO: LeNet in float16 reaches 77.25%, beside SGDm's 75.65% and KFAC's 74.95%", suite: "lenet-float16"},
 	{Name: "uci", Tests: "APO: the preconditioner converges faster and ends lower on the UCI sets", suite: "uci", full: true},
+	{
+		Name: "autoencoder", Tests: "APO: where conditioning is bad, as in a deep autoencoder, it ends below the first-order methods",
+		suite: "conditioning", full: true, rows: conditioningRows, trials: 48,
+	},
 	{Name: "cifar", Tests: "APO: it generalizes as well or better on CIFAR, and its step costs less than EKFAC's", suite: "cifar", full: true},
 	{Name: "low-precision", Tests: "APO: it stays stable in 16 bits, where KFAC suffers", suite: "low-precision", full: true},
 	{Name: "lr-adaptation", Tests: "APO: the learned rate beats the best fixed one, and comes near step decay", suite: "lr-adaptation", full: true},

@@ -33,6 +33,9 @@ func score(r schema.Row, metric suite.Metric) string {
 func speedUp(b schema.Bracket) string {
 	least, _ := b.Least.Bounds()
 	most, bounded := b.Most.Bounds()
+	if bounded && most.Median == 0 {
+		return "failed"
+	}
 	if !bounded {
 		most.Median, most.High = math.Inf(1), math.Inf(1)
 	}

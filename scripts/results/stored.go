@@ -99,6 +99,12 @@ func (e *experiments) NotRun() []*experiment {
 // Ran reports whether a run is stored.
 func (e *experiment) Ran() bool { return len(e.Report.Tasks) > 0 }
 
+// HasSection reports whether results.md.tmpl words the experiment itself. Any other gets a plain table of verdicts.
+func (e *experiment) HasSection() bool {
+	page, _ := templates.ReadFile("results.md.tmpl") // it is embedded
+	return strings.Contains(string(page), `.Named "`+e.Name+`"`)
+}
+
 // Origin names the commits, processors and kernels behind the report.
 func (e *experiment) Origin() string {
 	var names []string
