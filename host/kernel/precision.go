@@ -30,11 +30,20 @@ func ParsePrecision(name string) (Precision, bool) {
 // Round replaces each element by the nearest value of the format, ties to even.
 // Float16 has its subnormals, and overflows to infinity.
 func (p Precision) Round(x []float32) {
-	switch p {
+	if p != Float32 {
+		p.RoundTo(x, x)
+	}
+}
+
+// RoundTo is Round on a copy of x, in one pass.
+func (p Precision) RoundTo(dst, x []float32) {
+	switch x = x[:len(dst)]; p {
+	case Float32:
+		copy(dst, x)
 	case Float16:
-		active.roundFloat16(x, x)
+		active.roundFloat16(dst, x)
 	case BFloat16:
-		active.roundBFloat16(x, x)
+		active.roundBFloat16(dst, x)
 	}
 }
 

@@ -55,6 +55,15 @@ func TestFloat32RoundsNothing(t *testing.T) {
 	}
 }
 
+func TestRoundToLeavesItsSource(t *testing.T) {
+	for precision, want := range map[Precision]float32{Float32: 0.1, Float16: 0x1.998p-4, BFloat16: 0x1.9ap-4} {
+		dst, x := []float32{7}, []float32{0.1, 5}
+		if precision.RoundTo(dst, x); dst[0] != want || x[0] != 0.1 {
+			t.Errorf("%v: got %v from %v, want %v", precision, dst, x, want)
+		}
+	}
+}
+
 func TestPrecisionNames(t *testing.T) {
 	for name, want := range map[string]Precision{"float32": Float32, "float16": Float16, "bfloat16": BFloat16} {
 		if got, ok := ParsePrecision(name); !ok || got != want || want.String() != name {

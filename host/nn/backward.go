@@ -49,7 +49,9 @@ func (s backwardSweep) pull(f *frame, dy, dw []float32) {
 		incoming := dy
 		dy = s.work.writable(dy)
 		f.scaleBySlope(dy, incoming)
-		s.round(dy)
+		if f.activation != relu { // whose slope is 0 or 1
+			s.round(dy)
+		}
 	}
 	if s.keepSignals {
 		s.saveSignals(f, dy)
@@ -62,7 +64,11 @@ func (s backwardSweep) pull(f *frame, dy, dw []float32) {
 	} else {
 		dx := s.inputGradient(f)
 		f.op.backward(f, dy, dw, dx)
-		s.contribute(f.input, dx)
+		if sum == nil && f.onlySelects() {
+			s.live[s.slot(f.input)] = dx
+		} else {
+			s.contribute(f.input, dx)
+		}
 	}
 
 	if s.wants(f.skip) {

@@ -28,6 +28,7 @@ var networks = []network{
 	{"lenet", []int{2, 11, 9}, "conv:out=3,size=3 relu maxpool:size=2 conv:out=4,size=2,stride=2,pad=1 tanh flatten linear:out=3", 3},
 	{"pools", []int{2, 9, 10}, "maxpool:size=2 conv:out=3,size=1,bias=false relu avgpool:size=2 sigmoid flatten", 3},
 	{"strided pools", []int{1, 13, 12}, "conv:out=2,size=2 relu maxpool:size=3,stride=2 avgpool:size=2,stride=1 maxpool:size=1,stride=2 flatten", 2},
+	{"overlapping pool first", []int{2, 6, 7}, "maxpool:size=3,stride=1 maxpool:size=2 tanh flatten linear:out=2", 3},
 	{"image norm", []int{2, 4, 5}, "conv:out=4,size=3,pad=1 batchnorm relu maxpool:size=2 batchnorm sigmoid globalpool", 4},
 	{"resnet", []int{2, 5, 4}, "conv:out=3,size=3,pad=1 residual:out=3 residual:out=4,stride=2 tanh globalpool flatten linear:out=2", 3},
 	{"blocks only", []int{3, 1, 1}, "residual:out=3 residual:out=2 residual:out=2", 8},

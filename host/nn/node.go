@@ -23,6 +23,13 @@ type node struct {
 	inputs, outputs int // for one example
 }
 
+// onlySelects reports whether each value that the node passes on, either way, is zero or one that it was given.
+// Those need no rounding again.
+func (n *node) onlySelects() bool {
+	p, ok := n.op.(pooling)
+	return ok && p.windows.Max && p.windows.Stride >= p.windows.Height && n.activation.fusible() && n.skip == noSkip
+}
+
 // An operation is a differentiable function of a frame's w and x. It never changes:
 // what it must remember goes in the frame. Its derivatives never read the frame's y,
 // which the activation has overwritten.

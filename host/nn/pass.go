@@ -97,7 +97,11 @@ func (p *Pass) part(f *frame, params []float32) []float32 {
 	return params[f.params.offset-p.stage.Offset:][:f.params.size]
 }
 
-func (c *call) round(data []float32) { c.work.round(c.precision, data) }
+func (c *call) round(data []float32) {
+	if c.precision != kernel.Float32 {
+		c.work.roundTo(c.precision, data, data)
+	}
+}
 
 // Forward computes the outputs for rows examples. They are the pass's own memory:
 // read-only, and valid until the next Forward.
@@ -110,8 +114,7 @@ func (p *Pass) Forward(params, input []float32, rows int, mode Mode) (output []f
 	if p.model.precision != kernel.Float32 {
 		p.roundedInput = sized(p.roundedInput, p.capacity*p.frames[0].inputs)
 		p.input = p.perInput(p.roundedInput)
-		p.work.copy(p.input, input)
-		p.round(p.input)
+		p.work.roundTo(p.precision, p.input, input)
 	}
 	p.keeping = p.keeping || !mode.Eval && !mode.OutputOnly
 	return p.sweepForward()
@@ -147,7 +150,9 @@ func (p *Pass) sweepForward() []float32 {
 				f.activate()
 			}
 		}
-		p.round(f.y)
+		if !f.onlySelects() {
+			p.round(f.y)
+		}
 		p.advance(f, f.y)
 	}
 	clear(p.live)

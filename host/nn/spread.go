@@ -52,11 +52,8 @@ func (w *Workspace) add(dst, x []float32) {
 	})
 }
 
-func (w *Workspace) round(precision kernel.Precision, dst []float32) {
-	if precision == kernel.Float32 {
-		return
-	}
-	w.spread(len(dst), cheap, operands{dst: dst, precision: precision}, func(o *operands, from, to int) {
-		o.precision.Round(o.dst[from:to])
+func (w *Workspace) roundTo(precision kernel.Precision, dst, x []float32) {
+	w.spread(len(dst), cheap, operands{dst: dst, x: x, precision: precision}, func(o *operands, from, to int) {
+		o.precision.RoundTo(o.dst[from:to], o.x[from:to])
 	})
 }
