@@ -70,6 +70,8 @@ class Comparison:
         return [case for case in cases if self.wanted in case]
 
     def ours(self, case: str, *flags: str, **environment: str) -> Turn:
+        if case in STEPS:
+            case += ":clip_grad=0"  # a task's shipped settings may clip, and the peers don't
         variables = (f"{name}={value}" for name, value in environment.items())
         command = ["env", *variables, *self.bench, "--seconds", str(TURN_SECONDS), *flags, case]
         return lambda: float(json.loads(output(command))[case])
