@@ -17,10 +17,13 @@ type plan struct {
 	full          bool
 	tasks, rows   []string
 	steps, trials int
+	// fixed is settings for every row. Such a variant has a folder of its own.
+	fixed string
 }
 
 var (
 	conditioningRows = []string{"sgdm", "adam", "kfac", "shampoo", "apo-precond"}
+	uciRows          = []string{"sgdm", "adam", "shampoo", "kfac", "apo-precond"}
 	languageRows     = []string{"adamw", "muon", "soap", "shampoo", "kfac", "apo-precond"}
 )
 
@@ -40,7 +43,18 @@ var plans = []plan{
 		suite: "conditioning", full: true, tasks: []string{"rosenbrock", "ill-conditioned"}, rows: conditioningRows, trials: 48,
 	},
 	{Name: "lenet-float16", Tests: "APO: LeNet in float16 reaches 77.25%, beside SGDm's 75.65% and KFAC's 74.95%", suite: "lenet-float16"},
-	{Name: "uci", Tests: "APO: the preconditioner converges faster and ends lower on the UCI sets", suite: "uci", full: true},
+	{
+		Name: "uci-two", Tests: "APO: the preconditioner on Protein and Parkinsons",
+		suite: "uci", full: true, tasks: []string{"uci-protein", "uci-parkinsons"}, trials: 20,
+	},
+	{
+		Name: "uci-decayed", Tests: "APO: the same on Parkinsons, when every rate falls to zero",
+		suite: "uci", full: true, tasks: []string{"uci-parkinsons"}, rows: uciRows, fixed: "schedule=linear", trials: 20,
+	},
+	{Name: "mnist-rates", Tests: "APO: a learned rate on a small MNIST network", suite: "lr-adaptation"},
+	{Name: "mnist-first-rates", Tests: "APO: the same from six first rates", suite: "lr-robustness"},
+	{Name: "mnist-horizon", Tests: "APO: the same with a fresh batch in the lookahead", suite: "short-horizon"},
+	{Name: "uci", Tests: "APO: the preconditioner converges faster on most of three UCI sets", suite: "uci", full: true},
 	{
 		Name: "autoencoder", Tests: "APO: where conditioning is bad, as in a deep autoencoder, it ends below the first-order methods",
 		suite: "conditioning", full: true, rows: conditioningRows, trials: 48,
@@ -80,9 +94,13 @@ func (p plan) Command() string {
 		words = append(words, "--trials", strconv.Itoa(p.trials))
 	}
 	for _, row := range p.rows {
-		words = append(words, "--opt", row)
+		words = append(words, "--opt", strings.TrimSuffix(row+":"+p.fixed, ":"))
 	}
-	return strings.Join(append(words, "--jobs", "2"), " ")
+	words = append(words, "--jobs", "2")
+	if p.fixed != "" {
+		words = append(words, "--out", "results/"+p.Name)
+	}
+	return strings.Join(words, " ")
 }
 
 func (p plan) takesTask(entry suite.Task) bool {
