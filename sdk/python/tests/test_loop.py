@@ -198,7 +198,15 @@ def test_the_users_random_numbers_and_modes_are_left_alone():
     assert model[1].running_mean.equal(before[2]) and model.training and not model[1].training
 
 
-def test_ctrl_c_waits_for_the_end_of_the_step():
+@pytest.fixture
+def interruptible():
+    """A shell's background job starts with SIGINT ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_waits_for_the_end_of_the_step(interruptible):
     model, batches = convolutional()
     opt = Optimizer(model, "sgdm", loss="cross_entropy", steps=12)
     train(opt, batches[:1])
