@@ -70,7 +70,7 @@ func (e *experiments) render(name string) ([]byte, error) {
 	parsed, err := template.New(name).Funcs(template.FuncMap{
 		"standing": standing, "subject": subject, "size": size,
 		"row": rowOf, "score": score, "speedUp": speedUp, "failures": failures, "winner": winner,
-		"name": figure.Name, "value": figure.Value, "number": figure.Number,
+		"name": figure.Name, "value": figure.Value, "number": figure.Number, "words": strings.Fields,
 	}).ParseFS(templates, name)
 	if err != nil {
 		return nil, err
