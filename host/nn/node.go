@@ -27,7 +27,7 @@ type node struct {
 // Those need no rounding again.
 func (n *node) onlySelects() bool {
 	p, ok := n.op.(pooling)
-	return ok && p.windows.Max && p.windows.Stride >= p.windows.Height && n.activation.fusible() && n.skip == noSkip
+	return ok && p.windows.Max && p.windows.Stride >= max(p.windows.Height, p.windows.Width) && n.activation.fusible() && n.skip == noSkip
 }
 
 // An operation is a differentiable function of a frame's w and x. It never changes:
