@@ -101,6 +101,10 @@ type Row struct {
 	Rerun *suite.Rerun `json:"rerun,omitempty"`
 	// NotApplicable is why the optimizer can't train this task. Such a row has no trials.
 	NotApplicable string `json:"not_applicable,omitempty"`
+	// Lacks names the keys of the table's recipe that the optimizer doesn't have, and so runs without.
+	Lacks []string `json:"lacks,omitempty"`
+	// Untuned marks a row that was not tuned, and to which neither the task nor the suite nor --opt gave settings.
+	Untuned bool `json:"untuned,omitempty"`
 
 	// Space is what was searched, and Tuning the trials in the order that they
 	// were drawn. Both are empty for a row that was not tuned.
