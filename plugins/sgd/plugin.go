@@ -47,7 +47,7 @@ var Plugin = sdk.Plugin{Name: "sgd", Optimizers: []sdk.Definition{
 		Numerics:  1,
 		New: func() sdk.Optimizer {
 			o := newAdam()
-			o.decoupled, o.decay.Lambda = true, 0.01
+			o.recipe.Penalty, o.recipe.Decay.Lambda = false, 0.01
 			return o
 		},
 	},
@@ -56,5 +56,6 @@ var Plugin = sdk.Plugin{Name: "sgd", Optimizers: []sdk.Definition{
 func newAdam() *descent { return newDescent(rule.NewAdam(), 1e-3, 1e-5, 1e-1) }
 
 func newDescent(direction tunableRule, lr, lowest, highest float64) *descent {
-	return &descent{rule: direction, rate: rule.Rate{LR: lr}, lowestRate: lowest, highestRate: highest}
+	recipe := rule.Recipe{Rate: rule.Rate{LR: lr}, Penalty: true}
+	return &descent{rule: direction, recipe: recipe, lowestRate: lowest, highestRate: highest}
 }

@@ -14,20 +14,15 @@ type tunableRule interface {
 }
 
 type descent struct {
-	rule      tunableRule
-	rate      rule.Rate
-	clip      rule.Clip
-	decay     rule.Decay
-	decoupled bool
+	rule   tunableRule
+	recipe rule.Recipe
 	// The range over which lr is tuned.
 	lowestRate, highestRate float64
 }
 
 func (o *descent) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, o.lowestRate, o.highestRate)
+	o.recipe.Declare(h, o.lowestRate, o.highestRate)
 	o.rule.Declare(h)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *descent) Setup(s *sdk.Setup) {
@@ -38,11 +33,6 @@ func (o *descent) Setup(s *sdk.Setup) {
 //
 //	θ ← θ − η d(g + λθ),  or, decoupled,  θ ← (1 − ηλ)θ − η d(g)
 func (o *descent) Step(s *sdk.Step) {
-	eta, theta, g := o.rate.At(s), s.Params(), o.clip.Gradient(s)
-	if o.decoupled {
-		o.decay.Descend(theta, eta, o.rule.Direction(s.T, g))
-		return
-	}
-	d := o.rule.Direction(s.T, o.decay.Penalize(g, theta))
-	theta.Assign(theta.Minus(d.Times(eta)))
+	g := o.recipe.Gradient(s)
+	o.recipe.Descend(s, o.rule.Direction(s.T, g))
 }

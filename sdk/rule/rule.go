@@ -1,5 +1,6 @@
 // Package rule has the pieces that many optimizers share: SGD, momentum, RMSprop
-// and Adam as directions, rate schedules, gradient clipping and weight decay.
+// and Adam as directions, rate schedules, gradient clipping, weight decay and
+// per-role learning rates. [Recipe] has the last four in one.
 //
 // A piece is a field of an optimizer, which passes on Declare and Setup to it.
 package rule
