@@ -12,22 +12,20 @@ var Plugin = sdk.Plugin{Name: "adagrad", Optimizers: []sdk.Definition{{
 	Summary:   "the gradient over the root of all its past squares",
 	Equations: "v ← v + g²\nθ ← θ − ηg / (√v + ε)",
 	Numerics:  1,
-	New:       func() sdk.Optimizer { return &adagrad{rate: rule.Rate{LR: 1e-2}, eps: 1e-10} },
+	New: func() sdk.Optimizer {
+		return &adagrad{recipe: rule.Recipe{Rate: rule.Rate{LR: 1e-2}, Penalty: true}, eps: 1e-10}
+	},
 }}}
 
 type adagrad struct {
-	rate    rule.Rate
-	clip    rule.Clip
-	decay   rule.Decay
+	recipe  rule.Recipe
 	eps     float64
 	squares sdk.Tensor
 }
 
 func (o *adagrad) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-4, 1)
+	o.recipe.Declare(h, 1e-4, 1)
 	h.Float(&o.eps, "eps", "ε, added to the root").AtLeast(rule.LeastEps)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *adagrad) Setup(s *sdk.Setup) {
@@ -40,9 +38,8 @@ func (o *adagrad) Setup(s *sdk.Setup) {
 //	d = g / (√v + ε)
 //	θ ← θ − ηd
 func (o *adagrad) Step(s *sdk.Step) {
-	eta, theta, v := o.rate.At(s), s.Params(), o.squares
-	g := o.decay.Penalize(o.clip.Gradient(s), theta)
+	v, g := o.squares, o.recipe.Gradient(s)
 	v.Assign(v.Plus(sdk.Square(g)))
 	d := g.Assign(g.Over(sdk.Sqrt(v).Plus(o.eps)))
-	theta.Assign(theta.Minus(d.Times(eta)))
+	o.recipe.Descend(s, d)
 }

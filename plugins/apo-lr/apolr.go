@@ -34,6 +34,7 @@ type learnedRate struct {
 	baseName  string
 	rate      rule.Rate // LR is the first η
 	clip      rule.Clip
+	roles     rule.Roles
 	metaRate  float64
 	objective lookahead.Objective
 	interval  int
@@ -49,6 +50,7 @@ func (o *learnedRate) Declare(h *sdk.Hyperparameters) {
 	o.rate.DeclareSchedule(h)
 	o.rate.DeclareWarmup(h)
 	o.clip.Declare(h)
+	o.roles.Declare(h)
 	o.objective.Declare(h)
 	o.objective.DeclareLossBatch(h)
 	h.Int(&o.interval, "interval", "steps from one meta-step to the next").AsPeriod().AtLeast(1)
@@ -65,25 +67,24 @@ func (o *learnedRate) Setup(s *sdk.Setup) {
 // Step moves against the base rule's direction d, at a rate that it may first improve.
 // A schedule scales this step alone, and the lookahead never sees it:
 //
-//	θ ← θ − ηd
+//	θ ← θ − ηkd,  with the k of each block's role
 func (o *learnedRate) Step(s *sdk.Step) {
-	theta := s.Params()
-	d := o.base.Direction(s.T, o.objective.Decay.Penalize(o.clip.Gradient(s), theta))
+	d := o.base.Direction(s.T, o.objective.Decay.Penalize(o.clip.Gradient(s), s.Params()))
 	if s.Every(o.interval) {
 		s.Scope(func() { o.metaStep(s, d) })
 	}
 	eta := o.logRate.Exp().Times(o.rate.Share(s))
-	theta.Assign(theta.Minus(d.Times(eta)))
+	o.roles.Descend(s, eta, d)
 	s.Record("lr", eta)
 }
 
-// metaStep takes one step of RMSprop on log η:
+// metaStep takes one step of RMSprop on log η, by looking ahead along Δ = ηkd:
 //
-//	∂Q/∂log η = −η⟨R, d⟩
+//	∂Q/∂log η = −η⟨kR, d⟩
 func (o *learnedRate) metaStep(s *sdk.Step, d sdk.Tensor) {
 	eta := o.logRate.Exp()
-	_, r := o.objective.Around(s).At(d.Times(eta).Eval())
-	slope := sdk.Dot(r, d).Times(eta.Neg())
+	_, r := o.objective.Around(s).At(o.roles.Scale(s, d.Times(eta).Eval()))
+	slope := sdk.Dot(o.roles.Scale(s, r), d).Times(eta.Neg())
 
 	meta := rule.NewRMSprop()
 	o.meanSquare.Set(o.meanSquare.Times(meta.Alpha).Plus(slope.Times(slope).Times(1 - meta.Alpha)))

@@ -15,7 +15,11 @@ type gradients struct {
 	plain    bool // nothing is clipped or added, so a layer's inputs and signals make up its G
 }
 
-func newGradients(s *sdk.Step, pass sdk.Pass, dOutput sdk.Tensor, clip rule.Clip, penalty rule.Decay) gradients {
+func newGradients(s *sdk.Step, pass sdk.Pass, dOutput sdk.Tensor, recipe *rule.Recipe) gradients {
+	clip, penalty := recipe.Clip, rule.Decay{}
+	if recipe.Penalty {
+		penalty = recipe.Decay
+	}
 	g := gradients{pass: pass, examples: s.Batch().Size(), plain: penalty.Lambda == 0 && clip.Norm == 0}
 	backward := pass.Backward
 	if slices.ContainsFunc(s.Blocks(), g.factored) {

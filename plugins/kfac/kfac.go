@@ -18,12 +18,10 @@ type fisher interface {
 
 type natural struct {
 	newFisher func(*sdk.Setup, factors) fisher
-	rate      rule.Rate
+	recipe    rule.Recipe
 	momentum  *rule.Momentum
-	decay     rule.Decay
 	decoupled bool
 	clip      float64
-	clipGrad  rule.Clip
 	labels    string
 	estimate  estimate
 
@@ -31,19 +29,21 @@ type natural struct {
 }
 
 func (o *natural) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-3, 1)
+	o.recipe.Rate.Declare(h, 1e-3, 1)
 	o.estimate.declare(h)
 	h.Choice(&o.labels, "fisher", "the labels behind s: drawn from the model, or the true ones", "sampled", "empirical")
 	h.Float(&o.clip, "clip", "the most that η²Σ⟨V, G⟩, a step's squared length under the Fisher matrix, may be; 0 for no limit").
 		AtLeast(0)
-	o.rate.DeclareAdaptAt(h, "clip")
+	o.recipe.Rate.DeclareAdaptAt(h, "clip")
 	o.momentum.Declare(h)
-	o.clipGrad.Declare(h)
-	o.decay.Declare(h)
+	o.recipe.Clip.Declare(h)
+	o.recipe.Decay.Declare(h)
 	h.Bool(&o.decoupled, "decoupled", "shrink θ by ηλ at each step, in place of adding λθ to G")
+	o.recipe.Roles.Declare(h)
 }
 
 func (o *natural) Setup(s *sdk.Setup) {
+	o.recipe.Penalty = !o.decoupled
 	o.momentum.Setup(s, "momentum", s.Params())
 	o.fishers = make([]fisher, len(s.Blocks()))
 	for i, block := range s.Blocks() {
@@ -58,28 +58,18 @@ func (o *natural) Setup(s *sdk.Setup) {
 //	F learns from this batch, as is due
 //	G = ∇J,  with λθ unless the decay is decoupled
 //	V = (F + damping·I)⁻¹G for each layer, and V = G for a vector or a table
-//	V ← min(1, √(clip / η²Σ⟨V, G⟩))·V,  at the peak η
+//	V ← min(1, √(clip / η²Σk²⟨V, G⟩))·V,  at the peak η, with the k of each block's role
 //	v ← μv + V
-//	θ ← θ − ηv,  or (1 − ηλ)θ − ηv if the decay is decoupled
+//	θ ← θ − ηkv,  or (1 − ηλ)θ − ηkv if the decay is decoupled
 func (o *natural) Step(s *sdk.Step) {
 	pass := s.Batch().Forward(s.Params())
 	_, dOutput := s.Batch().LossAt(pass.Output)
-	penalty, shrinking := o.decays()
 
 	o.learn(s, pass, dOutput)
-	G := newGradients(s, pass, dOutput, o.clipGrad, penalty)
+	G := newGradients(s, pass, dOutput, &o.recipe)
 	V, vg := o.precondition(s, G)
 	o.limit(s, V, vg)
-	v := o.momentum.Direction(s.T, V)
-	shrinking.Descend(s.Params(), o.rate.At(s), v)
-}
-
-// decays gives the weight decay to one of its two uses.
-func (o *natural) decays() (penalty, shrinking rule.Decay) {
-	if o.decoupled {
-		return rule.Decay{}, o.decay
-	}
-	return o.decay, rule.Decay{}
+	o.recipe.Descend(s, o.momentum.Direction(s.T, V))
 }
 
 // learn updates the Fisher matrix from the forward pass that also gives the gradient.
@@ -97,30 +87,38 @@ func (o *natural) learn(s *sdk.Step, pass sdk.Pass, dOutput sdk.Tensor) {
 	}
 }
 
-// precondition returns V, which takes the gradient's place, and Σ⟨V, G⟩.
+// precondition returns V, which takes the gradient's place, and Σk²⟨V, G⟩.
 func (o *natural) precondition(s *sdk.Step, g gradients) (v sdk.Tensor, vg sdk.Scalar) {
 	vg = s.Scalar(0)
 	for i, block := range s.Blocks() {
 		s.Scope(func() {
 			G := block.Of(g.all)
 			if !block.HasSignals() {
-				vg.Set(vg.Plus(sdk.Dot(G, G))) // V = G
+				vg.Set(vg.Plus(o.squaredLength(block, G, G))) // V = G
 				return
 			}
 			V := o.fishers[i].solve(s, g.of(block))
-			vg.Set(vg.Plus(sdk.Dot(V, G)))
+			vg.Set(vg.Plus(o.squaredLength(block, V, G)))
 			G.Set(V)
 		})
 	}
 	return g.all, vg
 }
 
-// limit does V ← min(1, √(clip / η²Σ⟨V, G⟩))·V.
+// squaredLength returns k²⟨V, G⟩, the squared length of kV under the block's Fisher matrix.
+func (o *natural) squaredLength(block sdk.Block, V, G sdk.Tensor) sdk.Scalar {
+	if k := o.recipe.Roles.Of(block); k != 1 {
+		return sdk.Dot(V, G).Times(k * k)
+	}
+	return sdk.Dot(V, G)
+}
+
+// limit does V ← min(1, √(clip / η²Σk²⟨V, G⟩))·V.
 func (o *natural) limit(s *sdk.Step, V sdk.Tensor, vg sdk.Scalar) {
 	if o.clip == 0 {
 		return
 	}
-	eta := o.rate.Adapting(s)
+	eta := o.recipe.Rate.Adapting(s)
 	s.IfElse(vg.Finite(), func() {
 		V.Assign(V.Times(s.Scalar(o.clip / (eta * eta)).Over(vg.Abs()).Sqrt().Min(1)))
 	}, func() {

@@ -38,7 +38,7 @@ var Plugin = sdk.Plugin{Name: "kfac", Optimizers: []sdk.Definition{
 func newNatural(newFisher func(*sdk.Setup, factors) fisher) *natural {
 	return &natural{
 		newFisher: newFisher,
-		rate:      rule.Rate{LR: 0.01},
+		recipe:    rule.Recipe{Rate: rule.Rate{LR: 0.01}},
 		momentum:  rule.NewMomentum(),
 		clip:      1e-3,
 		estimate:  estimate{damping: 0.01, decay: 0.95, statsEvery: 1, inverseEvery: 10},

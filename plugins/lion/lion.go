@@ -12,23 +12,21 @@ var Plugin = sdk.Plugin{Name: "lion", Optimizers: []sdk.Definition{{
 	Summary:   "the sign of the gradient's recent mean",
 	Equations: "θ ← (1 − ηλ)θ − η sign(β₁m + (1 − β₁)g)\nm ← β₂m + (1 − β₂)g",
 	Numerics:  1,
-	New:       func() sdk.Optimizer { return &lion{rate: rule.Rate{LR: 1e-4}, beta1: 0.9, beta2: 0.99} },
+	New: func() sdk.Optimizer {
+		return &lion{recipe: rule.Recipe{Rate: rule.Rate{LR: 1e-4}}, beta1: 0.9, beta2: 0.99}
+	},
 }}}
 
 type lion struct {
-	rate         rule.Rate
-	clip         rule.Clip
-	decay        rule.Decay
+	recipe       rule.Recipe
 	beta1, beta2 float64
 	mean         sdk.Tensor
 }
 
 func (o *lion) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-6, 1e-2)
+	o.recipe.Declare(h, 1e-6, 1e-2)
 	h.Float(&o.beta1, "beta1", "β₁, the mean's share in the step").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean").AtLeast(0).Below(1)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *lion) Setup(s *sdk.Setup) {
@@ -41,8 +39,8 @@ func (o *lion) Setup(s *sdk.Setup) {
 //	θ ← (1 − ηλ)θ − ηd
 //	m ← β₂m + (1 − β₂)g
 func (o *lion) Step(s *sdk.Step) {
-	m, g := o.mean, o.clip.Gradient(s)
+	m, g := o.mean, o.recipe.Gradient(s)
 	d := sdk.Sign(m.Times(o.beta1).Plus(g.Times(1 - o.beta1))).Eval()
-	o.decay.Descend(s.Params(), o.rate.At(s), d)
+	o.recipe.Descend(s, d)
 	m.Assign(m.Times(o.beta2).Plus(g.Times(1 - o.beta2)))
 }

@@ -17,14 +17,12 @@ x ← (1 − c)x + cz,  where c = η̄² / Ση̄² and η̄ is the highest η s
 θ ← (1 − β₁)z + β₁x`,
 	Numerics: 1,
 	New: func() sdk.Optimizer {
-		return &adamw{rate: rule.Rate{LR: 2.5e-3}, beta1: 0.9, beta2: 0.999, eps: 1e-8}
+		return &adamw{recipe: rule.Recipe{Rate: rule.Rate{LR: 2.5e-3}}, beta1: 0.9, beta2: 0.999, eps: 1e-8}
 	},
 }}}
 
 type adamw struct {
-	rate              rule.Rate
-	clip              rule.Clip
-	decay             rule.Decay
+	recipe            rule.Recipe
 	beta1, beta2, eps float64
 
 	z, x, square           sdk.Tensor
@@ -32,12 +30,10 @@ type adamw struct {
 }
 
 func (o *adamw) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-4, 1)
+	o.recipe.Declare(h, 1e-4, 1)
 	h.Float(&o.beta1, "beta1", "β₁, the average's share in the point where gradients are taken").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean square").AtLeast(0).Below(1)
 	h.Float(&o.eps, "eps", "ε, added to the root mean square").AtLeast(rule.LeastEps)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *adamw) Setup(s *sdk.Setup) {
@@ -51,17 +47,18 @@ func (o *adamw) Setup(s *sdk.Setup) {
 // Step moves z as AdamW would without momentum, and x toward z:
 //
 //	v ← β₂v + (1 − β₂)g²
-//	d = g / (√v̂ + ε) + λθ
+//	d = kg / (√v̂ + ε) + λθ,  with the k of each block's role
 //	z ← z − ηd
 //	c = η̄² / Ση̄²,  where η̄ is the highest η so far
 //	x ← (1 − c)x + cz
 //	θ ← (1 − β₁)z + β₁x
 func (o *adamw) Step(s *sdk.Step) {
-	eta, theta, g := o.rate.At(s), s.Params(), o.clip.Gradient(s)
+	eta, theta, g := o.recipe.Rate.At(s), s.Params(), o.recipe.Gradient(s)
 	z, x, v := o.z, o.x, o.square
 	v.Assign(v.Times(o.beta2).Plus(sdk.Square(g).Times(1 - o.beta2)))
 	vHat := v.Times(rule.Debias(o.beta2, s.T))
-	d := o.decay.Penalize(g.Assign(g.Over(sdk.Sqrt(vHat).Plus(o.eps))), theta)
+	d := g.Assign(g.Over(sdk.Sqrt(vHat).Plus(o.eps)))
+	d = o.recipe.Decay.Penalize(o.recipe.Roles.Scale(s, d), theta)
 	z.Assign(z.Minus(d.Times(eta)))
 
 	weight := o.highestRate.Set(o.highestRate.Max(eta)).Pow(2)

@@ -18,7 +18,10 @@ D = (L + εI)^(−1/4) M (R + εI)^(−1/4),  or with k sides, each to the power
 θ ← (1 − ηλ)θ − ηD·‖Adam's direction‖ / ‖D‖,  for each tile of a layer`,
 	Numerics: 3,
 	New: func() sdk.Optimizer {
-		return &shampoo{rate: rule.Rate{LR: 1e-3}, beta1: 0.9, beta2: 0.999, eps: 1e-8, inverseEvery: 10, longestSide: 1024}
+		return &shampoo{
+			recipe: rule.Recipe{Rate: rule.Rate{LR: 1e-3}},
+			beta1:  0.9, beta2: 0.999, eps: 1e-8, inverseEvery: 10, longestSide: 1024,
+		}
 	},
 }}}
 
@@ -29,9 +32,7 @@ const (
 )
 
 type shampoo struct {
-	rate                rule.Rate
-	clip                rule.Clip
-	decay               rule.Decay
+	recipe              rule.Recipe
 	beta1, beta2, eps   float64
 	inverseEvery, start int
 	longestSide         int
@@ -42,7 +43,7 @@ type shampoo struct {
 }
 
 func (o *shampoo) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-5, 1e-1)
+	o.recipe.Declare(h, 1e-5, 1e-1)
 	h.Float(&o.beta1, "beta1", "β₁, the decay of M").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of L, R and Adam's mean square; 1 makes them sums").AtLeast(0).AtMost(1)
 	h.Float(&o.eps, "eps", "ε, added to the eigenvalues of L and R").Above(0)
@@ -53,8 +54,6 @@ func (o *shampoo) Declare(h *sdk.Hyperparameters) {
 	h.Choice(&o.shapes, "shapes", "what is whitened: each layer as one matrix with its bias, "+
 		"or each of PyTorch's tensors with its sides merged up to block", "layer", "merged")
 	h.Choice(&o.graft, "graft", "whose step gives D its length", "adam", "none")
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *shampoo) Setup(s *sdk.Setup) {
@@ -77,7 +76,7 @@ func (o *shampoo) Setup(s *sdk.Setup) {
 //	D = L^(−1/4) M̂ R^(−1/4),  d ← D·‖d‖ / ‖D‖,  for each tile
 //	θ ← (1 − ηλ)θ − ηd
 func (o *shampoo) Step(s *sdk.Step) {
-	g, factors := o.clip.Gradient(s), averageAt(o.beta2, s.T)
+	g, factors := o.recipe.Gradient(s), averageAt(o.beta2, s.T)
 	for _, t := range o.tiles {
 		s.Scope(func() { t.learn(s, factors, t.Read(s.Host, g)) })
 		if o.rootsAreDue(s) {
@@ -103,7 +102,7 @@ func (o *shampoo) Step(s *sdk.Step) {
 			t.Write(d, D)
 		})
 	}
-	o.decay.Descend(s.Params(), o.rate.At(s), d)
+	o.recipe.Descend(s, d)
 }
 
 func (o *shampoo) rootsAreDue(s *sdk.Step) bool {

@@ -22,16 +22,14 @@ A convolution has a basis for each of its four sides, and a vector has none.`,
 	Numerics: 3,
 	New: func() sdk.Optimizer {
 		return &soap{
-			rate: rule.Rate{LR: 3e-3}, decay: rule.Decay{Lambda: 0.01},
-			beta1: 0.95, beta2: 0.95, eps: 1e-8, basisEvery: 10, longestSide: 10_000,
+			recipe: rule.Recipe{Rate: rule.Rate{LR: 3e-3}, Decay: rule.Decay{Lambda: 0.01}},
+			beta1:  0.95, beta2: 0.95, eps: 1e-8, basisEvery: 10, longestSide: 10_000,
 		}
 	},
 }}}
 
 type soap struct {
-	rate                    rule.Rate
-	clip                    rule.Clip
-	decay                   rule.Decay
+	recipe                  rule.Recipe
 	beta1, beta2, eps       float64
 	basisEvery, longestSide int
 	shapes                  string
@@ -40,15 +38,13 @@ type soap struct {
 }
 
 func (o *soap) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-5, 1e-1)
+	o.recipe.Declare(h, 1e-5, 1e-1)
 	h.Float(&o.beta1, "beta1", "β₁, the decay of M").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of V, L and R").AtLeast(0).Below(1)
 	h.Float(&o.eps, "eps", "ε, added to the root mean square").AtLeast(rule.LeastEps)
 	h.Int(&o.basisEvery, "basis_every", "steps from one power iteration to the next").AsPeriod().AtLeast(1)
 	h.Int(&o.longestSide, "max_side", "a side that is longer than this is not rotated").AtLeast(0)
 	h.Choice(&o.shapes, "shapes", "what is rotated: each of PyTorch's tensors, or each layer as one matrix with its bias", "tensor", "layer")
-	o.clip.Declare(h)
-	o.decay.Declare(h)
 }
 
 func (o *soap) Setup(s *sdk.Setup) {
@@ -64,7 +60,7 @@ func (o *soap) Setup(s *sdk.Setup) {
 //	the bases follow L and R, when that is due
 //	θ ← (1 − ηλ)(θ − ηc·D),  where c = √(1 − β₂ᵗ) / (1 − β₁ᵗ)
 func (o *soap) Step(s *sdk.Step) {
-	g := o.clip.Gradient(s)
+	g := o.recipe.Gradient(s)
 	d := g // each weight's D takes the place of its G
 	for _, w := range o.weights {
 		s.Scope(func() {
@@ -88,11 +84,11 @@ func (o *soap) Step(s *sdk.Step) {
 
 // descend does θ ← (1 − ηλ)θ − (1 − ηλ)ηc·D. Where only some of θ decays, the factor 1 − ηλ comes afterwards.
 func (o *soap) descend(s *sdk.Step, D sdk.Tensor) {
-	eta, theta := o.rate.At(s), s.Params()
+	eta, theta := o.recipe.Rate.At(s), s.Params()
 	c := rule.Debias(o.beta1, s.T-1) / math.Sqrt(rule.Debias(o.beta2, s.T-1)) // Debias(β, t − 1) = 1 / (1 − βᵗ)
-	lambda, rest := o.decay.Split()
+	lambda, rest := o.recipe.Decay.Split()
 	kept := 1 - eta*lambda
-	theta.Assign(theta.Times(kept).Minus(D.Times(kept * eta * c)))
+	o.recipe.Roles.ShrinkAndDescend(s, kept, kept*eta*c, D)
 	rest.Shrink(theta, eta)
 }
 

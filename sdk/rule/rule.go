@@ -1,6 +1,7 @@
 // Package rule has the pieces that many optimizers share: SGD, momentum, RMSprop
 // and Adam as directions, rate schedules, gradient clipping, weight decay and
-// per-role learning rates. [Recipe] has the last four in one.
+// per-role learning rates. [Recipe] has the last four in one, and [AdamWRest]
+// has them for an optimizer that trains only weight matrices.
 //
 // A piece is a field of an optimizer, which passes on Declare and Setup to it.
 package rule
