@@ -49,7 +49,7 @@ func TestSpreadsheetFilesTrainAsACleanOne(t *testing.T) {
 		"header":     strings.Replace(cleanFruit, "weight,skin depth,kind", " Weight , SKIN  DEPTH,Kind ", 1),
 		"title-gaps": "Fruit, by kind\n,,\n" + strings.ReplaceAll(cleanFruit, "pear\n", "pear\n,,\n\n"),
 	}
-	suiteFile := fmt.Sprintf("seeds = 1\noptimizer = [{ spec = 'sgd' }]\n[[task]]\ntask = %q\n", d.fruit("clean", cleanFruit, ""))
+	suiteFile := fmt.Sprintf("seeds = 1\ntrials = 0\noptimizer = [{ spec = 'sgd' }]\n[[task]]\ntask = %q\n", d.fruit("clean", cleanFruit, ""))
 	for name, csv := range saved {
 		suiteFile += fmt.Sprintf("[[task]]\ntask = %q\n", d.fruit(name, csv, ""))
 	}
@@ -126,7 +126,7 @@ func TestTrainAndRunSayHowManyValuesWereMissing(t *testing.T) {
 	d := newDesk(t, nil)
 	const gaps = "weight,skin,kind\n1,thin,pear\n,thick,apple\n3,thin,#N/A\n4,thick,pear\n"
 	task := d.fruit("gaps", gaps, "categorical = ['skin']\nmissing = 'mean'")
-	d.write(map[string]string{"s.toml": "seeds = 1\noptimizer = [{ spec = 'sgd' }]\ntask = [{ task = 'gaps.toml' }]"})
+	d.write(map[string]string{"s.toml": "seeds = 1\ntrials = 0\noptimizer = [{ spec = 'sgd' }]\ntask = [{ task = 'gaps.toml' }]"})
 	want := []string{`gaps.csv: dropped 1 of 4 rows for missing values (1 in "kind")`, `gaps.csv: filled 1 of 6 input cells`}
 	d.start("train", task, "--opt=sgd", "--json").exits(0, want...)
 	d.start("run", "s.toml", "--out=out").exits(0, want...)

@@ -90,6 +90,7 @@ type taskEntry struct {
 	Steps     int      `json:"steps"`
 	FullSteps int      `json:"full_steps"`
 	Layers    []string `json:"layers"`
+	Recipe    []string `json:"recipe,omitempty"`
 	// Shipped holds the settings that --opt starts from, by optimizer.
 	Shipped map[string]map[string]string `json:"shipped"`
 }
@@ -97,7 +98,7 @@ type taskEntry struct {
 func newTaskEntry(t *task.Task) taskEntry {
 	e := taskEntry{
 		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
-		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Shipped: map[string]map[string]string{},
+		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Recipe: t.Recipe.Lines(), Shipped: map[string]map[string]string{},
 	}
 	for _, name := range t.ShippedNames() {
 		e.Shipped[name] = t.Shipped(name)
@@ -109,6 +110,7 @@ func (e taskEntry) details(w io.Writer) {
 	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", cmp.Or(e.Dataset, "a CSV file"), e.Loss, e.Batch)
 	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
 	printList(w, "layers", e.Layers)
+	printList(w, "recipe", e.Recipe)
 	var shipped []string
 	for _, name := range slices.Sorted(maps.Keys(e.Shipped)) {
 		shipped = append(shipped, spec.Spec{Name: name, Settings: e.Shipped[name]}.String())
@@ -125,6 +127,7 @@ type suiteEntry struct {
 	Tasks      []string     `json:"tasks"`
 	FullTasks  []string     `json:"full_tasks"`
 	Rows       []string     `json:"rows"`
+	Recipe     []string     `json:"recipe,omitempty"`
 	// EveryOptimizer says that there is a row for each optimizer, whether or not it is in Rows.
 	EveryOptimizer bool     `json:"every_optimizer,omitempty"`
 	Claims         []string `json:"claims,omitempty"`
@@ -133,7 +136,7 @@ type suiteEntry struct {
 func newSuiteEntry(s *suite.Suite) suiteEntry {
 	e := suiteEntry{
 		heading: heading{s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
-		FullTrials: s.FullTrials, Rows: s.Labels(), EveryOptimizer: s.EveryOptimizer,
+		FullTrials: s.FullTrials, Rows: s.Labels(), Recipe: s.Recipe.Lines(), EveryOptimizer: s.EveryOptimizer,
 	}
 	for _, t := range s.Tasks {
 		if t.Only != suite.Full {
@@ -157,6 +160,7 @@ func (e suiteEntry) details(w io.Writer) {
 	fmt.Fprintf(w, "  rows\t%s\n  metric\t%s\n", rows, e.Metric)
 	fmt.Fprintf(w, "  tasks\t%s\n  with --full\t%s\n", strings.Join(e.Tasks, ", "), strings.Join(e.FullTasks, ", "))
 	fmt.Fprintf(w, "  each row\t%d tuning trials (%d with --full), then %d seeds\n", e.Trials, e.FullTrials, e.Seeds)
+	printList(w, "recipe", e.Recipe)
 	printList(w, "claims", e.Claims)
 }
 

@@ -12,6 +12,7 @@ import (
 // pairSuite has one trial of the odd plugin, and then one of a sound optimizer.
 const pairSuite = `seeds = 1
 points = 4
+trials = 0
 task = [{ task = "waves.toml" }]
 optimizer = [{ spec = "odd" }, { spec = "sgdm" }]
 `
@@ -112,7 +113,7 @@ steps = 12
 data = { train = "zero.csv", target = ["y"], standardize = false }
 model.layers = ["linear:out=3,bias=false", "relu", "linear:out=1,bias=false"]
 `,
-		"s.toml": "seeds = 1\npoints = 1\nevery_optimizer = true\ntask = [{ task = 'zero.toml' }]",
+		"s.toml": "seeds = 1\ntrials = 0\npoints = 1\nevery_optimizer = true\ntask = [{ task = 'zero.toml' }]",
 	})
 	d.start("run", "s.toml", "--out=out", "--threads=1").exits(0)
 	for _, r := range finals(d.load("out")) {
@@ -134,6 +135,7 @@ data = { train = "thin.csv", target = ["y"], standardize = false }
 model.layers = ["linear:out=24", "tanh", "linear:out=1"]
 `,
 		"s.toml": `seeds = 1
+trials = 0
 task = [{ task = "thin.toml" }]
 optimizer = [
   { spec = "shampoo" }, { spec = "soap" }, { spec = "ekfac" },

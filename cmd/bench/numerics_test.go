@@ -42,6 +42,7 @@ layers = [
 	"s.toml": `seeds = 1
 points = 1
 every_optimizer = true
+trials = 0
 task = [{ task = "pictures.toml" }, { task = "waves.toml", steps = 12, batch = 60 }]
 optimizer = [
   { spec = "sgdm", tasks = ["pictures"] },

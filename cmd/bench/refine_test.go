@@ -11,8 +11,7 @@ import (
 )
 
 // refinedSuite has the least budget that confirms. Only its longest trials reach the odd plugin's faultStep.
-const refinedSuite = `tuner = "refine"
-trials = 8
+const refinedSuite = `trials = 8
 seeds = 1
 points = 4
 task = [{ task = "waves.toml", steps = 48 }]
@@ -106,7 +105,7 @@ func TestOneMoreOptimizerJoinsTheFoldersRows(t *testing.T) {
 
 func TestUnequalTermsAreNeverPassedOffAsEqual(t *testing.T) {
 	t.Parallel()
-	const rows = "seeds = 1\noptimizer = [{ spec = 'adam' }, { spec = 'sgdm:lr=0.05' }]\n"
+	const rows = "seeds = 1\ntrials = 0\noptimizer = [{ spec = 'adam' }, { spec = 'sgdm:lr=0.05' }]\n"
 	d := newDesk(t, map[string]string{
 		"sweep.toml": rows + "task = [{ task = 'waves.toml', sweep.lr = [0.01, 0.1] }]",
 		"scope.toml": rows + "task = [{ task = 'waves.toml' }]\n" +

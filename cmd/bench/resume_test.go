@@ -102,6 +102,7 @@ func TestAnInterruptedRunEndsWithTheSameBits(t *testing.T) {
 func TestBundledOptimizersSurviveKillsAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, map[string]string{"s.toml": `seeds = 1
+trials = 0
 task = [{ task = "waves.toml", steps = 60, layers = ["linear:out=8", "batchnorm", "relu", "dropout:p=0.2", "linear:out=1"] }]
 optimizer = [{ spec = "kfac" }, { spec = "apo-lr" }, { spec = "shampoo" }]`})
 	d.start("run", "s.toml", "--out=unbroken").exits(0)

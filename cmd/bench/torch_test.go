@@ -46,7 +46,7 @@ func newTorchDesk(t *testing.T) desk {
 	d.write(map[string]string{
 		"mine.py": ownModel, "parts/widths.py": "HIDDEN = 8", "random.py": "raise SystemExit('this is not the standard library')",
 		"mine.toml": "extends = 'waves.toml'\nmodel.torch = 'mine.py:build'",
-		"s.toml":    "seeds = 3\npoints = 4\ntask = [{ task = 'mine.toml' }]\noptimizer = [{ spec = 'sgdm' }]",
+		"s.toml":    "seeds = 3\ntrials = 0\npoints = 4\ntask = [{ task = 'mine.toml' }]\noptimizer = [{ spec = 'sgdm' }]",
 	})
 	return d.withPython()
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
@@ -208,10 +210,16 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 	if err != nil {
 		return nil, err
 	}
+	if err := trial.CheckRecipe(ctx, found.Recipe, catalog); err != nil {
+		return nil, fmt.Errorf("%s: %w", found.Origin, err)
+	}
+	if _, lacks := (recipe.Recipe{Fixed: found.Recipe.Fixed}).For(t.Optimizer.Keys()); lacks != nil {
+		warnings = append(warnings, fmt.Errorf("%s runs without these keys of the task's recipe, which it lacks: %s", wanted.Name, strings.Join(lacks, ", ")))
+	}
 	for _, warning := range warnings {
 		newMeter(a.stderr).Warn(warning)
 	}
-	if t.Settings, err = t.Optimizer.Resolve(trial.Shipped(found, wanted).Settings); err != nil {
+	if t.Settings, err = trial.Settings(found, t.Optimizer, wanted.Settings); err != nil {
 		return nil, err
 	}
 	if t.Engine, err = f.engines.For(ctx, found); err != nil {

@@ -18,6 +18,7 @@ import (
 func TestEveryRowIsTunedAlikeAndNeverOnTestData(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, map[string]string{"s.toml": `metric = "test_loss"
+tuner = "halton"
 trials = 5
 seeds = 2
 tuning_share = 0.5
@@ -70,8 +71,7 @@ optimizer = [{ spec = "sgdm", search.lr = { low = 1e-6, high = 1e-5, log = true 
 
 func TestAFullRunHasItsOwnPointsAndNoTrialIsTooShort(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, map[string]string{"s.toml": `tuner = "refine"
-trials = 4
+	d := newDesk(t, map[string]string{"s.toml": `trials = 4
 seeds = 1
 points = 2
 full_points = 5

@@ -14,7 +14,7 @@ func TestALimitOnFilesIsNamedAndIsNoVerdictOnAnOptimizer(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, map[string]string{
 		"wide.toml": strings.Replace(wavesTask, "out=8", "out=200", 1),
-		"s.toml":    "seeds = 1\ntask = [{ task = 'wide.toml' }]\noptimizer = [{ spec = 'kfac' }]",
+		"s.toml":    "seeds = 1\ntrials = 0\ntask = [{ task = 'wide.toml' }]\noptimizer = [{ spec = 'kfac' }]",
 	})
 	// In blocks of 512 bytes: room for nothing, not for the model, and not for the optimizer's state.
 	for _, blocks := range []string{"0", "2", "256"} {

@@ -55,7 +55,7 @@ func newOptimizer(description *proto.Optimizer) (*Optimizer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("hyperparameter %q: %w", declared.GetName(), err)
 		}
-		if slices.Contains(o.keys(), h.Name) {
+		if slices.Contains(o.Keys(), h.Name) {
 			return nil, fmt.Errorf("hyperparameter %q is declared twice", h.Name)
 		}
 		o.Hyperparameters = append(o.Hyperparameters, h)
@@ -63,7 +63,8 @@ func newOptimizer(description *proto.Optimizer) (*Optimizer, error) {
 	return o, settleRoles(o.Hyperparameters)
 }
 
-func (o *Optimizer) keys() (keys []string) {
+// Keys lists the names of its hyperparameters.
+func (o *Optimizer) Keys() (keys []string) {
 	for _, h := range o.Hyperparameters {
 		keys = append(keys, h.Name)
 	}
@@ -74,8 +75,8 @@ func (o *Optimizer) keys() (keys []string) {
 // so that equal values are equal text. Its error is a usage error.
 func (o *Optimizer) Resolve(settings map[string]string) (map[string]string, error) {
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if !slices.Contains(o.keys(), key) {
-			return nil, fmt.Errorf("%s: %w", o.Name, usage.Unknown("key", key, o.keys()))
+		if !slices.Contains(o.Keys(), key) {
+			return nil, fmt.Errorf("%s: %w", o.Name, usage.Unknown("key", key, o.Keys()))
 		}
 	}
 	resolved := map[string]string{}

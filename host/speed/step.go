@@ -49,7 +49,7 @@ func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, engine
 	if s.optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
 		return nil, err
 	}
-	if s.settings, err = s.optimizer.Resolve(trial.Shipped(s.task, wanted).Settings); err != nil {
+	if s.settings, err = trial.Settings(s.task, s.optimizer, wanted.Settings); err != nil {
 		return nil, err
 	}
 	s.engine, err = engines.For(ctx, s.task)

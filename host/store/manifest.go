@@ -59,6 +59,10 @@ type Task struct {
 	Batch int `json:"batch,omitempty"`
 	// OtherBatch says that --batch gave that size, and not the suite. No claim with a scope is tested then.
 	OtherBatch bool `json:"other_batch,omitempty"`
+	// Problem is the Key.Problem of a row that has no Precision of its own. Older folders lack it.
+	Problem string `json:"problem,omitempty"`
+	// Recipe describes each setting and range that all rows were given.
+	Recipe []string `json:"recipe,omitempty"`
 	// Sweep is set if this table is one of a series.
 	Sweep *Sweep `json:"sweep,omitempty"`
 	Rows  []Row  `json:"rows"`
@@ -93,6 +97,8 @@ type Row struct {
 	Given string `json:"given,omitempty"`
 	// Listed is true of a row of the suite's file, and false of one that was added to them.
 	Listed bool `json:"listed,omitempty"`
+	// Terms is the hash of what the suite's file said of the row. Older folders lack it.
+	Terms string `json:"terms,omitempty"`
 	// Command is set in a row that is kept from another run than the manifest's. It runs the row again.
 	Command []string `json:"command,omitempty"`
 	// Precision is set where the row's differs from the task's.

@@ -21,6 +21,8 @@ type joiner struct {
 	unfinished bool
 	// left names the rows that can't stay, by the reason.
 	left map[string][]string
+	// unchecked names the rows that stay although their terms are not recorded.
+	unchecked []string
 }
 
 // join gives the manifest that the folder is to have, in place of an earlier one, which may be nil.
@@ -44,6 +46,10 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 	for _, reason := range slices.Sorted(maps.Keys(j.left)) {
 		notes = append(notes, fmt.Errorf("this run differs in %s from the folder's earlier one, so its report leaves out %s; their trials stay stored",
 			reason, some(j.left[reason])))
+	}
+	if j.unchecked != nil {
+		notes = append(notes, fmt.Errorf("the report keeps %s from an earlier release, which did not record the suite's settings; "+
+			"if those have changed, run these rows again", some(j.unchecked)))
 	}
 	return joined, notes
 }
@@ -83,11 +89,14 @@ func (j *joiner) keep(old store.Task, own *table) (kept []store.Row) {
 		reason := cmp.Or(j.runDifference(), j.tableDifference(old, own))
 		if reason == "" {
 			j.options.Folder.ReadResults(&row)
-			reason = trialDifference(row, own)
+			reason = cmp.Or(trialDifference(row, own), j.termsDifference(row, old))
 		}
 		if reason != "" {
 			j.left[reason] = append(j.left[reason], row.Label+" on "+old.Name)
 			continue
+		}
+		if row.Terms == "" {
+			j.unchecked = append(j.unchecked, row.Label+" on "+old.Name)
 		}
 		if row.Command == nil {
 			row.Command = j.earlier.Command
@@ -130,20 +139,32 @@ func (j *joiner) tableDifference(old store.Task, own *table) string {
 		return "its length"
 	case old.Metric != own.entry.Metric:
 		return "its metric"
+	case old.Problem != "" && old.Problem != own.fingerprint(""):
+		return "its task or data"
+	case !slices.Equal(old.Recipe, own.recipe.Lines()):
+		return "its recipe"
 	}
 	return ""
 }
 
-// trialDifference holds a row's own results against the table, as a manifest says nothing of the data or the model.
+func (j *joiner) termsDifference(row store.Row, old store.Task) string {
+	if row.Terms != "" && row.Terms != j.suite.Terms(old.SuiteName(), row.SuiteLabel()) {
+		return "what its suite file says"
+	}
+	return ""
+}
+
+// trialDifference holds a row's own results against the table, as an older manifest says nothing of the data or the model.
 func trialDifference(row store.Row, own *table) string {
-	i := slices.IndexFunc(row.Final, func(t store.Trial) bool { return t.Result != nil })
+	trials := slices.Concat(row.Final, row.Tuning)
+	i := slices.IndexFunc(trials, func(t store.Trial) bool { return t.Result != nil })
 	if own == nil || i < 0 {
 		return ""
 	}
-	old := row.Final[i].Result
+	old := trials[i].Result.Key
 	for _, c := range own.cells {
-		switch now := c.template.trial.Key(); {
-		case c.row.Precision == row.Precision && (now.Problem != old.Key.Problem || now.Probe != old.Key.Probe):
+		switch {
+		case old.Problem != own.fingerprint(row.Precision) || old.Probe != c.template.trial.Key().Probe:
 			return "its task or data"
 		case c.row.Rerun.Stretch() == row.Rerun.Stretch() && c.row.Budget != row.Budget && min(c.row.Budget.Seconds, row.Budget.Seconds) > 0:
 			return "its tuning budget"

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
@@ -67,7 +66,7 @@ func tuningPlan(s *suite.Suite, options Options) tune.Plan {
 		trials = s.FullTrials
 	}
 	return tune.Plan{
-		Tuner: cmp.Or(options.Tuner, s.Tuner, suite.Halton), Seed: *cmp.Or(options.TuningSeed, &s.TuningSeed),
+		Tuner: cmp.Or(options.Tuner, s.Tuner), Seed: *cmp.Or(options.TuningSeed, &s.TuningSeed),
 		Trials: *cmp.Or(options.Trials, &trials), Share: s.TuningShare,
 		Final: store.Length{Seconds: 1}, // until a task gives its own
 	}
@@ -116,7 +115,9 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	if err != nil {
 		return err
 	}
+	shared := recipe.Merge(found.Recipe, p.suite.Recipe, entry.Recipe)
 	err = cmp.Or(
+		trial.CheckRecipe(ctx, shared, p.options.Catalog),
 		checkMetric(found, entry.Metric, p.tuning.Trials > 0),
 		p.checkShipped(ctx, found, entrants),
 		p.checkSweep(ctx, entry, entrants),
@@ -124,9 +125,12 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	if err != nil {
 		return err
 	}
+	if p.tuning.Trials == 0 {
+		shared.Search = nil
+	}
 	for _, place := range series(entry) {
 		t := &table{
-			entry: entry, name: tableName(entry, place), summary: found.Summary,
+			task: found, recipe: shared, entry: entry, name: tableName(entry, place), summary: found.Summary,
 			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch,
 		}
 		for _, e := range entrants {
@@ -167,9 +171,7 @@ func (p *planner) checkSweep(ctx context.Context, entry suite.Task, entrants []*
 		if err != nil {
 			return err
 		}
-		for _, h := range optimizer.Hyperparameters {
-			known = append(known, h.Name)
-		}
+		known = append(known, optimizer.Keys()...)
 	}
 	for setting := range entry.Sweep {
 		if !slices.Contains(known, setting) {
@@ -203,7 +205,7 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 	case place == nil:
 	case place.Setting == "":
 		variant.Overrides.Batch, _ = strconv.Atoi(place.Value) // it was written from a number
-	case slices.ContainsFunc(optimizer.Hyperparameters, func(h plugin.Hyperparameter) bool { return h.Name == place.Setting }):
+	case slices.Contains(optimizer.Keys(), place.Setting):
 		swept[place.Setting] = place.Value
 	}
 	if c.variant, err = found.With(variant.Overrides); err != nil {
@@ -214,31 +216,39 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 		Plan: trial.Plan{Points: p.points(), Threads: p.options.Threads}, Limits: p.options.Limits,
 		trial: &trial.Trial{Optimizer: optimizer},
 	}
-	c.row = store.Row{Label: e.name, Optimizer: optimizer.Name, Given: e.givenText(), Listed: e.listed, Precision: e.Precision, Rerun: e.Rerun}
-
-	onTask, err := spec.Parse("settings:" + entry.Settings[e.Label])
-	if err != nil {
-		return err
+	c.row = store.Row{
+		Label: e.name, Optimizer: optimizer.Name, Given: e.givenText(), Listed: e.listed, Precision: e.Precision, Rerun: e.Rerun,
+		Terms: p.suite.Terms(entry.Name, e.Label),
 	}
-	fixed := e.Parsed.With(onTask.Settings).With(e.given)
+	return p.planSettings(e, c, swept)
+}
+
+// planSettings lays the row's own settings and ranges over the recipe. Only an untuned run has the task's shipped settings below both.
+func (p *planner) planSettings(e *entrant, c *cell, swept map[string]string) (err error) {
+	optimizer := c.template.trial.Optimizer
+	own := recipe.Merge(c.table.entry.Own(e.Row), recipe.Recipe{Fixed: e.given})
 	for name := range swept {
-		if value, set := fixed.Settings[name]; set {
+		if value, set := own.Fixed[name]; set {
 			return usage.Errorf("%s is swept, and is also set to %s; leave one of the two out", name, value)
 		}
 	}
-	fixed = fixed.With(swept)
-	c.start = trial.Shipped(c.variant, fixed)
+	var shipped, shared recipe.Recipe
+	if p.tuning.Trials == 0 {
+		shipped.Fixed = c.variant.Shipped(optimizer.Name)
+	}
+	shared, c.row.Lacks = c.table.recipe.For(optimizer.Keys())
+	terms := recipe.Merge(shared, own, recipe.Recipe{Fixed: swept})
+
+	c.start = spec.Spec{Settings: shipped.Fixed}.With(shared.Fixed).With(terms.Fixed)
 	if c.row.Settings, err = optimizer.Resolve(c.start.Settings); err != nil {
 		return err
 	}
-
-	ranges := map[string]suite.Range{}
-	maps.Copy(ranges, e.Search)
-	maps.Copy(ranges, entry.Search[e.Label])
-	if c.space, err = tune.NewSpace(optimizer, e.Tune, ranges, fixed.Settings); err != nil {
+	if c.space, err = tune.NewSpace(optimizer, e.Tune, terms.Search, terms.Fixed); err != nil {
 		return err
 	}
-	for _, sample := range p.tuning.Sample(c.space) {
+	samples := p.tuning.Sample(c.space)
+	c.row.Untuned = len(samples)+len(shipped.Fixed)+len(own.Fixed)+len(swept) == 0
+	for _, sample := range samples {
 		if _, err := c.settingsOf(sample); err != nil {
 			return err
 		}
@@ -266,7 +276,7 @@ func checkHeldOut(has map[suite.Split]bool, metric suite.Metric, tuned bool) err
 	case !has[metric.Split()]:
 		return usage.Errorf("the metric is %s, but the task holds out no such rows; set %q in its [data] table", metric, metric.Split())
 	case tuned && !has[metric.TunedOn().Split()]:
-		return usage.Errorf("winners are never chosen on test data, and the task has no other; set \"validation\" in its [data] table")
+		return usage.Errorf("winners are never chosen on test data, and the task has no other; set \"validation\" in its [data] table, or trials = 0 in the suite")
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
@@ -23,6 +25,9 @@ type table struct {
 	// listed is true of a task of the suite's file, and place is nil unless the table is one of a series.
 	listed bool
 	place  *store.Sweep
+	// task is the suite's variant of it, before any row's precision, and recipe what every row is given.
+	task   *task.Task
+	recipe recipe.Recipe
 	// ownBatch is the batch size at which the suite and the task count their steps.
 	ownBatch   int
 	otherBatch bool // than any that the suite gives it
@@ -30,6 +35,15 @@ type table struct {
 	// tuningSteps is the length of a trial of suite.Halton, if the table is tuned.
 	tuningSteps int
 	cells       []*cell
+}
+
+// fingerprint is the Key.Problem of a row in that precision, or in the table's own if it is empty.
+func (t *table) fingerprint(precision string) string {
+	parsed, own := kernel.ParsePrecision(precision)
+	if !own {
+		parsed = t.task.Precision
+	}
+	return t.cells[0].template.trial.Problem.FingerprintAt(parsed)
 }
 
 // withBatches applies --batch. One size replaces the task's, and several make a series.

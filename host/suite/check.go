@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/usage"
 )
@@ -21,7 +21,6 @@ const (
 	MaxSteps      = 1_000_000_000
 	MaxBatch      = task.MaxBatch
 	MaxTuningSeed = 1_000_000_000
-	MaxValues     = 1_000 // in a list to search or sweep
 )
 
 // CheckCount refuses a count outside [low, high].
@@ -51,6 +50,7 @@ func (s *Suite) check() error {
 		CheckCount("tuning_seed", s.TuningSeed, 0, MaxTuningSeed),
 		s.Tuner.Check(),
 		s.Metric.checkScore(),
+		s.Recipe.Check(),
 		s.checkProbe(),
 		checkEach("task", s.Tasks, s.checkTask),
 		checkEach("optimizer", s.Rows, s.checkRow),
@@ -93,13 +93,8 @@ func (s *Suite) checkTask(task Task) error {
 	if task.Baseline != "" {
 		labels = append(labels, task.Baseline)
 	}
-	for label, settings := range task.Settings {
-		if _, err := spec.Parse("settings:" + settings); err != nil {
-			return fmt.Errorf("%s: %w", label, err)
-		}
-	}
 	for label, search := range task.Search {
-		if err := checkSearch(search); err != nil {
+		if err := recipe.CheckSearch(search); err != nil {
 			return fmt.Errorf("%s: %w", label, err)
 		}
 	}
@@ -110,6 +105,7 @@ func (s *Suite) checkTask(task Task) error {
 		CheckCount("batch", task.Batch, 0, math.MaxInt32),
 		CheckCount("epochs", task.Epochs, 0, MaxSteps),
 		CheckCount("min_tuning_steps", task.MinTuningSteps, 0, MaxSteps),
+		task.Recipe.Check(),
 		task.checkSeries(),
 		task.Metric.checkScore(),
 		s.checkLabels(labels...),
@@ -125,7 +121,7 @@ func (s *Suite) checkRow(row Row) error {
 			return fmt.Errorf("%q is both set in spec and searched", name)
 		}
 	}
-	return cmp.Or(among("task", s.TaskNames(), row.Tasks...), checkSearch(row.Search))
+	return cmp.Or(among("task", s.TaskNames(), row.Tasks...), recipe.CheckSearch(row.Search))
 }
 
 func (s *Suite) checkClaim(claim Claim) error {

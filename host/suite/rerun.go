@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/optzoo/optzoo/host/recipe"
 )
 
 // MaxLength is the limit on a rerun's length, as a multiple of its task's.
@@ -63,5 +65,5 @@ func (s *Suite) checkLengths(row Row) error {
 			return fmt.Errorf("lengths lists %v; each is a multiple of the task's length, above 0, at most %d, and other than 1", length, MaxLength)
 		}
 	}
-	return checkList("lengths", row.Lengths)
+	return recipe.CheckList("lengths", row.Lengths)
 }

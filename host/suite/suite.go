@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/probe"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/tomlfile"
 	"github.com/optzoo/optzoo/host/usage"
@@ -47,6 +48,9 @@ type Suite struct {
 	TimeBudget Duration `toml:"time_budget"`
 	// EveryOptimizer adds a row for each known optimizer that Rows leaves out.
 	EveryOptimizer bool `toml:"every_optimizer"`
+
+	// Recipe is for every row. It goes over the recipe of each task's file.
+	Recipe recipe.Recipe `toml:"recipe"`
 
 	Probe     *Probe      `toml:"probe"`
 	Tasks     []Task      `toml:"task"`
@@ -96,15 +100,17 @@ type Task struct {
 	Perturb *float64 `toml:"perturb"`
 
 	// Sweep, with its one hyperparameter, or else Batches makes a table for each of its values.
-	Sweep   map[string]Values `toml:"sweep"`
-	Batches []int             `toml:"batches"`
+	Sweep   map[string]recipe.Values `toml:"sweep"`
+	Batches []int                    `toml:"batches"`
 
 	Metric   Metric   `toml:"metric"`
 	Target   *float64 `toml:"target"`
 	Baseline string   `toml:"baseline"`
-	// Settings ("key=value,…") and Search add to those of a row, by its label, on this task alone.
-	Settings map[string]string           `toml:"settings"`
-	Search   map[string]map[string]Range `toml:"search"`
+	// Recipe goes over the suite's.
+	Recipe recipe.Recipe `toml:"recipe"`
+	// Settings and Search add to those of a row, by its label, on this task alone.
+	Settings map[string]recipe.Settings         `toml:"settings"`
+	Search   map[string]map[string]recipe.Range `toml:"search"`
 }
 
 // Size is that of a run: the default, or --full.
@@ -127,7 +133,7 @@ type Row struct {
 	// Tune keeps the search to these of the dimensions that the optimizer declares.
 	Tune []string `toml:"tune"`
 	// Search adds dimensions, or replaces their ranges.
-	Search map[string]Range `toml:"search"`
+	Search map[string]recipe.Range `toml:"search"`
 	// Lengths has a baseline run again at these multiples of each task's length, to measure speed-ups against.
 	Lengths []float64 `toml:"lengths"`
 
@@ -207,7 +213,7 @@ func Find(nameOrPath string) (*Suite, error) {
 
 // Parse reads the content of the suite file at path. Task files are relative to that path.
 func Parse(path string, content []byte) (*Suite, error) {
-	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, Tuner: Halton, TuningShare: 1, Points: 20}
+	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, Tuner: Refine, Trials: 10, TuningShare: 1, Points: 20}
 	if err := tomlfile.Decode(path, content, s); err != nil {
 		return nil, err
 	}

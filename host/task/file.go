@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/data/table"
 	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/usage"
 )
@@ -42,6 +43,7 @@ type file struct {
 		Torch   string   `toml:"torch"`
 		Perturb *float64 `toml:"perturb"`
 	} `toml:"model"`
+	Recipe     recipe.Recipe     `toml:"recipe"`
 	Optimizers map[string]string `toml:"optimizers"`
 }
 
@@ -94,6 +96,7 @@ func (f *file) inherit(base *file) {
 	if f.Model.Layers != nil || f.Model.Torch != "" {
 		base.Model.Layers, base.Model.Torch = nil, ""
 	}
+	f.Recipe = recipe.Merge(base.Recipe, f.Recipe)
 	fillIn(reflect.ValueOf(f).Elem(), reflect.ValueOf(base).Elem())
 	settings := map[string]string{}
 	maps.Copy(settings, base.Optimizers)
@@ -125,6 +128,7 @@ func (f *file) task() (*Task, error) {
 		Steps:   valueOr(f.Steps, defaultSteps),
 		Layers:  f.Model.Layers,
 		Build:   f.Model.Torch,
+		Recipe:  f.Recipe,
 		Perturb: valueOr(f.Model.Perturb, 0),
 	}
 	t.FullSteps = valueOr(f.FullSteps, t.Steps)

@@ -111,6 +111,9 @@ func (l location) decode(heirs []string, room int) (*file, error) {
 	if err := tomlfile.DecodeUpTo(maxKeys, l.file, text, own); err != nil {
 		return nil, err
 	}
+	if err := own.Recipe.Check(); err != nil {
+		return nil, usage.Errorf("%s: %w", l.file, err)
+	}
 	own.Name = cmp.Or(own.Name, strings.TrimSuffix(filepath.Base(l.file), filepath.Ext(l.file)))
 	own.resolvePaths(filepath.Dir(l.file))
 	if own.Extends == "" {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/spec"
@@ -34,7 +35,8 @@ type Problem struct {
 	// Notes tells what reading the data did that the user should know of, such as dropping rows.
 	Notes []string
 
-	read reading
+	read     reading
+	identity any // of the model
 	// scoredOn, unless nil, has the splits that are scored in place of the problem's own.
 	scoredOn *Problem
 }
@@ -185,7 +187,7 @@ func (t *Task) prepare(examples *data.Examples, read reading, outputs int, ident
 	return &Problem{
 		Task: t, Loss: t.Loss,
 		Train: splits.Train, Validation: splits.Validation, Test: splits.Test,
-		Fingerprint: t.fingerprint(read, identity), Notes: examples.Notes(), read: read,
+		Fingerprint: t.fingerprint(read, identity), Notes: examples.Notes(), read: read, identity: identity,
 	}, nil
 }
 
@@ -200,8 +202,16 @@ func (t *Task) Beside(other *Problem) *Problem {
 		return nil
 	}
 	problem := *other
-	problem.Task, problem.Model, problem.Loss, problem.Fingerprint = t, model, t.Loss, t.fingerprint(other.read, layers)
+	problem.Task, problem.Model, problem.Loss, problem.identity = t, model, t.Loss, layers
+	problem.Fingerprint = t.fingerprint(other.read, layers)
 	return &problem
+}
+
+// FingerprintAt is the Fingerprint that the problem would have in another precision.
+func (p *Problem) FingerprintAt(precision kernel.Precision) string {
+	variant := *p.Task
+	variant.Precision = precision
+	return variant.fingerprint(p.read, p.identity)
 }
 
 func (t *Task) fingerprint(read reading, model any) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/usage"
 )
@@ -29,6 +30,8 @@ type Task struct {
 	Build     string  // FILE.py:NAME, which makes a PyTorch module, in place of Layers
 	Perturb   float64 // the standard deviation of the noise that is added to the first weights
 	Data      data.Recipe
+	// Recipe is for every optimizer that trains the task.
+	Recipe recipe.Recipe
 
 	file    string // for messages
 	shipped map[string]map[string]string

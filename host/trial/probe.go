@@ -39,7 +39,7 @@ func NewProbe(ctx context.Context, given suite.Probe, problem *task.Problem, cat
 	if err != nil {
 		return nil, err
 	}
-	settings, err := fitter.Resolve(Shipped(problem.Task, fit).Settings)
+	settings, err := Settings(problem.Task, fitter, fit.Settings)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func speedCase(entry suite.Task, optimizer spec.Spec) string {
 		optimizer = spec.Spec{Name: "sgdm"}
 	}
 	timed := optimizer.With(map[string]string{"lr": "1e-6"})
-	for _, slight := range []string{"clip_grad", "schedule", "weight_decay_on"} {
+	for _, slight := range []string{"adam_lr", "schedule"} {
 		delete(timed.Settings, slight)
 	}
 	return "step:" + strings.Replace(entry.Source, "cifar100-", "cifar10-", 1) + ":" + timed.String()

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/suite"
 )
 
@@ -125,10 +126,16 @@ func (p plan) takesTask(entry suite.Task) bool {
 
 // entrants lists the rows that run, with a baseline's reruns.
 func (p plan) entrants(s *suite.Suite) []suite.Row {
-	return slices.DeleteFunc(slices.Clone(s.Rows), func(row suite.Row) bool {
+	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(row suite.Row) bool {
 		if row.Rerun != nil {
 			row.Label = row.Rerun.Of
 		}
 		return p.rows != nil && !slices.Contains(p.rows, row.Label)
 	})
+	for _, name := range p.rows {
+		if !slices.Contains(s.Labels(), name) {
+			rows = append(rows, suite.Row{Label: name, Parsed: spec.Spec{Name: name}})
+		}
+	}
+	return rows
 }

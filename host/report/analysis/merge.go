@@ -83,6 +83,10 @@ func (m *merger) tableFor(task *store.Task, dir string) *store.Task {
 		}
 		unlike := unlikeness(table, task)
 		if unlike == "" {
+			if !shareAPrecision(table, task) {
+				m.clashes = append(m.clashes, fmt.Sprintf("%s and %s ran %s in different precisions, and don't record whether on the same data.",
+					from.dir, dir, task.Name))
+			}
 			if task.Target != nil && (table.Target == nil || *table.Target != *task.Target) {
 				m.clashes = append(m.clashes, fmt.Sprintf("%s and %s differ in the target of %s, and the first is used.", from.dir, dir, task.Name))
 			}
@@ -116,6 +120,10 @@ func unlikeness(a, b *store.Task) string {
 		return fmt.Sprintf("steps (%d and %d)", a.Steps, b.Steps)
 	case a.Metric != b.Metric:
 		return fmt.Sprintf("the metric (%s and %s)", a.Metric, b.Metric)
+	case a.Batch != b.Batch && min(a.Batch, b.Batch) > 0:
+		return fmt.Sprintf("the batch size (%d and %d)", a.Batch, b.Batch)
+	case !slices.Equal(a.Recipe, b.Recipe):
+		return "its recipe"
 	}
 	others := problems(b)
 	for precision, problem := range problems(a) {
@@ -126,9 +134,23 @@ func unlikeness(a, b *store.Task) string {
 	return ""
 }
 
+// shareAPrecision is false where unlikeness had no hashes to compare, though both tasks have results.
+func shareAPrecision(a, b *store.Task) bool {
+	own, others := problems(a), problems(b)
+	for precision := range own {
+		if others[precision] != "" {
+			return true
+		}
+	}
+	return len(own) == 0 || len(others) == 0
+}
+
 // problems gives the hash of the task's problem for each Row.Precision, which is a part of it.
 func problems(task *store.Task) map[string]string {
 	hashes := map[string]string{}
+	if task.Problem != "" {
+		hashes[""] = task.Problem
+	}
 	for _, row := range task.Rows {
 		for _, trial := range slices.Concat(row.Tuning, row.Final) {
 			if trial.Result != nil {

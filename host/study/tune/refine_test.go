@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 )
@@ -24,7 +25,7 @@ var toy = &plugin.Optimizer{Name: "toy", Hyperparameters: []plugin.Hyperparamete
 	{Name: "base", Kind: plugin.Choice, Choices: []string{"a", "b", "c"}},
 }}
 
-func toySpace(t interface{ Fatal(...any) }, ranges map[string]suite.Range) Space {
+func toySpace(t interface{ Fatal(...any) }, ranges map[string]recipe.Range) Space {
 	space, err := NewSpace(toy, nil, ranges, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -68,8 +69,8 @@ func TestAnyPlanKeepsToItsBudgetItsLimitsAndItsOwnSeeds(t *testing.T) {
 		plan := planOf(suite.Refine, rapid.IntRange(1, 40).Draw(t, "trials"))
 		plan.Share, plan.Seed = rapid.Float64Range(0.01, 1).Draw(t, "share"), rapid.IntRange(0, suite.MaxTuningSeed).Draw(t, "seed")
 		plan.Final = rapid.SampledFrom([]store.Length{{Steps: 1}, {Steps: 7}, {Steps: 50}, {Steps: 10_000}, {Seconds: 0.3}}).Draw(t, "final")
-		space := toySpace(t, map[string]suite.Range{
-			"momentum": {Low: 0.1, High: 0.99}, "iters": {Low: 2, High: 11}, "base": {Values: suite.Values{"c", "a"}},
+		space := toySpace(t, map[string]recipe.Range{
+			"momentum": {Low: 0.1, High: 0.99}, "iters": {Low: 2, High: 11}, "base": {Values: recipe.Values{"c", "a"}},
 		})
 		failures := rapid.SampledFrom([]float64{0, 0.3, 0.9, 1}).Draw(t, "failures")
 		run := func() (*store.Row, store.Length) {
@@ -133,18 +134,18 @@ func TestRangesGrowTowardsTheBestWithinTheirLimits(t *testing.T) {
 	}
 	for _, c := range []struct {
 		name             string
-		r                suite.Range
+		r                recipe.Range
 		value, low, high float64
 	}{
-		{"momentum", suite.Range{Low: 0.2, High: 0.6}, 0.4, 0.2, 0.6},
-		{"momentum", suite.Range{Low: 0.2, High: 0.6}, 0.58, 0.2, 0.7},
-		{"momentum", suite.Range{Low: 0.1, High: 0.9}, 0.9, 0.1, 0.95},
-		{"momentum", suite.Range{Low: 0.1, High: 0.9}, 0.1, 0, 0.9},
-		{"iters", suite.Range{Low: 1, High: 11}, 1, 1, 11},
-		{"iters", suite.Range{Low: 1, High: 11}, 11, 1, 12},
-		{"iters", suite.Range{Values: suite.Values{2, 5}}, 5, 2, 5},
+		{"momentum", recipe.Range{Low: 0.2, High: 0.6}, 0.4, 0.2, 0.6},
+		{"momentum", recipe.Range{Low: 0.2, High: 0.6}, 0.58, 0.2, 0.7},
+		{"momentum", recipe.Range{Low: 0.1, High: 0.9}, 0.9, 0.1, 0.95},
+		{"momentum", recipe.Range{Low: 0.1, High: 0.9}, 0.1, 0, 0.9},
+		{"iters", recipe.Range{Low: 1, High: 11}, 1, 1, 11},
+		{"iters", recipe.Range{Low: 1, High: 11}, 11, 1, 12},
+		{"iters", recipe.Range{Values: recipe.Values{2, 5}}, 5, 2, 5},
 	} {
-		d := toySpace(t, map[string]suite.Range{c.name: c.r})[1]
+		d := toySpace(t, map[string]recipe.Range{c.name: c.r})[1]
 		if d.growAround(c.value); d.Low != c.low || d.High != c.high {
 			t.Errorf("%+v grew to [%v, %v]", c, d.Low, d.High)
 		}
@@ -228,8 +229,8 @@ func TestRefineSeesPastAShortHorizon(t *testing.T) {
 }
 
 func TestListsAreSearchedAsTheyStand(t *testing.T) {
-	space := toySpace(t, map[string]suite.Range{
-		"lr": {Values: suite.Values{1, "1e-3", 0.03}}, "base": {Values: suite.Values{"c", "a"}},
+	space := toySpace(t, map[string]recipe.Range{
+		"lr": {Values: recipe.Values{1, "1e-3", 0.03}}, "base": {Values: recipe.Values{"c", "a"}},
 	})
 	loss := func(trial store.Trial, each store.Length) float64 {
 		return decadesFrom(0.02)(trial, each) + map[string]float64{"c": 1}[trial.Choices["base"]]
@@ -250,8 +251,8 @@ func TestListsAreSearchedAsTheyStand(t *testing.T) {
 	if len(distinct) != 5 {
 		t.Errorf("five trials tried %v", distinct)
 	}
-	for _, values := range []suite.Values{{0.5, "5e-1"}, {-1}, {"fast"}} {
-		if _, err := NewSpace(toy, nil, map[string]suite.Range{"lr": {Values: values}}, nil); err == nil {
+	for _, values := range []recipe.Values{{0.5, "5e-1"}, {-1}, {"fast"}} {
+		if _, err := NewSpace(toy, nil, map[string]recipe.Range{"lr": {Values: values}}, nil); err == nil {
 			t.Errorf("the rates %v were taken", values)
 		}
 	}

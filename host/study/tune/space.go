@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/gonum/stat/samplemv"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/usage"
 )
 
@@ -25,7 +25,7 @@ type Space []dimension
 
 // NewSpace lists what is tuned: the dimensions that the optimizer declares,
 // or those of them in tune, then the suite's own, less all that is fixed.
-func NewSpace(optimizer *plugin.Optimizer, tune []string, ranges map[string]suite.Range, fixed map[string]string) (Space, error) {
+func NewSpace(optimizer *plugin.Optimizer, tune []string, ranges map[string]recipe.Range, fixed map[string]string) (Space, error) {
 	if err := checkNames(optimizer, tune, ranges); err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func NewSpace(optimizer *plugin.Optimizer, tune []string, ranges map[string]suit
 	for _, h := range optimizer.Hyperparameters {
 		r, searched := ranges[h.Name]
 		if !searched && h.Search != nil && (tune == nil || slices.Contains(tune, h.Name)) {
-			r, searched = suite.Range{Low: h.Search.Low, High: h.Search.High, Log: h.Search.Log}, true
+			r, searched = recipe.Range{Low: h.Search.Low, High: h.Search.High, Log: h.Search.Log}, true
 		}
 		switch _, held := fixed[h.Name]; {
 		case !searched || held:
@@ -60,7 +60,7 @@ func (d dimension) precedence() int {
 	return 1
 }
 
-func checkNames(optimizer *plugin.Optimizer, tune []string, ranges map[string]suite.Range) error {
+func checkNames(optimizer *plugin.Optimizer, tune []string, ranges map[string]recipe.Range) error {
 	var all, numeric, declared []string
 	for _, h := range optimizer.Hyperparameters {
 		all = append(all, h.Name)
@@ -90,7 +90,7 @@ func checkNames(optimizer *plugin.Optimizer, tune []string, ranges map[string]su
 	return nil
 }
 
-func canonical(optimizer *plugin.Optimizer, name string, values suite.Values) ([]string, error) {
+func canonical(optimizer *plugin.Optimizer, name string, values recipe.Values) ([]string, error) {
 	var texts []string
 	for _, value := range values.Texts() {
 		resolved, err := optimizer.Resolve(map[string]string{name: value})

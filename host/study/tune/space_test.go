@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/usage"
@@ -58,10 +59,10 @@ func TestSearchSpace(t *testing.T) {
 		{Name: "base", Kind: plugin.Choice},
 	}}
 	iters := dimension{Dimension: store.Dimension{Name: "iters", Low: 1, High: 9}, whole: true}
-	ranges := map[string]suite.Range{"iters": {Low: 1, High: 9}}
+	ranges := map[string]recipe.Range{"iters": {Low: 1, High: 9}}
 	for _, c := range []struct {
 		tune   []string
-		ranges map[string]suite.Range
+		ranges map[string]recipe.Range
 		fixed  map[string]string
 		want   Space
 	}{
@@ -74,7 +75,7 @@ func TestSearchSpace(t *testing.T) {
 			t.Errorf("%+v gave %v, %v", c, got, err)
 		}
 	}
-	if _, err := NewSpace(optimizer, nil, map[string]suite.Range{"base": {High: 1}}, nil); !usage.Is(err) {
+	if _, err := NewSpace(optimizer, nil, map[string]recipe.Range{"base": {High: 1}}, nil); !usage.Is(err) {
 		t.Errorf("a range of words gave %v", err)
 	}
 	if _, err := NewSpace(optimizer, []string{"iters"}, nil, nil); !usage.Is(err) {

@@ -90,7 +90,7 @@ def test_an_edit_in_a_run_reaches_no_trial(bench, tmp_path, write):
     plugin = write(step="(HERE / 'helper.py').write_text('EDITION = 22'); import helper")
     suite, out = tmp_path / "s.toml", tmp_path / "out"
     suite.write_text(
-        f"seeds = 2\ntask = [{{ task = '{CONFORMANCE}/dense-mse.toml' }}]\noptimizer = [{{ spec = 'mine' }}]"
+        f"seeds = 2\ntrials = 0\ntask = [{{ task = '{CONFORMANCE}/dense-mse.toml' }}]\noptimizer = [{{ spec = 'mine' }}]"
     )
     (tmp_path / "helper.py").write_text("EDITION = 1")
 

@@ -44,7 +44,7 @@ def test_a_later_trial_has_the_bits_of_a_new_process(bench, tmp_path, more):
     plugin, suite, task = tmp_path / "plugin.py", tmp_path / "s.toml", CONFORMANCE / "dense-mse.toml"
     plugin.write_text(PLUGIN.format(more=more))
     plugin.chmod(0o755)
-    suite.write_text(f"task = [{{ task = '{task}' }}]\noptimizer = [{{ spec = 'mine' }}]")
+    suite.write_text(f"trials = 0\ntask = [{{ task = '{task}' }}]\noptimizer = [{{ spec = 'mine' }}]")
     seeds = 6 if more == "pass" else 2
     bench.run("run", suite, "--plugin", plugin, "--out", tmp_path / "out", "--threads=1", "--seeds", seeds)
 

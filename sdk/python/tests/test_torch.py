@@ -129,7 +129,7 @@ def test_a_class_keeps_its_names_and_gets_ours_beside_them(weights):
 def test_a_killed_trial_resumes_to_the_same_bits(bench, tmp_path):
     suite = tmp_path / "s.toml"
     task = f"task = [{{ task = '{CONFORMANCE}/dense-mse.toml', steps = 12 }}]"
-    suite.write_text(f"seeds = 1\npoints = 6\n{task}\noptimizer = [{{ spec = 'hoarder' }}]")
+    suite.write_text(f"seeds = 1\ntrials = 0\npoints = 6\n{task}\noptimizer = [{{ spec = 'hoarder' }}]")
 
     def run(out, **options):
         flags = ("--plugin", ADAPTED, "--out", tmp_path / out, "--threads=1", "--checkpoint-every=1ns")

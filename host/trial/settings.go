@@ -6,14 +6,34 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/usage"
 )
 
-// Shipped lays the settings of an optimizer's spec over those that the task ships for it.
-func Shipped(t *task.Task, optimizer spec.Spec) spec.Spec {
-	return spec.Spec{Name: optimizer.Name, Settings: t.Shipped(optimizer.Name)}.With(optimizer.Settings)
+// Settings resolves those of an untuned run. Over the optimizer's defaults go those that the task ships
+// for it, then what it can take of the task's recipe, and then those given.
+func Settings(t *task.Task, optimizer *plugin.Optimizer, given map[string]string) (map[string]string, error) {
+	shared, _ := t.Recipe.For(optimizer.Keys())
+	return optimizer.Resolve(spec.Spec{Settings: t.Shipped(optimizer.Name)}.With(shared.Fixed).With(given).Settings)
+}
+
+// CheckRecipe refuses a key that no known optimizer has, as every row would run without it.
+func CheckRecipe(ctx context.Context, r recipe.Recipe, catalog *plugin.Catalog) error {
+	optimizers, err := catalog.All(ctx)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, optimizer := range optimizers {
+		known = append(known, optimizer.Keys()...)
+	}
+	if _, unknown := r.For(known); len(unknown) > 0 {
+		slices.Sort(known)
+		return fmt.Errorf("recipe: %w", usage.Unknown("hyperparameter", unknown[0], slices.Compact(known)))
+	}
+	return nil
 }
 
 // CheckShipped looks for unknown names in a task's [optimizers] table. One that seems meant for an optimizer
