@@ -30,6 +30,8 @@ func TestANewGoPluginPassesTheChecksAndCompilesNoHost(t *testing.T) {
 	d.dir = d.path("My_1.x")
 	d.startProgram("go", "build").exits(0)
 	d.start("plugin", "check", "./optzoo-plugin-My_1.x").exits(0)
+	const recipe = "schedule=wsd,warmup=2,clip_grad=1,weight_decay=0.1,weight_decay_on=matrices,embedding_mult=2,vector_mult=2,output_mult=2"
+	d.start("train", "rosenbrock", "--plugin=./optzoo-plugin-My_1.x", "--opt=My_1.x:"+recipe, "--steps=5").exits(0)
 
 	packages := d.startProgram("go", "list", "-deps").exits(0).stdout.String()
 	if !strings.Contains(packages, module+"/sdk") || strings.Contains(packages, module+"/host") {
@@ -50,7 +52,7 @@ func TestANewGoPluginPassesItsOwnTest(t *testing.T) {
 	d.dir = d.path("mine")
 	d.startProgram("go", "test").exits(0)
 
-	d.write(map[string]string{"main.go": strings.Replace(d.read("main.go"), "theta.Minus", "theta.Plus", 1)})
+	d.write(map[string]string{"main.go": strings.Replace(d.read("main.go"), "Plus(g.", "Minus(g.", 1)})
 	if output := d.startProgram("go", "test").exits(1).stdout.String(); !strings.Contains(output, "FAIL  mine: descent") {
 		t.Errorf("with the wrong sign, its test says:\n%s", output)
 	}
