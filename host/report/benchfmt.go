@@ -12,6 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
+	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 )
@@ -50,6 +51,11 @@ func (r *Report) writeBenchfmt(w io.Writer) error {
 	}
 
 	out := bufio.NewWriter(w)
+	for _, task := range r.study.Tasks {
+		for _, remark := range benchRemarks(task) {
+			fmt.Fprintln(out, "#", document.Printable(task.Name+": "+remark))
+		}
+	}
 	writer := benchfmt.NewWriter(out)
 	for _, record := range records {
 		if err := writer.Write(record); err != nil {
@@ -57,6 +63,21 @@ func (r *Report) writeBenchfmt(w io.Writer) error {
 		}
 	}
 	return out.Flush()
+}
+
+// benchRemarks say in what a task's rows differ. They are comments, since benchstat
+// would put rows with other configuration lines into other tables, and not compare them.
+func benchRemarks(task *analysis.Task) []string {
+	var remarks []string
+	for _, row := range task.Ranked {
+		if row.RunsUntuned() {
+			remarks = append(remarks, row.Label+" is "+figure.UntunedNote)
+		}
+	}
+	for _, list := range figure.Unlike(task.StoredRows()) {
+		remarks = append(remarks, list.Line())
+	}
+	return remarks
 }
 
 func unitRecord(unit, key, value string) *benchfmt.UnitMetadata {

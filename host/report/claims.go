@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,13 @@ import (
 
 var verdictTones = map[analysis.Verdict]document.Tone{analysis.Holds: document.Good, analysis.Fails: document.Bad}
 
+// shownClaims judges the claims, and leaves out those for which nothing was run.
+func (r *Report) shownClaims() (shown []analysis.Judgement, leftOut int) {
+	all := r.study.Judge()
+	shown = slices.DeleteFunc(all, func(judgement analysis.Judgement) bool { return !judgement.Run() })
+	return shown, len(all) - len(shown)
+}
+
 func claimSections(judgements []analysis.Judgement) []document.Section {
 	var sections []document.Section
 	for _, judgement := range judgements {
@@ -23,27 +31,35 @@ func claimSections(judgements []analysis.Judgement) []document.Section {
 	return sections
 }
 
-// evidenceSection shows each check behind a verdict.
+// evidenceSection shows each check behind a verdict, and then how the claim is tested and what the run lacks.
 func evidenceSection(judgement analysis.Judgement) document.Section {
-	var section document.Section
-	if judgement.Standing == analysis.NotTested {
-		section.Lines = append(seen(judgement), "A test needs "+strings.Join(lacks(judgement), "; ")+".", "The test: "+claimRule(judgement)+".")
-	} else {
-		section.Lines = []string{"Tested as: " + claimRule(judgement) + ". " + caseCounts(judgement)}
-	}
-	if judgement.Scope == nil && len(judgement.Skipped) > 0 {
-		section.Lines = append(section.Lines, "Not in this run: "+strings.Join(judgement.Skipped, ", ")+".")
-	}
+	section := document.Section{Lines: []string{"Each effect is the median over seeds, with " + inBrackets + "."}}
 	table := document.Table{Subject: []string{"claim"}, Columns: []document.Column{
-		textColumn("task"), textColumn("comparison"), textColumn("metric"),
-		numberColumn("effect"), numberColumn("95% interval"), numberColumn("seeds"), textColumn("verdict"),
+		textColumn("task"), textColumn("comparison"), textColumn("metric"), numberColumn("effect"), numberColumn("seeds"), textColumn("verdict"),
 	}}
+	missing := slices.Clone(judgement.Skipped)
 	for _, check := range judgement.Checks {
-		cells := []document.Cell{section.Cell(check.Task), section.Cell(check.Row + " vs " + rival(check)), section.Cell(measured(check))}
+		if check.Absent != "" {
+			if !slices.Contains(missing, check.Absent) {
+				missing = append(missing, check.Absent)
+			}
+			continue
+		}
+		cells := plainCells(check.Task, sideLabel(check, check.Row)+" vs "+rival(check), measured(check))
 		cells = append(cells, effectCells(&section, check)...)
 		table.Rows = append(table.Rows, append(cells, verdictCell(&section, check)))
 	}
 	section.Add(table)
+
+	remarks := []string{"Tested as: " + claimRule(judgement) + ". " + caseCounts(judgement)}
+	if judgement.Standing == analysis.NotTested {
+		remarks = append(seen(judgement), "A test needs "+strings.Join(lacks(judgement), "; ")+".", "The test: "+claimRule(judgement)+".")
+	} else if len(missing) > 0 {
+		remarks = append(remarks, "Not in this run: "+strings.Join(missing, ", ")+".")
+	}
+	for _, remark := range remarks {
+		section.Lists = append(section.Lists, document.List{Title: remark})
+	}
 	return section
 }
 
@@ -57,7 +73,12 @@ func rival(check analysis.Check) string {
 	if check.Value != nil {
 		return figure.Value(check.Metric, *check.Value)
 	}
-	return check.Against
+	return sideLabel(check, check.Against)
+}
+
+// sideLabel marks the row for which a check is not decided.
+func sideLabel(check analysis.Check, label string) string {
+	return figure.Label(label, label == check.Untuned)
 }
 
 var leanings = map[analysis.Verdict]string{analysis.Holds: ", leans for", analysis.Fails: ", leans against"}
@@ -76,14 +97,10 @@ func verdictCell(section *document.Section, check analysis.Check) document.Cell 
 	return cell
 }
 
-// effectCells are a check's effect, interval and seeds.
+// effectCells are a check's effect and seeds.
 func effectCells(section *document.Section, check analysis.Check) []document.Cell {
 	if check.Effect.N == 0 {
-		return []document.Cell{{Text: figure.Absent}, {Text: figure.Absent}, {Text: "0"}}
-	}
-	write := func(effect float64) string { return figure.Change(check.Metric, effect) }
-	if check.Ratio {
-		write = figure.Ratio
+		return []document.Cell{{Text: figure.Absent}, {Text: "0"}}
 	}
 	count, note := strconv.Itoa(check.Effect.N), intervalNote(check.Effect)
 	if check.Tied() {
@@ -91,11 +108,10 @@ func effectCells(section *document.Section, check analysis.Check) []document.Cel
 	}
 	if check.Metric == suite.StableRate {
 		count = figure.Count(check.Effect.N, "trial")
-		note = "not an interval over seeds: the bounds are the rates tried on each side of the limit"
+		note = "not an interval over seeds: the bounds are the learning rates tried on each side of the limit"
 	}
 	return []document.Cell{
-		section.Cell(write(check.Effect.Median), when(check.Contended, figure.Contended)),
-		section.Cell(figure.Interval(check.Effect, write), note),
+		estimateCell(section, figure.Effect(check.Metric, check.Effect, check.Ratio), when(check.Contended, figure.Contended), note),
 		section.Cell(count),
 	}
 }

@@ -57,11 +57,11 @@ func (r *Report) WriteCSV(w io.Writer, table CSVTable) error {
 	return out.Error()
 }
 
-// rows yields every row of every task, the best first, with its rank. Reruns come last.
-func (r *Report) rows(yield func(int, *analysis.Row) bool) {
+// rows yields every row of every task, the best first. Reruns come last.
+func (r *Report) rows(yield func(*analysis.Row) bool) {
 	for _, task := range r.study.Tasks {
-		for i, row := range task.All() {
-			if !yield(i+1, row) {
+		for _, row := range task.All() {
+			if !yield(row) {
 				return
 			}
 		}
@@ -77,17 +77,21 @@ func (r *Report) summaryLines(yield func([]string) bool) {
 	header = append(header, "target", "baseline")
 	header = append(header, summaryColumns("difference")...)
 	header = append(header, "settings", "not_applicable", "notes", "tuning_budget", "time_budget", "batch", "sweep_task", "sweep_setting", "sweep_value")
+	header = slices.Concat(header, bracketColumns("speed_up_steps"), bracketColumns("speed_up_seconds"), []string{"untuned", "lacks", "differing_settings"})
 	if !yield(header) {
 		return
 	}
-	for rank, row := range r.rows {
-		if !yield(r.summaryLine(row, rank)) {
-			return
+	for _, task := range r.study.Tasks {
+		differing := analysis.DifferingSettings(task.StoredRows())
+		for i, row := range task.All() {
+			if !yield(r.summaryLine(row, i+1, differing)) {
+				return
+			}
 		}
 	}
 }
 
-func (r *Report) summaryLine(row *analysis.Row, rank int) []string {
+func (r *Report) summaryLine(row *analysis.Row, rank int, differing []analysis.Setting) []string {
 	task := row.Task
 	line := []string{csvText(task.Name), csvText(row.Label), strconv.Itoa(rank), csvText(string(task.Metric)), csvCount(row.StepsTaken().Median)}
 	for _, status := range append([]store.Status{store.OK}, failures...) {
@@ -110,10 +114,40 @@ func (r *Report) summaryLine(row *analysis.Row, rank int) []string {
 	line = append(line, csvSummary(difference)...)
 	line = append(line, csvText(settingsText(row)), csvText(row.NotApplicable), csvText(strings.Join(r.allNotes(row), " | ")))
 	line = append(line, csvNumber(row.TuningBudget()), when(task.TimeBudget > 0, csvNumber(task.TimeBudget)), csvCount(float64(task.Batch)))
-	if task.Sweep == nil {
-		return append(line, "", "", "")
+	sweep := make([]string, 3)
+	if task.Sweep != nil {
+		sweep = []string{csvText(task.Sweep.Of), csvText(sweptName(task.Sweep.Setting)), csvSetting(task.Sweep.Value)}
 	}
-	return append(line, csvText(task.Sweep.Of), csvText(sweptName(task.Sweep.Setting)), csvSetting(task.Sweep.Value))
+	speedUp, _ := row.SpeedUp()
+	return slices.Concat(line, sweep, csvBracket(speedUp.Steps), csvBracket(speedUp.Seconds), []string{
+		strconv.FormatBool(row.RunsUntuned()), csvText(strings.Join(row.Lacks, ",")), csvText(ownValues(row, differing)),
+	})
+}
+
+// ownValues are a row's values of the settings, as "key=value,…".
+func ownValues(row *analysis.Row, settings []analysis.Setting) string {
+	var pairs []string
+	for _, setting := range settings {
+		if value, ok := setting.Of(row.Label); ok {
+			pairs = append(pairs, setting.Name+"="+value)
+		}
+	}
+	return strings.Join(pairs, ",")
+}
+
+func bracketColumns(name suite.Metric) []string {
+	return append(summaryColumns(name), string(name)+"_least", string(name)+"_most")
+}
+
+// csvBracket leaves the median empty if only its bounds are known, so that no bound is taken for a measurement.
+func csvBracket(bracket analysis.Bracket) []string {
+	if bracket.Least.N == 0 {
+		return make([]string, 5)
+	}
+	least, most := bracket.Least.Median, bracket.Most.Median
+	cells := append(csvSummary(bracket.Interval()), csvNumber(least), csvNumber(most))
+	cells[0] = when(least == most, cells[0])
+	return cells
 }
 
 // settingsText is the row as a value of --opt.

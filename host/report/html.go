@@ -40,7 +40,7 @@ type page struct {
 	ProfilePlots     []*pagePlot
 	Published        document.Section
 	Commands         []string
-	Setup            document.Section
+	Scope, Setup     document.Section
 }
 
 type pageClaim struct {
@@ -80,6 +80,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 	// An HTML parser drops the carriage returns of a Windows checkout before it hashes the script.
 	script := strings.ReplaceAll(pageScript, "\r", "")
 	hash := sha256.Sum256([]byte(script))
+	judgements, leftOut := r.shownClaims()
 	content := page{
 		Style:  template.CSS(pageStyle),
 		Script: template.JS(script),
@@ -87,12 +88,12 @@ func (r *Report) writeHTML(w io.Writer) error {
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'",
 			base64.StdEncoding.EncodeToString(hash[:])),
 		Overview: r.overview(), Profiles: r.profileSection(), Published: r.publishedSection(),
-		Summary: r.summarySection(nil), Running: r.runningSection(), Setup: r.setupSection(),
+		Summary: r.summarySection(nil), Running: r.runningSection(), Scope: r.scopeSection(leftOut), Setup: r.setupSection(),
 	}
 	for _, source := range r.study.Sources {
 		content.Commands = append(content.Commands, commandLine(source))
 	}
-	for _, judgement := range r.study.Judge() {
+	for _, judgement := range judgements {
 		content.Claims = append(content.Claims, pageClaim{judgement.Text, judgement.Standing, evidenceSection(judgement)})
 	}
 

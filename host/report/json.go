@@ -47,6 +47,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 			Name: task.Name, Metric: task.Metric, Target: task.Goal, Baseline: task.Baseline,
 			Steps: task.Steps, FullSteps: task.FullSteps, TuningSteps: task.TuningSteps,
 			TimeBudget: task.TimeBudget, Batch: task.Batch, Sweep: task.Sweep, Rows: []schema.Row{},
+			DifferingSettings: analysis.DifferingSettings(task.StoredRows()),
 		}
 		for _, row := range task.Ranked {
 			entry.Rows = append(entry.Rows, r.rowJSON(row))
@@ -74,6 +75,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 	entry := schema.Row{
 		Label: row.Label, Optimizer: row.Optimizer, NotApplicable: row.NotApplicable, Settings: row.Settings,
+		Precision: row.Precision, Untuned: row.RunsUntuned(), Lacks: row.Lacks,
 		Space: row.Space, Edges: row.Edges, SpeedUp: speedUpJSON(row), Rerun: row.Rerun,
 		Counts: row.Counts, Missing: row.Missing, Metrics: map[suite.Metric]*schema.Summary{},
 		BestSoFar: numbers(row.BestSoFar()), Notes: r.allNotes(row), Trials: []schema.Trial{},

@@ -24,7 +24,7 @@ func TestEachLaTeXTableStandsAlone(t *testing.T) {
 	if len(labels) != len(tables) || !labels["tab:example-digits"] {
 		t.Fatalf("%d tables have the labels %v", len(tables), labels)
 	}
-	for _, want := range []string{"Medians over 6 seeds", `\textbf{96.85\%`, `& 95.15\%`, "the model has only one stage"} {
+	for _, want := range []string{`median of 6 seeds, with its 95\% confidence interval`, `\textbf{96.85\%`, `& 95.15\%`, "the model has only one stage"} {
 		if !strings.Contains(tables[0], want) {
 			t.Errorf("no %s in\n%s", want, tables[0])
 		}

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	fewSeedsNote   = "too few seeds: a 95% interval needs 6, so this is only the range of those there are"
+	fewSeedsNote   = "too few seeds: a 95% confidence interval needs 6, so the brackets hold only their range"
 	sameEffectNote = "the seeds agree exactly: if nothing in the task is random, they repeat one experiment"
 	tieNote        = "a tie: the two differ by no more than the rounding of float32"
 	unseenNote     = "a rough figure: the target was passed before the first evaluation, so set a harder one, or more points"
-	untunedNote    = "not tuned: it runs at its shipped or given settings"
+	notTunedNote   = "not tuned in this run: its hyperparameters are given, stored with the task, or defaults"
 	uncountedNote  = "memory not counted: the plugin keeps state outside the host"
 
 	// A plugin can say any amount. The JSON and the stored trials have all of it.
@@ -47,6 +47,8 @@ func intervalNote(effect stats.Summary) string {
 	return fewSeeds(effect)
 }
 
+func untunedNote(row *analysis.Row) string { return when(row.RunsUntuned(), figure.UntunedNote) }
+
 // rowNotes are those that belong to the optimizer's name.
 func (r *Report) rowNotes(row *analysis.Row) []string {
 	var notes, warnings []string
@@ -58,11 +60,11 @@ func (r *Report) rowNotes(row *analysis.Row) []string {
 		notes = append(notes, fmt.Sprintf("the winning %s is at the %s edge of its range: a wider search may do better", edge.Name, end))
 	}
 	switch {
-	case row.NotApplicable != "":
-	case !row.Tuned() && r.tunes(): // or else the overview says so of all rows
-		notes = append(notes, untunedNote)
+	case row.NotApplicable != "" || row.Untuned:
+	case !row.Tuned() && r.tunes(): // or else the set-up says so of all rows
+		notes = append(notes, notTunedNote)
 	case row.Tuned() && row.Winner == nil && len(row.Final) > 0:
-		notes = append(notes, "no "+candidateNoun(row)+" ended well, so these are the untuned settings")
+		notes = append(notes, "no "+candidateNoun(row)+" ended well, so it runs with the hyperparameters that tuning began from")
 	}
 	for _, result := range row.Results {
 		for _, warning := range result.Warnings {
@@ -117,6 +119,7 @@ func failureNotes(row *analysis.Row) []string {
 // allNotes gathers a row's footnotes, for the formats that have no cells to hang them on.
 func (r *Report) allNotes(row *analysis.Row) []string {
 	notes := []string{
+		untunedNote(row),
 		fewSeeds(row.Summary(row.Task.Metric)),
 		when(row.Contended(), figure.Contended),
 		when(row.Uncounted(), uncountedNote),

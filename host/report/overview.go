@@ -16,23 +16,25 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 )
 
-// overview says what was run, and what is amiss with the folder.
+// overview heads a report with its name, and with what is amiss with the folder.
 func (r *Report) overview() document.Section {
-	run := r.study.Run
-	const key = "Figures are medians over seeds ± their 95% interval."
-	section := document.Section{Title: titled("Suite "+run.Suite, run.Summary), Lines: []string{sizeText(run) + " " + key}}
-	if len(r.study.Sources) > 1 {
-		section.Lines = []string{key}
-		for _, source := range r.study.Sources {
-			section.Lines = append(section.Lines, source.Dir+": "+sizeText(source))
-		}
+	return document.Section{Title: titled("Suite "+r.study.Run.Suite, r.study.Run.Summary), Lines: r.warnings()}
+}
+
+// scopeSection says what was run, and how many claims that leaves out.
+func (r *Report) scopeSection(claimsLeftOut int) document.Section {
+	section := document.Section{Title: "Set-up"}
+	for _, source := range r.study.Sources {
+		section.Lines = append(section.Lines, when(len(r.study.Sources) > 1, source.Dir+": ")+sizeText(source))
 	}
 	for _, m := range r.study.Machines() {
 		if line := fmt.Sprintf("Engine: %s (%s).", m.Engine, cmp.Or(m.GPU, m.CPU)); m.Engine != "" && !slices.Contains(section.Lines, line) {
 			section.Lines = append(section.Lines, line)
 		}
 	}
-	section.Lines = append(section.Lines, r.warnings()...)
+	if claimsLeftOut > 0 {
+		section.Lines = append(section.Lines, "Left out: "+figure.Count(claimsLeftOut, "claim")+" about optimizers or tasks that were not run.")
+	}
 	return section
 }
 
@@ -43,19 +45,19 @@ func sizeText(run *store.Run) string {
 	}
 	switch budget := analysis.TuningBudget(run); {
 	case budget > 0 && run.Tuner == suite.Refine:
-		tuning = "tuning worth " + finalTrials(budget) + " for each optimizer"
+		tuning = "a tuning budget of " + fullRuns(budget) + " for each optimizer"
 	case budget > 0:
 		tuning = figure.Count(run.Trials, "tuning trial") + " for each optimizer"
 	}
 	return fmt.Sprintf("%s, %s, %s, %s.", size, figure.Count(run.Seeds, "seed"), tuning, figure.Count(run.Threads, "thread"))
 }
 
-func finalTrials(budget float64) string {
+func fullRuns(budget float64) string {
 	number := strconv.FormatFloat(math.Round(10*budget)/10, 'f', -1, 64)
 	if budget < 1 {
 		number = figure.Number(budget)
 	}
-	return number + " final trial" + when(number != "1", "s")
+	return number + " full run" + when(number != "1", "s")
 }
 
 func (r *Report) warnings() []string {

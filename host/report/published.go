@@ -41,20 +41,20 @@ func (p publishedFigure) shorter() bool {
 }
 
 func (r *Report) publishedSection() document.Section {
-	section := document.Section{Title: "Published figures"}
+	section := document.Section{Title: "Published figures", Lines: []string{"Ours is the median over seeds, with " + inBrackets + "."}}
 	table := document.Table{Subject: []string{"published"}, Columns: []document.Column{
 		textColumn("task"), textColumn("optimizer"), textColumn("metric"), numberColumn("published"), numberColumn("ours"),
 	}}
 	for _, entry := range r.publishedFigures() {
-		published := section.Cell(figure.Value(entry.Metric, entry.Values[entry.label]), entry.Source)
-		ours := section.Cell("not run")
-		if entry.row != nil {
-			shorter := fmt.Sprintf("shorter than published: %.0f of %d steps", entry.row.StepsTaken().Median, entry.row.Task.FullSteps)
-			ours = summaryCell(&section, entry.row, entry.Metric)
-			ours.Notes = append(ours.Notes, section.Cell("", when(entry.shorter(), shorter)).Notes...)
+		if entry.row == nil {
+			continue
 		}
+		published := section.Cell(figure.Value(entry.Metric, entry.Values[entry.label]), entry.Source)
+		shorter := fmt.Sprintf("shorter than published: %.0f of %d steps", entry.row.StepsTaken().Median, entry.row.Task.FullSteps)
+		ours := summaryCell(&section, entry.row, entry.Metric)
+		ours.Notes = append(ours.Notes, section.Cell("", when(entry.shorter(), shorter)).Notes...)
 		table.Rows = append(table.Rows, []document.Cell{
-			section.Cell(entry.Task), section.Cell(entry.label), section.Cell(figure.Name(entry.Metric)), published, ours,
+			section.Cell(entry.Task), labelCell(&section, entry.row), section.Cell(figure.Name(entry.Metric)), published, ours,
 		})
 	}
 	section.Add(table)

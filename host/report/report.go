@@ -93,31 +93,34 @@ func (r *Report) Save(path string, format Format) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return r.Write(w, format) })
 }
 
-// sections lays out the text formats: every task's table, then the comparisons, the verdicts and a summary.
-// Brief leaves the comparisons out.
+// sections lays out the text formats: every task's table, the comparisons and the verdicts, and then how they came about.
+// Brief leaves the comparisons out, and ends with the summary, which is then what stays on the screen.
 func (r *Report) sections(format Format) []document.Section {
-	var parts []document.Section
+	var results []document.Section
 	baseline := document.Section{Title: "Against the baseline", Lines: []string{baselineKey}}
 	target := document.Section{Title: "To the target", Lines: []string{targetKey(r.study.Tasks...)}}
-	tuning := document.Section{Title: "Tuned settings"}
+	tuning := document.Section{Title: "Tuned hyperparameters"}
 	for _, task := range r.study.Tasks {
-		parts = append(parts, r.resultSection(task))
+		results = append(results, r.resultSection(task))
 		addBaseline(&baseline, task)
 		addTarget(&target, task)
 		addWinners(&tuning, task)
 	}
 	for _, series := range r.study.Series {
-		parts = append(parts, sweepSection(series))
+		results = append(results, sweepSection(series))
 	}
+	if format != Brief {
+		results = append(results, baseline, target, r.profileSection())
+	}
+	judgements, leftOut := r.shownClaims()
+	summary := withTables(r.summarySection(judgements), r.runningSection())
+	method := append(withTables(tuning), r.scopeSection(leftOut))
+	ending := slices.Concat(summary, method)
 	if format == Brief {
-		parts = append(parts, tuning)
-	} else {
-		parts = append(parts, baseline, target, tuning, r.profileSection())
+		ending = slices.Concat(method, summary)
 	}
-	judgements := r.study.Judge()
 	sections := slices.Concat(
-		[]document.Section{r.overview()}, withTables(append(parts, r.publishedSection())...),
-		claimSections(judgements), withTables(r.summarySection(judgements), r.runningSection()),
+		[]document.Section{r.overview()}, withTables(append(results, r.publishedSection())...), claimSections(judgements), ending,
 	)
 	for _, section := range sections {
 		// A paper may take tables from the reports of several suites.

@@ -20,7 +20,7 @@ func seen(judgement analysis.Judgement) []string {
 		}
 		if places := placesOf(checks[:end]); places != "" {
 			sentences = append(sentences, fmt.Sprintf("Seen on %s%s: in %s, %s is %s.",
-				first.Task, lengthShare(checks[:end]), measured(first), first.Row, places))
+				first.Task, lengthShare(checks[:end]), measured(first), sideLabel(first, first.Row), places))
 		}
 		checks = checks[end:]
 	}
@@ -85,7 +85,9 @@ func lacks(judgement analysis.Judgement) []string {
 				needs.add(figure.Count(coverage.NeededSteps, "step")+" on", check.Task)
 			}
 			if coverage.Undertuned() {
-				tuning.add(fmt.Sprintf("tuning worth %s, not %.3g, on", finalTrials(coverage.NeededTuning), coverage.Tuning), check.Task)
+				tuning.add(fmt.Sprintf("a tuning budget of %s, not %.3g, on", fullRuns(coverage.NeededTuning), coverage.Tuning), check.Task)
+			} else if coverage.Untuned != "" {
+				tuning.add("tuned or given hyperparameters for", coverage.Untuned)
 			}
 		}
 	}

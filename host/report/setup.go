@@ -51,7 +51,7 @@ func settingsTable(task *analysis.Task) document.Table {
 			ranges = append(ranges, rangeText(d))
 		}
 		table.Rows = append(table.Rows,
-			plainCells(row.Label, settingsText(row), row.Precision, strings.Join(ranges, ", "), key.OptimizerNumerics))
+			plainCells(label(row), settingsText(row), row.Precision, strings.Join(ranges, ", "), key.OptimizerNumerics))
 	}
 	return table
 }

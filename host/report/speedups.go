@@ -18,18 +18,17 @@ func (r *Report) addSpeedUps(section *document.Section, task *analysis.Task) {
 		return
 	}
 	table := document.Table{
-		Caption: fmt.Sprintf("Speed-up over %s, to the same %s", task.Baseline, figure.Name(task.Metric)),
+		Caption: fmt.Sprintf("Speed-up over %s, to the same %s", label(task.Row(task.Baseline)), figure.Name(task.Metric)),
 		Subject: []string{task.Name, "speed-up"},
-		Key:     "Medians over seeds, each interpolated between that seed's runs of " + task.Baseline + " at several lengths.",
-		Columns: []document.Column{
-			textColumn("optimizer"), numberColumn("in steps"), numberColumn("95% interval"), numberColumn("in time"), numberColumn("95% interval"),
-		},
+		Key:     "Each seed's speed-up is interpolated between its runs of " + task.Baseline + " at several lengths.",
+		Columns: []document.Column{textColumn("optimizer"), numberColumn("in steps"), numberColumn("in time")},
 	}
 	for _, row := range task.Ranked {
 		if speedUp, ok := row.SpeedUp(); ok {
 			contended := when(row.Contended() || slices.ContainsFunc(ladder, (*analysis.Row).Contended), figure.Contended)
-			table.Rows = append(table.Rows, slices.Concat(plainCells(row.Label),
-				bracketCells(section, speedUp.Steps, rangeNotes(speedUp, task.Baseline)...), bracketCells(section, speedUp.Seconds, contended)))
+			table.Rows = append(table.Rows, []document.Cell{
+				labelCell(section, row), bracketCell(section, speedUp.Steps, rangeNotes(speedUp, task.Baseline)...), bracketCell(section, speedUp.Seconds, contended),
+			})
 		}
 	}
 	section.Add(table)
@@ -46,20 +45,19 @@ func rangeNotes(speedUp analysis.SpeedUp, baseline string) []string {
 	}
 }
 
-// bracketCells are a median, or as much as is known of it, and its interval.
-func bracketCells(section *document.Section, bracket analysis.Bracket, notes ...string) []document.Cell {
+// bracketCell is a median, or as much as is known of it, with its interval.
+func bracketCell(section *document.Section, bracket analysis.Bracket, notes ...string) document.Cell {
 	if bracket.Most.Median == 0 {
-		return []document.Cell{{Text: "failed", Tone: document.Bad}, {Text: figure.Absent}}
+		return document.Cell{Text: "failed", Tone: document.Bad}
 	}
-	median, interval := figure.RatioBetween(bracket.Least.Median, bracket.Most.Median), bracket.Interval()
-	return []document.Cell{section.Cell(median, notes...), section.Cell(figure.Interval(interval, figure.Number), fewSeeds(interval))}
+	return estimateCell(section, figure.SpeedUp(bracket), append(notes, fewSeeds(bracket.Interval()))...)
 }
 
 func (r *Report) ladderTable(section *document.Section, task *analysis.Task, ladder []*analysis.Row) document.Table {
 	table := document.Table{
 		Caption: task.Baseline + " at each length, with its own tuning and its whole schedule",
 		Subject: []string{task.Name, "lengths"},
-		Key:     mediansKey(task),
+		Key:     tuningKey(task),
 		Columns: []document.Column{
 			textColumn("optimizer"), numberColumn("steps"), numberColumn(figure.Name(task.Metric)), numberColumn("time"), textColumn("trials"),
 		},
@@ -73,8 +71,8 @@ func (r *Report) ladderTable(section *document.Section, task *analysis.Task, lad
 			steps = figure.Value(suite.StepsToTarget, taken.Median)
 		}
 		table.Rows = append(table.Rows, []document.Cell{
-			section.Cell(row.Label, r.rowNotes(row)...), section.Cell(steps), summaryCell(section, row, task.Metric),
-			section.Cell(figure.Spread(suite.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
+			labelCell(section, row, r.rowNotes(row)...), section.Cell(steps), summaryCell(section, row, task.Metric),
+			estimateCell(section, figure.Spread(suite.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
 		})
 	}
 	return table

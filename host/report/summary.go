@@ -43,7 +43,7 @@ func summaryRow(section *document.Section, task *analysis.Task, measured []*anal
 	ahead := figure.Absent
 	if base := task.Row(task.Baseline); slices.Contains(measured, base) {
 		beating := slices.DeleteFunc(slices.Clone(measured), func(row *analysis.Row) bool { return gain(row, base) <= 0 })
-		ahead = fmt.Sprintf("%d of %d beat %s", len(beating), len(measured)-1, base.Label)
+		ahead = fmt.Sprintf("%d of %d beat %s", len(beating), len(measured)-1, label(base))
 	}
 	summary := best[0].Summary(task.Metric)
 	return []document.Cell{
@@ -58,7 +58,7 @@ func someLabels(rows []*analysis.Row) string {
 	const most = 3
 	var labels []string
 	for _, row := range rows {
-		labels = append(labels, row.Label+when(row.Failures() > 0, fmt.Sprintf(" (%d failed)", row.Failures())))
+		labels = append(labels, label(row)+when(row.Failures() > 0, fmt.Sprintf(" (%d failed)", row.Failures())))
 	}
 	switch {
 	case len(labels) == 0:

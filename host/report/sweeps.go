@@ -28,14 +28,19 @@ func measureText(series *analysis.Series, measure suite.Metric) string {
 // sweepSection sets a series out with a line for each value and a column for each optimizer.
 func sweepSection(series *analysis.Series) document.Section {
 	swept, labels := sweptName(series.Setting), series.Labels()
-	section := document.Section{Title: series.Name + ", by " + swept}
+	section := document.Section{
+		Title: series.Name + ", by " + swept, Lines: []string{mediansLine(series.Tasks[0])}, Lists: figure.Unlike(series.Tasks[0].StoredRows()),
+	}
+	if slices.ContainsFunc(labels, func(label string) bool { return untunedOnAny(series.Tasks, label) }) {
+		section.Lines = append(section.Lines, figure.UntunedNote)
+	}
 	for _, measure := range series.Measures() {
 		table := document.Table{
-			Caption: measureText(series, measure), Key: mediansKey(series.Tasks[0]),
+			Caption: measureText(series, measure), Key: tuningKey(series.Tasks[0]),
 			Subject: []string{series.Name, string(measure), "by", swept}, Columns: []document.Column{textColumn(swept)},
 		}
 		for _, label := range labels {
-			table.Columns = append(table.Columns, numberColumn(label))
+			table.Columns = append(table.Columns, numberColumn(figure.Label(label, untunedOnAny(series.Tasks, label))))
 		}
 		for _, task := range series.Tasks {
 			cells, best := plainCells(task.Sweep.Value), bestOf(task, measure)

@@ -14,24 +14,41 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 )
 
-const baselineKey = "Scores are differences paired by seed. ~ marks one that is not significant."
+const (
+	inBrackets  = "its 95% confidence interval in brackets"
+	baselineKey = "Each difference is the median over paired seeds, with " + inBrackets + ". ~ is not significant."
+)
 
 func targetKey(tasks ...*analysis.Task) string {
-	return "Costs are interpolated between evaluations." + when(slices.ContainsFunc(tasks, (*analysis.Task).Sampled),
+	return "Each cost is the median over seeds, interpolated between evaluations, with " + inBrackets + "." + when(slices.ContainsFunc(tasks, (*analysis.Task).Sampled),
 		" These scored a sample of the data, so each curve was first moved to end at its final score.")
 }
 
-// mediansKey says what the figures of a task's rows are.
-func mediansKey(task *analysis.Task) string {
-	seeds, budget := 0, 0.0
+// mediansLine says what the figures of a task's rows are.
+func mediansLine(task *analysis.Task) string {
+	seeds := 0
 	for _, row := range task.Ranked {
-		seeds, budget = max(seeds, len(row.Final)), max(budget, row.TuningBudget())
+		seeds = max(seeds, len(row.Final))
 	}
-	tuning := "with no tuning"
-	if budget > 0 {
-		tuning = "after tuning worth " + finalTrials(budget) + " each"
+	switch {
+	case seeds <= 1:
+		return "Each figure is from one seed."
+	case seeds < stats.EnoughSeeds:
+		return fmt.Sprintf("Each figure is the median of %d seeds, with their range in brackets.", seeds)
 	}
-	return fmt.Sprintf("Medians over %s ± their 95%% interval, %s. The best is in bold.", figure.Count(seeds, "seed"), tuning)
+	return fmt.Sprintf("Each figure is the median of %d seeds, with %s.", seeds, inBrackets)
+}
+
+// tuningKey says how a task's rows were tuned, for a table that may be taken out of its report.
+func tuningKey(task *analysis.Task) string {
+	budget := 0.0
+	for _, row := range task.Ranked {
+		budget = max(budget, row.TuningBudget())
+	}
+	if budget == 0 {
+		return "There was no tuning. The best is in bold."
+	}
+	return "Each optimizer had a tuning budget of " + fullRuns(budget) + ". The best is in bold."
 }
 
 func textColumn(title string) document.Column { return document.Column{Title: title} }
@@ -42,27 +59,59 @@ func numberColumn(title string) document.Column { return document.Column{Title: 
 func (r *Report) resultSection(task *analysis.Task) document.Section {
 	section := document.Section{
 		Title: titled(task.Name, task.Summary),
-		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), figure.Name(task.Metric))},
+		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), figure.Name(task.Metric)), mediansLine(task)},
+		Lists: figure.Unlike(task.StoredRows()),
 	}
 	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), []suite.Metric{suite.TimePerStep, suite.Memory})
-	table := document.Table{Subject: []string{task.Name}, Key: mediansKey(task), Columns: []document.Column{textColumn("optimizer")}}
+	table := document.Table{Subject: []string{task.Name}, Key: tuningKey(task), Columns: []document.Column{textColumn("optimizer")}}
 	for _, metric := range metrics {
-		table.Columns = append(table.Columns, numberColumn(figure.Name(metric)))
+		table.Columns = append(table.Columns, document.Column{Title: figure.Name(metric), Numeric: true, Minor: minorRank(task, metric)})
 	}
-	table.Columns = append(table.Columns, numberColumn("steps"), textColumn("trials"))
+	table.Columns = append(table.Columns, document.Column{Title: "steps", Numeric: true, Minor: minorRank(task, suite.StepsToTarget)}, textColumn("trials"))
 
 	best := bestOf(task, shownScores(task)...)
 	for _, row := range task.Ranked {
-		cells := []document.Cell{section.Cell(row.Label, r.rowNotes(row)...)}
+		cells := []document.Cell{labelCell(&section, row, r.rowNotes(row)...)}
 		for _, metric := range metrics {
 			cells = append(cells, best.cell(&section, row, metric))
 		}
-		steps := section.Cell(when(task.TimeBudget > 0, figure.Spread(suite.StepsToTarget, row.StepsTaken())))
+		var steps document.Cell
+		if task.TimeBudget > 0 {
+			steps = estimateCell(&section, figure.Spread(suite.StepsToTarget, row.StepsTaken()))
+		}
 		table.Rows = append(table.Rows, append(cells, steps, trialsCell(&section, row)))
 	}
 	section.Add(table)
 	r.addSpeedUps(&section, task)
 	return section
+}
+
+// minorRank orders the intervals that a narrow table can spare: never that of the task's metric, and those of the other scores last.
+func minorRank(task *analysis.Task, metric suite.Metric) int {
+	switch {
+	case metric == task.Metric:
+		return 0
+	case slices.Contains(shownScores(task), metric) || slices.Contains(task.Figures(), metric):
+		return 1
+	}
+	return 2
+}
+
+func label(row *analysis.Row) string { return figure.Label(row.Label, row.RunsUntuned()) }
+
+// untunedOnAny reports whether the row of this label is untuned on one of the tasks.
+func untunedOnAny(tasks []*analysis.Task, label string) bool {
+	return slices.ContainsFunc(tasks, func(task *analysis.Task) bool { return task.Row(label) != nil && task.Row(label).RunsUntuned() })
+}
+
+func labelCell(section *document.Section, row *analysis.Row, notes ...string) document.Cell {
+	return section.Cell(label(row), append([]string{untunedNote(row)}, notes...)...)
+}
+
+func estimateCell(section *document.Section, estimate figure.Estimate, notes ...string) document.Cell {
+	cell := section.Cell(estimate.Median, notes...)
+	cell.Interval = estimate.Interval
+	return cell
 }
 
 // runLength says how long a task's final trials are.
@@ -128,10 +177,10 @@ func summaryCell(section *document.Section, row *analysis.Row, metric suite.Metr
 	case !stats.Finite(summary.Median):
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	case metric == suite.Memory:
-		return section.Cell(figure.Spread(metric, summary))
+		return estimateCell(section, figure.Spread(metric, summary))
 	}
 	timed := metric == suite.TimePerStep || metric == suite.SecondsToTarget
-	return section.Cell(figure.Spread(metric, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended),
+	return estimateCell(section, figure.Spread(metric, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended),
 		when(slices.Contains(analysis.Costs, metric) && row.ArrivesUnseen(), unseenNote))
 }
 
@@ -153,11 +202,11 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 		return
 	}
 	table := document.Table{
-		Caption: fmt.Sprintf("%s, against %s", task.Name, base.Label),
+		Caption: fmt.Sprintf("%s, against %s", task.Name, label(base)),
 		Subject: []string{task.Name, "baseline"},
 		Columns: []document.Column{
 			textColumn("optimizer"), numberColumn(figure.Name(task.Metric) + " vs base"),
-			numberColumn("95% interval"), textColumn("verdict"), numberColumn("time/step vs base"),
+			textColumn("verdict"), numberColumn("time/step vs base"),
 		},
 	}
 	for _, row := range task.Ranked {
@@ -168,12 +217,12 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 		if shift, ok := row.TimeAgainst(base); ok {
 			timing = section.Cell(figure.Shift(shift), when(row.Contended() || base.Contended(), figure.Contended))
 		}
-		table.Rows = append(table.Rows, slices.Concat([]document.Cell{section.Cell(row.Label)}, differenceCells(section, row, base), []document.Cell{timing}))
+		table.Rows = append(table.Rows, slices.Concat([]document.Cell{labelCell(section, row)}, differenceCells(section, row, base), []document.Cell{timing}))
 	}
 	section.Add(table)
 }
 
-// differenceCells are a row's difference from base, its interval, and the verdict.
+// differenceCells are a row's difference from base, and the verdict.
 func differenceCells(section *document.Section, row, base *analysis.Row) []document.Cell {
 	metric, difference := row.Task.Metric, row.DifferenceFrom(base)
 	if difference.N == 0 {
@@ -181,7 +230,7 @@ func differenceCells(section *document.Section, row, base *analysis.Row) []docum
 		if row.Failed(metric) && base.Failed(metric) {
 			verdict = "both failed"
 		}
-		return plainCells(figure.Absent, figure.Absent, verdict)
+		return plainCells(figure.Absent, verdict)
 	}
 	verdict, note := document.Cell{Text: "~"}, intervalNote(difference)
 	switch gain := analysis.Direction(metric).Gain(float64(difference.Sign())); {
@@ -192,8 +241,7 @@ func differenceCells(section *document.Section, row, base *analysis.Row) []docum
 	case difference.Low == 0 && difference.High == 0:
 		verdict, note = document.Cell{Text: "tie"}, tieNote
 	}
-	change := func(difference float64) string { return figure.Change(metric, difference) }
-	return []document.Cell{section.Cell(change(difference.Median)), section.Cell(figure.Interval(difference, change), note), verdict}
+	return []document.Cell{estimateCell(section, figure.Effect(metric, difference, false), note), verdict}
 }
 
 // goalText says what counts as arriving: "test accuracy ≥ 97.00%".
@@ -214,7 +262,7 @@ func addTarget(section *document.Section, task *analysis.Task) {
 	table := document.Table{
 		Caption: fmt.Sprintf("%s, to %s%s", task.Name, goalText(task), when(task.Target == nil, origin)),
 		Subject: []string{task.Name, "target"},
-		Key:     mediansKey(task),
+		Key:     tuningKey(task),
 		Columns: []document.Column{
 			textColumn("optimizer"), numberColumn("steps"), numberColumn("gradients"), numberColumn("time"), numberColumn("reached"),
 		},
@@ -224,7 +272,7 @@ func addTarget(section *document.Section, task *analysis.Task) {
 		if len(row.Results) == 0 {
 			continue
 		}
-		cells := []document.Cell{section.Cell(row.Label)}
+		cells := []document.Cell{labelCell(section, row)}
 		for _, cost := range analysis.Costs {
 			cells = append(cells, best.cell(section, row, cost))
 		}
@@ -252,9 +300,10 @@ func (r *Report) profileSection() document.Section {
 		return fmt.Sprintf("%d / %d / %d", p.Within(1), p.Within(2), p.Within(10))
 	}
 	contended := when(r.study.Contended(), figure.Contended)
-	for i, label := range r.study.Labels {
+	for i, name := range r.study.Labels {
+		untuned := untunedOnAny(r.study.Tasks, name)
 		table.Rows = append(table.Rows, []document.Cell{
-			section.Cell(label), section.Cell(reading(steps[i])), section.Cell(reading(gradients[i])),
+			section.Cell(figure.Label(name, untuned), when(untuned, figure.UntunedNote)), section.Cell(reading(steps[i])), section.Cell(reading(gradients[i])),
 			section.Cell(reading(seconds[i]), contended), section.Cell(strconv.Itoa(steps[i].Solved())),
 		})
 	}

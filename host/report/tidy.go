@@ -31,7 +31,7 @@ func (r *Report) curveLines(yield func([]string) bool) {
 	if !yield([]string{"task", "optimizer", "seed", "status", "step", "seconds", "gradients", "kind", "curve", "value"}) {
 		return
 	}
-	for _, row := range r.rows {
+	for row := range r.rows {
 		for _, trial := range row.Final {
 			result, status := outcome(row, trial)
 			if result == nil {
@@ -87,7 +87,7 @@ func (r *Report) trialLines(yield func([]string) bool) {
 	if !yield(header) {
 		return
 	}
-	for _, row := range r.rows {
+	for row := range r.rows {
 		for i, trial := range slices.Concat(row.Tuning, row.Final) {
 			role := []string{string(store.Final), "", ""}
 			if i < len(row.Tuning) {
@@ -123,7 +123,7 @@ func trialCells(row *analysis.Row, trial store.Trial, settings []string) []strin
 
 func (r *Report) settingNames() []string {
 	names := map[string]string{}
-	for _, row := range r.rows {
+	for row := range r.rows {
 		for _, trial := range slices.Concat(row.Tuning, row.Final) {
 			if result, _ := outcome(row, trial); result != nil {
 				maps.Copy(names, result.Key.Settings)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	bandCaption = "Lines are medians over seeds, bands their 95% intervals (under six seeds, their range)."
+	bandCaption = "Lines are medians over seeds, bands their 95% confidence intervals (under six seeds, their range)."
 	// A plugin can record any number of curves. The CSV has all of them.
 	mostCurvePlots = 24
 )

@@ -43,7 +43,7 @@ func addWinners(section *document.Section, task *analysis.Task) {
 			table.Rows = append(table.Rows, slices.Concat(plainCells(row.Label, winnerText(row)), contenderCells(section, row), plainCells(
 				lengthText(row.Allowance()), percent(row.SpentShare()), strconv.Itoa(len(row.Tuning)), strconv.Itoa(row.TuningFailures()))))
 		case row.NotApplicable == "":
-			table.Rows = append(table.Rows, plainCells(row.Label, "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"))
+			table.Rows = append(table.Rows, plainCells(label(row), "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"))
 		}
 	}
 	section.Add(table)

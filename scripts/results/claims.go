@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/figure"
@@ -31,9 +33,13 @@ func size(c schema.Check) string {
 	if !known {
 		return "infinite: one side mostly failed, missed the target or scored zero"
 	}
-	write := func(change float64) string { return figure.Change(c.Metric, change) }
 	if c.Ratio {
-		write, effect.Low = figure.Ratio, max(effect.Low, 0)
+		effect.Low = max(effect.Low, 0)
 	}
-	return write(effect.Median) + " " + figure.Interval(effect, write)
+	return figure.Effect(c.Metric, effect, c.Ratio).String()
+}
+
+// checks lists those of a claim whose rows were run.
+func checks(c schema.Claim) []schema.Check {
+	return slices.DeleteFunc(slices.Clone(c.Checks), func(check schema.Check) bool { return strings.HasSuffix(check.Reason, analysis.NotRunReason) })
 }

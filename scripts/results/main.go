@@ -68,8 +68,9 @@ func run(onlyCases bool) error {
 
 func (e *experiments) render(name string) ([]byte, error) {
 	parsed, err := template.New(name).Funcs(template.FuncMap{
-		"standing": standing, "subject": subject, "size": size,
-		"row": rowOf, "score": score, "speedUp": speedUp, "failures": failures, "winner": winner,
+		"standing": standing, "subject": subject, "size": size, "checks": checks,
+		"row": rowOf, "score": score, "speedUp": speedUp, "failures": failures,
+		"label": label, "hyperparameters": hyperparameters, "unlike": unlike,
 		"name": figure.Name, "value": figure.Value, "number": figure.Number, "words": strings.Fields,
 	}).ParseFS(templates, name)
 	if err != nil {

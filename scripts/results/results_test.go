@@ -79,7 +79,7 @@ func TestASpeedUpBeyondTheBaselinesLengthsIsABound(t *testing.T) {
 	}`), &bracket); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := speedUp(bracket), "> ×2 [1.5, ∞]"; got != want {
+	if got, want := speedUp(bracket), "> ×2.00 [1.50, ∞]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/schema"
 	"github.com/optzoo/optzoo/host/store"
@@ -26,7 +28,7 @@ func score(r schema.Row, metric suite.Metric) string {
 	if !known {
 		return figure.Absent
 	}
-	return figure.Spread(metric, bounded)
+	return figure.Spread(metric, bounded).String()
 }
 
 // speedUp writes as much as is known of a median, and its interval.
@@ -39,8 +41,7 @@ func speedUp(b schema.Bracket) string {
 	if !bounded {
 		most.Median, most.High = math.Inf(1), math.Inf(1)
 	}
-	interval := analysis.Bracket{Least: least, Most: most}.Interval()
-	return figure.RatioBetween(least.Median, most.Median) + " " + figure.Interval(interval, figure.Number)
+	return figure.SpeedUp(analysis.Bracket{Least: least, Most: most}).String()
 }
 
 // Published writes a paper's figure for a row.
@@ -58,9 +59,34 @@ func failures(r schema.Row) int {
 	return r.Counts[store.Diverged] + r.Counts[store.Crashed] + r.Counts[store.Timeout]
 }
 
-// winner lists the tuned settings. An arrow marks one at an end of its range.
-func winner(r schema.Row) string {
+// label names a row in a table.
+func label(r schema.Row) string { return figure.Label("`"+r.Label+"`", r.Untuned) }
+
+// storedRow gives a row's settings the form in which a manifest has them.
+func storedRow(r schema.Row) *store.Row {
+	return &store.Row{
+		Label: "`" + r.Label + "`", NotApplicable: r.NotApplicable, Settings: r.Settings, Space: r.Space, Precision: r.Precision, Lacks: r.Lacks,
+	}
+}
+
+// unlike says in what the rows of a table differ, apart from their update rules.
+func unlike(t schema.Task) []document.List {
+	var rows []*store.Row
+	for _, r := range t.Rows {
+		rows = append(rows, storedRow(r))
+	}
+	return figure.Unlike(rows)
+}
+
+// hyperparameters lists those that were tuned, or all of them if none was. An arrow marks one at an end of its range.
+func hyperparameters(r schema.Row) string {
 	var settings []string
+	if len(r.Space) == 0 {
+		fixed := analysis.SettingsInEffect(storedRow(r))
+		for _, name := range slices.Sorted(maps.Keys(fixed)) {
+			settings = append(settings, name+"="+fixed[name])
+		}
+	}
 	for _, dimension := range r.Space {
 		setting := dimension.Name + "=" + r.Settings[dimension.Name]
 		if slices.Contains(r.Edges, store.Edge{Name: dimension.Name, High: true}) {

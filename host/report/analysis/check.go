@@ -10,6 +10,9 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 )
 
+// NotRunReason ends the Reason of a check that lacks one of its rows.
+const NotRunReason = " was not run"
+
 // Check is one row set against another, or against a fixed Value, on one task.
 type Check struct {
 	Task, Row, Against string
@@ -24,6 +27,8 @@ type Check struct {
 	// Contended marks a timing taken beside other trials.
 	Contended bool
 	Verdict   Verdict
+	// Absent names a row that was not run, and Untuned one that is untuned while the other is not. Neither check is decided.
+	Absent, Untuned string
 	// Reason says why there was too little to decide on.
 	Reason string
 	// Coverage sets the check beside its claim's scope.
@@ -67,7 +72,7 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 		row := task.rowUnder(claim, label)
 		switch {
 		case row == nil:
-			c.Reason = label + " was not run"
+			c.Absent, c.Reason = label, label+NotRunReason
 			return
 		case row.NotApplicable != "":
 			c.Reason = label + " does not apply: " + row.NotApplicable
@@ -80,6 +85,7 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 			failed++
 		}
 	}
+	c.Untuned = c.untunedSide(task)
 	if failed == 2 {
 		c.Reason = "both failed, so they have no difference"
 		if slices.Contains(Costs, c.Metric) {
@@ -106,6 +112,8 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 	switch {
 	case c.Effect.N == 0:
 		c.Reason = fmt.Sprintf("%s was not measured", c.Metric)
+	case c.Untuned != "":
+		c.Reason = c.Untuned + " is untuned and the other row is not, so the comparison decides nothing"
 	case !c.Effect.Enough() && c.Metric == suite.StableRate:
 		c.Reason = fmt.Sprintf("a verdict needs %d tuning trials", stats.EnoughSeeds)
 	case !c.Effect.Enough() || seeds < stats.EnoughSeeds:
@@ -120,6 +128,17 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 	if c.Ratio && c.Effect.N > 0 {
 		c.Effect.Median, c.Effect.Low, c.Effect.High = math.Exp(c.Effect.Median), math.Exp(c.Effect.Low), math.Exp(c.Effect.High)
 	}
+}
+
+// untunedSide names the one of two rows that is untuned, if the other is not.
+func (c *Check) untunedSide(task *Task) string {
+	switch {
+	case c.Value != nil || task.Row(c.Row).Untuned == task.Row(c.Against).Untuned:
+		return ""
+	case task.Row(c.Row).Untuned:
+		return c.Row
+	}
+	return c.Against
 }
 
 // samples are the values that the check compares, for each seed.

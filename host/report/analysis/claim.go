@@ -35,6 +35,11 @@ type Judgement struct {
 	Skipped, Lacking []string
 }
 
+// Run reports whether the run has the rows of any of the claim's comparisons.
+func (j Judgement) Run() bool {
+	return slices.ContainsFunc(j.Checks, func(check Check) bool { return check.Absent == "" })
+}
+
 // Judge gives the verdict on each of the suite's claims.
 func (s *Study) Judge() []Judgement {
 	judgements := make([]Judgement, len(s.Run.Claims))

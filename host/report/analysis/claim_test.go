@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
@@ -162,6 +163,24 @@ func TestAClaimAboutTheMiddleOfTraining(t *testing.T) {
 	for at, want := range map[float64]analysis.Verdict{0: fails, 0.3: fails, 0.48: holds, 0.01: undecided} {
 		if got := judge(suite.Claim{Relation: suite.Better, At: at}, task).Verdict; got != want {
 			t.Errorf("at %v: %s, want %s", at, got, want)
+		}
+	}
+}
+
+func TestAnUntunedRowDecidesNothingAgainstAnotherKind(t *testing.T) {
+	for _, test := range []struct {
+		a, b            bool
+		verdict, scoped analysis.Verdict
+	}{
+		{false, false, holds, holds}, {true, true, holds, holds},
+		{true, false, undecided, analysis.NotTested}, {false, true, undecided, analysis.NotTested},
+	} {
+		a, b := rt.Row("a", six(1)...), rt.Row("b", six(2)...)
+		a.Untuned, b.Untuned = test.a, test.b
+		got := judge(suite.Claim{Relation: suite.Better, Scope: &suite.Scope{Tasks: []string{"t"}}}, rt.Task("t", a, b))
+		check := got.Checks[0]
+		if got.Verdict != test.verdict || got.Standing != test.scoped || strings.Contains(check.Reason, "untuned") != (test.a != test.b) {
+			t.Errorf("%+v: %s, and %s in scope: %+v", test, got.Verdict, got.Standing, check)
 		}
 	}
 }

@@ -38,6 +38,9 @@ func newRow(task *Task, stored *store.Row, source *store.Run) *Row {
 	return row
 }
 
+// RunsUntuned reports whether the row trains at its optimizer's defaults.
+func (r *Row) RunsUntuned() bool { return r.Untuned && r.NotApplicable == "" }
+
 // Failures counts the trials that diverged, crashed or ran out of time.
 func (r *Row) Failures() int { return len(r.Results) - r.Counts[store.OK] }
 

@@ -10,15 +10,25 @@ import (
 	"unicode"
 )
 
-// Section is a heading, some lines of text, and tables that share footnotes.
+// Section is a heading, some lines of text, tables that share footnotes, and then lists that say more of the tables.
 type Section struct {
 	Title  string
 	Lines  []string
 	Tables []Table
 	Notes  []string
+	Lists  []List
 
 	noteNumbers map[string]int
 }
+
+// List is a title, and a line for each item under it, if it has any.
+type List struct {
+	Title string
+	Items []string
+}
+
+// Line runs the list together.
+func (l List) Line() string { return l.Title + spaced(strings.Join(l.Items, "; ")) }
 
 // Table is rows of cells under a caption, which may be empty.
 type Table struct {
@@ -34,13 +44,17 @@ type Table struct {
 type Column struct {
 	Title   string
 	Numeric bool
+	// Minor lets a terminal leave out the column's intervals to fit its width. The highest goes first, and 0 never.
+	Minor int
 }
 
 // Cell is text with the numbers of its footnotes.
 type Cell struct {
-	Text  string
-	Notes []int
-	Tone  Tone
+	Text string
+	// Interval follows a median. It holds only numbers and their units, in brackets.
+	Interval string
+	Notes    []int
+	Tone     Tone
 	// Best marks the best figure of a column.
 	Best bool
 }
@@ -92,6 +106,14 @@ func (s *Section) Add(table Table) {
 		}
 	}
 	s.Tables = append(s.Tables, table)
+}
+
+// spaced puts a space before text that is not empty.
+func spaced(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " " + text
 }
 
 // Printable spells out, as Go would, each character that could break a line,

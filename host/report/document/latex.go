@@ -25,7 +25,7 @@ func WriteLaTeX(w io.Writer, sections []Section) error {
 	for _, section := range sections {
 		if len(section.Tables) == 0 {
 			fmt.Fprintf(out, "\n\\subsection*{%s}\n", latexText(section.Title))
-			for _, line := range section.Lines {
+			for _, line := range slices.Concat(section.Lines, section.listLines()) {
 				fmt.Fprintf(out, "\\noindent %s\\par\n", latexText(line))
 			}
 		}
@@ -39,11 +39,10 @@ func WriteLaTeX(w io.Writer, sections []Section) error {
 	return out.Flush()
 }
 
-// writeFloat puts the section's first line in the caption, and the others under the table.
+// writeFloat puts the section's lines in the caption, and its lists under the table.
 func writeFloat(w io.Writer, section Section, table Table, label string) {
-	first := min(len(section.Lines), 1)
 	var caption []string
-	for _, part := range slices.Concat([]string{section.Title, table.Caption}, section.Lines[:first], []string{table.Key}) {
+	for _, part := range slices.Concat([]string{section.Title, table.Caption}, section.Lines, []string{table.Key}) {
 		if part != "" {
 			caption = append(caption, strings.TrimSuffix(part, ".")+".")
 		}
@@ -52,16 +51,25 @@ func writeFloat(w io.Writer, section Section, table Table, label string) {
 	writeTabular(w, table)
 
 	var below []string
-	for _, line := range section.Lines[first:] {
-		below = append(below, latexText(line))
-	}
 	for _, note := range table.notes() {
 		below = append(below, fmt.Sprintf(`\textsuperscript{%d}%s`, note, latexText(section.Notes[note-1])))
+	}
+	for _, line := range section.listLines() {
+		below = append(below, latexText(line))
 	}
 	if below != nil {
 		fmt.Fprintf(w, "\\par\\smallskip\n{\\footnotesize\\raggedright\n%s\\par}\n", strings.Join(below, "\\par\n"))
 	}
 	fmt.Fprintln(w, `\end{table}`)
+}
+
+// listLines runs each list together, since a table's notes have little room.
+func (s Section) listLines() []string {
+	var lines []string
+	for _, list := range s.Lists {
+		lines = append(lines, list.Line())
+	}
+	return lines
 }
 
 // notes lists the footnotes that the table refers to.
@@ -100,6 +108,7 @@ func latexRow(row []Cell) string {
 		if cell.Best {
 			texts[i] = `\textbf{` + texts[i] + `}`
 		}
+		texts[i] += spaced(latexText(cell.Interval))
 		if len(cell.Notes) > 0 {
 			numbers := make([]string, len(cell.Notes))
 			for n, note := range cell.Notes {

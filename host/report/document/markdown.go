@@ -26,6 +26,15 @@ func WriteMarkdown(w io.Writer, sections []Section) error {
 		for n, note := range section.Notes {
 			fmt.Fprintf(out, "\n%s %s\n", superscript(n+1), markdownText(note))
 		}
+		for _, list := range section.Lists {
+			fmt.Fprintf(out, "\n%s\n", markdownParagraph(list.Title))
+			for i, item := range list.Items {
+				if i == 0 {
+					fmt.Fprintln(out)
+				}
+				fmt.Fprintln(out, "-", markdownParagraph(item))
+			}
+		}
 	}
 	return out.Flush()
 }
@@ -46,7 +55,7 @@ func writePiped(w io.Writer, table Table) {
 	fmt.Fprintf(w, "\n%s\n%s\n", titles, rule)
 	for _, row := range table.Rows {
 		for _, cell := range row {
-			fmt.Fprintf(w, "| %s%s ", markdownText(cell.Text), marks(cell.Notes))
+			fmt.Fprintf(w, "| %s%s%s ", markdownText(cell.Text), spaced(cell.Interval), marks(cell.Notes))
 		}
 		fmt.Fprintln(w, "|")
 	}

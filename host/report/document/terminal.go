@@ -30,6 +30,12 @@ func WriteTerminal(w io.Writer, sections []Section) error {
 		for n, note := range section.Notes {
 			fmt.Fprintln(out, superscript(n+1), Printable(note))
 		}
+		for _, list := range section.Lists {
+			fmt.Fprintln(out, Printable(list.Title))
+			for _, item := range list.Items {
+				fmt.Fprintln(out, wrapped(Printable(item)))
+			}
+		}
 	}
 	return out.Flush()
 }
@@ -48,15 +54,12 @@ func writeRuled(w io.Writer, table Table) error {
 	}
 	ruled := tablewriter.NewTable(w,
 		tablewriter.WithHeaderAutoFormat(tw.Off),
+		tablewriter.WithTrimSpace(tw.Off),
 		tablewriter.WithRowAutoWrap(tw.WrapNone),
 		tablewriter.WithAlignment(alignment),
 	)
 	ruled.Header(titles)
-	for _, row := range table.Rows {
-		texts := make([]string, len(row))
-		for i, cell := range row {
-			texts[i] = Printable(cell.Text) + marks(cell.Notes)
-		}
+	for _, texts := range fitted(table) {
 		if err := ruled.Append(texts); err != nil {
 			return err
 		}

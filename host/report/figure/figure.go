@@ -34,95 +34,62 @@ func Name(metric suite.Metric) string {
 }
 
 // Value writes one value of a metric, with its unit.
-func Value(metric suite.Metric, value float64) string {
-	switch {
-	case math.IsInf(value, 0):
-		return infinity(value)
-	case metric.IsAccuracy():
-		return fmt.Sprintf("%.2f%%", 100*value)
-	case metric == suite.StepsToTarget || metric == suite.GradientsToTarget:
-		return fmt.Sprintf("%.0f", value)
-	case metric == suite.TimePerStep || metric == suite.SecondsToTarget:
-		return scaled(value, benchunit.Decimal) + "s"
-	case metric == suite.Memory:
-		return scaled(value, benchunit.Binary) + "B"
-	}
-	return significant(value, 4)
-}
+func Value(metric suite.Metric, value float64) string { return Values(metric)(value, 0) }
 
-// Spread writes a median and how far its interval reaches: "0.0312 ± 4%".
-// An interval that reaches past twice the median is a factor: "2.1e-09 ×/÷ 40".
-// For an accuracy the reach is in points.
-func Spread(metric suite.Metric, summary stats.Summary) string {
-	median := Value(metric, summary.Median)
-	reach := max(summary.High-summary.Median, summary.Median-summary.Low)
-	switch {
-	case summary.N == 0:
-		return Absent
-	case summary.N == 1 || !stats.Finite(summary.Median) || reach == 0 && (metric == suite.Memory || summary.Median == 0):
-		return median
-	case !stats.Finite(reach):
-		return median + " ± ∞"
-	case metric.IsAccuracy():
-		return fmt.Sprintf("%s ± %.2f", median, 100*reach)
-	case reach == 0:
-		return median + " ± 0%"
-	case reach <= math.Abs(summary.Median):
-		return fmt.Sprintf("%s ± %.0f%%", median, 100*reach/math.Abs(summary.Median))
-	case summary.Low > 0:
-		return median + " ×/÷ " + Number(max(summary.High/summary.Median, summary.Median/summary.Low))
+// Values is the notation of Value.
+func Values(metric suite.Metric) Notation {
+	return func(value float64, extra int) string {
+		switch {
+		case math.IsInf(value, 0):
+			return infinity(value)
+		case metric.IsAccuracy():
+			return fmt.Sprintf("%.*f%%", 2+extra, 100*value)
+		case metric == suite.StepsToTarget || metric == suite.GradientsToTarget:
+			return fmt.Sprintf("%.*f", extra, value)
+		case metric == suite.TimePerStep || metric == suite.SecondsToTarget:
+			return scaled(value, benchunit.Decimal, extra) + "s"
+		case metric == suite.Memory:
+			return scaled(value, benchunit.Binary, extra) + "B"
+		}
+		return significant(value, 4+extra)
 	}
-	return median + " ± " + Value(metric, reach)
 }
 
 // Change writes a difference between two values of a metric, with its sign.
-func Change(metric suite.Metric, difference float64) string {
-	size := math.Abs(difference)
-	text := Value(metric, size)
-	switch {
-	case difference == 0:
-		return "0"
-	case metric.IsAccuracy() && stats.Finite(size):
-		text = fmt.Sprintf("%.2f pt", 100*size)
+func Change(metric suite.Metric, difference float64) string { return Changes(metric)(difference, 0) }
+
+// Changes is the notation of Change.
+func Changes(metric suite.Metric) Notation {
+	return func(difference float64, extra int) string {
+		size := math.Abs(difference)
+		text := Values(metric)(size, extra)
+		switch {
+		case difference == 0:
+			return "0"
+		case metric.IsAccuracy() && stats.Finite(size):
+			text = fmt.Sprintf("%.*f pt", 2+extra, 100*size)
+		}
+		if difference < 0 {
+			return "-" + text
+		}
+		return "+" + text
 	}
-	if difference < 0 {
-		return "-" + text
-	}
-	return "+" + text
 }
 
 // Percent writes a relative change, with its sign.
-func Percent(fraction float64) string {
+func Percent(fraction float64) string { return Percents(fraction, 0) }
+
+// Percents is the notation of Percent.
+var Percents Notation = func(fraction float64, extra int) string {
 	switch {
 	case math.IsInf(fraction, 1):
 		return "+∞"
 	case math.IsInf(fraction, -1):
 		return "-∞"
 	case fraction >= 100:
-		return Ratio(1 + fraction)
+		return "×" + significant(1+fraction, 3+extra)
 	}
-	return fmt.Sprintf("%+.1f%%", 100*fraction)
-}
-
-// Ratio writes a quotient: "×0.5".
-func Ratio(ratio float64) string { return "×" + Number(ratio) }
-
-// RatioBetween writes as much as is known of a quotient: "×1.5", "> ×2", "< ×0.5" or "×1.9 to ×2".
-func RatioBetween(least, most float64) string {
-	switch {
-	case least == most:
-		return Ratio(least)
-	case math.IsInf(most, 1):
-		return "> " + Ratio(least)
-	case least == 0:
-		return "< " + Ratio(most)
-	}
-	return Ratio(least) + " to " + Ratio(most)
-}
-
-// Interval writes the ends of a summary's interval.
-func Interval(summary stats.Summary, write func(float64) string) string {
-	return "[" + write(summary.Low) + ", " + write(summary.High) + "]"
+	return fmt.Sprintf("%+.*f%%", 1+extra, 100*fraction)
 }
 
 // Shift writes a comparison of timings as benchstat does: "+12.5% (p=0.002 n=6)", with "~" for no significant change.
@@ -150,19 +117,27 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// significant keeps trailing zeros, so that a column's numbers look alike.
+// significant keeps trailing zeros, so that a column's numbers look alike. Thousands get no exponent.
 func significant(value float64, digits int) string {
-	if value == 0 {
+	text := strings.TrimSuffix(fmt.Sprintf("%#.*g", digits, value), ".")
+	switch {
+	case value == 0:
 		return "0"
+	case math.IsInf(value, 0):
+		return infinity(value)
+	case strings.Contains(text, "e+") && math.Abs(value) < 1e6:
+		return fmt.Sprintf("%.0f", value)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%#.*g", digits, value), ".")
+	return text
 }
 
-func scaled(value float64, class benchunit.Class) string {
+func scaled(value float64, class benchunit.Class, extraDigits int) string {
 	if value == 0 || class == benchunit.Binary && value < 1024 {
 		return fmt.Sprintf("%.0f", value)
 	}
-	return benchunit.Scale(value, class)
+	scaler := benchunit.CommonScale([]float64{value}, class)
+	scaler.Prec += extraDigits
+	return scaler.Format(value)
 }
 
 func infinity(value float64) string {

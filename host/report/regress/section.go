@@ -19,22 +19,23 @@ func (c *Comparison) Section() document.Section {
 		Title: fmt.Sprintf("%s against %s", c.NewDir, c.OldDir),
 		Lines: []string{
 			c.tally(),
-			fmt.Sprintf("The threshold is %s%%, and %s. Change is that of the loss or the error rate, paired by seed.",
-				figure.Number(100*c.Threshold), timings),
+			fmt.Sprintf("The threshold is %s%%, and %s.", figure.Number(100*c.Threshold), timings),
+			"Change is that of the loss or the error rate, paired by seed, with its 95% confidence interval in brackets.",
 		},
 	}
 	table := document.Table{Columns: []document.Column{
 		{Title: "task"}, {Title: "optimizer"}, {Title: "metric"},
 		{Title: "old", Numeric: true}, {Title: "new", Numeric: true}, {Title: "change", Numeric: true},
-		{Title: "95% interval", Numeric: true}, {Title: "time/step", Numeric: true}, {Title: "verdict"},
+		{Title: "time/step", Numeric: true}, {Title: "verdict"},
 	}}
 	for _, change := range c.Changes {
-		var worsening, interval, timing document.Cell
+		var worsening, timing document.Cell
 		if change.Worsening.N > 0 {
-			worsening.Text = figure.Percent(change.Worsening.Median)
-		}
-		if change.Worsening.Enough() {
-			interval.Text = figure.Interval(change.Worsening, figure.Percent)
+			estimate := figure.Percents.Estimate(change.Worsening)
+			worsening.Text = estimate.Median
+			if change.Worsening.Enough() {
+				worsening.Interval = estimate.Interval
+			}
 		}
 		if change.Time != nil {
 			timing.Text = figure.Shift(*change.Time)
@@ -45,7 +46,7 @@ func (c *Comparison) Section() document.Section {
 		table.Rows = append(table.Rows, []document.Cell{
 			{Text: change.Task}, {Text: change.Label}, {Text: figure.Name(change.Metric)},
 			{Text: change.median(change.Old)}, {Text: change.median(change.New)},
-			worsening, interval, timing, section.Cell(change.Outcome.String(), change.Detail),
+			worsening, timing, section.Cell(change.Outcome.String(), change.Detail),
 		})
 	}
 	section.Add(table)

@@ -22,6 +22,7 @@ func Example() *store.Run {
 		result.Memory.Uncounted, result.Contended = true, true
 		result.Warnings = []string{"an eigendecomposition failed"}
 	})
+	external.Untuned, external.Lacks = true, []string{"clip_grad", "schedule"}
 	moreau := store.Row{Label: "moreau", Optimizer: "moreau", NotApplicable: "the model has only one stage"}
 	digits := Task("digits", sgdm, moreau, stuck, kfac, apo, flaky, external)
 	digits.Summary, digits.Metric, digits.FullSteps = "a small classifier", suite.TestAccuracy, 20*Steps
@@ -133,12 +134,13 @@ func Named(text string) *store.Run {
 	for _, trial := range named.Tuning {
 		trial.Point[text] = trial.Point["lr"]
 	}
+	named.Lacks, named.Precision = []string{text}, text
 	task := Task(text, named, Row("plain", 1, 1, 1, 1, 1, 1), store.Row{Label: "absent", NotApplicable: text})
 	task.Summary = text
 
 	run := Run(task)
 	run.Suite, run.Summary, run.Command = text, text, []string{"bench", "run", text}
-	run.Claims = []suite.Claim{{Text: text, Relation: suite.Better, Compare: []suite.Comparison{{Row: text, Against: []string{"absent"}}}}}
+	run.Claims = []suite.Claim{{Text: text, Relation: suite.Better, Compare: []suite.Comparison{{Row: text, Against: []string{"absent", "plain"}}}}}
 	run.Published = []suite.Published{{Source: text, Task: text, Metric: suite.TrainLoss, Values: map[string]float64{text: 1}}}
 	return run
 }

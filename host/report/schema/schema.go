@@ -53,6 +53,8 @@ type Task struct {
 	Sweep       *store.Sweep `json:"sweep,omitempty"`
 	Rows        []Row        `json:"rows"`
 	Reruns      []Row        `json:"reruns,omitempty"`
+	// DifferingSettings are the fixed settings in which Rows differ.
+	DifferingSettings []analysis.Setting `json:"differing_settings,omitempty"`
 }
 
 // Row is one optimizer on one task.
@@ -61,6 +63,9 @@ type Row struct {
 	Optimizer     string                    `json:"optimizer"`
 	NotApplicable string                    `json:"not_applicable,omitempty"`
 	Settings      map[string]string         `json:"settings,omitempty"`
+	Precision     string                    `json:"precision,omitempty"`
+	Untuned       bool                      `json:"untuned,omitempty"`
+	Lacks         []string                  `json:"lacks,omitempty"`
 	Space         []store.Dimension         `json:"space,omitempty"`
 	Edges         []store.Edge              `json:"edges,omitempty"`
 	Tuning        *Tuning                   `json:"tuning"`
@@ -98,7 +103,7 @@ type Trial struct {
 	Metrics  map[suite.Metric]Number `json:"metrics,omitempty"`
 }
 
-// Summary is a median with its 95% interval.
+// Summary is a median with its 95% confidence interval.
 type Summary struct {
 	Median Number `json:"median"`
 	Low    Number `json:"low"`
