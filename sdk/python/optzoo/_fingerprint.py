@@ -16,7 +16,7 @@ from importlib.util import cache_from_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from optzoo._imports import Module, imported
+from optzoo._imports import Module, imported, within
 
 INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -89,6 +89,8 @@ def _modules(classes: frozenset[type]) -> set[Module]:
 
     tops = {module.top for module in found} | {name.partition(".")[0] for name in homes}
     found |= {module for module in _loaded() if module.top in tops}
+    # The SDK is not searched, which would take in gRPC. All of it counts, since some parts load at their first use.
+    found.update(filter(_counts, within("optzoo", Path(__file__).parent)))
     return {
         module
         for module in found

@@ -28,6 +28,12 @@ def imported(module: Module, source: bytes) -> Iterator[Module]:
         yield from _locate(name)
 
 
+def within(package: str, folder: Path) -> Iterator[Module]:
+    """Yields each module of a package, loaded or not."""
+    for name in _modules_in(folder, f"{package}."):
+        yield from _locate(name)
+
+
 def _names(file: Path, source: bytes, package: str) -> Iterator[str]:
     try:
         tree = ast.parse(source, file)

@@ -1,6 +1,7 @@
 """A result's key stands for the code that made it, whenever that code is edited."""
 
 import os
+import shutil
 
 import pytest
 from conftest import CONFORMANCE, SDK, stored
@@ -113,3 +114,16 @@ if helper.EDITION == 22:
     (tmp_path / "starts").touch()
     (tmp_path / "helper.py").write_text("EDITION = 1")
     assert edition(bench.train("dense-mse", "mine", plugin=write(before=before))) == 1
+
+
+@pytest.mark.parametrize(
+    ("late", "file"), [("s.params.assign(lambda: 0.5 * s.params)", "_formula.py"), ("optzoo.torch", "_loop.py")]
+)
+def test_the_sdks_own_late_imports_are_covered_with_no_warning(bench, tmp_path, write, late, file):
+    sdk = shutil.copytree(SDK / "optzoo", tmp_path / "sdk/optzoo")
+    plugin = write(before="class helper: EDITION = 1", step=late)
+    before = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, PYTHONPATH=str(sdk.parent))
+    (sdk / file).write_text((sdk / file).read_text() + "# edited\n")
+    after = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, PYTHONPATH=str(sdk.parent))
+    assert not before.get("warnings")
+    assert before["key"]["optimizer_numerics"] != after["key"]["optimizer_numerics"]
