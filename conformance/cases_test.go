@@ -63,7 +63,7 @@ func runCases(t *testing.T, specs map[string]map[string]string, expected func(ta
 				advance(t, session, found.Steps)
 
 				saved, m := filepath.Join(t.TempDir(), "last.safetensors"), session.Machine()
-				if err := weights.Save(saved, problem.Model, m.Evaluated(), must(m.EvaluatedBuffers(t.Context()))); err != nil {
+				if err := weights.Save(saved, problem.Model, m.Evaluated(), must(m.EvaluatedBuffers(t.Context())), nil); err != nil {
 					t.Fatal(err)
 				}
 				checkCase(t, name, saved, expected(name, label))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -85,12 +84,14 @@ func (e optimizerEntry) details(w io.Writer) {
 type taskEntry struct {
 	heading
 	Dataset   string   `json:"dataset"`
+	Data      string   `json:"data"`
 	Loss      string   `json:"loss"`
 	Batch     int      `json:"batch"`
 	Steps     int      `json:"steps"`
 	FullSteps int      `json:"full_steps"`
 	Layers    []string `json:"layers"`
 	Recipe    []string `json:"recipe,omitempty"`
+	Torch     string   `json:"torch,omitempty"`
 	// Shipped holds the settings that --opt starts from, by optimizer.
 	Shipped map[string]map[string]string `json:"shipped"`
 }
@@ -99,6 +100,7 @@ func newTaskEntry(t *task.Task) taskEntry {
 	e := taskEntry{
 		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
 		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Recipe: t.Recipe.Lines(), Shipped: map[string]map[string]string{},
+		Data: t.Data.Describe(), Torch: t.Build,
 	}
 	for _, name := range t.ShippedNames() {
 		e.Shipped[name] = t.Shipped(name)
@@ -107,8 +109,11 @@ func newTaskEntry(t *task.Task) taskEntry {
 }
 
 func (e taskEntry) details(w io.Writer) {
-	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", cmp.Or(e.Dataset, "a CSV file"), e.Loss, e.Batch)
+	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", oneLine(e.Data), e.Loss, e.Batch)
 	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
+	if e.Torch != "" {
+		fmt.Fprintf(w, "  model\tthe PyTorch module of %s\n", oneLine(e.Torch))
+	}
 	printList(w, "layers", e.Layers)
 	printList(w, "recipe", e.Recipe)
 	var shipped []string

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -28,7 +26,6 @@ import (
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/host/usage"
-	"github.com/optzoo/optzoo/host/weights"
 )
 
 // trainFlags holds the flags of `bench train`.
@@ -65,7 +62,6 @@ func (a *app) trainCommand() *cobra.Command {
 			checkDuration("--time-budget", f.TimeBudget),
 			checkLimits(f.limits),
 			f.engines.Check(),
-			checkSavePath(f.save),
 		)
 		if err != nil {
 			return err
@@ -75,6 +71,9 @@ func (a *app) trainCommand() *cobra.Command {
 			return err
 		}
 		if found, err = found.With(task.Overrides{Batch: f.batch}); err != nil {
+			return err
+		}
+		if err := checkSavePath(f.save, found); err != nil {
 			return err
 		}
 		if f.sample > 0 && !found.Data.IsText() {
@@ -103,7 +102,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.IntVar(&f.Threads, "threads", 0, "threads to use (default: the cores)")
 	flags.IntVar(&f.Points, "points", 10, "evaluations along the way, for the history in --json")
 	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
-	flags.StringVar(&f.save, "save", "", "write the last weights to a safetensors `FILE`")
+	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	addLimitFlags(cmd, &f.limits)
@@ -111,20 +110,6 @@ func (a *app) trainCommand() *cobra.Command {
 	cobra.CheckErr(cmd.MarkFlagRequired("opt"))
 	completeFlag(cmd, "opt", a.completeSpec)
 	return cmd
-}
-
-// checkSavePath finds a mistyped --save before the training, not after it.
-func checkSavePath(path string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return usage.Errorf("--save %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return usage.Errorf("--save %s: that is a folder; name a file", path)
-	}
-	return nil
 }
 
 func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
@@ -234,13 +219,7 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 			return nil, usage.Errorf("--epochs %d makes %d steps; the limit is %d", f.epochs, t.Steps, suite.MaxSteps)
 		}
 	}
-	if f.init != "" {
-		t.Init = func(params, buffers []float32) error { return weights.Load(f.init, t.Problem, params, buffers) }
-	}
-	if f.save != "" {
-		t.Save = func(params, buffers []float32) error { return weights.Save(f.save, t.Problem, params, buffers) }
-	}
-	return t, nil
+	return t, a.connectWeights(t, f.init, f.save)
 }
 
 func printResult(w io.Writer, result *store.Result, sample string) error {

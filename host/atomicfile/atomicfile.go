@@ -44,6 +44,26 @@ func WriteBytes(path string, content []byte) error {
 	})
 }
 
+// Rehearse finds what would stop Write, such as a lack of permission or of space, and leaves path as it is.
+func Rehearse(path string, fill func(io.Writer) error) error {
+	if old, err := os.Stat(path); err == nil && isStream(path, old) {
+		if ownOutput(old) == nil && old.Mode()&fs.ModeNamedPipe == 0 { // a pipe's reader would take the closing for the end
+			err = appendTo(path, func(io.Writer) error { return nil })
+		}
+		return describe(path, cmp.Or(err, fill(io.Discard)))
+	}
+	abandon := errors.New("only a rehearsal")
+	if err := Write(path, func(w io.Writer) error { return cmp.Or(fill(w), abandon) }); !errors.Is(err, abandon) {
+		return err
+	}
+	return nil
+}
+
+// isStream reports whether an existing file is written to as it is.
+func isStream(path string, file fs.FileInfo) bool {
+	return ownOutput(file) != nil || !file.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/")
+}
+
 func write(path string, fill func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +73,7 @@ func write(path string, fill func(io.Writer) error) error {
 		if output := ownOutput(old); output != nil {
 			return fill(output)
 		}
-		if !old.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/") {
+		if isStream(path, old) {
 			return appendTo(path, fill)
 		}
 	}

@@ -109,6 +109,13 @@ func (e *Examples) planOneHot(column int, train []int32) oneHot {
 		}
 		code.places[index] = place
 	}
+	spellings := make([]string, code.width)
+	for index, label := range slices.Backward(labels) {
+		if inTraining[index] {
+			spellings[code.places[index]] = label.Text
+		}
+	}
+	e.preprocessing.Columns[column].Categories = spellings
 	e.noteDoubtfulCategories(seen)
 	e.noteUnseenCategories(column, code)
 	return code

@@ -34,7 +34,8 @@ type Examples struct {
 	classes     int
 	topLabel    *table.Label // where labels are numbers in a file, the largest
 
-	notes []string
+	preprocessing Preprocessing // filled in by each step that changes the values
+	notes         []string
 }
 
 func (e *Examples) note(format string, args ...any) {
@@ -57,7 +58,10 @@ func Open(ctx context.Context, source Source, recipe Recipe) (*Examples, error) 
 	if err := examples.encode(); err != nil {
 		return nil, err
 	}
-	return examples, examples.checkInput()
+	if err := examples.checkInput(); err != nil || recipe.Dataset != "" {
+		return examples, err
+	}
+	return examples, examples.checkHeldOutRows()
 }
 
 func read(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {

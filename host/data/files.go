@@ -89,7 +89,7 @@ func checkImageShape(recipe Recipe, rows *table.Table) error {
 	return nil
 }
 
-// checkSameShapes guards arrays, whose columns are matched by number alone.
+// checkSameShapes guards arrays and files without a header, whose columns are matched by number alone.
 func checkSameShapes(path string, held, train map[string][]int) error {
 	for _, name := range slices.Sorted(maps.Keys(held)) {
 		if want, shared := train[name]; shared && !slices.Equal(held[name], want) && product(held[name])*product(want) > 1 {
@@ -103,6 +103,10 @@ func fromTable(name string, rows *table.Table, recipe Recipe) (*Examples, error)
 	examples := &Examples{
 		name: name, rows: rows.Rows, width: len(rows.InputNames), inputs: rows.Inputs,
 		inputNames: rows.InputNames, categories: rows.Categories,
+	}
+	examples.preprocessing.TargetColumns = rows.TargetNames
+	for _, name := range rows.InputNames {
+		examples.preprocessing.Columns = append(examples.preprocessing.Columns, Column{Name: name})
 	}
 	if rows.Labels != nil {
 		return examples, examples.setLabels(rows, recipe)

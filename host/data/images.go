@@ -15,6 +15,7 @@ type images struct {
 	channels, height, width int
 	interleaved             bool      // [height][width][channel], not [channel][height][width]
 	levels                  [3]levels // by channel
+	scaling                 *Scaling  // that the levels come from
 }
 
 // levels gives the input value of each byte.
@@ -37,15 +38,17 @@ func randomView(random *rand.PCG) view {
 // newImages takes over channel-first pixels of the given shape, and scales them to [0, 1].
 func newImages(pixels []byte, shape []int) *images {
 	im := &images{pixels: pixels, channels: shape[0], height: shape[1], width: shape[2]}
+	im.scaling = &Scaling{Mean: make([]float64, im.channels), Scale: make([]float64, im.channels)}
 	for channel := range im.channels {
-		im.levels[channel].set(0, 255)
+		im.scale(channel, 0, 255)
 	}
 	return im
 }
 
-func (l *levels) set(center, spread float64) {
-	for value := range l {
-		l[value] = float32(standardized(float64(value), center, spread))
+func (im *images) scale(channel int, center, spread float64) {
+	im.scaling.Mean[channel], im.scaling.Scale[channel] = center, spread
+	for value := range im.levels[channel] {
+		im.levels[channel][value] = float32(standardized(float64(value), center, spread))
 	}
 }
 
@@ -66,7 +69,7 @@ func (im *images) standardize(rows []int32) {
 			squares += float64(value * value * count)
 		}
 		mean := sum / total
-		im.levels[channel].set(mean, math.Sqrt(max(0, squares/total-mean*mean)))
+		im.scale(channel, mean, math.Sqrt(max(0, squares/total-mean*mean)))
 	}
 }
 

@@ -36,6 +36,7 @@ func (e *Examples) setLabels(rows *table.Table, recipe Recipe) error {
 		return err
 	}
 	e.classes, e.labels = len(classes), perRow(indices, rows.LabelOfRow)
+	e.preprocessing.Classes = classes
 	return nil
 }
 

@@ -11,19 +11,19 @@ import (
 // encode turns a table's categories and missing values into numbers, by what the training rows hold.
 func (e *Examples) encode() error {
 	categorical := slices.ContainsFunc(e.categories, func(labels []table.Label) bool { return labels != nil })
-	incomplete := e.recipe.Missing == table.Mean && slices.ContainsFunc(e.inputs, math.IsNaN)
-	if !categorical && !incomplete {
+	fills := e.recipe.Missing == table.Mean && e.inputNames != nil
+	if !categorical && !fills {
 		return nil
 	}
 	train, _, _, err := e.split()
-	if err == nil && incomplete {
+	if err == nil && fills && slices.ContainsFunc(e.inputs, math.IsNaN) {
 		err = e.countMissing(train)
 	}
 	if err == nil && categorical {
 		err = e.encodeCategories(train)
 	}
-	if err == nil && incomplete {
-		fillWithMeans(e.inputs, e.width, train)
+	if err == nil && fills {
+		e.preprocessing.Fill = fillWithMeans(e.inputs, e.width, train)
 	}
 	return err
 }
@@ -46,8 +46,8 @@ func (e *Examples) countMissing(train []int32) error {
 	return nil
 }
 
-// fillWithMeans replaces each NaN by its column's mean over the training rows.
-func fillWithMeans(matrix []float64, width int, train []int32) {
+// fillWithMeans replaces each NaN by its column's mean over the training rows, and returns the means.
+func fillWithMeans(matrix []float64, width int, train []int32) []float64 {
 	// A running mean keeps a constant column exactly constant.
 	means, counts := make([]float64, width), make([]float64, width)
 	for _, row := range train {
@@ -63,4 +63,5 @@ func fillWithMeans(matrix []float64, width int, train []int32) {
 			matrix[i] = means[i%width]
 		}
 	}
+	return means
 }

@@ -19,6 +19,8 @@ type Splits struct {
 
 	// Checksum covers the rows as a model sees them, so it outlasts a file's being saved in another form.
 	Checksum string
+
+	Preprocessing *Preprocessing
 }
 
 // Prepare splits, scales and encodes the examples for a model with the given number of outputs.
@@ -38,6 +40,7 @@ func (e *Examples) Prepare(outputs int) (*Splits, error) {
 	e.storeInputs(stored, train)
 
 	splits := &Splits{Train: stored.subset(train), Validation: stored.subset(validation), Test: stored.subset(test)}
+	splits.Preprocessing = e.described()
 	splits.Checksum, err = e.digest(stored, train, validation, test)
 	return splits, err
 }
@@ -87,13 +90,14 @@ func (e *Examples) storeInputs(stored *storage, train []int32) {
 		if e.recipe.Standardize {
 			stored.images.standardize(train)
 		}
+		e.preprocessing.Pixels = stored.images.scaling
 		if len(input) == 3 {
 			stored.images.interleave()
 		}
 		return
 	}
 	if e.recipe.Standardize {
-		standardizeColumns(e.inputs, e.width, train)
+		e.preprocessing.Inputs = standardizeColumns(e.inputs, e.width, train)
 	}
 	stored.inputs = narrowed(e.inputs)
 	if len(input) == 3 {
@@ -113,7 +117,7 @@ func (e *Examples) storeTargets(stored *storage, outputs int, train []int32) err
 			outputs, e.name, e.Outputs())
 	case !e.recipe.Reconstruct:
 		if e.recipe.Standardize && e.recipe.Targets == Numbers {
-			standardizeColumns(e.targets, e.targetWidth, train)
+			e.preprocessing.Targets = standardizeColumns(e.targets, e.targetWidth, train)
 		}
 		stored.targets = narrowed(e.targets)
 	}
@@ -146,7 +150,7 @@ func (e *Examples) storeLabels(stored *storage, outputs int) error {
 }
 
 // standardizeColumns gives each column mean 0 and variance 1 over the training rows.
-func standardizeColumns(matrix []float64, width int, train []int32) {
+func standardizeColumns(matrix []float64, width int, train []int32) *Scaling {
 	// Summing distances from the first row keeps a constant column's spread at exactly zero.
 	first := slices.Clone(rowOf(matrix, int(train[0]), width))
 	mean, spread := make([]float64, width), make([]float64, width)
@@ -171,6 +175,7 @@ func standardizeColumns(matrix []float64, width int, train []int32) {
 			row[column] = standardized(value, mean[column], spread[column])
 		}
 	}
+	return &Scaling{Mean: mean, Scale: spread}
 }
 
 func standardized(value, mean, spread float64) float64 {

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/data/table"
@@ -94,6 +95,19 @@ var (
 func (r Recipe) IsText() bool {
 	set, _ := findRecipeDataset(r.Dataset)
 	return r.Text != "" || set.text != nil
+}
+
+// Describe says what the data is, such as "mnist" or "the text input.txt".
+func (r Recipe) Describe() string {
+	switch {
+	case r.Dataset != "":
+		return r.Dataset
+	case r.Text != "":
+		return "the text " + r.Text
+	case r.Function != "":
+		return "the tensors of " + r.Function
+	}
+	return fmt.Sprintf("the %s file %s", table.FormatOf(r.Train), r.Train)
 }
 
 func (r Recipe) checkDataset() error {

@@ -32,15 +32,23 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 	}
 	if recipe.Targets != ClassIndex {
 		e.targets, e.targetWidth = widened(given.Targets), len(given.Targets)/given.Rows
-		return e, e.checkInput()
+	} else if err := e.setClasses(given.Targets); err != nil {
+		return nil, err
 	}
-	if e.classes = int(slices.Max(given.Targets)) + 1; e.classes > maxClasses {
-		return nil, usage.Errorf("%s: a class is a whole number from 0 to %d, found %d", e.name, maxClasses-1, e.classes-1)
+	if err := e.checkInput(); err != nil {
+		return nil, err
 	}
-	for _, class := range given.Targets {
+	return e, e.checkHeldOutRows()
+}
+
+func (e *Examples) setClasses(targets []float32) error {
+	if e.classes = int(slices.Max(targets)) + 1; e.classes > maxClasses {
+		return usage.Errorf("%s: a class is a whole number from 0 to %d, found %d", e.name, maxClasses-1, e.classes-1)
+	}
+	for _, class := range targets {
 		e.labels = append(e.labels, int32(class))
 	}
-	return e, e.checkInput()
+	return nil
 }
 
 func widened(values []float32) []float64 {
@@ -56,7 +64,7 @@ func (r Recipe) checkFunction() error {
 	case r.Validation.File != "" || r.Test.File != "":
 		return usage.Errorf("with torch = …, validation and test are a fraction or a number of rows, or come from the function")
 	case len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0 || r.Missing != table.Refuse || r.Dialect != table.Dialect{}:
-		return usage.Errorf("a function's tensors have no columns; leave out target, drop, classes, categorical, missing, separator, decimal and header_line")
+		return usage.Errorf("a function's tensors have no columns; leave out target, drop, classes, categorical, missing, separator, decimal, header and header_line")
 	case r.Reconstruct:
 		return usage.Errorf("a function gives its own targets; leave out reconstruct, and have it return (x, x)")
 	case r.Context != 0:

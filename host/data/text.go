@@ -77,8 +77,15 @@ func readTexts(recipe Recipe) (*Examples, error) {
 	if size := len(parts[0]) + len(parts[1]) + len(parts[2]); size > table.MaxBytes {
 		return nil, usage.Errorf("%s and its held-out files pass the limit of 1 GiB for a text", recipe.Text)
 	}
-	examples := fromText(recipe.Text, slices.Concat(parts[:]...), recipe.Context)
-	examples.validationRows, examples.testRows = len(parts[1]), len(parts[2])
+	content := slices.Concat(parts[:]...)
+	examples := &Examples{
+		recipe: recipe, name: recipe.Text, width: recipe.Context,
+		rows: len(content), validationRows: len(parts[1]), testRows: len(parts[2]),
+	}
+	if err := examples.checkHeldOutText(content); err != nil {
+		return nil, err
+	}
+	examples.text = newText(content)
 	return examples, nil
 }
 
@@ -115,7 +122,7 @@ func (e *Examples) prepareText(outputs int) (*Splits, error) {
 		testAt = e.rows - e.testRows
 	}
 
-	splits, hash := new(Splits), sha256.New()
+	splits, hash := &Splits{Preprocessing: e.described()}, sha256.New()
 	stored := &storage{inputWidth: e.width, targetWidth: e.width, text: e.text}
 	for _, part := range []struct {
 		name        string
@@ -158,7 +165,7 @@ func (r Recipe) checkText() error {
 	case r.Input != nil:
 		return usage.Errorf("the input of a text's model is its context; leave out input")
 	case len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0 || r.Missing != table.Refuse || r.Dialect != table.Dialect{}:
-		return usage.Errorf("a text has no columns; leave out target, drop, classes, categorical, missing, separator, decimal and header_line")
+		return usage.Errorf("a text has no columns; leave out target, drop, classes, categorical, missing, separator, decimal, header and header_line")
 	case r.Reconstruct:
 		return usage.Errorf("a text's targets are its next tokens; leave out reconstruct")
 	case r.Augment:

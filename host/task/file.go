@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -56,15 +57,16 @@ type dataTable struct {
 	Validation any    `toml:"validation"`
 	Test       any    `toml:"test"`
 
-	Target  []string `toml:"target"`
-	Drop    []string `toml:"drop"`
+	Target  []any    `toml:"target"`
+	Drop    []any    `toml:"drop"`
 	Classes []string `toml:"classes"`
 
-	Categorical []string `toml:"categorical"`
-	Missing     string   `toml:"missing"`
+	Categorical []any  `toml:"categorical"`
+	Missing     string `toml:"missing"`
 
 	Separator  string `toml:"separator"`
 	Decimal    string `toml:"decimal"`
+	Header     *bool  `toml:"header"`
 	HeaderLine int    `toml:"header_line"`
 
 	Standardize *bool `toml:"standardize"`
@@ -90,6 +92,7 @@ func (f *file) resolvePaths(folder string) {
 
 // inherit takes from base each key that f leaves out.
 func (f *file) inherit(base *file) {
+	original, summary := *base, f.Summary
 	if f.Data.Dataset != "" || f.Data.Train != "" || f.Data.Text != "" || f.Data.Torch != "" {
 		base.Data.Dataset, base.Data.Train, base.Data.Text, base.Data.Torch = "", "", "", ""
 	}
@@ -102,6 +105,18 @@ func (f *file) inherit(base *file) {
 	maps.Copy(settings, base.Optimizers)
 	maps.Copy(settings, f.Optimizers)
 	f.Optimizers = settings
+	f.Summary = cmp.Or(summary, f.changesFrom(&original).summary(base.Name, base.Summary))
+}
+
+func (f *file) changesFrom(base *file) changes {
+	return changes{
+		model:     !slices.Equal(f.Model.Layers, base.Model.Layers) || !slices.Equal(f.Model.Input, base.Model.Input) || f.Model.Torch != base.Model.Torch,
+		data:      !reflect.DeepEqual(f.Data, base.Data),
+		loss:      f.Loss != base.Loss,
+		batch:     valueOr(f.Batch, defaultBatch) != valueOr(base.Batch, defaultBatch),
+		steps:     valueOr(f.Steps, defaultSteps) != valueOr(base.Steps, defaultSteps),
+		precision: f.Precision != base.Precision,
+	}
 }
 
 func fillIn(own, base reflect.Value) {
@@ -168,17 +183,23 @@ func (d dataTable) recipe(input []int, loss nn.Loss) (recipe data.Recipe, err er
 		Text:        d.Text,
 		Function:    d.Torch,
 		Context:     d.Context,
-		Target:      d.Target,
-		Drop:        d.Drop,
 		Classes:     d.Classes,
-		Categorical: d.Categorical,
-		Dialect:     table.Dialect{Separator: d.Separator, Decimal: d.Decimal, HeaderLine: d.HeaderLine},
+		Dialect:     table.Dialect{Separator: d.Separator, Decimal: d.Decimal, Header: parseHeader(d.Header), HeaderLine: d.HeaderLine},
 		Standardize: valueOr(d.Standardize, d.Torch == ""),
 		Shuffle:     valueOr(d.Shuffle, true),
 		Augment:     valueOr(d.Augment, false),
 		Reconstruct: valueOr(d.Reconstruct, false),
 		Input:       input,
 		Targets:     targetsOf[loss],
+	}
+	if recipe.Target, err = parseColumns("target", d.Target); err != nil {
+		return recipe, err
+	}
+	if recipe.Drop, err = parseColumns("drop", d.Drop); err != nil {
+		return recipe, err
+	}
+	if recipe.Categorical, err = parseColumns("categorical", d.Categorical); err != nil {
+		return recipe, err
 	}
 	if recipe.Missing, err = parseMissing(d.Missing); err != nil {
 		return recipe, err
@@ -188,6 +209,33 @@ func (d dataTable) recipe(input []int, loss nn.Loss) (recipe data.Recipe, err er
 	}
 	recipe.Test, err = parseHoldout("test", d.Test)
 	return recipe, err
+}
+
+func parseHeader(stated *bool) table.Header {
+	switch {
+	case stated == nil:
+		return table.DetectHeader
+	case *stated:
+		return table.HasHeader
+	}
+	return table.NoHeader
+}
+
+// parseColumns takes 2 for "2". It keeps nil apart from an empty list.
+func parseColumns(key string, columns []any) ([]string, error) {
+	if columns == nil {
+		return nil, nil
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		switch column.(type) {
+		case string, int64:
+			names[i] = fmt.Sprint(column)
+		default:
+			return nil, usage.Errorf("%s lists names in quotes or whole numbers; found %v", key, column)
+		}
+	}
+	return names, nil
 }
 
 func parseMissing(name string) (table.Missing, error) {

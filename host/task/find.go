@@ -39,7 +39,7 @@ func Find(nameOrPath string) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := from.decode(nil, maxChainBytes)
+	content, chain, err := from.decode(nil, maxChainBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func Find(nameOrPath string) (*Task, error) {
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", from.file, err)
 	}
-	task.Origin, task.file = from.origin, from.file
+	task.Origin, task.file, task.chain = from.origin, from.file, chain
 	return task, nil
 }
 
@@ -92,41 +92,44 @@ func (l location) read() ([]byte, error) {
 }
 
 // decode reads the file over the one that it extends. The heirs are the files that led here,
-// and room is the bytes that they left.
-func (l location) decode(heirs []string, room int) (*file, error) {
+// and room is the bytes that they left. It also lists the user's files that it has read.
+func (l location) decode(heirs []string, room int) (own *file, chain []string, err error) {
 	if slices.Contains(heirs, l.origin) {
-		return nil, usage.Errorf("%s extends itself", l.file)
+		return nil, nil, usage.Errorf("%s extends itself", l.file)
 	}
 	if len(heirs) > longestChain {
-		return nil, usage.Errorf("%s passes the limit of %d files that a task may extend", l.file, longestChain)
+		return nil, nil, usage.Errorf("%s passes the limit of %d files that a task may extend", l.file, longestChain)
 	}
 	text, err := l.read()
 	if err != nil {
-		return nil, usage.Errorf("%w", err)
+		return nil, nil, usage.Errorf("%w", err)
 	}
 	if len(text) > room {
-		return nil, usage.Errorf("%s passes the limit of 2 MiB for a task and the files that it extends", l.file)
+		return nil, nil, usage.Errorf("%s passes the limit of 2 MiB for a task and the files that it extends", l.file)
 	}
-	own := new(file)
+	own = new(file)
 	if err := tomlfile.DecodeUpTo(maxKeys, l.file, text, own); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := own.Recipe.Check(); err != nil {
-		return nil, usage.Errorf("%s: %w", l.file, err)
+		return nil, nil, usage.Errorf("%s: %w", l.file, err)
 	}
 	own.Name = cmp.Or(own.Name, strings.TrimSuffix(filepath.Base(l.file), filepath.Ext(l.file)))
 	own.resolvePaths(filepath.Dir(l.file))
+	if !l.builtIn {
+		chain = []string{l.file}
+	}
 	if own.Extends == "" {
-		return own, nil
+		return own, chain, nil
 	}
 	parent, err := locate(own.Extends, filepath.Dir(l.file))
 	if err != nil {
-		return nil, usage.Errorf("%s: extends: %w", l.file, err)
+		return nil, nil, usage.Errorf("%s: extends: %w", l.file, err)
 	}
-	base, err := parent.decode(append(heirs, l.origin), room-len(text))
+	base, ancestors, err := parent.decode(append(heirs, l.origin), room-len(text))
 	if err != nil {
-		return nil, usage.Errorf("%s: extends: %w", l.file, err)
+		return nil, nil, usage.Errorf("%s: extends: %w", l.file, err)
 	}
 	own.inherit(base)
-	return own, nil
+	return own, append(chain, ancestors...), nil
 }

@@ -157,10 +157,11 @@ func (t *Task) problem(examples *data.Examples) (*Problem, error) {
 
 // reading is what a problem keeps of its examples, so that another can be made over the same sets.
 type reading struct {
-	input        []int
-	outputs      int
-	countChecked bool
-	checksum     string
+	input         []int
+	outputs       int
+	countChecked  bool
+	checksum      string
+	preprocessing *data.Preprocessing
 }
 
 // modelFor plans the model, and writes its layers so that equal ones are equal text.
@@ -183,7 +184,7 @@ func (t *Task) prepare(examples *data.Examples, read reading, outputs int, ident
 	if err != nil {
 		return nil, err
 	}
-	read.checksum = splits.Checksum
+	read.checksum, read.preprocessing = splits.Checksum, splits.Preprocessing
 	return &Problem{
 		Task: t, Loss: t.Loss,
 		Train: splits.Train, Validation: splits.Validation, Test: splits.Test,

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/kernel"
@@ -33,7 +34,8 @@ type Task struct {
 	// Recipe is for every optimizer that trains the task.
 	Recipe recipe.Recipe
 
-	file    string // for messages
+	file    string   // for messages
+	chain   []string // the task file and those that it extends, without built-in ones
 	shipped map[string]map[string]string
 }
 
@@ -54,6 +56,15 @@ func (t *Task) HasValidation() bool {
 
 // HasTest reports whether the task's problem will have a test set. One whose data is a function's may.
 func (t *Task) HasTest() bool { return t.Data.HasTest() }
+
+// Files lists the user's files that the task names or is written in.
+func (t *Task) Files() []string {
+	files := append(slices.Clone(t.chain), t.Data.Train, t.Data.Text, t.Data.Validation.File, t.Data.Test.File)
+	for _, function := range []string{t.Build, t.Data.Function} {
+		files = append(files, function[:max(0, strings.LastIndex(function, ":"))])
+	}
+	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
+}
 
 // Overrides makes a variant of a task. Fields left zero change nothing.
 type Overrides struct {
@@ -82,6 +93,9 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 	if err != nil {
 		return nil, usage.Errorf("task %s: %w", variant.Name, err)
 	}
+	variant.Summary = changes{
+		model: !slices.Equal(variant.Layers, t.Layers), batch: variant.Batch != t.Batch, precision: variant.Precision != t.Precision,
+	}.summary(t.Name, t.Summary)
 	return &variant, nil
 }
 

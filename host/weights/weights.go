@@ -65,8 +65,19 @@ func (v view) offsets() iter.Seq[int] {
 	}
 }
 
-// Save writes the parameters and running statistics as float32, atomically.
-func Save(path string, m Model, params, buffers []float32) error {
+// Save writes the parameters and running statistics as float32, atomically, with the entries of metadata.
+func Save(path string, m Model, params, buffers []float32, metadata map[string]string) error {
+	return atomicfile.Write(path, content(m, params, buffers, metadata))
+}
+
+// CheckSave finds what would stop Save, by writing as many bytes beside path and deleting them.
+func CheckSave(path string, m Model, metadata map[string]string) error {
+	l := m.Layout()
+	zeros := make([]float32, max(l.Size, l.BufferSize))
+	return atomicfile.Rehearse(path, content(m, zeros, zeros, metadata))
+}
+
+func content(m Model, params, buffers []float32, metadata map[string]string) func(io.Writer) error {
 	var tensors []safetensors.Float32s
 	for _, v := range views(m, params, buffers) {
 		values := func(yield func(float32) bool) {
@@ -76,9 +87,23 @@ func Save(path string, m Model, params, buffers []float32) error {
 			tensors = append(tensors, safetensors.Float32s{Name: name, Shape: v.Shape, Values: values})
 		}
 	}
-	return atomicfile.Write(path, func(w io.Writer) error {
-		return safetensors.Write(w, tensors, map[string]string{"format": "pt", "optzoo": formatVersion})
-	})
+	all := map[string]string{"format": "pt", "optzoo": formatVersion}
+	maps.Copy(all, metadata)
+	return func(w io.Writer) error { return safetensors.Write(w, tensors, all) }
+}
+
+// Metadata reads a file's metadata.
+func Metadata(path string) (map[string]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return safetensors.ReadMetadata(file, info.Size())
 }
 
 // Load overwrites params and buffers with a file's tensors, which must be exactly the model's.

@@ -59,7 +59,7 @@ func TestPyTorchOrderInAndOut(t *testing.T) {
 			t.Fatalf("got %v and %v", params, buffers)
 		}
 		saved := filepath.Join(t.TempDir(), "saved.safetensors")
-		must(0, weights.Save(saved, m, params, buffers))
+		must(0, weights.Save(saved, m, params, buffers, nil))
 		if !bytes.Equal(must(os.ReadFile(saved)), must(os.ReadFile(write(t, stateDict(""))))) {
 			t.Error("saved other bytes than were loaded")
 		}

@@ -43,12 +43,7 @@ func readMatrix(file string, content []byte, columns Columns) (*Table, error) {
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", file, err)
 	}
-	return a.read(columns, func(name string) []string {
-		if back, err := strconv.Atoi(name); err == nil && back < 0 && back >= -len(a.cells) {
-			return []string{strconv.Itoa(len(a.cells) + back)}
-		}
-		return []string{name}
-	})
+	return a.read(columns, a.head.numbered)
 }
 
 // include loads an array, and adds its columns.
@@ -85,13 +80,7 @@ func (a *arrays) include(name string, array *numpy.Array) error {
 
 // read takes the table's rows. expand gives the columns that a name in the task stands for.
 func (a *arrays) read(columns Columns, expand func(string) []string) (*Table, error) {
-	for _, names := range []*[]string{&columns.Targets, &columns.Drop, &columns.Categorical} {
-		var expanded []string
-		for _, name := range *names {
-			expanded = append(expanded, expand(name)...)
-		}
-		*names = expanded
-	}
+	columns = columns.expanded(expand)
 	chosen, err := a.head.choose(columns)
 	if err != nil {
 		return nil, err

@@ -65,15 +65,15 @@ func (b *body) fitted(record []string) ([]string, error) {
 	case isBlank(b.names[shared:]) && isBlank(record[shared:]):
 		return append(record[:shared], b.names[shared:]...), nil
 	case b.lineOf(len(record)) > b.lineOf(0) || strings.Contains(record[len(record)-1], "\n"):
-		return nil, usage.Errorf("%s:%d: found %d cells, but the header on line %d has %d; a quote carries this row past its line: is it a stray one?",
-			b.file, b.lineOf(0), len(record), b.line, width)
+		return nil, usage.Errorf("%s:%d: found %d cells, but %s has %d; a quote carries this row past its line: is it a stray one?",
+			b.file, b.lineOf(0), len(record), b.widthSource(), width)
 	case len(record) < width:
-		return nil, usage.Errorf("%s:%d: found %d cells, but the header on line %d has %d; column %d (%q) is missing",
-			b.file, b.lineOf(0), len(record), b.line, width, shared+1, b.names[shared])
+		return nil, usage.Errorf("%s:%d: found %d cells, but %s has %d; column %d (%q) is missing",
+			b.file, b.lineOf(0), len(record), b.widthSource(), width, shared+1, b.names[shared])
 	default:
-		return nil, usage.Errorf("%s:%d: found %d cells, but the header on line %d has %d; "+
+		return nil, usage.Errorf("%s:%d: found %d cells, but %s has %d; "+
 			"put cells that hold %q in quotes, or set separator or header_line",
-			b.file, b.lineOf(0), len(record), b.line, width, string(b.separator))
+			b.file, b.lineOf(0), len(record), b.widthSource(), width, string(b.separator))
 	}
 }
 
@@ -98,7 +98,11 @@ func (b *body) notANumber(column int) error {
 			b.place(column), cell, b.notation.decimal, b.notationReason, b.rows.cureForWord(column))
 	}
 	cure := b.rows.cureForWord(column)
-	if !slices.ContainsFunc(b.record, isNumber) {
+	switch {
+	case slices.ContainsFunc(b.record, isNumber):
+	case b.absent:
+		cure += "; no cell of this row is one: if it is a note, delete it, or if it is the header, leave out header = false"
+	default:
 		cure += fmt.Sprintf("; no cell of this row is one: if it is a note, delete it, or if it is the header, set header_line = %d", b.lineOf(0))
 	}
 	return usage.Errorf("%s: %.40q is not a number; %s", b.place(column), cell, cure)
@@ -114,6 +118,9 @@ func (b *body) read(columns Columns) (*Table, error) {
 	b.rows, err = newBuilder(b.header, b.selection, columns, lines, min(lines*(len(b.inputs)+len(b.targets)), mostValues))
 	if err != nil {
 		return nil, err
+	}
+	if b.absent {
+		b.rows.Shapes = map[string][]int{"": {len(b.names)}}
 	}
 	lastLine := 0
 	for record, err := range b.records() {

@@ -12,17 +12,37 @@ import (
 	"github.com/optzoo/optzoo/host/usage"
 )
 
-// ReadFile reads the file at path: NumPy's if its name ends in .npy or .npz, and otherwise CSV.
-// A further .gz means that it is compressed. Every error is a usage error.
+// Format is a kind of file, by its name in a message.
+type Format string
+
+// The formats.
+const (
+	CSV Format = "CSV"
+	NPY Format = "NumPy .npy"
+	NPZ Format = "NumPy .npz"
+)
+
+// FormatOf goes by a name's ending: .npy, .npz, and CSV for any other. A further .gz means that the file is compressed.
+func FormatOf(path string) Format {
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
+	case ".npy":
+		return NPY
+	case ".npz":
+		return NPZ
+	}
+	return CSV
+}
+
+// ReadFile reads the file at path. Every error is a usage error.
 func ReadFile(path string, columns Columns, dialect Dialect) (*Table, error) {
 	content, err := Load(path)
 	if err != nil {
 		return nil, err
 	}
-	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
-	case ".npy":
+	switch FormatOf(path) {
+	case NPY:
 		return readMatrix(path, content, columns)
-	case ".npz":
+	case NPZ:
 		return readArchive(path, content, columns)
 	default:
 		return Read(path, content, columns, dialect)

@@ -24,7 +24,8 @@ type header struct {
 	separator rune
 	names     []string
 	written   []string // the names before they were cleaned
-	line      int      // 0 in a file without lines
+	absent    bool     // the file has none, and the names are numbers
+	line      int      // 0 in a file without lines or without a header
 	end       int      // offset of the first row
 	lastLine  int      // a quoted name may span lines
 
@@ -39,6 +40,18 @@ func (h header) where() string {
 	return fmt.Sprintf("%s:%d", h.file, h.line)
 }
 
+// widthSource names what says how many cells a row has.
+func (h header) widthSource() string {
+	if h.absent {
+		return "a usual row"
+	}
+	return fmt.Sprintf("the header on line %d", h.line)
+}
+
+func errNotUTF8(file string) error {
+	return usage.Errorf(`%s is not UTF-8 text; save it as "CSV UTF-8"`, file)
+}
+
 func newReader(text []byte, separator rune) *csv.Reader {
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma = separator
@@ -51,6 +64,9 @@ func newReader(text []byte, separator rune) *csv.Reader {
 // findHeader takes the record and separator that give the most of the wanted names, and then
 // the most words. That passes over titles and notes above the table.
 func findHeader(file string, text []byte, columns Columns, dialect Dialect) (header, error) {
+	if dialect.Header == NoHeader {
+		return numberColumns(file, text, columns, dialect)
+	}
 	wanted := map[string]bool{}
 	for _, name := range slices.Concat(columns.Targets, columns.Inputs, columns.Categorical) {
 		wanted[Fold(name)] = true
@@ -71,16 +87,15 @@ func findHeader(file string, text []byte, columns Columns, dialect Dialect) (hea
 	top := text[:min(len(text), 1024)]
 	switch {
 	case best.wanted < len(wanted) && (bytes.IndexByte(top, 0) >= 0 || !utf8.Valid(text[:best.end])):
-		return best, usage.Errorf(`%s is not UTF-8 text; save it as "CSV UTF-8"`, file)
+		return best, errNotUTF8(file)
 	case best.names == nil && dialect.HeaderLine > 0:
 		return best, usage.Errorf("%s: header_line is %d, but no row starts there", file, dialect.HeaderLine)
 	case best.names == nil:
 		return best, usage.Errorf("%s is empty; it needs a header and rows", file)
-	case best.wanted == 0 && best.words == 0 && dialect.HeaderLine == 0:
-		return best, usage.Errorf("%s:%d: found numbers where a header belongs; add a line that names the columns, "+
-			"or set header_line", file, best.line)
+	case dialect.HeaderLine > 0, columns.Inputs != nil && best.wanted == len(wanted): // a held-out file with the training file's names
+		return best, nil
 	}
-	return best, nil
+	return best, best.checkNotData(text, dialect.Header)
 }
 
 func bestRecord(text []byte, separator rune, wanted map[string]bool, onlyLine int) header {

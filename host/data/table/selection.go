@@ -83,10 +83,12 @@ func (f *finder) matches(name string) ([]int, error) {
 		return columns, nil
 	}
 	hint := ""
-	if f.line == 0 {
+	if f.absent {
+		hint = "; without a header, columns are numbered from 0, or back from -1"
+	} else if f.line == 0 {
 		hint = "; inputs and targets come from one file, as numpy.savez(FILE, x=x, y=y) writes it"
 	} else if f.wanted == 0 {
-		hint = "; if these are not the file's columns, set separator or header_line"
+		hint = "; if these are not the file's columns, set separator or header_line, or header = false if it has no header"
 	}
 	return nil, usage.Errorf("%s: %w%s", f.where(), usage.Unknown("column", name, f.choices(name)), hint)
 }

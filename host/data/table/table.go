@@ -26,8 +26,19 @@ const (
 type Dialect struct {
 	Separator  string
 	Decimal    string // "." or ","
-	HeaderLine int    // from 1
+	Header     Header
+	HeaderLine int // from 1
 }
+
+// Header says whether a CSV file has one.
+type Header int
+
+// Under DetectHeader a file needs one too, and it must be plain that it is no row of data.
+const (
+	DetectHeader Header = iota
+	HasHeader
+	NoHeader
+)
 
 // Check refuses a dialect that no file can have.
 func (d Dialect) Check() error {
@@ -38,6 +49,8 @@ func (d Dialect) Check() error {
 		return usage.Errorf(`decimal is "." or ","; found %q`, d.Decimal)
 	case d.HeaderLine < 0:
 		return usage.Errorf("header_line counts from 1; found %d", d.HeaderLine)
+	case d.HeaderLine > 0 && d.Header == NoHeader:
+		return usage.Errorf("header = false says that there is no header; leave out header_line")
 	}
 	return nil
 }
@@ -69,6 +82,18 @@ type Columns struct {
 	Split       string // "train", "validation" or "test": which to take from a .npz file that has several
 }
 
+// expanded puts the columns that each of the task's names stands for in its place.
+func (c Columns) expanded(expand func(string) []string) Columns {
+	for _, names := range []*[]string{&c.Targets, &c.Drop, &c.Categorical} {
+		var expanded []string
+		for _, name := range *names {
+			expanded = append(expanded, expand(name)...)
+		}
+		*names = expanded
+	}
+	return c
+}
+
 // Table holds the rows of a file, row-major.
 type Table struct {
 	Rows                    int
@@ -85,7 +110,7 @@ type Table struct {
 	// Of the first file alone:
 	Dropped    int              // rows left out for a missing value
 	DroppedFor string           // a tally of the columns at fault
-	Shapes     map[string][]int // of one row of each NumPy array, by its name
+	Shapes     map[string][]int // of one row of each NumPy array, by its name; or of a file without a header
 }
 
 // Label is one of the texts in a column of labels or categories.
@@ -129,6 +154,9 @@ func Read(name string, content []byte, columns Columns, dialect Dialect) (*Table
 	head, err := findHeader(name, text, columns, dialect)
 	if err != nil {
 		return nil, err
+	}
+	if head.absent {
+		columns = columns.expanded(head.numbered)
 	}
 	chosen, err := head.choose(columns)
 	if err != nil {

@@ -103,7 +103,7 @@ func TestRefusalsNameThePlaceAndTheCure(t *testing.T) {
 		"id,price,of,each,house\nid,x,price,y,z\n":       `if it is the header, set header_line = 2`,
 		"id,price\na,1\n":                                `no column as an input`,
 		"id,x,price\n":                                   `h.csv has no rows`,
-		"1,2,3\n4,5,6\n":                                 `h.csv:1: found numbers where a header belongs`,
+		"1,2,3\n4,5,6\n":                                 `h.csv:1: found data where a header belongs`,
 		"\n \n":                                          `h.csv is empty`,
 		"PK\x03\x04\x14\x00\x06\x00":                     `h.csv is not UTF-8 text`,
 		clean + strings.Repeat("c,1,1,1\n", 4) + "Total,1284.75,251238.5,8\n": `h.csv:8: this row holds the totals`,

@@ -14,8 +14,8 @@ import (
 	"slices"
 )
 
-// MaxHeaderBytes is the size of the largest header that Read takes.
-const MaxHeaderBytes = 16 << 20
+// MaxHeaderBytes is the size of the largest header that the format allows.
+const MaxHeaderBytes = 100_000_000
 
 const (
 	lengthBytes = 8
@@ -71,6 +71,19 @@ func Read(file io.ReaderAt, size int64) (map[string]Tensor, error) {
 	return tensors, nil
 }
 
+// ReadMetadata reads the texts that a file of the given size holds beside its tensors.
+func ReadMetadata(file io.ReaderAt, size int64) (map[string]string, error) {
+	header, err := readHeader(file, size)
+	if err != nil {
+		return nil, err
+	}
+	var fields struct {
+		Metadata map[string]string `json:"__metadata__"`
+	}
+	err = json.Unmarshal(header, &fields)
+	return fields.Metadata, err
+}
+
 func readHeader(file io.ReaderAt, size int64) ([]byte, error) {
 	var opening [lengthBytes + 1]byte
 	if size < int64(len(opening)) {
@@ -86,7 +99,7 @@ func readHeader(file io.ReaderAt, size int64) ([]byte, error) {
 	case opening[lengthBytes] != '{':
 		return nil, errors.New("not a safetensors file")
 	case length > MaxHeaderBytes:
-		return nil, fmt.Errorf("its header of %d bytes is past the limit of 16 MiB", length)
+		return nil, fmt.Errorf("its header of %d bytes is past the limit of 100 MB", length)
 	case int64(length) > size-lengthBytes:
 		return nil, errors.New("cut off inside its header")
 	}

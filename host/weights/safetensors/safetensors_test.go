@@ -60,7 +60,7 @@ func TestRefusals(t *testing.T) {
 	for want, content := range map[string][]byte{
 		"save_file":          []byte("PK\x03\x04 a pickle"),
 		"not a safetensors":  []byte("name = 'houses'"),
-		"limit of 16 MiB":    []byte("\xff\xff\xff\xff\xff\xff\xff\xff{"),
+		"limit of 100 MB":    []byte("\xff\xff\xff\xff\xff\xff\xff\xff{"),
 		"overlap":            file(`{"a": `+one+`, "b": `+one+`}`, "1234"),
 		"leave bytes unused": file(`{"a": `+one+`}`, "12345"),
 		"negative":           file(`{"a": {"dtype": "F32", "shape": [-1, -1], "data_offsets": [0, 4]}}`, "1234"),

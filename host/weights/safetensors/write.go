@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"math"
@@ -21,6 +22,9 @@ func Write(w io.Writer, tensors []Float32s, metadata map[string]string) error {
 	fields := map[string]any{metadataKey: metadata}
 	var end int64
 	for _, tensor := range tensors {
+		if _, taken := fields[tensor.Name]; taken {
+			return fmt.Errorf("a tensor can't be called %q, as the file has that name already", tensor.Name)
+		}
 		size := int64(4)
 		for _, side := range tensor.Shape {
 			size *= int64(side)
@@ -35,6 +39,9 @@ func Write(w io.Writer, tensors []Float32s, metadata map[string]string) error {
 	// Readers that map the file want its values aligned.
 	for len(header)%8 != 0 {
 		header = append(header, ' ')
+	}
+	if len(header) > MaxHeaderBytes {
+		return fmt.Errorf("its names and metadata take %d bytes, past the format's limit of 100 MB", len(header))
 	}
 
 	// A bufio.Writer keeps its first error for Flush.
