@@ -105,7 +105,8 @@ func (p Pass) layer(op proto.Op, layer Block, first, count, width int) Tensor {
 	return rows
 }
 
-// InputMoment returns the mean of aaᵀ over a layer's examples and positions.
+// InputMoment returns the mean of aaᵀ over a layer's examples and positions. Once the pass has
+// signals, that leaves out padding: positions with neither a label nor a signal.
 func (p Pass) InputMoment(layer Block) Tensor {
 	return p.moment(proto.Op_OP_INPUT_MOMENT, layer, layer.Cols)
 }

@@ -48,6 +48,12 @@ type Batch struct {
 // Size returns the number of examples.
 func (b Batch) Size() int { return b.step.problem.Rows(b.step.T, b.index) }
 
+// LabeledShare returns the share of the batch's predictions that have a label. It is below 1 where some
+// have the label −100, as padding does. Losses, discrepancies and curvatures are means over the rest.
+func (b Batch) LabeledShare() Scalar {
+	return Scalar{b.step.create(proto.Op_OP_LABELED_SHARE, b.index)}
+}
+
 // Loss returns the mean loss at params.
 func (b Batch) Loss(params Tensor) Scalar {
 	return b.step.ScopeScalar(func() Scalar { return b.loss(false, b.Forward(params).Output, Tensor{}) })
@@ -102,7 +108,7 @@ func (b Batch) loss(sampled bool, output, gradient Tensor) Scalar {
 // DiscrepancyAt is [Batch.Discrepancy] between two outputs, with its gradient in the first.
 func (b Batch) DiscrepancyAt(output, old Tensor) (discrepancy Scalar, gradient Tensor) {
 	gradient = output.blank()
-	return Scalar{b.step.create(proto.Op_OP_DISCREPANCY, output.handle, old.operand(), gradient.handle)}, gradient
+	return Scalar{b.step.create(proto.Op_OP_DISCREPANCY, output.handle, old.operand(), gradient.handle, b.index)}, gradient
 }
 
 // optional is the operand of a tensor whose zero value means none.

@@ -16,10 +16,18 @@ type Tensors struct {
 	Type  string
 }
 
-// FromTensors makes examples for a recipe that names a function. Under ClassIndex, each target is one.
+// FromTensors makes examples for a recipe that names a function. Under ClassIndex, each target is one, or −100.
+// It uses the tensors up.
 func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
+	var notes []string
+	if recipe.Targets == ClassIndex {
+		var err error
+		if given, notes, err = given.withLabels(recipe.Function); err != nil {
+			return nil, err
+		}
+	}
 	e := &Examples{
-		recipe: recipe, name: recipe.Function, width: product(given.Shape), inputs: widened(given.Inputs),
+		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: widened(given.Inputs),
 		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows,
 	}
 	switch {

@@ -28,10 +28,12 @@ type Model interface {
 	JVP(p Pass, dParams, dInput, dOutput Tensor)
 
 	// Loss is against the batch's labels, and SampledLoss against labels drawn from the output.
+	// All four leave out the predictions that have no label in the batch, and LabeledShare is the share of the rest.
 	Loss(dst Scalar, batch Batch, output, gradient Tensor)
 	SampledLoss(dst Scalar, batch Batch, seed uint64, output, gradient Tensor)
-	Discrepancy(dst Scalar, moved, old, gradient Tensor)
-	Curvature(dst, output, v Tensor)
+	Discrepancy(dst Scalar, batch Batch, moved, old, gradient Tensor)
+	Curvature(batch Batch, dst, output, v Tensor)
+	LabeledShare(dst Scalar, batch Batch)
 
 	// These give an affine block's inputs and signals for some examples, and their moments over all.
 	LayerInputs(p Pass, block, first, count int, dst Tensor)
@@ -64,7 +66,7 @@ func EvaluationRows(model *layout.Layout) int { return min(128, max(1, 1024/mode
 type Predictor interface {
 	// Predict returns outputs that are valid until the next call.
 	Predict(inputs []float32, rows int) []float32
-	// Score returns the mean loss on some batches of the problem's "train", "validation" or "test"
+	// Score returns the mean loss of the labeled predictions on some batches of the problem's "train", "validation" or "test"
 	// split and, where there are classes, how many predictions are right.
 	Score(split string, batches ...Examples) (loss float64, correct int)
 }

@@ -42,6 +42,7 @@ var operations = [...]func(*Machine){
 	proto.Op_OP_LAYER_SIGNALS: (*Machine).layerSignals,
 	proto.Op_OP_INPUT_MOMENT:  (*Machine).inputMoment,
 	proto.Op_OP_SIGNAL_MOMENT: (*Machine).signalMoment,
+	proto.Op_OP_LABELED_SHARE: (*Machine).labeledShare,
 
 	proto.Op_OP_RECORD:      (*Machine).record,
 	proto.Op_OP_WARN:        (*Machine).warn,

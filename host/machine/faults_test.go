@@ -94,6 +94,8 @@ func everyKindOfCommand() *proto.Commands {
 		op(proto.Op_OP_UNTIL, 12),
 		op(proto.Op_OP_END),
 		op(proto.Op_OP_WARN, 0),
+		op(proto.Op_OP_DISCREPANCY, 1, 3, proto.None, 0),
+		op(proto.Op_OP_LABELED_SHARE, 0),
 	)...)
 }
 

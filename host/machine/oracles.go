@@ -9,6 +9,7 @@ import (
 // stepState is reset when a step begins.
 type stepState struct {
 	trackedStages int // how many have updated their running statistics
+	latestBatch   int // of the last forward pass or JVP
 	hasLoss       bool
 	draws         uint64
 }
@@ -72,11 +73,21 @@ func (m *Machine) discrepancy() {
 	m.use(proto.Need_NEED_DISCREPANCY)
 	moved := m.output("the moved output")
 	old, gradient := m.dense("the old output", moved.Rows, moved.Cols), m.optional("the gradient", moved.Rows, moved.Cols)
-	m.Engine.Discrepancy(m.pushScalar(), moved, old, gradient)
+	batch := m.batchAt(m.step, m.current.latestBatch)
+	if len(m.operands) > 0 {
+		batch, _ = m.batch()
+	}
+	m.Engine.Discrepancy(m.pushScalar(), batch, moved, old, gradient)
 }
 
 func (m *Machine) curvature() {
 	m.use(proto.Need_NEED_GAUSS_NEWTON)
 	dst := m.output("the product")
-	m.Engine.Curvature(dst, m.dense("the output", dst.Rows, dst.Cols), m.dense("the vector", dst.Rows, dst.Cols))
+	output, v := m.dense("the output", dst.Rows, dst.Cols), m.dense("the vector", dst.Rows, dst.Cols)
+	m.Engine.Curvature(m.batchAt(m.step, m.current.latestBatch), dst, output, v)
+}
+
+func (m *Machine) labeledShare() {
+	batch, _ := m.batch()
+	m.Engine.LabeledShare(m.pushScalar(), batch)
 }

@@ -10,7 +10,7 @@ import (
 type pass struct {
 	id           engine.Pass
 	layout.Stage // its stages, joined
-	rows         int
+	batch, rows  int
 	hasSignals   bool // they are from the last time that it was differentiated
 }
 
@@ -32,7 +32,8 @@ func (m *Machine) forward() {
 	if batch.Index == 0 && f.From == m.current.trackedStages {
 		f.Track, m.current.trackedStages = true, f.To
 	}
-	m.passes = append(m.passes, pass{id: m.Engine.Forward(f), Stage: span, rows: rows})
+	m.passes = append(m.passes, pass{id: m.Engine.Forward(f), Stage: span, batch: batch.Index, rows: rows})
+	m.current.latestBatch = batch.Index
 	m.pushTemporary(value{kind: passKind, pass: len(m.passes) - 1})
 }
 
@@ -56,7 +57,7 @@ func (m *Machine) jvp() {
 	dParams := m.optional("the parameters' tangent", p.Size, 1)
 	dInput := m.optional("the input's tangent", p.rows, p.Inputs)
 	dOutput := m.dense("the output's tangent", p.rows, p.Outputs)
-	p.hasSignals = false
+	p.hasSignals, m.current.latestBatch = false, p.batch
 	m.Engine.JVP(p.id, dParams, dInput, dOutput)
 	m.countDerivative(p)
 }

@@ -63,6 +63,15 @@ func (p *Problem) Scored(split string) *data.Set {
 	return nil
 }
 
+// Labeled counts the predictions that have a label, in count examples of a set from first on.
+func (p *Problem) Labeled(set *data.Set, first, count int) int {
+	all := count * p.Layout().Positions()
+	if p.Loss != nn.CrossEntropy {
+		return all
+	}
+	return all - set.Unlabeled(first, count)
+}
+
 // HasAccuracy reports whether the scored targets are classes with an output each.
 func (p *Problem) HasAccuracy() bool { return p.Loss == nn.CrossEntropy || p.Scored("train").OneHot() }
 

@@ -35,22 +35,23 @@ func score(ctx context.Context, model engine.Predictor, size int, problem *task.
 		first := i * batches / taken * size
 		sample[i] = engine.Examples{First: first, Count: min(size, set.Len()-first)}
 	}
+	examples := func(predictions int) float64 { return float64(predictions) / float64(positions) }
 	var loss float64
-	var rows, correct int
+	var labeled, correct int
 	for some := range slices.Chunk(sample, batchesAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		count := 0
 		for _, batch := range some {
-			count += batch.Count
+			count += problem.Labeled(set, batch.First, batch.Count)
 		}
 		mean, right := model.Score(string(split), some...)
-		loss, correct, rows = loss+float64(count)*mean, correct+right, rows+count
+		loss, correct, labeled = loss+examples(count)*mean, correct+right, labeled+count
 	}
-	scores[split.Loss()] = loss / float64(rows)
+	scores[split.Loss()] = loss / examples(labeled)
 	if problem.HasAccuracy() {
-		scores[split.Accuracy()] = float64(correct) / float64(rows*positions)
+		scores[split.Accuracy()] = float64(correct) / float64(labeled)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (f eigenbasis) learn(s *sdk.Step, pass sdk.Pass) {
 		f.D.Assign(f.D.Times(f.decay))
 		n, chunk := s.Batch().Size(), max(1, chunkRows/f.layer.Positions)
 		// The signals are 1/n of the examples' own, so n makes a mean of their squares' sum.
-		weight := (1 - f.decay) * float64(n*s.Predictions())
+		weight := s.Batch().LabeledShare().Times((1 - f.decay) * float64(n*s.Predictions()))
 		for first := 0; first < n; first += chunk {
 			s.Scope(func() { f.addSquares(s, weight, observed(pass, f.layer, first, min(chunk, n-first))) })
 		}
@@ -57,7 +57,7 @@ func turn(s *sdk.Step, basis, factor sdk.Tensor, carry func(shares sdk.Tensor)) 
 }
 
 // addSquares does D ← D + weight·Σ(UᵀGᵢW)², over a chunk of examples.
-func (f eigenbasis) addSquares(s *sdk.Step, weight float64, chunk product) {
+func (f eigenbasis) addSquares(s *sdk.Step, weight sdk.Scalar, chunk product) {
 	positions := f.layer.Positions
 	if positions == 1 {
 		// Each Gᵢ is an outer product, and so is its square.

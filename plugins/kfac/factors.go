@@ -44,12 +44,13 @@ func newFactors(s *sdk.Setup, layer sdk.Block, e *estimate) factors {
 //	S ← βS + (1 − β) mean ssᵀ
 //
 // The pass's signals are those of the mean loss, and so 1/n of the examples' own. A mean
-// over k predictions has a Fisher matrix k times the second moment of its gradient.
+// over k labeled predictions has a Fisher matrix k times the second moment of its gradient.
 func (f factors) observe(s *sdk.Step, pass sdk.Pass) {
 	n, predictions := float64(s.Batch().Size()), float64(s.Predictions())
 	A, S, beta := f.A, f.S, f.decay
 	s.Scope(func() { A.Assign(A.Times(beta).Plus(pass.InputMoment(f.layer).Times(1 - beta))) })
 	s.Scope(func() {
-		S.Assign(S.Times(beta).Plus(pass.SignalMoment(f.layer).Times((1 - beta) * n * n * predictions)))
+		weight := s.Batch().LabeledShare().Times((1 - beta) * n * n * predictions)
+		S.Assign(S.Times(beta).Plus(pass.SignalMoment(f.layer).Times(weight)))
 	})
 }

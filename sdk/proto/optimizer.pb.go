@@ -319,12 +319,13 @@ const (
 	Op_OP_BACKWARD      Op = 71 // pass DOutput DParams? DInput? #keep_signals
 	Op_OP_JVP           Op = 72 // pass DParams? DInput? DOutput
 	Op_OP_LOSS          Op = 73 // #batch #sampled_labels Output Gradient? → scalar
-	Op_OP_DISCREPANCY   Op = 74 // Moved Old Gradient? → scalar
+	Op_OP_DISCREPANCY   Op = 74 // Moved Old Gradient? #batch → scalar; #batch may be omitted
 	Op_OP_CURVATURE     Op = 75 // Z Output V: the loss's Hessian in the output, times V
 	Op_OP_LAYER_INPUTS  Op = 76 // pass #block #first_example #count Z
 	Op_OP_LAYER_SIGNALS Op = 77 // pass #block #first_example #count Z
 	Op_OP_INPUT_MOMENT  Op = 78 // pass #block Z
 	Op_OP_SIGNAL_MOMENT Op = 79 // pass #block Z
+	Op_OP_LABELED_SHARE Op = 80 // #batch → scalar: the share of its predictions that have a label
 	// Reporting.
 	Op_OP_RECORD      Op = 90 // @curve a
 	Op_OP_WARN        Op = 91 // @text
@@ -384,6 +385,7 @@ var (
 		77: "OP_LAYER_SIGNALS",
 		78: "OP_INPUT_MOMENT",
 		79: "OP_SIGNAL_MOMENT",
+		80: "OP_LABELED_SHARE",
 		90: "OP_RECORD",
 		91: "OP_WARN",
 		92: "OP_EVALUATE_AT",
@@ -439,6 +441,7 @@ var (
 		"OP_LAYER_SIGNALS": 77,
 		"OP_INPUT_MOMENT":  78,
 		"OP_SIGNAL_MOMENT": 79,
+		"OP_LABELED_SHARE": 80,
 		"OP_RECORD":        90,
 		"OP_WARN":          91,
 		"OP_EVALUATE_AT":   92,
@@ -2204,7 +2207,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x10BLOCK_ROLE_INPUT\x10\x02\x12\x15\n" +
 	"\x11BLOCK_ROLE_OUTPUT\x10\x03\x12\x18\n" +
 	"\x14BLOCK_ROLE_EMBEDDING\x10\x04\x12\x15\n" +
-	"\x11BLOCK_ROLE_VECTOR\x10\x05*\x98\x06\n" +
+	"\x11BLOCK_ROLE_VECTOR\x10\x05*\xae\x06\n" +
 	"\x02Op\x12\x12\n" +
 	"\x0eOP_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aOP_STEP\x10\x01\x12\f\n" +
@@ -2273,7 +2276,8 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x0fOP_LAYER_INPUTS\x10L\x12\x14\n" +
 	"\x10OP_LAYER_SIGNALS\x10M\x12\x13\n" +
 	"\x0fOP_INPUT_MOMENT\x10N\x12\x14\n" +
-	"\x10OP_SIGNAL_MOMENT\x10O\x12\r\n" +
+	"\x10OP_SIGNAL_MOMENT\x10O\x12\x14\n" +
+	"\x10OP_LABELED_SHARE\x10P\x12\r\n" +
 	"\tOP_RECORD\x10Z\x12\v\n" +
 	"\aOP_WARN\x10[\x12\x12\n" +
 	"\x0eOP_EVALUATE_AT\x10\\*\xbb\x02\n" +

@@ -135,14 +135,14 @@ func checkCurvature(b *bench) {
 	b.skipWithout(proto.Need_NEED_DISCREPANCY)
 	_, output := b.forward(b.params)
 	v, curved := b.drawn(output.Rows, output.Cols, -1, 1), b.blank(output.Rows, output.Cols)
-	b.list(func() { b.Curvature(curved, output, v) })
+	b.list(func() { b.Curvature(engine.Batch{}, curved, output, v) })
 	b.near("the loss's Hessian times v", b.elements(curved), b.slope(output, v, func(moved engine.Tensor) []float64 {
 		_, gradient := b.loss(moved)
 		return b.elements(gradient)
 	}), differencing)
 	b.near("the discrepancy's Hessian times v", b.elements(curved), b.slope(output, v, func(moved engine.Tensor) []float64 {
 		gradient := b.blank(moved.Rows, moved.Cols)
-		b.list(func() { b.Discrepancy(1, moved, output, gradient) })
+		b.list(func() { b.Discrepancy(1, engine.Batch{}, moved, output, gradient) })
 		return b.elements(gradient)
 	}), differencing)
 }

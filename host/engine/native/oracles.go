@@ -72,12 +72,15 @@ func (e *cpu) SampledLoss(dst engine.Scalar, batch engine.Batch, seed uint64, ou
 	e.wrote(gradient)
 }
 
-func (e *cpu) Discrepancy(dst engine.Scalar, moved, old, gradient tensor) {
+func (e *cpu) Discrepancy(dst engine.Scalar, _ engine.Batch, moved, old, gradient tensor) {
 	e.set(dst, e.criterion.Discrepancy(e.Load(moved), e.Load(old), e.Load(gradient)))
 	e.wrote(gradient)
 }
 
-func (e *cpu) Curvature(dst, output, v tensor) {
+// LabeledShare is 1: only a user's module is given examples with some of their labels missing.
+func (e *cpu) LabeledShare(dst engine.Scalar, _ engine.Batch) { e.set(dst, 1) }
+
+func (e *cpu) Curvature(_ engine.Batch, dst, output, v tensor) {
 	e.criterion.Curvature(e.Load(output), e.Load(v), e.Load(dst))
 	e.wrote(dst)
 }

@@ -156,18 +156,22 @@ func (e *remote) Loss(dst engine.Scalar, batch engine.Batch, output, gradient te
 	e.wrote(gradient)
 }
 
-func (e *remote) SampledLoss(dst engine.Scalar, _ engine.Batch, seed uint64, output, gradient tensor) {
-	e.send("sampled_loss", dst, seed, place(output), place(gradient))
+func (e *remote) SampledLoss(dst engine.Scalar, batch engine.Batch, seed uint64, output, gradient tensor) {
+	e.send("sampled_loss", dst, e.batch(batch), seed, place(output), place(gradient))
 	e.wrote(gradient)
 }
 
-func (e *remote) Discrepancy(dst engine.Scalar, moved, old, gradient tensor) {
-	e.send("discrepancy", dst, place(moved), place(old), place(gradient))
+func (e *remote) Discrepancy(dst engine.Scalar, batch engine.Batch, moved, old, gradient tensor) {
+	e.send("discrepancy", dst, e.batch(batch), place(moved), place(old), place(gradient))
 	e.wrote(gradient)
 }
 
-func (e *remote) Curvature(dst, output, v tensor) {
-	e.send("curvature", place(dst), place(output), place(v))
+func (e *remote) LabeledShare(dst engine.Scalar, batch engine.Batch) {
+	e.send("labeled_share", dst, e.batch(batch))
+}
+
+func (e *remote) Curvature(batch engine.Batch, dst, output, v tensor) {
+	e.send("curvature", e.batch(batch), place(dst), place(output), place(v))
 	e.wrote(dst)
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Numerics is raised whenever this engine computes other bits from the same inputs, under one version of PyTorch.
-const Numerics = 2
+const Numerics = 3
 
 // Options says where and how the engine computes.
 type Options struct {

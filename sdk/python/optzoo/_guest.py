@@ -21,7 +21,7 @@ from optzoo._engine.worker import answer
 
 Batch = tuple[Tensor, Tensor]
 
-_SPEAKS = 1  # the host's loop.Version
+_SPEAKS = 2  # the host's loop.Version
 _USAGE_ERROR = 2
 _CPU = torch.device("cpu")
 

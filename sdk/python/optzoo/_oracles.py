@@ -21,6 +21,10 @@ class Batch:
         self._stages = stages
         self._index = index
 
+    def labeled_share(self) -> Scalar:
+        """Returns the share of the predictions whose label is not −100. Losses and curvatures are means over those."""
+        return make_scalar(self._out, wire.OP_LABELED_SHARE, self._index)
+
     def loss(self, params: Tensor) -> Scalar:
         """Returns the mean loss at params."""
         loss = calculate(self._out, wire.FUNCTION_COPY, 0)
@@ -57,7 +61,8 @@ class Batch:
     def discrepancy_at(self, output: Tensor, old: Tensor) -> tuple[Scalar, Tensor]:
         """Is `discrepancy` between two outputs, with its gradient in the first."""
         gradient = output._blank()
-        return make_scalar(self._out, wire.OP_DISCREPANCY, output._handle, old._handle, gradient._handle), gradient
+        operands = (output._handle, old._handle, gradient._handle, self._index)
+        return make_scalar(self._out, wire.OP_DISCREPANCY, *operands), gradient
 
     def forward(self, params: Tensor) -> Pass:
         """Runs the whole model on the batch, at params."""
@@ -142,7 +147,7 @@ class Pass(Value):
         return self._ask(wire.OP_LAYER_SIGNALS, (count * layer.positions, layer.rows), layer.index, first, count)
 
     def input_moment(self, layer: Block) -> Tensor:
-        """Returns the mean of aaᵀ over a layer's examples and positions."""
+        """Returns the mean of aaᵀ over a layer's examples and positions. After `observe`, padding is left out."""
         return self._ask(wire.OP_INPUT_MOMENT, (layer.cols, layer.cols), layer.index)
 
     def signal_moment(self, layer: Block) -> Tensor:

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .padding import NO_LABEL
+
 
 class Loss(ABC):
     @abstractmethod
@@ -41,7 +43,9 @@ class SquaredError(Loss):
 
 class CrossEntropy(Loss):
     def value(self, output: Tensor, targets: Tensor) -> Tensor:
-        return F.cross_entropy(output, targets.flatten().long())
+        labels = targets.flatten().long()
+        # PyTorch's own mean is NaN for a batch without labels, which would count as a divergence.
+        return F.cross_entropy(output, labels, reduction="sum") / (labels != NO_LABEL).sum().clamp(min=1)
 
     def discrepancy(self, moved: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
         # In float64, as the result is of second order in a move that is often tiny.

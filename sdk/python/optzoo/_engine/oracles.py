@@ -6,11 +6,11 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor
 
-from . import seeds, taps
+from . import padding, seeds, taps
 from .arithmetic import Arithmetic
 from .blocks import Block
 from .link import Link
-from .losses import LOSSES
+from .losses import LOSSES, CrossEntropy
 from .network import Network, Span, copy_all
 from .passes import Extra, Pass, Tangent, find_tangent
 
@@ -26,6 +26,9 @@ class Oracles(Arithmetic):
         self.network, self.criterion, self.positions = network, LOSSES[loss], max(1, context)
         self.batches: dict[int, tuple[Tensor, Tensor]] = {}
         self._passes: dict[int, Pass] = {}
+        self._batch_of: dict[int, int] = {}
+        self._observed: dict[int, bool] = {}
+        """By pass, as is the batch: whether it has signals."""
         self._extras = Extra(0)
         self._tangent: Tangent = Pass.tangent_by_transposing
 
@@ -58,11 +61,12 @@ class Oracles(Arithmetic):
         span = self.network.span(*stages)
         x = self.network.as_input(stages[0], self.arena[given].clone()) if given else self.batches[batch][0]
         self._passes[index] = made = Pass(self.network, span, self.parts(span, weights), x, seed)
+        self._batch_of[index], self._observed[index] = batch, False
         made.run(self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
         self.network.as_output(span, self.arena[output], made.output).copy_(made.output)
 
     def free(self, index: int) -> None:
-        del self._passes[index]
+        del self._passes[index], self._batch_of[index], self._observed[index]
 
     def backward(self, index: int, d_output: str, d_weights: str, d_input: str, signals: bool, last: bool) -> None:
         needed = (Extra.LAYERS if signals else Extra(0)) | (Extra.INPUT_DERIVATIVE if d_input else Extra(0))
@@ -70,6 +74,7 @@ class Oracles(Arithmetic):
         # A copy, because a gradient may be this very tensor, and is kept or written over it.
         dy = self.network.as_output(p.span, self.arena[d_output].clone(), p.output)
         of_weights, of_input = p.backward(dy, bool(d_weights), bool(d_input), signals, last)
+        self._observed[index] = signals
         if d_weights:
             copy_all(self.parts(p.span, d_weights), of_weights)
         if d_input:
@@ -77,6 +82,7 @@ class Oracles(Arithmetic):
 
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
         p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)
+        self._observed[index] = False
         dx = self.network.as_input(p.span.stages.start, self.arena[d_input]) if d_input else None
         dy = self._tangent(p, self.parts(p.span, d_weights) if d_weights else [], dx)
         self.network.as_output(p.span, self.arena[d_output], dy).copy_(dy)
@@ -86,12 +92,24 @@ class Oracles(Arithmetic):
         output = self.arena[place]
         return output.view(len(output) * self.positions, -1)
 
+    def _unlabeled(self, batch: int) -> Tensor | None:
+        """Only a user's module is given examples with some of their labels missing."""
+        may_have = self.network.users and isinstance(self.criterion, CrossEntropy)
+        return padding.unlabeled(self.batches[batch][1]) if may_have else None
+
+    def labeled_share(self, dst: int, batch: int) -> None:
+        unlabeled = self._unlabeled(batch)
+        self.scalars[dst] = self._scalar("1") if unlabeled is None else 1 - unlabeled.double().mean()
+
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         self._score(dst, self.batches[batch][1], output, gradient)
 
-    def sampled_loss(self, dst: int, seed: int, output: str, gradient: str) -> None:
+    def sampled_loss(self, dst: int, batch: int, seed: int, output: str, gradient: str) -> None:
         seeds.sow(seed, self.device)
-        self._score(dst, self.criterion.sample(self.predictions(output)), output, gradient)
+        drawn = self.criterion.sample(self.predictions(output))
+        if (unlabeled := self._unlabeled(batch)) is not None:
+            drawn.masked_fill_(unlabeled.flatten(), padding.NO_LABEL)
+        self._score(dst, drawn, output, gradient)
 
     def _score(self, dst: int, targets: Tensor, output: str, gradient: str) -> None:
         y = self.predictions(output).detach().requires_grad_(bool(gradient))
@@ -101,13 +119,18 @@ class Oracles(Arithmetic):
         if gradient:
             self.predictions(gradient).copy_(torch.autograd.grad(value, y)[0])
 
-    def discrepancy(self, dst: int, moved: str, old: str, gradient: str) -> None:
-        self.scalars[dst], slope = self.criterion.discrepancy(self.predictions(moved), self.predictions(old))
+    def discrepancy(self, dst: int, batch: int, moved: str, old: str, gradient: str) -> None:
+        unlabeled = self._unlabeled(batch)
+        outputs = (padding.blanked(self.predictions(place), unlabeled) for place in (moved, old))
+        value, slope = (padding.per_label(x, unlabeled) for x in self.criterion.discrepancy(*outputs))
+        self.scalars[dst] = value
         if gradient:
             self.predictions(gradient).copy_(slope)
 
-    def curvature(self, z: str, output: str, v: str) -> None:
-        self.predictions(z).copy_(self.criterion.curvature(self.predictions(output), self.predictions(v)))
+    def curvature(self, batch: int, z: str, output: str, v: str) -> None:
+        unlabeled = self._unlabeled(batch)
+        operands = (padding.blanked(self.predictions(place), unlabeled) for place in (output, v))
+        self.predictions(z).copy_(padding.per_label(self.criterion.curvature(*operands), unlabeled))
 
     def _rows(self, index: int, of_signals: bool, within: Sequence[int]) -> Callable[[slice], Tensor]:
         """Returns what gives the inputs or signals of the block in that part of the parameters, for some examples."""
@@ -124,10 +147,15 @@ class Oracles(Arithmetic):
         self.arena[z].copy_(rows)
 
     def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
-        rows_of, total, count = self._rows(index, of_signals, within), self.arena[z], 0
+        rows_of, total = self._rows(index, of_signals, within), self.arena[z]
+        unlabeled = self._unlabeled(self._batch_of[index]) if self._observed[index] and not of_signals else None
+        count: int | Tensor = 0
         step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
         for first in range(0, self._passes[index].examples, step):
-            rows = rows_of(slice(first, first + step))
+            rows = rows_of(chosen := slice(first, first + step))
+            if unlabeled is not None:
+                idle = padding.idle_rows(self._rows(index, True, within)(chosen), unlabeled[chosen])
+                rows, count = rows.masked_fill(idle, 0), count - idle.sum()
             total.addmm_(rows.T, rows, beta=int(first > 0))
             count += len(rows)
-        total.div_(count)
+        total.div_(count.clamp(min=1) if isinstance(count, Tensor) else count)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .padding import NO_LABEL
 from .user import Mistake
 
 _SPLITS = ("train", "validation", "test")
@@ -60,8 +61,9 @@ def _pair(name: str, given: object) -> tuple[Tensor, Tensor]:
 def _check_values(name: str, tensor: Tensor, are_classes: bool) -> None:
     rule, wrong = "every value must be finite in float32", ~tensor.float().isfinite()
     if are_classes:
-        rule = "cross_entropy takes classes, which are whole numbers from 0"
-        wrong |= (tensor.float() < 0) | (tensor.float().frac() != 0)
+        rule = f"cross_entropy takes classes, which are whole numbers from 0, or {NO_LABEL} for no label"
+        values = tensor.float()
+        wrong |= ((values < 0) & (values != NO_LABEL)) | (values.frac() != 0)
     elif not tensor.is_floating_point():
         rule, wrong = f"an integer may be at most {_LARGEST_WHOLE} in size", tensor.long().abs() > _LARGEST_WHOLE
     if wrong.any():

@@ -12,6 +12,7 @@ from .link import Link
 from .losses import CrossEntropy
 from .network import Network, on_copies
 from .oracles import Oracles
+from .padding import NO_LABEL
 from .passes import Extra, Pass
 from .user import Mistake
 
@@ -125,15 +126,18 @@ class Trial(Oracles):
 
     def score(self, source: int, counts: list[int], one_hot: bool) -> Tensor:
         """Returns the mean loss on batches of so many examples, and the number of predictions that are right."""
-        loss, right = totals = torch.zeros(2, dtype=torch.float64, device=self.device)
+        loss, right, labeled = torch.zeros(3, dtype=torch.float64, device=self.device)
+        has_classes = isinstance(self.criterion, CrossEntropy)
         for count in counts:
             x, targets = self._chosen(source, count)
             output = self.network.run(self.network.whole, x).float().reshape(count * self.positions, -1)
-            loss.add_(self.criterion.value(output, targets), alpha=count / sum(counts))
-            if one_hot or isinstance(self.criterion, CrossEntropy):
+            weight = (targets != NO_LABEL).sum() if has_classes else count
+            loss.add_(self.criterion.value(output, targets).double() * weight)
+            labeled.add_(weight)
+            if one_hot or has_classes:
                 classes = targets.argmax(1) if one_hot else targets.flatten()
                 right.add_((output.argmax(1) == classes).sum())
-        return totals
+        return torch.stack([loss / labeled, right])
 
 
 def ask_for_determinism(device: torch.device, strictly: bool) -> None:

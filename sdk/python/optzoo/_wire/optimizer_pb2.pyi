@@ -91,6 +91,7 @@ class Op(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     OP_LAYER_SIGNALS: _ClassVar[Op]
     OP_INPUT_MOMENT: _ClassVar[Op]
     OP_SIGNAL_MOMENT: _ClassVar[Op]
+    OP_LABELED_SHARE: _ClassVar[Op]
     OP_RECORD: _ClassVar[Op]
     OP_WARN: _ClassVar[Op]
     OP_EVALUATE_AT: _ClassVar[Op]
@@ -183,6 +184,7 @@ OP_LAYER_INPUTS: Op
 OP_LAYER_SIGNALS: Op
 OP_INPUT_MOMENT: Op
 OP_SIGNAL_MOMENT: Op
+OP_LABELED_SHARE: Op
 OP_RECORD: Op
 OP_WARN: Op
 OP_EVALUATE_AT: Op
