@@ -28,7 +28,8 @@ type Examples struct {
 	inputNames []string
 	categories [][]table.Label
 
-	targetWidth int // 0 where there are labels instead, or where every target is zero
+	targetWidth int   // 0 where there are labels instead, or where every target is zero
+	targetShape []int // where the targets were given as one array
 	targets     []float64
 	labels      []int32
 	classes     int
@@ -96,6 +97,21 @@ func (e *Examples) Input() []int {
 		return e.recipe.Input
 	}
 	return []int{e.width}
+}
+
+// TargetShape is that of one example's targets. It is nil where they are only so many columns.
+func (e *Examples) TargetShape() []int {
+	switch {
+	case e.text != nil:
+		return []int{e.width}
+	case e.recipe.Reconstruct:
+		return e.Input()
+	case e.recipe.Targets == ClassIndex && e.targetShape == nil:
+		return []int{}
+	case e.recipe.Targets != ClassIndex && e.labels != nil:
+		return nil
+	}
+	return e.targetShape
 }
 
 // Outputs is the number of model outputs that the examples call for.

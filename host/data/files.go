@@ -16,8 +16,14 @@ func readFiles(recipe Recipe) (*Examples, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkImageShape(recipe, all); err != nil {
-		return nil, err
+	var targetShape []int
+	for name, shape := range all.Shapes {
+		if err := checkImageShape(recipe.Input, recipe.Train, shape); err != nil {
+			return nil, err
+		}
+		if slices.Equal(recipe.Target, []string{name}) && len(shape) > 1 {
+			targetShape = shape
+		}
 	}
 	notes := droppedRows(recipe.Train, all)
 
@@ -48,7 +54,7 @@ func readFiles(recipe Recipe) (*Examples, error) {
 	if err != nil {
 		return nil, err
 	}
-	examples.validationRows, examples.testRows = added[0], added[1]
+	examples.validationRows, examples.testRows, examples.targetShape = added[0], added[1], targetShape
 	examples.notes = append(notes, examples.notes...)
 	examples.noteUntrainedClass(all)
 	return examples, nil
@@ -75,16 +81,14 @@ func droppedRows(name string, rows *table.Table) []string {
 }
 
 // checkImageShape refuses an array of images whose axes are not those of the model's input.
-func checkImageShape(recipe Recipe, rows *table.Table) error {
+func checkImageShape(input []int, source string, shape []int) error {
 	longAxes := func(shape []int) []int {
 		return slices.DeleteFunc(slices.Clone(shape), func(side int) bool { return side == 1 })
 	}
-	for _, shape := range rows.Shapes {
-		isImage := len(recipe.Input) == 3 && len(longAxes(shape)) > 1 && product(shape) == product(recipe.Input)
-		if isImage && !slices.Equal(longAxes(shape), longAxes(recipe.Input)) {
-			return usage.Errorf("input = %v is channels, height and width, but the images of %s are %v; "+
-				"if their channels come last, save x.transpose(0, 3, 1, 2)", recipe.Input, recipe.Train, shape)
-		}
+	isImage := len(input) == 3 && len(longAxes(shape)) > 1 && product(shape) == product(input)
+	if isImage && !slices.Equal(longAxes(shape), longAxes(input)) {
+		return usage.Errorf("input = %v is channels, height and width, but the images of %s are %v; "+
+			"if their channels come last, save x.transpose(0, 3, 1, 2)", input, source, shape)
 	}
 	return nil
 }

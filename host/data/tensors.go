@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/data/table"
@@ -14,6 +15,8 @@ type Tensors struct {
 	// Shape is that of one example's inputs, and Type their name in PyTorch, such as "float32" or "int64".
 	Shape []int
 	Type  string
+	// TargetShape is that of one example's targets.
+	TargetShape []int
 }
 
 // FromTensors makes examples for a recipe that names a function. Under ClassIndex, each target is one, or −100.
@@ -28,7 +31,7 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 	}
 	e := &Examples{
 		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: widened(given.Inputs),
-		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows,
+		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows, targetShape: given.TargetShape,
 	}
 	switch {
 	case given.ValidationRows > 0 && recipe.Validation != Holdout{}:
@@ -43,7 +46,7 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 	} else if err := e.setClasses(given.Targets); err != nil {
 		return nil, err
 	}
-	if err := e.checkInput(); err != nil {
+	if err := cmp.Or(e.checkInput(), checkImageShape(recipe.Input, e.name, given.Shape)); err != nil {
 		return nil, err
 	}
 	return e, e.checkHeldOutRows()

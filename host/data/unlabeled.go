@@ -30,9 +30,9 @@ func (t Tensors) withLabels(name string) (kept Tensors, notes []string, err erro
 			}
 		}
 		first, *split.rows = first+given, kept.Rows-before
-		switch dropped := given - *split.rows; {
-		case dropped == 0:
-		case dropped == given:
+		switch dropped := given - *split.rows; dropped {
+		case 0:
+		case given:
 			return kept, nil, usage.Errorf("%s: every label of %s is %d, which leaves nothing to score", name, split.name, noLabel)
 		default:
 			notes = append(notes, fmt.Sprintf("%s: dropped %d of the %d examples of %s, whose labels are all %d", name, dropped, given, split.name, noLabel))

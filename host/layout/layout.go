@@ -14,6 +14,8 @@ type Layout struct {
 	Parameters, Buffers []Tensor
 	// Aliases gives the first name of a tied tensor, by each of its others.
 	Aliases map[string]string
+	// Unsavable names the entries of a module's state_dict that are no dense tensors.
+	Unsavable []string
 	// Blocks and Stages each tile the parameter vector, in order. A model that is no chain is one stage.
 	Blocks []Block
 	Stages []Stage
@@ -31,6 +33,8 @@ type Tensor struct {
 	Offset         int
 	Shape, Strides []int
 	Whole          bool // it holds integers or flags in PyTorch
+	// Wide names a buffer's type, such as I64, if float32 can't hold it. The vector then has its bits, from Offset on.
+	Wide string
 }
 
 // Block is a run of parameters that a structured optimizer treats as one: an affine

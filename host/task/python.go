@@ -29,6 +29,9 @@ type Module struct {
 	Interleaved bool
 	// Context is the number of classes to predict in a sequence, or 0.
 	Context int
+	// TargetShape is that of one example's targets under Loss. It is nil where they are columns, which any shape may give.
+	TargetShape []int
+	Loss        string
 	// Sample holds the inputs of SampleRows examples.
 	Sample []float32 `json:"-"`
 
@@ -61,7 +64,7 @@ func (t *Task) NeedsPython() bool { return t.Build != "" || t.Data.Function != "
 
 // examples reads the data. Where the task has a module, it also says what that is to be given.
 func (t *Task) examples(ctx context.Context, source data.Source, python Python) (*data.Examples, *Module, error) {
-	recipe, module := t.Data, &Module{Build: t.Build, Type: "float32"}
+	recipe, module := t.Data, &Module{Build: t.Build, Type: "float32", Loss: t.Loss.String()}
 	var examples *data.Examples
 	var err error
 	if recipe.Function == "" {
@@ -90,6 +93,7 @@ func (t *Task) examples(ctx context.Context, source data.Source, python Python) 
 	if recipe.IsText() {
 		module.Type = "int64"
 	}
+	module.TargetShape = examples.TargetShape()
 	module.Interleaved, module.Context, module.Sample = len(recipe.Input) == 3, examples.Context(), examples.First(SampleRows)
 	return examples, module, nil
 }

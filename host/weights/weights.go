@@ -3,6 +3,7 @@
 package weights
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"maps"
@@ -46,9 +47,29 @@ func views(m Model, params, buffers []float32) []view {
 	return all
 }
 
-// offsets yields the place in the flat vector of each element, in row-major order.
+func (v view) names() []string { return append([]string{v.Name}, v.aliases...) }
+
+// kinds are those that it can be loaded from.
+func (v view) kinds() []safetensors.Kind {
+	if v.Whole {
+		return []safetensors.Kind{safetensors.Integer, safetensors.Float}
+	}
+	return []safetensors.Kind{safetensors.KindOf(cmp.Or(v.Wide, "F32"))}
+}
+
+// offsets yields the place in the flat vector of each element, in row-major order, or of each word of a wide tensor.
 func (v view) offsets() iter.Seq[int] {
+	if v.Wide != "" {
+		words := safetensors.WordsOf(v.Wide)
+		for _, side := range v.Shape {
+			words *= side
+		}
+		v.Shape, v.Strides = []int{words}, []int{1}
+	}
 	return func(yield func(int) bool) {
+		if slices.Contains(v.Shape, 0) {
+			return
+		}
 		index, offset := make([]int, len(v.Shape)), v.Offset
 		for yield(offset) {
 			axis := len(index) - 1
@@ -65,7 +86,8 @@ func (v view) offsets() iter.Seq[int] {
 	}
 }
 
-// Save writes the parameters and running statistics as float32, atomically, with the entries of metadata.
+// Save writes the parameters and running statistics, atomically, with the entries of metadata.
+// They are float32, but for a module's buffers of a wider type.
 func Save(path string, m Model, params, buffers []float32, metadata map[string]string) error {
 	return atomicfile.Write(path, content(m, params, buffers, metadata))
 }
@@ -73,6 +95,10 @@ func Save(path string, m Model, params, buffers []float32, metadata map[string]s
 // CheckSave finds what would stop Save, by writing as many bytes beside path and deleting them.
 func CheckSave(path string, m Model, metadata map[string]string) error {
 	l := m.Layout()
+	if len(l.Unsavable) > 0 {
+		return usage.Errorf("%s in the module's state_dict is no dense tensor, and safetensors can't hold it; "+
+			"keep it out of the state_dict, as with persistent=False", l.Unsavable[0])
+	}
 	zeros := make([]float32, max(l.Size, l.BufferSize))
 	return atomicfile.Rehearse(path, content(m, zeros, zeros, metadata))
 }
@@ -83,8 +109,8 @@ func content(m Model, params, buffers []float32, metadata map[string]string) fun
 		values := func(yield func(float32) bool) {
 			v.offsets()(func(offset int) bool { return yield(v.flat[offset]) })
 		}
-		for _, name := range append([]string{v.Name}, v.aliases...) {
-			tensors = append(tensors, safetensors.Float32s{Name: name, Shape: v.Shape, Values: values})
+		for _, name := range v.names() {
+			tensors = append(tensors, safetensors.Float32s{Name: name, Shape: v.Shape, Values: values, Type: v.Wide})
 		}
 	}
 	all := map[string]string{"format": "pt", "optzoo": formatVersion}
@@ -129,15 +155,13 @@ func load(file *os.File, wanted []view) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(wanted, func(v view) bool { return wrappers.MatchString(v.Name) }) {
-		found = unwrapped(found)
-	}
+	found = renamed(found, wanted)
 	wanted = reconcile(found, wanted)
 	if err := match(found, wanted); err != nil {
 		return err
 	}
 	for _, v := range wanted {
-		values, err := found[v.Name].Float32s()
+		values, err := found[v.Name].Words(cmp.Or(v.Wide, "F32"))
 		if err != nil {
 			return err
 		}
@@ -148,40 +172,46 @@ func load(file *os.File, wanted []view) error {
 	return nil
 }
 
-// reconcile leaves one name of each tied tensor in found. It drops from both sides
-// batch-norm's counter, which a fixed momentum doesn't use, and all else that is not stored as a float.
+// reconcile leaves one name of each tied tensor in found. Batch-norm's counter is dropped if the model has none.
+// A file may lack what is empty, and integers or flags.
 func reconcile(found map[string]safetensors.Tensor, wanted []view) []view {
-	maps.DeleteFunc(found, func(name string, _ safetensors.Tensor) bool { return strings.HasSuffix(name, ".num_batches_tracked") })
-	return slices.DeleteFunc(wanted, func(v view) bool {
+	wanted = slices.DeleteFunc(wanted, func(v view) bool {
 		for _, alias := range v.aliases {
 			if tensor, ok := found[alias]; ok {
 				found[v.Name] = tensor
 				delete(found, alias)
 			}
 		}
-		tensor, ok := found[v.Name]
-		if v.Whole && (!ok || tensor.CheckFloat() != nil) {
-			delete(found, v.Name)
-			return true
-		}
-		return false
+		_, ok := found[v.Name]
+		return !ok && (v.Whole || slices.Contains(v.Shape, 0))
 	})
+	maps.DeleteFunc(found, func(name string, _ safetensors.Tensor) bool {
+		return strings.HasSuffix(name, ".num_batches_tracked") && !slices.ContainsFunc(wanted, func(v view) bool { return v.Name == name })
+	})
+	return wanted
 }
 
-// unwrapped leaves out the prefixes that DataParallel and torch.compile put before every name.
-func unwrapped(found map[string]safetensors.Tensor) map[string]safetensors.Tensor {
+// wrappers matches what DataParallel puts before every name, and torch.compile before those of any part.
+var wrappers = regexp.MustCompile(`^(module\.|_orig_mod\.)+|\b_orig_mod\.`)
+
+// renamed gives the file's tensors the model's names, where they differ only in wrappers.
+func renamed(found map[string]safetensors.Tensor, wanted []view) map[string]safetensors.Tensor {
+	own := map[string]string{}
+	for _, v := range wanted {
+		for _, name := range v.names() {
+			own[wrappers.ReplaceAllString(name, "")] = name
+		}
+	}
 	tensors := map[string]safetensors.Tensor{}
 	for name, tensor := range found {
-		short := wrappers.ReplaceAllString(name, "")
-		if _, clash := tensors[short]; clash {
+		name = cmp.Or(own[wrappers.ReplaceAllString(name, "")], name)
+		if _, clash := tensors[name]; clash {
 			return found
 		}
-		tensors[short] = tensor
+		tensors[name] = tensor
 	}
 	return tensors
 }
-
-var wrappers = regexp.MustCompile(`^(module\.|_orig_mod\.)+`)
 
 func match(found map[string]safetensors.Tensor, wanted []view) error {
 	var names []string
@@ -201,7 +231,7 @@ func match(found map[string]safetensors.Tensor, wanted []view) error {
 		case !slices.Equal(tensor.Shape, v.Shape):
 			return usage.Errorf("tensor %q has shape %v, but the model needs %v", v.Name, tensor.Shape, v.Shape)
 		}
-		if err := tensor.CheckFloat(); err != nil {
+		if err := tensor.Check(v.kinds()...); err != nil {
 			return usage.Errorf("tensor %q %w", v.Name, err)
 		}
 	}

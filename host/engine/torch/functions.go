@@ -27,7 +27,7 @@ func (p *Pool) Tensors(ctx context.Context, function string, loss nn.Loss) (data
 		Sizes [2]int
 	}
 	err := p.call(ctx, function, func(l *Link) {
-		l.Send("load_tensors", function, loss == nn.CrossEntropy, table.MaxValues)
+		l.Send("load_tensors", function, loss.String(), table.MaxValues)
 		l.Ask(&found)
 		found.Inputs, found.Targets = make([]float32, found.Sizes[0]), make([]float32, found.Sizes[1])
 		l.Receive(Bytes(found.Inputs))

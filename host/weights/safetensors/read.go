@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -114,8 +113,8 @@ func (e entry) check(available int64) error {
 	case to > available:
 		return fmt.Errorf("the file is cut off %d bytes before the tensor ends", to-available)
 	}
-	kind, isFloat := floatTypes[e.Type]
-	if !isFloat {
+	kind, known := types[e.Type]
+	if !known {
 		return nil
 	}
 	// A float64 can't overflow into a match, and is exact for any real file's size.
@@ -139,52 +138,4 @@ func tile(spans [][2]int64, size int64) bool {
 		end = span[1]
 	}
 	return end == size
-}
-
-// CheckFloat refuses a tensor that Float32s can't convert.
-func (t Tensor) CheckFloat() error {
-	if _, ok := floatTypes[t.Type]; !ok {
-		return fmt.Errorf("has type %s (choices: BF16, F16, F32, F64)", t.Type)
-	}
-	return nil
-}
-
-// Float32s reads the tensor's values, in row-major order.
-func (t Tensor) Float32s() ([]float32, error) {
-	if err := t.CheckFloat(); err != nil {
-		return nil, err
-	}
-	content := make([]byte, t.content.Size())
-	if _, err := io.ReadFull(io.NewSectionReader(t.content, 0, t.content.Size()), content); err != nil {
-		return nil, err
-	}
-	kind := floatTypes[t.Type]
-	values := make([]float32, len(content)/kind.bytes)
-	for i := range values {
-		values[i] = kind.decode(content[i*kind.bytes:])
-	}
-	return values, nil
-}
-
-var floatTypes = map[string]struct {
-	bytes  int
-	decode func([]byte) float32
-}{
-	"F64":  {8, func(b []byte) float32 { return float32(math.Float64frombits(binary.LittleEndian.Uint64(b))) }},
-	"F32":  {4, func(b []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(b)) }},
-	"F16":  {2, func(b []byte) float32 { return fromFloat16(binary.LittleEndian.Uint16(b)) }},
-	"BF16": {2, func(b []byte) float32 { return math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16) }},
-}
-
-// fromFloat16 widens 1 bit of sign, 5 of exponent and 10 of fraction.
-func fromFloat16(half uint16) float32 {
-	sign, exponent, fraction := uint32(half>>15)<<31, uint32(half>>10)&0x1f, uint32(half)&0x3ff
-	switch exponent {
-	case 0:
-		return math.Float32frombits(sign | math.Float32bits(float32(fraction)*0x1p-24))
-	case 0x1f:
-		return math.Float32frombits(sign | 0xff<<23 | fraction<<13)
-	default:
-		return math.Float32frombits(sign | (exponent+127-15)<<23 | fraction<<13)
-	}
 }

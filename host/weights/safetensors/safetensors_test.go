@@ -77,7 +77,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		tensors, _ := read(content)
 		for name, tensor := range tensors {
-			if tensor.CheckFloat() != nil {
+			if tensor.Check(safetensors.Float) != nil {
 				continue
 			}
 			size := 1

@@ -2,12 +2,14 @@ package safetensors
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
 	"math"
+	"slices"
 )
 
 // Float32s is a tensor to write.
@@ -15,21 +17,39 @@ type Float32s struct {
 	Name   string
 	Shape  []int
 	Values iter.Seq[float32] // row-major
+	// Type, unless it is empty, says that the values are the words of that type. See [Tensor.Words].
+	Type string
+}
+
+// types returns the tensor's own type, and the one that it is written in. The format's widest complex type is C64.
+func (t Float32s) types() (own, written string) {
+	if t.Type == "C128" {
+		return t.Type, "C64"
+	}
+	return cmp.Or(t.Type, "F32"), cmp.Or(t.Type, "F32")
+}
+
+func (t Float32s) elementBytes() int {
+	_, written := t.types()
+	return types[written].bytes
 }
 
 // Write writes a file of tensors. The same arguments give the same bytes.
 func Write(w io.Writer, tensors []Float32s, metadata map[string]string) error {
 	fields := map[string]any{metadataKey: metadata}
+	// With the widest first, each is aligned.
+	tensors = slices.SortedStableFunc(slices.Values(tensors), func(a, b Float32s) int { return b.elementBytes() - a.elementBytes() })
 	var end int64
 	for _, tensor := range tensors {
 		if _, taken := fields[tensor.Name]; taken {
 			return fmt.Errorf("a tensor can't be called %q, as the file has that name already", tensor.Name)
 		}
-		size := int64(4)
+		_, written := tensor.types()
+		size := int64(tensor.elementBytes())
 		for _, side := range tensor.Shape {
 			size *= int64(side)
 		}
-		fields[tensor.Name] = entry{Type: "F32", Shape: tensor.Shape, Offsets: [2]int64{end, end + size}}
+		fields[tensor.Name] = entry{Type: written, Shape: tensor.Shape, Offsets: [2]int64{end, end + size}}
 		end += size
 	}
 	header, err := json.Marshal(fields)
@@ -49,9 +69,12 @@ func Write(w io.Writer, tensors []Float32s, metadata map[string]string) error {
 	_, _ = out.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(header))))
 	_, _ = out.Write(header)
 	for _, tensor := range tensors {
+		var content []byte
 		for value := range tensor.Values {
-			_, _ = out.Write(binary.LittleEndian.AppendUint32(out.AvailableBuffer(), math.Float32bits(value)))
+			content = little.AppendUint32(content, math.Float32bits(value))
 		}
+		own, written := tensor.types()
+		_, _ = out.Write(convert(content, own, written))
 	}
 	return out.Flush()
 }

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from optzoo._engine import seeds
+from optzoo._engine import seeds, targets
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
 from optzoo._guest import Batch, Guest, find_bench
@@ -145,6 +145,8 @@ class Optimizer:
             raise ValueError(f"y is {y.dtype}, and cross_entropy takes the index of each class, as an integer")
         if (first := self._shapes.get("y_shape")) and list(y.shape[1:]) != first[1:]:
             raise ValueError(f"y is {list(y.shape)}, and was {first} at first; only the number of examples may change")
+        if y.is_cpu or (y.is_cuda and not self._guest):  # to look at a GPU's in every step would be to wait
+            targets.check_values("y", y, self._loss)
         return _moved((x, y), self._device())
 
     def _start(self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None) -> Guest:
@@ -157,6 +159,7 @@ class Optimizer:
         layout = findings["Layout"]
         if not has_classes and layout["Outputs"] != y[0].numel():
             raise ValueError(f"the model gives {layout['Outputs']} outputs for an example, and y has {y[0].numel()}")
+        targets.check_shape(network.output_shape, len(network.sample), y.shape[1:], self._loss)
         layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
         order = {"Optimizer": self._spec, "Loss": self._loss, "Steps": self._steps, "Rows": len(x)}
         order |= findings | {"Seed": self._seed if seed is None else seed}

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from . import seeds, user
+from . import seeds, state, user
 from .blocks import EMBEDDING, VECTOR, Place, arrange, dense_strides
 from .survey import is_chain, survey
 
@@ -66,8 +66,9 @@ def _slots(modules: Sequence[nn.Module]) -> list[Slot]:
 def on_copies(slots: Sequence[Slot]) -> Iterator[None]:
     """Gives modules copies of their buffers, so that what they do to them is lost."""
     originals = [getattr(*slot) for slot in slots]
+    copies = {buffer: buffer.clone() for buffer in set(originals)}  # one that is shared stays so
     for (owner, name), buffer in zip(slots, originals, strict=True):
-        setattr(owner, name, buffer.clone())
+        setattr(owner, name, copies[buffer])
     try:
         yield
     finally:
@@ -96,7 +97,7 @@ class Network:
                 self.call(module, self._admit(sample))
         self.blocks = arrange(module)
         with on_copies(_slots([module])):
-            self.stages, self._output_shape = survey(module, self.blocks, self._admit(sample), self.call)
+            self.stages, self.output_shape = survey(module, self.blocks, self._admit(sample), self.call)
         self.whole = self.span(0, len(self.stages))
         self._holders: list[object] = [None] * len(self.stages)
 
@@ -157,35 +158,30 @@ class Network:
             for each, training in modes.items():
                 each.training = training
 
-    def statistics(self) -> list[Place]:
-        """Returns the rest of the state_dict, as a second vector: persistent buffers, and frozen parameters."""
-        places, offset = [], 0
-        seen = {place.tensor for place in self.whole.places}
-        for name, tensor in self.module.state_dict(keep_vars=True).items():
-            if isinstance(tensor, Tensor) and tensor not in seen and tensor.numel():
-                seen.add(tensor)
-                places.append(Place(name, tensor, offset, dense_strides(tensor.shape)))
-                offset += tensor.numel()
-        return places
+    def statistics(self) -> list[state.Entry]:
+        return state.entries(self.module, (place.tensor for place in self.whole.places))
 
     def describe(self, context: int) -> dict[str, Any]:
         """Returns the host's task.Findings, for examples that have so many classes to predict if they are sequences."""
-        outputs, statistics = self._output_shape.numel() // 3, self.statistics()
-        if context and outputs != context * self._output_shape[-1]:
-            found = f"the module returns {list(self._output_shape)} for 3 sequences of {context}"
+        outputs, statistics = self.output_shape.numel() // 3, self.statistics()
+        if context and outputs != context * self.output_shape[-1]:
+            found = f"the module returns {list(self.output_shape)} for 3 sequences of {context}"
             raise user.Mistake(f"{found}; it must return [examples, positions, classes]")
-        first_names = {place.tensor: place.name for place in [*self.whole.places, *statistics]}
-        named = [(name, x) for name, x in self.module.state_dict(keep_vars=True).items() if isinstance(x, Tensor)]
+        saved = self.module.state_dict(keep_vars=True)
+        named = [(name, x) for name, x in saved.items() if state.is_dense(x)]
+        # A wrapper may give its parameters other names in the state_dict.
+        first_names = {x: name for name, x in reversed(named)}
         widths = [stage.shape.numel() for stage in self.stages] + [outputs]
         layout = {
             "Size": self.blocks[-1].end,
-            "BufferSize": sum(place.tensor.numel() for place in statistics),
+            "BufferSize": sum(entry.size for entry in statistics),
             "Inputs": widths[0],
             "Outputs": outputs,
             "Context": context,
-            "Parameters": list(map(_describe, self.whole.places)),
-            "Buffers": list(map(_describe, statistics)),
-            "Aliases": {name: first_names[x] for name, x in named if first_names.get(x, name) != name},
+            "Parameters": [_describe(place, first_names.get(place.tensor, place.name)) for place in self.whole.places],
+            "Buffers": list(map(_describe_entry, statistics)),
+            "Aliases": {name: first_names[x] for name, x in named if first_names[x] != name},
+            "Unsavable": [name for name, x in saved.items() if not state.is_dense(x)],
             "Blocks": [
                 {"Name": b.name, "Offset": b.offset, "Rows": b.rows, "Cols": b.cols, "Positions": b.positions}
                 | {"Role": b.role, "Vector": b.role == VECTOR, "Bias": b.bias}
@@ -202,7 +198,11 @@ class Network:
         return {"Layout": layout, "NoStages": why}
 
 
-def _describe(place: Place) -> dict[str, Any]:
-    whole = not place.tensor.is_floating_point()
-    shape = list(place.tensor.shape)
-    return {"Name": place.name, "Offset": place.offset, "Shape": shape, "Strides": place.strides, "Whole": whole}
+def _describe(place: Place, name: str) -> dict[str, Any]:
+    return {"Name": name, "Offset": place.offset, "Shape": list(place.tensor.shape), "Strides": place.strides}
+
+
+def _describe_entry(entry: state.Entry) -> dict[str, Any]:
+    place = Place(entry.name, entry.tensor, entry.offset, dense_strides(entry.tensor.shape))
+    whole = not (entry.tensor.is_floating_point() or entry.tensor.is_complex())
+    return _describe(place, entry.name) | {"Whole": whole, "Wide": entry.wide}

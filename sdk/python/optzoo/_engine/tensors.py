@@ -6,14 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .padding import NO_LABEL
+from . import targets
 from .user import Mistake
 
 _SPLITS = ("train", "validation", "test")
 _LARGEST_WHOLE = 1 << 24  # up to which float32 holds every integer
 
 
-def gather(given: object, has_classes: bool, most_values: int) -> tuple[dict[str, Any], list[Tensor]]:
+def gather(given: object, loss: str, most_values: int) -> tuple[dict[str, Any], list[Tensor]]:
     """Returns the description, and then all inputs and all targets."""
     if not isinstance(given, Mapping) or "train" not in given or not set(given) <= set(_SPLITS):
         found = f"the keys {list(given)}" if isinstance(given, Mapping) else f"a {type(given).__name__}"
@@ -26,9 +26,10 @@ def gather(given: object, has_classes: bool, most_values: int) -> tuple[dict[str
                 raise Mistake(f"{side} of {name} is {_kind(tensor)}, and {side} of train is {_kind(like)}")
     if (values := sum(tensor.numel() for pair in splits.values() for tensor in pair)) > most_values:
         raise Mistake(f"it returns {values} values; the limit is {most_values}")
-    for name, (inputs, targets) in splits.items():
-        _check_values(f"x of {name}", inputs, are_classes=False)
-        _check_values(f"y of {name}", targets, has_classes)
+    for name, pair in splits.items():
+        for side, tensor in zip("xy", pair, strict=True):
+            _check_storable(f"{side} of {name}", tensor)
+        targets.check_values(f"y of {name}", pair[1], loss)
 
     rows = {name: len(pair[0]) for name, pair in splits.items()}
     arrays = [torch.cat([pair[side].float() for pair in splits.values()]) for side in (0, 1)]
@@ -37,6 +38,7 @@ def gather(given: object, has_classes: bool, most_values: int) -> tuple[dict[str
         "ValidationRows": rows.get("validation", 0),
         "TestRows": rows.get("test", 0),
         "Shape": list(x.shape[1:]),
+        "TargetShape": list(y.shape[1:]),
         "Type": "float32" if x.is_floating_point() else str(x.dtype).removeprefix("torch."),
         "Sizes": [array.numel() for array in arrays],
     }, arrays
@@ -58,14 +60,11 @@ def _pair(name: str, given: object) -> tuple[Tensor, Tensor]:
     return x, y
 
 
-def _check_values(name: str, tensor: Tensor, are_classes: bool) -> None:
-    rule, wrong = "every value must be finite in float32", ~tensor.float().isfinite()
-    if are_classes:
-        rule = f"cross_entropy takes classes, which are whole numbers from 0, or {NO_LABEL} for no label"
-        values = tensor.float()
-        wrong |= ((values < 0) & (values != NO_LABEL)) | (values.frac() != 0)
-    elif not tensor.is_floating_point():
-        rule, wrong = f"an integer may be at most {_LARGEST_WHOLE} in size", tensor.long().abs() > _LARGEST_WHOLE
-    if wrong.any():
-        place = tuple(wrong.nonzero()[0].tolist())
-        raise Mistake(f"{name} has {tensor[place].item()} in row {place[0]}; {rule}")
+def _check_storable(name: str, tensor: Tensor) -> None:
+    if tensor.is_complex():
+        raise Mistake(f"{name} is {tensor.dtype}, and only real numbers are stored; give torch.view_as_real of it")
+    if tensor.is_floating_point():
+        targets.refuse(name, tensor, ~tensor.float().isfinite(), "every value must be finite in float32")
+    else:
+        too_large = tensor.long().abs() > _LARGEST_WHOLE
+        targets.refuse(name, tensor, too_large, f"an integer may be at most {_LARGEST_WHOLE} in size")

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .blocks import Place
 from .examples import Examples
 from .link import Link
 from .losses import CrossEntropy
@@ -14,6 +13,7 @@ from .network import Network, on_copies
 from .oracles import Oracles
 from .padding import NO_LABEL
 from .passes import Extra, Pass
+from .state import Entry
 from .user import Mistake
 
 
@@ -44,11 +44,15 @@ def _simulate(precision: torch.dtype, network: Network) -> None:
     first.register_forward_pre_hook(lambda _, inputs: _rounded(inputs[0], precision))
 
 
+def _shapes(entries: list[Entry]) -> set[tuple[str, torch.Size, str]]:
+    return {(entry.name, entry.tensor.shape, entry.wide) for entry in entries}
+
+
 class Trial(Oracles):
     def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
         super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
         self._sets, self._evaluation = sets, ExitStack()
-        self._shapes = {(place.name, place.tensor.shape) for place in network.statistics()}
+        self._shapes = _shapes(network.statistics())
         if self.precision != torch.float32:
             _simulate(self.precision, network)
 
@@ -83,24 +87,21 @@ class Trial(Oracles):
     def choose(self, batch: int, source: int, count: int, augmented: bool) -> None:
         self.batches[batch] = self._chosen(source, count, augmented)
 
-    def _statistics(self) -> list[Place]:
-        places = self.network.statistics()
-        if changed := self._shapes ^ {(place.name, place.tensor.shape) for place in places}:
-            raise Mistake(
-                f"the buffer {min(changed)[0]} changes its shape; run a batch through the module as you build it"
-            )
-        return places
+    def _statistics(self) -> list[Entry]:
+        entries = self.network.statistics()
+        if changed := self._shapes ^ _shapes(entries):
+            found = f"the buffer {min(changed)[0]} changes its shape or type"
+            raise Mistake(f"{found}; run a batch through the module as you build it")
+        return entries
 
     def statistics(self) -> Tensor | None:
-        tensors = [place.tensor.float().flatten() for place in self._statistics()]
-        return torch.cat(tensors) if tensors else None
+        parts = [entry.read() for entry in self._statistics()]
+        return torch.cat(parts) if parts else None
 
     def set_statistics(self, count: int) -> None:
         vector = self.link.array(count, self.device)
-        for place in self._statistics():
-            old, new = place.tensor.data, place.within(vector)
-            # A large integer is not changed by its trip through float32.
-            old.copy_(old.where(old.float() == new, new.to(old.dtype)))
+        for entry in self._statistics():
+            entry.write(self.network.module, vector)
 
     def track(self, weights: str, batch: int, seed: int, count: int) -> Tensor | None:
         whole = self.network.whole

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor, nn
 
-from . import layers, seeds, tensors, user
+from . import layers, seeds, targets, tensors, user
 from .examples import Examples
 from .link import Link
 from .network import Inlet, Network, shaped
@@ -73,12 +73,12 @@ class Worker:
         torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = self._tf32, False
         ask_for_determinism(self._device, strictly=False)
 
-    def load_tensors(self, function: str, has_classes: bool, most_values: int) -> Answer:
+    def load_tensors(self, function: str, loss: str, most_values: int) -> Answer:
         self._settle()
         seeds.sow(0, self._device)
         with torch.enable_grad():
             given = self._files.run(function)
-        return tensors.gather(given, has_classes, most_values)
+        return tensors.gather(given, loss, most_values)
 
     def keep(self, wanted: list[int]) -> None:
         self._sets = {key: examples for key, examples in self._sets.items() if key in wanted}
@@ -89,6 +89,8 @@ class Worker:
     def survey(self, module: dict[str, Any]) -> dict[str, Any]:
         self._settle()
         network, code = self._build(module, 0)
+        if module["TargetShape"] is not None:
+            targets.check_shape(network.output_shape, len(network.sample), module["TargetShape"], module["Loss"])
         findings = network.describe(module["Context"]) | {"Code": code}
         with network.evaluating():
             network.run(network.whole, network.sample)
