@@ -9,18 +9,15 @@ class Adam(optzoo.Optimizer):
     name = "python-adam"
     summary = "Adam, by commands from Python"
 
-    rate = rule.Rate(1e-3, search_log=(1e-5, 1e-1))
+    recipe = rule.Recipe(1e-3, search_log=(1e-5, 1e-1), penalty=True)
     adam = rule.Adam()
-    clip = rule.Clip()
-    decay = rule.Decay()
 
     def setup(self, s: optzoo.Setup) -> None:
         self.adam.setup(s, "adam", s.params.shape)
 
     def step(self, s: optzoo.Step) -> None:
-        g = self.decay.penalize(self.clip.gradient(s), s.params)
-        d = self.adam.direction(s.t, g)
-        s.params.assign(lambda: s.params - self.rate.at(s) * d)
+        g = self.recipe.gradient(s)
+        self.recipe.descend(s, self.adam.direction(s.t, g))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ class Host:
         self.predictions: int = max(1, problem.context)
         """How many predictions an example has, of which its loss is the mean: one for each token of a text."""
         self._asked_total = False
-        out.matrices = [(b.offset, b.rows, b.cols, b.cols - b.bias) for b in self.blocks if b.is_layer]
+        out.matrices = [(b.offset, b.rows, b.cols, b.fan_in) for b in self.blocks if b.is_layer]
         self._out = out
         self._problem = problem
         self._params = params

@@ -43,6 +43,18 @@ class Block:
     """How often the layer is applied to one example: 1 if dense."""
     role: Role = Role.HIDDEN
     opaque: bool = False
+    kernel: tuple[int, ...] = ()
+    """A convolution's height and width."""
+
+    @property
+    def fan_in(self) -> int:
+        """The number of columns, without the bias."""
+        return self.cols - self.bias
+
+    @property
+    def is_convolution(self) -> bool:
+        """Whether the block is a convolutional layer."""
+        return bool(self.kernel)
 
     @property
     def is_layer(self) -> bool:
@@ -116,10 +128,13 @@ def _role(blocks: Sequence[wire.Block], index: int) -> Role:
 
 
 def read_blocks(problem: wire.Problem) -> tuple[Block, ...]:
-    return tuple(
-        Block(i, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions, _role(problem.blocks, i), b.opaque)
-        for i, b in enumerate(problem.blocks)
-    )
+    kernels = {p.offset: tuple(p.shape[2:]) for p in problem.parameters if len(p.shape) == 4}
+
+    def block(i: int, b: wire.Block) -> Block:
+        role, kernel = _role(problem.blocks, i), kernels.get(b.offset, ())
+        return Block(i, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions, role, b.opaque, kernel)
+
+    return tuple(block(i, b) for i, b in enumerate(problem.blocks))
 
 
 def read_stages(problem: wire.Problem, blocks: tuple[Block, ...]) -> tuple[Stage, ...]:

@@ -1,6 +1,6 @@
 """The host's model as a PyTorch optimizer sees it: parameters, and a way to fill their `.grad`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import torch
 
@@ -12,16 +12,18 @@ from optzoo.rule import Clip
 class Copies:
     """Contiguous parameters that PyTorch owns. The host's are strided, so `.view(-1)` and `p.data = x` would fail."""
 
-    def __init__(self, s: Setup) -> None:
-        self._layout = s.parameters
+    def __init__(self, s: Setup, matrices: Collection[int] | None = None) -> None:
+        """Given the offsets of some weights, it copies only those, each as a matrix of out × fan-in."""
+        self._layout = [p for p in s.parameters if matrices is None or p.offset in matrices]
         self._theta = self._views(s.params.numpy())
-        self._params = [torch.nn.Parameter(_dense_copy(view)) for view in self._theta]
+        copies = map(_dense_copy, self._theta)
+        self._params = [torch.nn.Parameter(copy if matrices is None else copy.flatten(1)) for copy in copies]
         self.named = {parameter.name: p for parameter, p in zip(self._layout, self._params, strict=True)}
 
     def pull(self) -> None:
         """Takes the host's values, which a 16-bit task has rounded."""
         for p, view in zip(self._params, self._theta, strict=True):
-            p.data.copy_(view)
+            p.data.copy_(view.reshape(p.shape))
 
     def push(self) -> None:
         self._write(self._theta)
@@ -30,19 +32,25 @@ class Copies:
         self._write(self._views(column))
 
     def differs(self) -> bool:
-        return not all(torch.equal(p, view) for p, view in zip(self._params, self._theta, strict=True))
+        pairs = zip(self._params, self._theta, strict=True)
+        return not all(torch.equal(p.reshape(view.shape), view) for p, view in pairs)
 
     def set_gradients(self, column: Array) -> None:
         # Each is a new tensor, as after zero_grad(): an optimizer may have kept the last one.
         for p, view in zip(self._params, self._views(column), strict=True):
-            p.grad = _dense_copy(view)
+            p.grad = _dense_copy(view).view(p.shape)
 
     def _write(self, views: Sequence[torch.Tensor]) -> None:
         for p, view in zip(self._params, views, strict=True):
-            view.copy_(p.data)
+            view.copy_(p.data.reshape(view.shape))
 
     def _views(self, column: Array) -> list[torch.Tensor]:
         return [torch.from_numpy(parameter.of(column)) for parameter in self._layout]
+
+
+def averages(optimizer: torch.optim.Optimizer) -> bool:
+    """Schedule-free optimizers swap the parameters for an average in eval(), and back in train()."""
+    return hasattr(optimizer, "train") and hasattr(optimizer, "eval")
 
 
 def _dense_copy(view: torch.Tensor) -> torch.Tensor:

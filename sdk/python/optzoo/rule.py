@@ -1,19 +1,40 @@
 """The pieces that many optimizers share: SGD, momentum, RMSprop and Adam as directions, schedules, clipping, decay.
 
+`Recipe` has all of an optimizer but its direction, and `AdamWRest` has that for one that trains only weight matrices.
+
 A piece that is an attribute of an optimizer adds its hyperparameters to that optimizer's. One that is made in
 `setup` keeps the values that it was given.
 """
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
 
 from optzoo._host import Setup, Step
 from optzoo._hyperparameters import Range, Tunable, choice, integer, real, switch, yielding
+from optzoo._layout import Block, Role
 from optzoo._oracles import Batch
-from optzoo._scalar import Scalar
+from optzoo._scalar import Number, Scalar
 from optzoo._tensor import Shape, Tensor
 
-__all__ = ["SGD", "Adam", "Clip", "Decay", "Momentum", "RMSprop", "Rate", "Rule", "Schedule", "debias"]
+__all__ = [
+    "SGD",
+    "Adam",
+    "AdamWRest",
+    "Clip",
+    "Decay",
+    "Matrix",
+    "Momentum",
+    "RMSprop",
+    "Rate",
+    "Recipe",
+    "Roles",
+    "Rule",
+    "Schedule",
+    "debias",
+]
 
 # A much smaller ε is 0 in float32, and a zero gradient would then give NaN.
 _LEAST_EPS = 1e-36
@@ -170,6 +191,10 @@ class Rate(Tunable):
         """Returns η for a step."""
         return self.schedule.apply(self.lr, s)
 
+    def share(self, s: Step) -> float:
+        """Returns a step's η as a share of the peak, for another rate that follows the same schedule."""
+        return self.at(s) / self.lr
+
 
 class Clip(Tunable):
     """Limits the norm of the whole gradient, before any weight decay is added to it.
@@ -223,9 +248,189 @@ class Decay(Tunable):
 
     def descend(self, theta: Tensor, eta: float, direction: Tensor) -> None:
         """Takes a step with decoupled decay: θ ← (1 − ηλ)θ − ηd."""
-        kept = 1 - eta * self.weight_decay
-        if self.weight_decay_on == "matrices":
-            for w in self._parts(theta):
-                w *= kept
-            kept = 1
+        kept = self._shrink_matrices(theta, eta)
         theta.assign(lambda: kept * theta - eta * direction)
+
+    def _shrink_matrices(self, theta: Tensor, eta: float) -> float:
+        """Shrinks the matrices if only they decay. Returns the factor that is left to apply to all of θ."""
+        kept = 1 - eta * self.weight_decay
+        if self.weight_decay_on != "matrices":
+            return kept
+        for w in self._parts(theta):
+            w *= kept
+        return 1
+
+
+class Roles(Tunable):
+    """Multiplies the learning rate of each block by a factor k, which its `Role` decides.
+
+    Input and hidden layers have k = 1, and a bias has its layer's k. An optimizer that has this piece must step through
+    `descend`, `scale` or `of`.
+    """
+
+    def __init__(self, embedding_mult: float = 1, vector_mult: float = 1, output_mult: float = 1) -> None:
+        about = "multiplies the learning rate of"
+        self.embedding_mult = real(embedding_mult, f"{about} embedding tables", above=0)
+        self.vector_mult = real(vector_mult, f"{about} vectors, such as a norm's scale", above=0)
+        self.output_mult = real(output_mult, f"{about} the output layer", above=0)
+
+    def of(self, block: Block) -> float:
+        """Returns a block's k."""
+        factors = {Role.EMBEDDING: self.embedding_mult, Role.VECTOR: self.vector_mult, Role.OUTPUT: self.output_mult}
+        return factors.get(block.role, 1)
+
+    def descend(self, s: Step, eta: Number, d: Tensor, keep: float = 1) -> None:
+        """Does θ ← keep·θ − ηkd, in one pass over memory. It leaves d as it is."""
+        for k, (w, part) in self._runs(s, s.params, d):
+            w.assign(lambda: keep * w - (eta if k == 1 else eta * k) * part)
+
+    def scale(self, s: Step, x: Tensor) -> Tensor:
+        """Does x ← kx, for a tensor in the shape of θ, and returns x."""
+        for k, (part,) in self._runs(s, x):
+            if k != 1:
+                part *= k
+        return x
+
+    def _runs(self, s: Step, *columns: Tensor) -> Iterator[tuple[float, list[Tensor]]]:
+        """Yields the k of adjacent blocks, with their part of each column. A whole column needs no view."""
+        for k, run in groupby(s.blocks, self.of):
+            blocks = list(run)
+            start, size = blocks[0].offset, sum(block.rows * block.cols for block in blocks)
+            yield k, [x if size == x.size else x[start : start + size] for x in columns]
+
+
+class Recipe(Tunable):
+    """All of an optimizer but its direction: `Rate`, `Clip`, `Decay` and `Roles`, with each key of a suite's recipe.
+
+    A step begins with `gradient` and ends with `descend`. With penalty, the weight decay is added to the gradient, as
+    in torch.optim.SGD. Otherwise it is decoupled, as in AdamW.
+    """
+
+    def __init__(
+        self, lr: float, search_log: Range | None = None, *, weight_decay: float = 0, penalty: bool = False
+    ) -> None:
+        self.rate = Rate(lr, search_log)
+        self.clip = Clip()
+        self.decay = Decay(weight_decay)
+        self.roles = Roles()
+        self.penalty = penalty
+
+    def gradient(self, s: Step) -> Tensor:
+        """Returns the clipped gradient on this step's batch, plus λθ with penalty."""
+        g = self.clip.gradient(s)
+        return self.decay.penalize(g, s.params) if self.penalty else g
+
+    def descend(self, s: Step, d: Tensor) -> None:
+        """Moves θ against the direction d, which it leaves as it is. Each block has the k of its role.
+
+        θ ← (1 − ηλ)θ − ηkd,  or θ ← θ − ηkd with penalty
+        """
+        eta = self.rate.at(s)
+        self.roles.descend(s, eta, d, keep=1 if self.penalty else self.decay._shrink_matrices(s.params, eta))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A layer's weights without its bias."""
+
+    index: int
+    """Counts the optimizer's matrices, from 0."""
+    block: Block
+
+    @property
+    def shape(self) -> Shape:
+        """Out × fan-in."""
+        return self.block.rows, self.block.fan_in
+
+    def of(self, x: Tensor) -> Tensor:
+        """Returns the matrix's part of x, a tensor in the shape of the parameters."""
+        return self.block.of(x)[:, : self.block.fan_in]
+
+
+class _Split(Tunable):
+    """The half of `AdamWRest` that `adapt` shares: which matrices are the optimizer's, and AdamW for all else."""
+
+    def __init__(self, adam_lr: float = 3e-4) -> None:
+        about = "AdamW's learning rate, which follows the same schedule"
+        self.adam_lr = real(adam_lr, about, above=0, search_log=(1e-5, 3e-2))
+        about = "whose weights are not AdamW's; hidden leaves it the output layer and a first convolution"
+        self.layers = choice("hidden", about, ["hidden", "all-but-output", "all"])
+        about = "what decays; own leaves out all that AdamW trains, and matrices only biases, norms and embeddings"
+        self.weight_decay_on = choice("own", about, ["own", "matrices", "all"])
+        self.adam_weight_decay = real(0, "a further λ, for all that AdamW trains", at_least=0)
+
+    def setup(self, s: Setup) -> list[Matrix]:
+        matrices: list[Matrix] = []
+        # Each is a block, the first of its columns that AdamW trains, and their Adam.
+        self._rest: list[tuple[Block, int, Adam]] = []
+        for block in s.blocks:
+            first = block.fan_in if self._owns(block) else 0
+            if first:
+                matrices.append(Matrix(len(matrices), block))
+            if first < block.cols:
+                adam = Adam(beta1=0.9, beta2=0.95, eps=1e-10)
+                adam.setup(s, block.name, (block.rows, block.cols - first))
+                self._rest.append((block, first, adam))
+        return matrices
+
+    def _owns(self, block: Block) -> bool:
+        if block.role is Role.INPUT:
+            return self.layers != "hidden" or not block.is_convolution
+        return self.layers == "all" if block.role is Role.OUTPUT else block.is_layer
+
+    def step(self, s: Step, g: Tensor, share: float, weight_decay: float, roles: Roles) -> None:
+        """Takes AdamW's step at that share of adam_lr. It overwrites AdamW's part of g."""
+        eta = self.adam_lr * share
+        for block, first, adam in self._rest:
+            w, d = block.of(s.params)[:, first:], adam.direction(s.t, block.of(g)[:, first:])
+            decaying = max(self._decaying(block) - first, 0) if weight_decay else 0
+            for start, end, more in ((0, decaying, weight_decay), (decaying, w.cols, 0)):
+                if start < end:
+                    _descend(w[:, start:end], eta, self.adam_weight_decay + more, roles.of(block), d[:, start:end])
+
+    def _decaying(self, block: Block) -> int:
+        """Returns how many of a block's first columns weight_decay_on takes in."""
+        if self.weight_decay_on == "all":
+            return block.cols
+        return block.fan_in if self.weight_decay_on == "matrices" and block.is_layer else 0
+
+
+def _descend(w: Tensor, eta: float, weight_decay: float, k: float, d: Tensor) -> None:
+    w.assign(lambda: (1 - eta * weight_decay) * w - (eta * k) * d)
+
+
+class AdamWRest(Tunable):
+    """Splits θ as Muon does: the optimizer gives the hidden matrices' directions, and AdamW trains the rest.
+
+    It has the keys of `Recipe`, with a decoupled decay, and adam_lr, adam_weight_decay and layers.
+    """
+
+    def __init__(
+        self, lr: float, search_log: Range | None = None, *, adam_lr: float = 3e-4, weight_decay: float = 0
+    ) -> None:
+        self.rate = Rate(lr, search_log)
+        self.clip = Clip()
+        self.weight_decay = Decay(weight_decay).weight_decay
+        self._split = _Split(adam_lr)
+        self.roles = Roles()
+
+    def setup(self, s: Setup) -> list[Matrix]:
+        """Makes AdamW's state, and returns the optimizer's matrices."""
+        self._matrices = self._split.setup(s)
+        return self._matrices
+
+    def step(self, s: Step, direction: Callable[[Matrix, Tensor], Tensor]) -> None:
+        """Takes a whole step.
+
+        It calls direction for each matrix W, in a scope, with the clipped gradient G, which that may overwrite. With
+        the direction D that comes back, and the k of the block's role:
+
+        W ← (1 − ηλ)W − ηkD
+
+        The rest takes the same step with Adam's direction, and with adam_lr as its peak η.
+        """
+        eta, g = self.rate.at(s), self.clip.gradient(s)
+        for m in self._matrices:
+            with s.scope():
+                _descend(m.of(s.params), eta, self.weight_decay, self.roles.of(m.block), direction(m, m.of(g)))
+        self._split.step(s, g, self.rate.share(s), self.weight_decay, self.roles)

@@ -7,26 +7,29 @@ from optzoo.torch import adapt
 optzoo.serve(adapt(torch.optim.NAdam, "nadam"))
 """
 
+import copy
 import inspect
 import os
 import random
 import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 
 from optzoo._handover import HandsOver
 from optzoo._host import Setup, Step
-from optzoo._hyperparameters import set_apart
+from optzoo._hyperparameters import configured, describe, set_apart
 from optzoo._loop import Optimizer
 from optzoo._optimizer import Optimizer as Served
 from optzoo._signature import Arguments, keywords, named_arguments, passed
-from optzoo._torch_model import Copies, Turn
+from optzoo._torch_groups import ParamGroups, Treatment
+from optzoo._torch_model import Copies, Turn, averages
+from optzoo._torch_probe import Named, Probe
 from optzoo._torch_state import Keeper
-from optzoo.rule import Clip, Schedule
+from optzoo.rule import Clip, Decay, Roles, Schedule, _Split
 
 __all__ = ["EachStep", "Groups", "Optimizer", "Turn", "adapt"]
 
@@ -48,14 +51,16 @@ def adapt(
     groups: Groups | None = None,
     each_step: EachStep | None = None,
     lr_name: str | Sequence[str] = "lr",
+    rest: Literal["adamw"] | None = None,
     **arguments: object,
 ) -> Served:
     """Returns an optimizer to pass to `optzoo.serve`, which runs cls on copies of the host's parameters.
 
     Each argument of cls, groups and each_step whose default is a number or a flag is a hyperparameter, and a tuple is
     several: betas gives beta1 and beta2. An argument of the two functions that has no default gets the class's value.
-    Those of `rule.Schedule` and `rule.Clip` are added. Where the class has taken a name, the other use of it starts
-    with groups_, step_ or bench_.
+    Those of `rule.Recipe` are added, but for any that the class can't follow, which a few steps on small tensors show.
+    Where the class has taken a name, the other use of it starts with groups_, step_ or bench_. Its weight_decay serves
+    as the recipe's.
 
     Args:
         closure: whether `step` is given a closure. By default, it is if it requires one. `.grad` is set either way.
@@ -64,6 +69,8 @@ def adapt(
         lr_name: the arguments that are step sizes. Each is tuned from a hundredth of its default to a hundred times
             it. The schedule scales a group's entries of those names, or else its lr, or else the optimizer's
             attributes of those names.
+        rest: with "adamw", the class gets only the hidden layers' weights, each as a matrix of out × fan-in, and AdamW
+            trains all else, as in `rule.AdamWRest`.
         arguments: for the constructor or the functions. A number or flag is a new default, `optzoo.real` and its kin
             declare the hyperparameter in full, and anything else is passed as it is.
     """
@@ -71,11 +78,14 @@ def adapt(
         raise TypeError(f'adapt takes a class, as in adapt(torch.optim.Adam, "mine"), not a {type(cls).__name__}')
     if closure and each_step:
         raise TypeError("each_step makes the calls itself: in place of closure=True, have it pass turn.backward")
+    if rest not in (None, "adamw"):
+        raise ValueError(f'rest is {rest!r}, and must be "adamw" or None')
     if closure is None:
         declared = inspect.signature(cls.step).parameters.get("closure")
         closure = declared is not None and declared.default is declared.empty
     rates = [lr_name] if isinstance(lr_name, str) else list(lr_name)
-    return _Adapter(cls, name, groups or _one_group, each_step or (_closed if closure else _plain), rates, arguments)
+    each_step = each_step or (_closed if closure else _plain)
+    return _Adapter(cls, name, groups or _one_group, each_step, rates, _Split() if rest else None, arguments)
 
 
 def _one_group(named: dict[str, torch.nn.Parameter]) -> Iterable[torch.nn.Parameter]:
@@ -98,10 +108,11 @@ class _Adapter(HandsOver):
         groups: Groups,
         each_step: EachStep,
         rates: Sequence[str],
+        split: _Split | None,
         overrides: dict[str, object],
     ) -> None:
         self.name = name
-        self.summary = f"{cls.__qualname__}, run by PyTorch"
+        self.summary = f"{cls.__qualname__}, run by PyTorch" + (", and AdamW for the rest" if split else "")
         self.numerics = zlib.crc32(torch.__version__.encode())
         self._class, self._groups, self._each_step, self._rate_names = cls, groups, each_step, rates
         self._given = [cls, groups, each_step, *overrides.values()]
@@ -124,10 +135,45 @@ class _Adapter(HandsOver):
         unknown = [rate for rate in rates if not any(rate in passed(arguments) for arguments in own)]
         if unknown and rates != ["lr"]:
             raise TypeError(f"lr_name has {unknown[0]!r}, which is no argument of {cls.__name__} or of the functions")
-        self._schedule = Schedule() if not unknown or groups is not _one_group else None
+        self._split = split
+        self._declare_recipe(own, has_rate=not unknown or groups is not _one_group)
+
+    def _declare_recipe(self, own: Sequence[Arguments], has_rate: bool) -> None:
+        """Adds the keys that the class can follow. A plain value in place of a hyperparameter leaves it out."""
+        traits = self._traits = self._probe(*map(_at_defaults, own)).traits()
+        has_decay = self._has_decay = any("weight_decay" in passed(arguments) for arguments in own)
+        adds_decay = not has_decay and has_rate and traits.keeps_changes
+        self._takes_roles = traits.rate_by_group and (traits.decay_by_group or not has_decay)
+
+        self._schedule = Schedule() if has_rate and traits.rereads_rate else None
         self._clip = Clip()
-        for piece in filter(None, [self._schedule, self._clip]):
+        self._decay = Decay()
+        if not adds_decay:
+            self._decay.weight_decay = 0
+        if self._split or not (adds_decay or (has_decay and traits.decay_by_group)):
+            self._decay.weight_decay_on = "all"
+        self._roles = Roles() if self._takes_roles or self._split else None
+        for piece in filter(None, [self._schedule, self._clip, self._decay, self._roles, self._split]):
             set_apart(piece, "bench_", own)
+
+    def _probe(self, of_class: Arguments, of_groups: Arguments, of_step: Arguments) -> Probe:
+        def settings() -> dict[str, object]:
+            return {name: _spare(value) for name, value in keywords(of_class).items()}
+
+        def make(named: Named) -> Any:
+            fresh = settings()
+            return self._make(list(self._groups(named, **keywords(of_groups, fresh))), fresh)
+
+        def step(optimizer: torch.optim.Optimizer, turn: Turn) -> None:
+            self._each_step(optimizer, turn, **keywords(of_step, settings()))
+
+        return Probe(make, step, self._rate_names, only_matrices=self._split is not None)
+
+    def _make(self, groups: list[Any], settings: dict[str, Any]) -> Any:
+        optimizer: Any = self._class(groups, **settings)
+        if averages(optimizer):
+            optimizer.train()
+        return optimizer
 
     def _classes(self) -> Sequence[type]:
         return (*super()._classes(), *self._class.__mro__)
@@ -137,38 +183,70 @@ class _Adapter(HandsOver):
 
     def setup(self, s: Setup) -> None:
         _behave_like_the_host(s)
-        self._model = Copies(s)
+        matrices = {m.block.offset for m in self._split.setup(s)} if self._split else None
+        self._model = Copies(s, matrices)
         settings = keywords(self._arguments)
+        group_settings = keywords(self._group_arguments, settings)
         self._step_settings = keywords(self._step_arguments, settings)
-        groups = list(self._groups(self._model.named, **keywords(self._group_arguments, settings)))
+        recipes = {"weight_decay": self._decay.weight_decay}
+        self._weight_decay: Any = (recipes | self._step_settings | group_settings | settings)["weight_decay"]
+        groups = list(self._groups(self._model.named, **group_settings))
         if not groups:
             s.refuse("it takes none of this model's parameters")
             return
-        self._optimizer: Any = self._class(groups, **settings)  # type: ignore[arg-type]
-        self._peaks = [holder[key] for holder, key in self._rates()]
-        if self._follows_schedule() and not self._peaks:
+        self._optimizer = self._make(groups, settings)
+        self._param_groups = ParamGroups(self._optimizer, self._rate_names, self._traits.rate_in_attributes)
+        if self._follows_schedule() and not self._param_groups.rates():
             s.refuse(f"it keeps no {self._rate_names[0]} for the schedule to scale")
+        self._group_by_treatment(s)
         self._warn_of_idle_parts(s)
 
-        # Schedule-free optimizers swap the parameters for an average in eval(), and back in train().
         self._average = None
-        if hasattr(self._optimizer, "train") and hasattr(self._optimizer, "eval"):
-            self._optimizer.train()
+        if averages(self._optimizer):
             self._average = s.state("average", s.params.shape).set(s.params)
             s.evaluate_at(self._average)
         self._keeper = Keeper(self._optimizer, self._model.named.values())
 
-    def step(self, s: Step) -> None:
-        if self._schedule and self._follows_schedule():
-            for (holder, key), peak in zip(self._rates(), self._peaks, strict=True):
-                holder[key] = self._schedule.apply(peak, s)
+    def _group_by_treatment(self, s: Setup) -> None:
+        """Gives each parameter the rate of its role, and the decay that it would have at the base rate."""
+        treatments: dict[torch.Tensor, Treatment] = {}
+        self._added_decay: dict[torch.Tensor, float] = {}
+        for parameter in s.parameters:
+            if (p := self._model.named.get(parameter.name)) is not None:
+                block = next(block for block in reversed(s.blocks) if block.offset <= parameter.offset)
+                is_matrix = block.is_layer and block.fan_in > 0 and parameter.offset == block.offset
+                decays = is_matrix or self._decay.weight_decay_on == "all"
+                k = self._roles.of(block) if self._roles else 1
+                treatments[p] = Treatment(k, decays or not self._has_decay)
+                if decays and self._decay.weight_decay:
+                    self._added_decay[p] = self._decay.weight_decay
 
-        self._each_step(self._optimizer, Turn(s, self._model, self._clip), **self._step_settings)
+        follows_rate: bool | None = False
+        if any(kind.rate_factor != 1 for kind in treatments.values()):
+            if not self._takes_roles:
+                s.refuse(f"{self._class.__name__} has one learning rate, so output_mult needs layers other than all")
+            elif any(group.get("weight_decay") for group in self._optimizer.param_groups):
+                probe = self._probe(self._arguments, self._group_arguments, self._step_arguments)
+                if (follows_rate := probe.decay_follows_rate()) is None:
+                    s.refuse("it fails on small tensors at these settings, so its kind of weight decay is unknown")
+        if set(treatments.values()) != {Treatment()}:
+            self._param_groups.split(lambda p: treatments.get(p, Treatment()), bool(follows_rate))
+
+    def step(self, s: Step) -> None:
+        def scheduled(peak: float) -> float:
+            return self._schedule.apply(peak, s) if self._schedule and self._follows_schedule() else peak
+
+        turn = Turn(s, self._model, self._clip)
+        peak = self._param_groups.peak() or 1
+        with self._param_groups.step(scheduled, self._added_decay):
+            self._each_step(self._optimizer, turn, **self._step_settings)
         self._model.push()
+        if self._split and self._roles:
+            self._split.step(s, turn._gradient, scheduled(peak) / peak, self._weight_decay, self._roles)
 
         if self._average is not None and s._ends_grant:
             self._optimizer.eval()
-            self._model.write_to(self._average.numpy())
+            self._model.write_to(self._average.set(s.params).numpy())
             self._optimizer.train()
 
     def _dump(self) -> bytes:
@@ -178,19 +256,8 @@ class _Adapter(HandsOver):
         self._keeper.load(state)
 
     def _follows_schedule(self) -> bool:
-        """Without a schedule the rates are left alone, since the class may change them itself."""
         schedule = self._schedule
         return bool(schedule and (schedule.warmup or schedule.warmup_share or schedule.schedule != "constant"))
-
-    def _rates(self) -> list[tuple[dict[str, Any], str]]:
-        """Returns where the step sizes are kept."""
-
-        def within(holder: dict[str, Any], names: Sequence[str]) -> list[tuple[dict[str, Any], str]]:
-            return [(holder, name) for name in names if holder.get(name) is not None]
-
-        names, groups = self._rate_names, self._optimizer.param_groups
-        in_groups = [rate for group in groups for rate in within(group, names) or within(group, ["lr"])]
-        return in_groups or within(vars(self._optimizer), names)
 
     def _warn_of_idle_parts(self, s: Setup) -> None:
         trained = {p for group in self._optimizer.param_groups for p in group["params"]}
@@ -199,6 +266,18 @@ class _Adapter(HandsOver):
         if self._each_step in (_plain, _closed):
             for method in _uncalled_methods(self._class):
                 s.warn(f"nothing calls {self._class.__name__}.{method}; if training needs it, give adapt each_step")
+
+
+def _at_defaults(arguments: Arguments) -> Arguments:
+    return configured(arguments, {h.name: h.default for h in describe(arguments)})
+
+
+def _spare(value: object) -> object:
+    """Returns a copy if it can, for a probe to use up in place of an argument such as a random generator."""
+    try:
+        return copy.deepcopy(value)
+    except Exception:
+        return value
 
 
 def _uncalled_methods(cls: type) -> list[str]:

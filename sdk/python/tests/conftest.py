@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from safetensors.torch import load_file
 
 SDK = Path(__file__).resolve().parents[1]
 ROOT = SDK.parents[1]
@@ -49,6 +50,16 @@ def bench(tmp_path_factory):
         program = tmp_path_factory.mktemp("bin") / "bench"
         subprocess.run(["go", "build", "-o", program, "./cmd/bench"], cwd=ROOT, check=True)
     return Bench(program)
+
+
+@pytest.fixture
+def weights(bench, tmp_path):
+    def trained(task, spec, *flags, plugin=None):
+        result = bench.train(task, spec, "--save", tmp_path / "w.safetensors", *flags, plugin=plugin)
+        assert result["status"] == "ok"
+        return {name: w.clone() for name, w in load_file(tmp_path / "w.safetensors").items()}
+
+    return trained
 
 
 @pytest.fixture

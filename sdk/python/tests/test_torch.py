@@ -21,16 +21,6 @@ PYTORCH, ADAPTED = EXAMPLES / "pytorch.py", PLUGINS / "adapted.py"
 TASKS = sorted(tomllib.loads((CONFORMANCE / "cases.toml").read_text()))
 
 
-@pytest.fixture
-def weights(bench, tmp_path):
-    def trained(task, spec, *flags, plugin=None):
-        result = bench.train(task, spec, "--save", tmp_path / "w.safetensors", *flags, plugin=plugin)
-        assert result["status"] == "ok"
-        return {name: w.clone() for name, w in load_file(tmp_path / "w.safetensors").items()}
-
-    return trained
-
-
 def assert_same_training(task, got, want, share=2e-3):
     """By default, the tolerance of the conformance cases: a share of how far each tensor moved."""
     first = load_file(CONFORMANCE / f"{task}.init.safetensors")

@@ -116,6 +116,40 @@ class Hoarder(Noisy):
         super().step()
 
 
+class Doubling(torch.optim.SGD):
+    """Adapts the rate in its groups."""
+
+    def step(self, closure=None):
+        super().step()
+        for group in self.param_groups:
+            group["lr"] *= 2
+
+
+class MatrixSGD(torch.optim.Optimizer):
+    """Has no weight decay, and takes only matrices."""
+
+    def __init__(self, params, lr=0.05):
+        super().__init__(params, {"lr": lr})
+
+    def step(self, closure=None):
+        for group in self.param_groups:
+            for p in group["params"]:
+                assert p.ndim == 2
+                p.data -= group["lr"] * p.grad
+
+
+class Forgetful(torch.optim.Optimizer):
+    """Has an lr in its groups, and reads only its attribute."""
+
+    def __init__(self, params, lr=0.05):
+        super().__init__(params, {"lr": lr})
+        self.lr = lr
+
+    def step(self, closure=None):
+        for p in self.param_groups[0]["params"]:
+            p.data -= self.lr * p.grad
+
+
 if __name__ == "__main__":
     optzoo.serve(
         adapt(torch.optim.Muon, "torch-muon", groups=matrices),
@@ -127,4 +161,11 @@ if __name__ == "__main__":
         adapt(Grouped, "grouped", groups=weights_and_biases, lr_name=["lr", "bias_lr"]),
         adapt(Greek, "greek", lr_name="eta"),
         adapt(Hoarder, "hoarder"),
+        adapt(Doubling, "doubling"),
+        adapt(Forgetful, "forgetful"),
+        adapt(torch.optim.AdamW, "torch-adamw"),
+        adapt(torch.optim.Adam, "torch-adam"),
+        adapt(torch.optim.SGD, "torch-sgd"),
+        adapt(MatrixSGD, "torch-sgd-and-adamw", rest="adamw"),
+        adapt(torch.optim.Muon, "muon-and-adamw", rest="adamw"),
     )

@@ -27,6 +27,39 @@ class Descent(optzoo.Optimizer):
             s.params.add_scaled_(-self.rate.at(s), self.direction.direction(s.t, g))
 
 
+class ByRecipe(optzoo.Optimizer):
+    def __init__(self, name, penalty):
+        self.name, self.recipe, self.adam = name, rule.Recipe(1e-3, penalty=penalty), rule.Adam()
+
+    def setup(self, s):
+        self.adam.setup(s, "adam", s.params.shape)
+
+    def step(self, s):
+        self.recipe.descend(s, self.adam.direction(s.t, self.recipe.gradient(s)))
+
+
+class Scaled(optzoo.Optimizer):
+    name = "recipe-sgd"
+    rate = rule.Rate(1e-2)
+    roles = rule.Roles()
+
+    def step(self, s):
+        s.params -= self.rate.at(s) * self.roles.scale(s, s.gradient())
+
+
+class Split(optzoo.Optimizer):
+    """Gradient descent for the hidden matrices."""
+
+    name = "split"
+    split = rule.AdamWRest(0.05)
+
+    def setup(self, s):
+        self.split.setup(s)
+
+    def step(self, s):
+        self.split.step(s, lambda matrix, G: G)
+
+
 class Direct(optzoo.Optimizer):
     """Gradient descent in NumPy, through an array that outlives a later wait."""
 
@@ -86,4 +119,5 @@ class Stuck(optzoo.Optimizer):
 if __name__ == "__main__":
     rules = {"sgd": rule.SGD, "sgdm": rule.Momentum, "rmsprop": rule.RMSprop, "adam": rule.Adam, "adamw": rule.Adam}
     descents = [Descent(f"my-{name}", direction()) for name, direction in rules.items()]
+    descents += [ByRecipe("recipe-adam", True), ByRecipe("recipe-adamw", False), Scaled(), Split()]
     optzoo.serve(*descents, Direct(), Reporter(), FullBatch(), Clocked(), Broken(), Stuck())
