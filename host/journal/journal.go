@@ -16,6 +16,10 @@ func Diverged(first, loss float64) bool {
 	return math.IsNaN(loss) || math.IsInf(loss, 0) || (first > 0 && loss >= 1e6*first)
 }
 
+// EndedHigher is the rule for training that ran its course and did harm: the loss at least doubled, and rose by at least 1.
+// A ratio alone would fail a model that starts near zero. 1 is a nat, or the variance of a standardized target.
+func EndedHigher(first, last float64) bool { return last-first >= max(math.Abs(first), 1) }
+
 // Progress tells what a grant did.
 type Progress struct {
 	Steps     int                // steps that were completed

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -81,6 +82,20 @@ func (r *run) checkDivergence(scores map[suite.Metric]float64) error {
 		return r.diverged(loss)
 	}
 	return nil
+}
+
+// checkRise ends a trial whose last loss is well above its first. Both are from the history, and so from
+// the same sample. A probe is exempt: it steps towards an example that is off the data, on purpose.
+func checkRise(result *store.Result) error {
+	losses := result.History.Scores[suite.TrainLoss]
+	if len(losses) == 0 || result.Key.Probe != "" {
+		return nil
+	}
+	first, last := losses[0], losses[len(losses)-1]
+	if !journal.EndedHigher(first, last) {
+		return nil
+	}
+	return &ending{store.Diverged, fmt.Sprintf("the training loss ended at %.4g, well above its first value of %.4g", last, first)}
 }
 
 // finish scores the last weights on whole data sets. A tuning trial does so only where its winner is chosen.

@@ -72,6 +72,9 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 		}
 	}
 	r.noteDrift()
+	if err := checkRise(r.Result); err != nil {
+		return err
+	}
 	return r.finish(ctx)
 }
 

@@ -112,9 +112,11 @@ func (t *Trial) machine() store.Machine {
 func (p Plan) points() int { return min(p.Points, p.Steps) }
 
 // Settles reports whether a stored result makes it needless to run under these limits.
-// A crash never does, and a timeout doesn't once the trial is given longer.
+// A crash never does, and a timeout doesn't once the trial is given longer. Nor does an ok that its own history belies.
 func (l Limits) Settles(result *store.Result) bool {
 	switch result.Status {
+	case store.OK:
+		return checkRise(result) == nil
 	case store.Crashed:
 		return false
 	case store.Timeout:

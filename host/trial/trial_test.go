@@ -36,6 +36,36 @@ func TestWhichStoredResultsSettleATrial(t *testing.T) {
 	}
 }
 
+func TestATrialThatEndsWellAboveItsFirstLossIsNotOK(t *testing.T) {
+	for name, c := range map[string]struct {
+		losses []float64
+		probe  string
+		ok     bool
+	}{
+		"ruined":                 {losses: []float64{2.3, 0.5, 300}},
+		"doubled":                {losses: []float64{2.3, 4.6}},
+		"ruined by fine-tuning":  {losses: []float64{0.05, 2.3}},
+		"ruined from zero":       {losses: []float64{0, 2}},
+		"ruined from below zero": {losses: []float64{-3, 5}},
+		"a spike that passed":    {losses: []float64{2.3, 300, 0.5}, ok: true},
+		"a little higher":        {losses: []float64{5000, 5100}, ok: true},
+		"a rise from near zero":  {losses: []float64{1e-6, 1e-2}, ok: true},
+		"falling below zero":     {losses: []float64{-3, -7}, ok: true},
+		"unchanged below zero":   {losses: []float64{-3, -3}, ok: true},
+		"no steps":               {losses: []float64{2.3}, ok: true},
+		"a probe":                {losses: []float64{1e-3, 5}, probe: "at 0", ok: true},
+	} {
+		result := &store.Result{Status: store.OK, Key: store.Key{Probe: c.probe}}
+		result.History.Scores = map[suite.Metric][]float64{suite.TrainLoss: c.losses}
+		if err := checkRise(result); (err == nil) != c.ok {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if got := (Limits{}).Settles(result); got != c.ok {
+			t.Errorf("%s: stored as ok, it is reused: %t", name, got)
+		}
+	}
+}
+
 func TestScoresWeighEveryRowAlikeAndSamplesSpanTheSet(t *testing.T) {
 	found, err := task.Find("curve-1d")
 	if err != nil {
