@@ -71,6 +71,31 @@ func TestSnapshotResumesBitForBit(t *testing.T) {
 	}
 }
 
+func TestASnapshotMayLackAScalarButNoTensor(t *testing.T) {
+	velocity := op(proto.Op_OP_STATE, 0, modelSize, 1, 0)
+	saver := tinyMachine(t, "float32")
+	mustPlay(t, saver, list(velocity))
+	var snapshot bytes.Buffer
+	if err := saver.Save(&snapshot, nil); err != nil {
+		t.Fatal(err)
+	}
+	restore := func(state ...command) error {
+		m := tinyMachine(t, "float32")
+		mustPlay(t, m, list(state...))
+		_, err := m.Restore(bytes.NewReader(snapshot.Bytes()))
+		return err
+	}
+	if err := restore(velocity, op(proto.Op_OP_STATE_SCALAR, 1)); err != nil {
+		t.Errorf("with one more scalar: %v", err)
+	}
+	if restore(velocity, op(proto.Op_OP_STATE, 1, 1, 1, 0)) == nil {
+		t.Error("a tensor was left without its saved value")
+	}
+	if restore() == nil {
+		t.Error("a saved tensor was dropped")
+	}
+}
+
 func TestSixteenBitsRoundAllButMasters(t *testing.T) {
 	m := tinyMachine(t, "bfloat16")
 	mustPlay(t, m, list(op(proto.Op_OP_STATE, 0, 1, 1, 0), op(proto.Op_OP_STATE, 1, 1, 1, 1)))

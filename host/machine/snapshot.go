@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/snapshot"
@@ -37,15 +38,19 @@ func (m *Machine) Save(w io.Writer, blob []byte) (err error) {
 }
 
 // Restore reattaches a snapshot's state, by name, to a machine that has just been
-// set up, and returns the plugin's blob. After an error the machine is of no more use.
+// set up, and returns the plugin's blob. A scalar that the snapshot lacks keeps its first value,
+// so that an optimizer can gain one and still read its saved states. After an error the machine is of no more use.
 func (m *Machine) Restore(r io.Reader) (blob []byte, err error) {
 	defer engine.Catch(&err)
 	header, err := snapshot.ReadHeader(r)
 	if err != nil {
 		return nil, err
 	}
-	if len(header.State) != len(m.state) {
-		return nil, fmt.Errorf("the snapshot has %d pieces of state, and the optimizer %d", len(header.State), len(m.state))
+	for _, named := range m.state {
+		saved := slices.ContainsFunc(header.State, func(s snapshot.State) bool { return s.Name == named.name })
+		if !saved && m.table[named.handle].kind != scalarKind {
+			return nil, fmt.Errorf("the snapshot lacks the optimizer's state %q", named.name)
+		}
 	}
 	for _, saved := range header.State {
 		if handle, found := m.handles[saved.Name]; !found || m.table[handle].tensor.Size() != saved.Floats {
