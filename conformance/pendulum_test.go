@@ -34,7 +34,7 @@ func TestThePendulumsPassStartsFromItsTrueCost(t *testing.T) {
 		},
 	}
 	for _, weight := range []moreau.Rule{moreau.MBP, moreau.IBP} {
-		spec := "m-gd:lr=1,inner_lr=0.3,iters=60,weight=" + weight
+		spec := "m-gd:lr=1,sigma=1,inner_lr=0.3,iters=60,weight=" + weight
 		session := start(t, spec, plugin.Config{Problem: pendulum(t, "pendulum-50"), Steps: 2})
 		torques := slices.Collect(slices.Chunk(advance(t, session, 1), 1)) // at which the pendulum has a speed too
 		_, want, err := moreau.Gradient(chain, torques, 1, moreau.Options{Weight: weight, InnerLR: 0.3, Iters: 60})
@@ -49,17 +49,17 @@ func TestThePendulumsPassStartsFromItsTrueCost(t *testing.T) {
 func TestMoreauStepsSwingThePendulumUpSooner(t *testing.T) {
 	for name, rates := range map[string]struct{ moreau, plain float64 }{"pendulum-50": {0.68, 20}, "pendulum": {1.5, 41}} {
 		problem := pendulum(t, name)
-		cost := func(optimizer string, lr float64) float64 {
+		cost := func(specStart string, lr float64) float64 {
 			var costs []float64
 			for _, factor := range []float64{0.98, 0.99, 1, 1.01, 1.02} {
-				session := start(t, fmt.Sprintf("%s:lr=%g", optimizer, lr*factor), plugin.Config{Problem: problem, Steps: 51})
+				session := start(t, fmt.Sprintf("%slr=%g", specStart, lr*factor), plugin.Config{Problem: problem, Steps: 51})
 				advance(t, session, 50)
 				costs = append(costs, must(session.Run(t.Context(), 1)).MeanLoss)
 			}
 			slices.Sort(costs)
 			return costs[len(costs)/2]
 		}
-		moreau, plain := cost("m-gd", rates.moreau), cost("sgd", rates.plain)
+		moreau, plain := cost("m-gd:sigma=1,", rates.moreau), cost("sgd:", rates.plain)
 		t.Logf("%s: m-gd ends at %.3g, and sgd at %.3g", name, moreau, plain)
 		if !(moreau < plain/2) {
 			t.Errorf("on %s that is not under half", name)

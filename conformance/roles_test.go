@@ -87,12 +87,16 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 	const eta, lambda = 0.01, 2
 	decoupled := []string{"adamw", "schedule-free-adamw", "shampoo", "soap", "muon", "lion", "kfac", "ekfac"}
 	// A trust region or a lookahead would answer a longer step, so those are off.
-	base := keyValues{"lr": "0.01", "adam_lr": "0.01", "weight_decay_on": "all", "decoupled": "true", "clip": "0", "meta_lr": "0"}
+	base := keyValues{"lr": "0.01", "adam_lr": "0.01", "weight_decay_on": "all", "decoupled": "true", "clip": "0", "meta_lr": "0", "step_limit": "0"}
 	multipliers := keyValues{"embedding_mult": "3", "vector_mult": "0.5", "output_mult": "2"}
 	k := map[layout.Role]float64{layout.Embedding: 3, layout.Vector: 0.5, layout.Output: 2, layout.Hidden: 1}
 
 	problem := tinyTransformer(t)
 	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
+		base := maps.Clone(base)
+		if optimizer.Name == "moreau-direct" {
+			base["inner"], base["iters"] = "gd", "1"
+		}
 		for _, decay := range []keyValues{{"weight_decay": "0"}, {"weight_decay": "2"}} {
 			theta, plain := firstMove(t, withDeclared(optimizer, base, decay), problem)
 			shrinking := make([]float64, len(theta))
@@ -121,7 +125,7 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 // Where a model is its output layer, output_mult must do all that lr does: in KFAC's clip and in APO's lookahead too.
 func TestAMultiplierOfAllWeightsIsALearningRate(t *testing.T) {
 	n := network{widths: []int{3, 2}, loss: nn.MSE}.drawn(4, 1)
-	base := keyValues{"weight_decay": "0", "interval": "1", "clip": "1e-4", "layers": "all"}
+	base := keyValues{"weight_decay": "0", "interval": "1", "clip": "1e-4", "step_limit": "0.1", "layers": "all"}
 	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
 		travel := func(settings keyValues) []float64 {
 			last := advance(t, start(t, withDeclared(optimizer, base, settings), n.config(1)), 12)

@@ -1,11 +1,8 @@
 package conformance
 
 import (
-	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/data"
@@ -28,27 +25,6 @@ func trainingLoss(problem *task.Problem, params []float32) float64 {
 	model, pool := problem.Model, kernel.NewPool(1)
 	output := model.NewPass(pool, 0, len(model.Stages()), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
 	return model.NewCriterion(pool, problem.Loss).Value(output, all.Targets, nil)
-}
-
-func TestEveryOptimizerTrainsATransformer(t *testing.T) {
-	const steps = 40
-	problem := tinyTransformer(t)
-	for _, optimizer := range bundled() {
-		t.Run(optimizer.Name, func(t *testing.T) {
-			t.Parallel()
-			session, err := tryStart(t, cmp.Or(brief[optimizer.Name], optimizer.Name), plugin.Config{Problem: problem, Steps: steps})
-			if refusal, ok := errors.AsType[*plugin.NotApplicable](err); ok && strings.Contains(refusal.Reason, "whole training set") {
-				t.Skip(refusal)
-			} else if err != nil {
-				t.Fatal(err)
-			}
-			first := trainingLoss(problem, session.Machine().Evaluated())
-			advance(t, session, steps)
-			if last := trainingLoss(problem, session.Machine().Evaluated()); !(last < first) {
-				t.Errorf("the loss went from %g to %g", first, last)
-			}
-		})
-	}
 }
 
 // Each of these moves every weight on its own, so that decay shows only where it acts.

@@ -48,7 +48,7 @@ METHODS = [
     "step:mnist-mlp:kfac:lr=0.01,damping=0.01,stats_every=1,inverse_every=10",
     "step:mnist-mlp:shampoo:lr=1e-4,inverse_every=10",
     "step:mnist-mlp:apo-lr:base=sgdm,lr=0.01,fsd=3,wsd=1,interval=10",
-    "step:mnist-mlp:apo-precond:lr=0.01,fsd=10,wsd=3,meta_lr=1e-4,interval=10,warmup=0",
+    "step:mnist-mlp:apo-precond:lr=0.01,fsd=10,wsd=3,meta_lr=1e-4,interval=10,warmup=0,step_limit=0",
 ]
 RATES = [
     f"step:{task}:{optimizer}"

@@ -1,6 +1,8 @@
 package moreau
 
 import (
+	"math"
+
 	"github.com/optzoo/optzoo/sdk"
 	"github.com/optzoo/optzoo/sdk/rule"
 )
@@ -10,6 +12,7 @@ type direct struct {
 	rate    rule.Rate
 	clip    rule.Clip
 	decay   rule.Decay
+	roles   rule.Roles
 	options Options
 }
 
@@ -19,19 +22,39 @@ func (o *direct) Declare(h *sdk.Hyperparameters) {
 	o.options.declareSolver(h, "the inner solver: fixed steps, or a line search and Barzilai–Borwein steps", GD, BB)
 	o.clip.Declare(h)
 	o.decay.Declare(h)
+	o.roles.Declare(h)
 }
 
 func (*direct) Setup(*sdk.Setup) {}
 
-// Step moves against the Moreau gradient y, whose step size α is the peak rate:
+// Step moves against the Moreau gradient y, whose step size α is the peak rate. K holds the roles' multipliers.
 //
-//	y = argmin_y  αJ(θ − y) + ‖y‖²/2
-//	g = y/α
-//	θ ← θ − ηg
+//	y = argmin_y  αJ(θ − √K y) + ‖y‖²/2
+//	g = y/(α√K)
+//	θ ← θ − ηKg
 func (o *direct) Step(s *sdk.Step) {
-	loss := func(theta sdk.Tensor) (sdk.Scalar, sdk.Tensor) { return o.decay.Objective(s.Batch(), theta) }
-	alpha, theta := o.rate.Adapting(s), s.Params()
-	y := solver{s.Host, o.options}.envelope(alpha, loss, theta)
-	g := o.clip.Apply(y.Assign(y.Times(1 / alpha)))
-	theta.Assign(theta.Minus(g.Times(o.rate.At(s))))
+	alpha := o.rate.Adapting(s)
+	y := solver{s.Host, o.options}.envelope(alpha, o.stretchedLoss(s), s.Params())
+	g := o.clip.Apply(o.rolesTo(-0.5).Scale(s, y.Assign(y.Times(1/alpha))))
+	o.roles.Descend(s, o.rate.At(s), g)
+}
+
+// stretchedLoss returns z ↦ J(θ + √K(z − θ)).
+func (o *direct) stretchedLoss(s *sdk.Step) cost {
+	loss := func(z sdk.Tensor) (sdk.Scalar, sdk.Tensor) { return o.decay.Objective(s.Batch(), z) }
+	if o.roles == (rule.Roles{Embedding: 1, Vector: 1, Output: 1}) {
+		return loss
+	}
+	theta, root := s.Params(), o.rolesTo(0.5)
+	return func(z sdk.Tensor) (sdk.Scalar, sdk.Tensor) {
+		move := root.Scale(s, z.Minus(theta).Eval())
+		value, gradient := loss(move.Assign(move.Plus(theta)))
+		return value, root.Scale(s, gradient)
+	}
+}
+
+// rolesTo returns a power of K.
+func (o *direct) rolesTo(power float64) *rule.Roles {
+	k := o.roles
+	return &rule.Roles{Embedding: math.Pow(k.Embedding, power), Vector: math.Pow(k.Vector, power), Output: math.Pow(k.Output, power)}
 }

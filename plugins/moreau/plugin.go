@@ -32,19 +32,15 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 		Summary:   "back-propagation of Moreau gradients, with a choice of rules and solvers",
 		Equations: ruleEquations,
 		Needs:     []sdk.Need{sdk.NeedStages},
-		Numerics:  2,
-		New: func() sdk.Optimizer {
-			o := newStagewise()
-			o.sigma = 0.1
-			return o
-		},
+		Numerics:  3,
+		New:       func() sdk.Optimizer { return newStagewise() },
 	},
 	{
 		Name:      "m-gd",
 		Summary:   "plain Moreau steps on the whole training set",
 		Equations: plainEquations,
 		Needs:     []sdk.Need{sdk.NeedStages, sdk.NeedFullBatch},
-		Numerics:  2,
+		Numerics:  3,
 		New:       func() sdk.Optimizer { return newStagewise() },
 	},
 	{
@@ -52,7 +48,7 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 		Summary:   "plain Moreau steps on mini-batches",
 		Equations: plainEquations,
 		Needs:     []sdk.Need{sdk.NeedStages},
-		Numerics:  2,
+		Numerics:  3,
 		New:       func() sdk.Optimizer { return newStagewise() },
 	},
 	{
@@ -65,7 +61,7 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 			o := newStagewise()
 			o.seed, o.options.State, o.options.Weight, o.options.Inner = "gradient", GBP, IBP, conjugate
 			o.baseName, o.rate.LR, o.lowestRate, o.highestRate = "adam", 1e-3, 1e-5, 1e-1
-			o.tuned = "gamma"
+			o.sigma, o.tuned = 1, "gamma"
 			return o
 		},
 	},
@@ -80,9 +76,11 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 	},
 }}
 
+// The default σ is small because mbp takes its gradient a step of σ ahead. A long one turns off the ReLUs that λ would
+// lower, and leaves on those that it would raise, so activations grow. A regression can diverge at σ = 0.3.
 func newStagewise() *stagewise {
 	return &stagewise{
-		rate: rule.Rate{LR: 0.1}, sigma: 1, options: Options{}.withDefaults(),
+		rate: rule.Rate{LR: 0.1}, sigma: 0.01, options: Options{}.withDefaults(),
 		lowestRate: 1e-3, highestRate: 10, tuned: "sigma",
 	}
 }

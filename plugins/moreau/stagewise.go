@@ -13,6 +13,7 @@ type stagewise struct {
 	rate     rule.Rate
 	clip     rule.Clip
 	decay    rule.Decay
+	roles    rule.Roles
 	baseName string
 	sigma    float64
 	seed     string
@@ -37,6 +38,7 @@ func (o *stagewise) Declare(h *sdk.Hyperparameters) {
 	gamma := h.Float(&o.options.Gamma, "gamma", "γ, the regularization of ibp").AtLeast(0)
 	o.clip.Declare(h)
 	o.decay.Declare(h)
+	o.roles.Declare(h)
 
 	switch o.tuned {
 	case "sigma":
@@ -68,7 +70,7 @@ func (o *stagewise) Step(s *sdk.Step) {
 		stage.Of(g).Assign(v.Times(1 / sigma))
 	}
 	d := o.base.Direction(s.T, o.decay.Penalize(o.clip.Apply(g), theta))
-	theta.Assign(theta.Minus(d.Times(eta)))
+	o.roles.Descend(s, eta, d)
 }
 
 // backward yields each stage x′ = φ(w, x), from the last, with

@@ -26,8 +26,8 @@ var Plugin = sdk.Plugin{Name: "proximal", Optimizers: []sdk.Definition{
 		Equations: "F is the Hessian of the discrepancy D, on an extra batch\n" +
 			"θ ← θ − η(F + damping·I)⁻¹g",
 		Needs:    []sdk.Need{sdk.NeedGaussNewton},
-		Numerics: 1,
-		New:      func() sdk.Optimizer { return &naturalGradient{newQuadratic(0.1, 0.1)} },
+		Numerics: 2,
+		New:      func() sdk.Optimizer { return &naturalGradient{newQuadratic(0.1, 1)} },
 	},
 	{
 		Name:      "ppm",

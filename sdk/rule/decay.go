@@ -47,13 +47,18 @@ func (d *Decay) Penalize(g, theta sdk.Tensor) sdk.Tensor {
 	return g
 }
 
-// Objective returns the penalized loss on a batch at theta, and its gradient.
-func (d *Decay) Objective(batch sdk.Batch, theta sdk.Tensor) (sdk.Scalar, sdk.Tensor) {
-	loss, g := batch.Gradient(theta)
+// PenalizeLoss returns loss + (λ/2)‖θ‖².
+func (d *Decay) PenalizeLoss(loss sdk.Scalar, theta sdk.Tensor) sdk.Scalar {
 	for _, w := range d.parts(theta) {
 		loss = loss.Plus(sdk.Dot(w, w).Times(d.Lambda / 2))
 	}
-	return loss, d.Penalize(g, theta)
+	return loss
+}
+
+// Objective returns the penalized loss on a batch at theta, and its gradient.
+func (d *Decay) Objective(batch sdk.Batch, theta sdk.Tensor) (sdk.Scalar, sdk.Tensor) {
+	loss, g := batch.Gradient(theta)
+	return d.PenalizeLoss(loss, theta), d.Penalize(g, theta)
 }
 
 // Shrink does θ ← (1 − ηλ)θ.

@@ -58,6 +58,15 @@ func (r *Roles) Scale(s *sdk.Step, x sdk.Tensor) sdk.Tensor {
 	return x
 }
 
+// Dot returns ⟨x, ky⟩, for tensors in the shape of θ.
+func (r *Roles) Dot(s *sdk.Step, x, y sdk.Tensor) sdk.Scalar {
+	sum := s.Scalar(0)
+	for run := range r.runs(s.Blocks()) {
+		sum = sum.Plus(sdk.Dot(run.of(x), run.of(y)).Times(run.k))
+	}
+	return sum
+}
+
 // run is adjacent blocks with one k.
 type run struct {
 	offset, size int

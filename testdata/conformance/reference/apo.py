@@ -1,6 +1,7 @@
 """Amortized proximal optimization: of a step size, and of a preconditioner."""
 
 import math
+from functools import reduce
 from itertools import product
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from first_order import base_rule
 from matrix import spans
-from problem import Batch, Problem, Step, Weights, backpropagate
+from problem import Batch, Problem, Step, Weights, backpropagate, square_norm
 
 
 def apo_lr(
@@ -60,6 +61,7 @@ def apo_precond(
     loss_batch: str = "same",
     precondition: str = "velocity",
     block: int = 0,
+    step_limit: float = 1,
 ) -> Step:
     tiles = []  # the name of a matrix or vector, a part of it, and that part's S, B and A
     for name, w in p.matrices(p.weights()).items():
@@ -82,10 +84,22 @@ def apo_precond(
         velocity.update({name: momentum * velocity[name] + g[name].detach() for name in g})
         return velocity
 
+    losses: list[float] = []
+
+    def shorten(v: Weights) -> None:
+        """Scales v in place to the step limit."""
+        mean_loss = reduce(lambda mean, loss: momentum * mean + (1 - momentum) * loss, losses)
+        energy = lr / 2 * sum(float((v[name] * d).sum()) for name, d in preconditioned(v).items())
+        if energy > step_limit * mean_loss:
+            for x in v.values():
+                x *= (step_limit * mean_loss / energy) ** 0.5
+
     def step(t: int, batch: Batch) -> None:
         before = precondition == "velocity"  # whether momentum and weight decay come before P
         penalty = weight_decay if before else 0
-        p.backward(batch, penalty)
+        value = p.backward(batch, penalty)
+        if step_limit:
+            losses.append(float(value + (weight_decay - penalty) / 2 * square_norm(p.weights()).detach()))
         v = {name: g.clone() for name, g in p.matrices(p.grads()).items()}
         if before:
             v = accumulate(v)
@@ -95,6 +109,8 @@ def apo_precond(
             backpropagate(p.proximal(delta, batch, fsd, wsd, penalty, loss_batch))
             meta.step()
         with torch.no_grad():
+            if step_limit and t >= warmup:
+                shorten(v)
             d = v if t < warmup else preconditioned(v)
             if not before:
                 d = accumulate({name: d[name] + weight_decay * w for name, w in p.matrices(p.weights()).items()})
