@@ -105,7 +105,7 @@ func TestOneMoreOptimizerJoinsTheFoldersRows(t *testing.T) {
 
 func TestUnequalTermsAreNeverPassedOffAsEqual(t *testing.T) {
 	t.Parallel()
-	const rows = "seeds = 1\ntrials = 0\noptimizer = [{ spec = 'adam' }, { spec = 'sgdm:lr=0.05' }]\n"
+	const rows = "seeds = 1\ntrials = 0\noptimizer = [{ spec = 'adam:lr=0.05' }, { spec = 'sgdm:lr=0.05' }]\n"
 	d := newDesk(t, map[string]string{
 		"sweep.toml": rows + "task = [{ task = 'waves.toml', sweep.lr = [0.01, 0.1] }]",
 		"scope.toml": rows + "task = [{ task = 'waves.toml' }]\n" +
