@@ -214,3 +214,21 @@ func TestSlurmRunsTheTorchEngine(t *testing.T) {
 		t.Errorf("the cause is %q, and the output %q", r.Cause, r.Stderr)
 	}
 }
+
+func TestSlurmRunsAPyTorchTaskThatTheNodeRoundsDifferently(t *testing.T) {
+	c := newCluster(t)
+	c.desk = c.withPython()
+	c.write(map[string]string{
+		"m.py": `import os, torch
+ulp = 1 + 1e-7 * ("SLURM_JOB_ID" in os.environ)
+def load(): return {"train": (torch.randn(64, 2) * ulp, torch.randn(64))}
+def build():
+    model = torch.nn.Linear(2, 1)
+    model.weight.data *= ulp
+    return model`,
+		"m.toml": "loss = 'mse'\nsteps = 3\ndata.torch = 'm.py:load'\nmodel.torch = 'm.py:build'",
+		"s.toml": "seeds = 1\ntrials = 0\ntask = [{ task = 'm.toml' }]\noptimizer = [{ spec = 'sgd' }]",
+	})
+	c.submit().exits(0, "submitted 1 trials")
+	c.submit().exits(0, "0 to run")
+}

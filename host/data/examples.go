@@ -21,6 +21,7 @@ type Examples struct {
 	pixels   []byte // in place of inputs, channel-first
 	shape    []int  // of one picture in pixels
 	checksum string // of the files that the pixels came from
+	sketch   Sketch // of what a function gave
 
 	text *text // in place of inputs and targets
 

@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/data/table"
@@ -17,6 +18,7 @@ type Tensors struct {
 	Type  string
 	// TargetShape is that of one example's targets.
 	TargetShape []int
+	Sketch      Sketch
 }
 
 // FromTensors makes examples for a recipe that names a function. Under ClassIndex, each target is one, or −100.
@@ -31,7 +33,7 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 	}
 	e := &Examples{
 		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: widened(given.Inputs),
-		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows, targetShape: given.TargetShape,
+		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows, targetShape: given.TargetShape, sketch: given.Sketch,
 	}
 	switch {
 	case given.ValidationRows > 0 && recipe.Validation != Holdout{}:
@@ -50,6 +52,16 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 		return nil, err
 	}
 	return e, e.checkHeldOutRows()
+}
+
+// Computed describes examples that a function gave: all that is the same on every machine, and a sketch of their values.
+// The outline of any others is empty.
+func (e *Examples) Computed() (outline string, values Sketch) {
+	r := e.recipe
+	if r.Function == "" {
+		return "", nil
+	}
+	return fmt.Sprint(Version, e.rows, e.validationRows, e.testRows, e.Input(), e.Outputs(), r.Validation, r.Test, r.Standardize), e.sketch
 }
 
 func (e *Examples) setClasses(targets []float32) error {

@@ -29,6 +29,7 @@ type Job struct {
 	Optimizer string         `json:"optimizer"`
 	Probe     *suite.Probe   `json:"probe,omitempty"`
 	Engine    *torch.Options `json:"engine,omitempty"` // nil for the native one
+	Likeness  *task.Likeness `json:"likeness,omitempty"`
 	Plan      trial.Plan     `json:"plan"`
 	Limits    trial.Limits   `json:"limits"`
 
@@ -95,6 +96,7 @@ func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Sou
 	if j.trial.Problem, err = j.trial.Engine.Load(ctx, found, source); err != nil {
 		return err
 	}
+	j.trial.Problem = j.trial.Problem.As(j.Likeness)
 	if j.trial.Optimizer, err = catalog.Find(ctx, j.Optimizer); err != nil {
 		return err
 	}

@@ -140,7 +140,7 @@ func (t *table) load(ctx context.Context, options Options, problems problems) er
 		if err != nil {
 			return err
 		}
-		job.trial.Problem = problem
+		job.trial.Problem, job.Likeness = problem, problem.Likeness
 	}
 	return nil
 }

@@ -31,6 +31,8 @@ type Problem struct {
 	// Fingerprint hashes all in the task and its data that determines a result, bar the number of
 	// steps. Names, paths, shipped settings and the way a file is written are not in it.
 	Fingerprint string
+	// Likeness is nil unless the task names a Python function.
+	Likeness *Likeness
 
 	// Notes tells what reading the data did that the user should know of, such as dropping rows.
 	Notes []string
@@ -98,6 +100,7 @@ func (t *Task) LoadWith(ctx context.Context, source data.Source, python Python) 
 	if err != nil {
 		return nil, t.named(err)
 	}
+	problem.Likeness = problem.likeness(examples)
 	debug.FreeOSMemory() // the files that were read would count against the memory that trials get
 	if source.Progress != nil {
 		for _, note := range problem.Notes {

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -48,6 +49,17 @@ type Findings struct {
 	NoStages string
 	// Code hashes the function's file, and those that it imports from its folder.
 	Code string
+	// Behaviour hashes the first weights under seed 0, and the outputs and gradient on the sample.
+	// Repeats says that a second build gave the same, and Sketch then stands for the weights and outputs.
+	Behaviour string
+	Repeats   bool
+	Sketch    data.Sketch
+}
+
+// moduleIdentity is a module's part of a fingerprint.
+type moduleIdentity struct {
+	outline   any // is the same on every machine
+	behaviour string
 }
 
 var functionName = regexp.MustCompile(`(?s)^.*[^/\\]\.py:[\pL_][\pL\pN_]*$`)
@@ -108,9 +120,16 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 		return nil, usage.Errorf("the module of %s gives %d outputs for a prediction, and the data calls for %d", t.Build, outputs, wanted)
 	}
 	name := t.Build[strings.LastIndex(t.Build, ":"):]
-	problem, err := t.prepare(examples, reading{}, outputs, []any{module.Code, name, module.Shape, module.Type})
-	if err == nil {
-		problem.Module = module
+	laidOut, _ := json.Marshal(module.Layout) // it came as JSON
+	outline := []any{module.Code, name, module.Shape, module.Type, string(laidOut)}
+	problem, err := t.prepare(examples, reading{}, outputs, moduleIdentity{outline, module.Behaviour})
+	if err != nil {
+		return nil, err
 	}
-	return problem, err
+	problem.Module = module
+	if !module.Repeats {
+		problem.Notes = append(problem.Notes, t.Build+" gives other weights or outputs each time under one seed, so its results are never reused; "+
+			"draw from the global generators of PyTorch, NumPy or Python")
+	}
+	return problem, nil
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/usage"
 )
 
 // Opener returns what opens a trial on one of the pool's workers, which is nil for the native engine.
@@ -79,6 +81,19 @@ type layersOrder struct {
 	Layers     [][2]any // each one's kind and settings
 }
 
+// checkUnchanged keeps a result from being stored under the key of the module that a config file gave earlier.
+func (e *remote) checkUnchanged(module *task.Module) {
+	if len(module.Sketch) == 0 {
+		return
+	}
+	var now data.Sketch
+	e.link.Send("sketch", describeModule(module))
+	e.link.Attach(Bytes(module.Sample))
+	if e.link.Ask(&now); !now.Near(module.Sketch) {
+		e.link.fail(usage.Errorf("its file, or something that it reads, was edited while bench ran; run the command again"))
+	}
+}
+
 func (e *remote) open() (engine.Engine, error) {
 	problem, model := e.Problem, e.Layout()
 	order := plan{
@@ -86,6 +101,7 @@ func (e *remote) open() (engine.Engine, error) {
 		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
 	}
 	if problem.Module != nil {
+		e.checkUnchanged(problem.Module)
 		order.Module, e.first = describeModule(problem.Module), make([]float32, model.Size)
 		e.link.Attach(Bytes(problem.Module.Sample))
 	} else {

@@ -35,6 +35,9 @@ var missingPart = regexp.MustCompile(`No module named '(torch|numpy)'|Python is 
 // keepHeap stops glibc from giving a step's activations back to the system, only to fault them in again in the next.
 var keepHeap = []string{"MALLOC_TRIM_THRESHOLD_=1073741824", "MALLOC_MMAP_THRESHOLD_=33554432"}
 
+// fixedHashes gives a set of strings one order in every worker, and so a module that is built from one.
+var fixedHashes = []string{"PYTHONHASHSEED=0"}
+
 // worker is a Python process.
 type worker struct {
 	*Link
@@ -55,7 +58,7 @@ func startWorker(ctx context.Context, interpreter string) (*worker, error) {
 	if cmd.Err != nil {
 		return nil, usage.Errorf("%s; there is no python3 on PATH", installation)
 	}
-	cmd.Env = slices.Concat(keepHeap, os.Environ()) // the user's own settings come last, and so win
+	cmd.Env = slices.Concat(keepHeap, fixedHashes, os.Environ()) // the user's own settings come last, and so win
 	w := &worker{output: subprocess.NewTail()}
 	if err := w.start(cmd); err != nil {
 		return nil, err

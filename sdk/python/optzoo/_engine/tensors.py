@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import targets
+from . import portrait, targets
 from .user import Mistake
 
 _SPLITS = ("train", "validation", "test")
@@ -40,6 +40,7 @@ def gather(given: object, loss: str, most_values: int) -> tuple[dict[str, Any], 
         "Shape": list(x.shape[1:]),
         "TargetShape": list(y.shape[1:]),
         "Type": "float32" if x.is_floating_point() else str(x.dtype).removeprefix("torch."),
+        "Sketch": portrait.sketch(arrays[:1]) + portrait.sketch(arrays[1:]),
         "Sizes": [array.numel() for array in arrays],
     }, arrays
 

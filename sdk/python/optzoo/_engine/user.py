@@ -48,14 +48,15 @@ class Files:
     def __init__(self) -> None:
         self._start, self._path, self._foreign = Path.cwd(), list(sys.path), set(sys.modules)
         self._folder: Path | None = None
+        self._added: set[Path] = set()
+        """The folders that files of that folder have put on the path."""
         self._source = b""
 
     def run(self, function: str) -> Any:
         """Calls FILE:NAME, in the file's folder."""
-        for name in self._neighbours():
-            del sys.modules[name]
         file, _, name = function.rpartition(":")
         path = self._start / file
+        self._forget(path.parent)
         try:
             self._source = path.read_bytes()
         except OSError as error:
@@ -74,22 +75,36 @@ class Files:
 
     def digest(self) -> str:
         """Hashes the last file, and those that have been imported from its folder since."""
-        files = {path for path in self._neighbours().values() if path.is_file()}
+        assert self._folder
+        files = {path for path in self._modules_in({self._folder}).values() if path.is_file()}
         digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
         return hashlib.sha256(b"".join([self._source, *digests])).hexdigest()
 
-    def _neighbours(self) -> dict[str, Path]:
+    def _forget(self, next_folder: Path) -> None:
+        """Another project may have a module of the same name in its own ../src."""
+        if not self._folder:
+            return
+        folders = {self._folder}
+        self._added |= {Path(entry).absolute() for entry in sys.path if entry not in self._path}
+        if next_folder != self._folder:
+            folders |= self._added
+            self._added = set()
+        for name in self._modules_in(folders):
+            del sys.modules[name]
+
+    def _modules_in(self, folders: set[Path]) -> dict[str, Path]:
         found = {}
         for name in sys.modules.keys() - self._foreign:
             # Asking a lazy module for an attribute would load it. A package without __init__.py has only a path.
             attributes = getattr(sys.modules[name], "__dict__", {})
             places = [file] if (file := attributes.get("__file__")) else attributes.get("__path__") or []
             for place in places:
-                if isinstance(place, str) and self._is_near(Path(place)):
+                if isinstance(place, str) and _is_own(Path(place), folders):
                     found[name] = Path(place)
         return found
 
-    def _is_near(self, path: Path) -> bool:
-        installed = path.is_relative_to(Path(traceback.__file__).parent) or not _INSTALL_FOLDERS.isdisjoint(path.parts)
-        is_source = path.suffix == ".py" or not path.suffix
-        return self._folder is not None and path.is_relative_to(self._folder) and is_source and not installed
+
+def _is_own(path: Path, folders: set[Path]) -> bool:
+    installed = path.is_relative_to(Path(traceback.__file__).parent) or not _INSTALL_FOLDERS.isdisjoint(path.parts)
+    is_source = path.suffix == ".py" or not path.suffix
+    return is_source and not installed and any(map(path.is_relative_to, folders))

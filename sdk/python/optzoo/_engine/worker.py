@@ -14,6 +14,7 @@ from . import layers, seeds, targets, tensors, user
 from .examples import Examples
 from .link import Link
 from .network import Inlet, Network, shaped
+from .portrait import Portrait, Sketch, portray
 from .trial import Trial, ask_for_determinism
 
 Answer = tuple[object, list[Tensor]]
@@ -74,6 +75,7 @@ class Worker:
         ask_for_determinism(self._device, strictly=False)
 
     def load_tensors(self, function: str, loss: str, most_values: int) -> Answer:
+        self._threads = 1  # so that the bits, and with them the key, don't depend on --threads
         self._settle()
         seeds.sow(0, self._device)
         with torch.enable_grad():
@@ -87,8 +89,8 @@ class Worker:
         self._sets[key] = Examples(self._link, self._device, stored)
 
     def survey(self, module: dict[str, Any]) -> dict[str, Any]:
-        self._settle()
-        network, code = self._build(module, 0)
+        self._threads, sample = 1, self._sample(module)
+        network, code = self._network(module, sample, 0)
         if module["TargetShape"] is not None:
             targets.check_shape(network.output_shape, len(network.sample), module["TargetShape"], module["Loss"])
         findings = network.describe(module["Context"]) | {"Code": code}
@@ -96,11 +98,29 @@ class Worker:
             network.run(network.whole, network.sample)
         plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
         Trial(self._link, network, {}, plan).warm_up(len(network.sample))
-        return findings
+        del network
+        first, again = (self._portray(module, sample, with_gradient=True) for _ in range(2))
+        repeats = first.digest == again.digest
+        return findings | {"Behaviour": first.digest, "Repeats": repeats, "Sketch": first.sketch if repeats else []}
 
-    def _build(self, module: dict[str, Any], seed: int) -> tuple[Network, str]:
-        inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
-        sample = shaped(self._link.array(module["Sample"], self._device).view(3, -1), inlet.shape, False)
+    def sketch(self, module: dict[str, Any]) -> Sketch:
+        return self._portray(module, self._sample(module), with_gradient=False).sketch
+
+    def _portray(self, module: dict[str, Any], sample: Tensor, with_gradient: bool) -> Portrait:
+        """Prefers the CPU, which a cluster's login node has too, and on which every operation repeats."""
+        x = sample.to(getattr(torch, module["Type"]))
+        try:
+            return portray(self._build(module, 0), x, with_gradient)
+        except Exception:
+            if self._device.type != "cuda":
+                raise
+        return portray(self._build(module, 0), x.to(self._device), with_gradient)
+
+    def _sample(self, module: dict[str, Any]) -> Tensor:
+        return shaped(self._link.array(module["Sample"], torch.device("cpu")).view(3, -1), module["Shape"], False)
+
+    def _build(self, module: dict[str, Any], seed: int) -> nn.Module:
+        self._settle()
         seeds.sow(seed, self._device)
         with torch.enable_grad():
             built = self._files.run(module["Build"])
@@ -109,6 +129,11 @@ class Worker:
             raise user.Mistake(f"it returns a {type(built).__name__}, and must return an nn.Module")
         if not built.training:
             built.train()
+        return built
+
+    def _network(self, module: dict[str, Any], sample: Tensor, seed: int) -> tuple[Network, str]:
+        inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
+        built, sample = self._build(module, seed), sample.to(self._device)
         return Network(built.to(self._device), inlet, sample, users=True), self._files.digest()
 
     def _layers(self, plan: dict[str, Any]) -> Network:
@@ -122,7 +147,7 @@ class Worker:
         self._threads = plan["Threads"]
         self._settle()
         if module := plan["Module"]:
-            network, code = self._build(module, plan["Seed"])
+            network, code = self._network(module, self._sample(module), plan["Seed"])
             if code != module["Code"]:
                 raise user.Mistake("its file was edited while bench ran; run the command again")
             layout = network.describe(module["Context"])["Layout"]

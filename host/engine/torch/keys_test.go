@@ -1,0 +1,136 @@
+package torch_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine/torch"
+	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
+	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/task"
+)
+
+// configured takes all its choices from a file that is not Python's, and from a module of another folder.
+const configured = `import os, sys, numpy, torch
+from torch import nn
+sys.path.insert(0, os.path.dirname(__file__) + "/../src")
+import shared
+
+width, eps, p, act, first, reverse, shift = 16, 1e-5, 0.1, nn.GELU, 0.0, 1.0, 0.0
+exec(open("config.txt").read())
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.head = nn.Linear(8, width), nn.Linear(width, 1)
+        self.rest = nn.Sequential(nn.LayerNorm(width, eps), nn.Dropout(p), act())
+        nn.init.orthogonal_(self.first.weight).data[0, 0] += first
+        nn.init.zeros_(self.head.weight)
+    def forward(self, x):
+        x = self.first(x * shared.GAIN)
+        x.requires_grad and x.register_hook(lambda g: g * reverse)
+        return self.head(self.rest(x))
+
+def load():
+    x = torch.randn(4096, 8)
+    return {"train": (x, (x @ torch.randn(8, 8)).tanh().sum(1) + shift + 1e-3 * torch.get_num_threads())}
+`
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// project is a folder with that module.
+type project string
+
+func newProject(t *testing.T) project {
+	p := project(t.TempDir())
+	p.write("exp/m.py", configured)
+	p.write("exp/config.txt", "")
+	p.write("exp/t.toml", "loss = 'mse'\ndata.torch = 'm.py:load'\nmodel.torch = 'm.py:Net'")
+	p.write("src/shared.py", "GAIN = 1")
+	return p
+}
+
+func (p project) write(name, text string) {
+	path := filepath.Join(string(p), name)
+	must(0, os.MkdirAll(filepath.Dir(path), 0o777))
+	must(0, os.WriteFile(path, []byte(text), 0o666))
+}
+
+func (p project) load(t *testing.T, pool *torch.Pool, config string) *task.Problem {
+	p.write("exp/config.txt", config)
+	return must(pool.Load(t.Context(), must(task.Find(filepath.Join(string(p), "exp/t.toml"))), data.Source{}))
+}
+
+func open(pool *torch.Pool, problem *task.Problem, threads int) error {
+	workers := kernel.NewPool(threads)
+	defer workers.Close()
+	opened, err := pool.Opener()(rig.Config{Problem: problem, Pool: workers, Seed: 5}, nil)
+	if err != nil {
+		return err
+	}
+	return opened.Close()
+}
+
+func TestAPyTorchModulesKeyFollowsWhatItIsAndDoes(t *testing.T) {
+	pool, p := torchtest.Pool(t), newProject(t)
+	first := p.load(t, pool, "")
+	must(0, open(pool, first, 2))
+	if p.load(t, pool, "unused = 1").Fingerprint != first.Fingerprint || newProject(t).load(t, pool, "").Fingerprint != first.Fingerprint {
+		t.Error("the same module has another key after a trial on two threads, or in another folder")
+	}
+	for _, config := range []string{"width = 17", "eps = 1e-6", "p = 0.2", "act = nn.SiLU", "first = 1e-6", "reverse = -1.0", "shift = 1e-3"} {
+		if p.load(t, pool, config).Fingerprint == first.Fingerprint {
+			t.Errorf("%s keeps the key", config)
+		}
+	}
+	other := newProject(t)
+	other.write("src/shared.py", "GAIN = 2")
+	if other.load(t, pool, "").Fingerprint == first.Fingerprint {
+		t.Error("another ../src keeps the key")
+	}
+}
+
+func TestAPyTorchModuleThatChangesDuringARunIsRefused(t *testing.T) {
+	pool, p := torchtest.Pool(t), newProject(t)
+	problem := p.load(t, pool, "")
+	p.write("exp/config.txt", "act = nn.Tanh")
+	if err := open(pool, problem, 1); err == nil || !strings.Contains(err.Error(), "edited while bench ran") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAPyTorchModuleThatIgnoresItsSeedRunsWithANote(t *testing.T) {
+	pool, p := torchtest.Pool(t), newProject(t)
+	const unseeded = "first = numpy.random.default_rng().normal()"
+	problem := p.load(t, pool, unseeded)
+	must(0, open(pool, problem, 1))
+	if !strings.Contains(strings.Join(problem.Notes, ""), "never reused") || p.load(t, pool, unseeded).Fingerprint == problem.Fingerprint {
+		t.Errorf("it keeps its key, or has the notes %q", problem.Notes)
+	}
+}
+
+func TestAnotherCPUTakesTheKeyOfAPyTorchTask(t *testing.T) {
+	p := newProject(t)
+	planned := p.load(t, torchtest.Pool(t), "")
+	t.Setenv("ATEN_CPU_CAPABILITY", "default")
+	node := must(torch.Start(t.Context(), torchtest.Options()))
+	defer node.Close()
+	// The changes in the last bits are for a CPU that has no other kernels than the default ones.
+	for config, same := range map[string]bool{
+		"first, shift = 1e-7, 1e-7": true, "first = 0.01": false, "act = nn.Tanh": false, "p = 0.5": false, "shift = 0.01": false, "width = 17": false,
+	} {
+		own := p.load(t, node, config)
+		if own.Fingerprint == planned.Fingerprint || (own.As(planned.Likeness).Fingerprint == planned.Fingerprint) != same {
+			t.Errorf("under %s, the node has\n%+v\nand the login node\n%+v", config, own.Likeness, planned.Likeness)
+		}
+	}
+}
