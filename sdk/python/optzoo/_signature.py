@@ -2,10 +2,11 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from optzoo._hyperparameters import Declared, Tunable, integer, real, switch
+from optzoo._hyperparameters import Declared, Tunable, choice, integer, real, switch
 
 # These choose an implementation or turn the problem around, and are no hyperparameters.
 MECHANICS = frozenset({"capturable", "differentiable", "foreach", "fused", "maximize"})
@@ -13,6 +14,8 @@ MECHANICS = frozenset({"capturable", "differentiable", "foreach", "fused", "maxi
 DEFAULT_LR = 1e-3
 # lr is tuned from this many times below its default to as many above.
 LR_REACH = 100
+# A hyperparameter is a finite number, so this stands for a default of None or infinity.
+UNSET = -1
 
 
 def named_arguments(target: Callable[..., object], skipped: int) -> dict[str, inspect.Parameter]:
@@ -22,6 +25,11 @@ def named_arguments(target: Callable[..., object], skipped: int) -> dict[str, in
     except ValueError:  # a builtin
         return {}
     return {a.name: a for a in arguments[skipped:] if a.kind not in _VARIADIC}
+
+
+def with_values(target: Callable[..., object], skipped: int) -> set[str]:
+    """Returns the arguments whose default is a number or a flag."""
+    return {name for name, argument in named_arguments(target, skipped).items() if _is_setting(argument.default)}
 
 
 class Arguments(Tunable):
@@ -35,8 +43,14 @@ class Arguments(Tunable):
         skipped: int = 1,
         shared: Collection[str] = (),
         main_rate: str = "",
+        *,
+        taken: Collection[str] = (),
+        prefix: str = "",
     ) -> None:
-        """Rates are tuned by default. A shared argument that has no default is left for the caller to pass."""
+        """Rates are tuned by default. A shared argument that has no default is left for the caller to pass.
+
+        An argument that is unset by default gets the prefix, if its name is taken.
+        """
         self._owner = getattr(target, "__name__", type(target).__name__)
         self._rates, self._main_rate = rates, main_rate
         self._fixed: dict[str, object] = {}
@@ -44,6 +58,8 @@ class Arguments(Tunable):
         self._tuned: dict[str, str | list[str]] = {}
         # Unannotated arguments with a default such as 0, which may be counts or real numbers.
         self._maybe_whole: set[str] = set()
+        # For those that are unset by default: the values that stand for others.
+        self._meanings: dict[str, dict[object, object]] = {}
 
         arguments = named_arguments(target, skipped)
         defaults = {name: a.default for name, a in arguments.items() if not _is_required(a)}
@@ -60,17 +76,22 @@ class Arguments(Tunable):
 
         for name, value in values.items():
             annotation = arguments[name].annotation if name in arguments else inspect.Parameter.empty
-            if not self._declare(name, value, annotation) and name in overrides:
+            if not self._declare(name, value, annotation, may_be_unset=name not in overrides) and name in overrides:
                 self._fixed[name] = value
+        for name in self._meanings.keys() & taken:
+            getattr(self, name).description.name = prefix + name
 
-    def _declare(self, name: str, value: object, annotation: object) -> bool:
+    def _declare(self, name: str, value: object, annotation: object, may_be_unset: bool) -> bool:
+        def is_declarable(value: object) -> bool:
+            return _is_setting(value) or (may_be_unset and _is_unset(value))
+
         if name in MECHANICS or name.startswith("_"):
             return False
-        if _is_setting(value):
+        if is_declarable(value) and (value is not None or _types(annotation)):
             self._tuned[name] = name
             setattr(self, name, self._hyperparameter(name, value, f"{name} in {self._owner}", annotation))
             return True
-        if isinstance(value, tuple | list) and value and all(map(_is_setting, value)):
+        if isinstance(value, tuple | list) and value and all(map(is_declarable, value)):
             parts = self._tuned[name] = [f"{name.removesuffix('s')}{i + 1}" for i in range(len(value))]
             for i, part in enumerate(parts):
                 setattr(self, part, self._hyperparameter(part, value[i], f"{name}[{i}] in {self._owner}", None))
@@ -80,6 +101,8 @@ class Arguments(Tunable):
     def _hyperparameter(self, name: str, default: Any, help: str, annotation: object) -> object:
         if isinstance(default, Declared):
             return default
+        if _is_unset(default):
+            return self._unset(name, default, help, _types(annotation) if default is None else {"float"})
         if isinstance(default, bool):
             return switch(default, help)
         if name in self._rates and default > 0:
@@ -91,10 +114,21 @@ class Arguments(Tunable):
             self._maybe_whole.add(name)
         return real(default, help)
 
+    def _unset(self, name: str, default: object, help: str, types: set[str]) -> object:
+        if types == {"bool"}:
+            self._meanings[name] = {"none": None, "true": True, "false": False}
+            return choice("none", help, ["none", "true", "false"])
+        self._meanings[name], help = {UNSET: default}, f"{help}; {UNSET} passes {default}"
+        if "float" not in types:
+            return integer(UNSET, help)
+        if "int" in types:
+            self._maybe_whole.add(name)
+        return real(UNSET, help)
+
 
 def passed(arguments: Arguments) -> set[str]:
-    """Returns the names in `keywords`."""
-    return {*arguments._tuned, *arguments._fixed}
+    """Returns the names in `keywords`, without a rate that is unset by default: a schedule can't rest on that."""
+    return {*arguments._tuned, *arguments._fixed} - (arguments._meanings.keys() & arguments._rates)
 
 
 def keywords(arguments: Arguments, shared: Mapping[str, object] = {}) -> dict[str, object]:
@@ -102,6 +136,8 @@ def keywords(arguments: Arguments, shared: Mapping[str, object] = {}) -> dict[st
 
     def value(name: str) -> object:
         setting = getattr(arguments, name)
+        if setting in (meanings := arguments._meanings.get(name, {})):
+            return meanings[setting]
         return int(setting) if name in arguments._maybe_whole and setting.is_integer() else setting
 
     tuned = {
@@ -118,6 +154,21 @@ _OLD_REQUIRED = "<required parameter>"
 
 def _is_required(argument: inspect.Parameter) -> bool:
     return argument.default is argument.empty or (argument.name == "lr" and repr(argument.default) == _OLD_REQUIRED)
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isinf(value))
+
+
+def _types(annotation: object) -> set[str]:
+    """Returns which of bool, int and float an annotation allows. It is read as text, which it may be already."""
+    text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    if annotation in (None, inspect.Parameter.empty) or text in ("Any", "object"):
+        return {"int", "float"}
+    unions = re.sub(r"(Optional|Union)\[", "|", text)
+    while (flat := re.sub(r"\[[^][]*\]", "", unions)) != unions:  # without what a tuple or a function holds
+        unions = flat
+    return {"bool", "int", "float"} & set(re.findall(r"\w+", unions))
 
 
 def _is_setting(value: object) -> bool:

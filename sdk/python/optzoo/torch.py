@@ -24,7 +24,7 @@ from optzoo._host import Setup, Step
 from optzoo._hyperparameters import configured, describe, set_apart
 from optzoo._loop import Optimizer
 from optzoo._optimizer import Optimizer as Served
-from optzoo._signature import Arguments, keywords, named_arguments, passed
+from optzoo._signature import Arguments, keywords, named_arguments, passed, with_values
 from optzoo._torch_groups import ParamGroups, Treatment
 from optzoo._torch_model import Copies, Turn, averages
 from optzoo._torch_probe import Named, Probe
@@ -57,7 +57,8 @@ def adapt(
     """Returns an optimizer to pass to `optzoo.serve`, which runs cls on copies of the host's parameters.
 
     Each argument of cls, groups and each_step whose default is a number or a flag is a hyperparameter, and a tuple is
-    several: betas gives beta1 and beta2. An argument of the two functions that has no default gets the class's value.
+    several: betas gives beta1 and beta2. So is one whose default is None or infinity, for which -1 then stands.
+    An argument of the two functions that has no default gets the class's value.
     Those of `rule.Recipe` are added, but for any that the class can't follow, which a few steps on small tensors show.
     Where the class has taken a name, the other use of it starts with groups_, step_ or bench_. Its weight_decay serves
     as the recipe's.
@@ -123,11 +124,15 @@ class _Adapter(HandsOver):
             return {key: overrides.pop(key) for key in names if key in overrides and key not in of_class}
 
         for_groups, for_step = take(named_arguments(groups, 1)), take(named_arguments(each_step, 2))
-        self._arguments = Arguments(cls, overrides, rates, main_rate=next(iter(rates), ""))
+        # An argument that is unset by default leaves its name to one that has a value.
+        taken = {h.name for piece in (Schedule(), Clip()) for h in describe(piece)}
+        taken |= with_values(groups, 1) | with_values(each_step, 2) | {*for_groups, *for_step}
+        main_rate = next(iter(rates), "")
+        self._arguments = Arguments(cls, overrides, rates, main_rate=main_rate, taken=taken, prefix="class_")
         shared = passed(self._arguments)
         unshared = [rate for rate in rates if rate not in shared]
-        self._group_arguments = Arguments(groups, for_groups, unshared, 1, shared)
-        self._step_arguments = Arguments(each_step, for_step, unshared, 2, shared)
+        self._group_arguments = Arguments(groups, for_groups, unshared, 1, shared, taken=taken, prefix="groups_")
+        self._step_arguments = Arguments(each_step, for_step, unshared, 2, shared, taken=taken, prefix="step_")
         own = [self._arguments, self._group_arguments, self._step_arguments]
         set_apart(self._group_arguments, "groups_", own[:1])
         set_apart(self._step_arguments, "step_", own[:2])
@@ -188,8 +193,8 @@ class _Adapter(HandsOver):
         settings = keywords(self._arguments)
         group_settings = keywords(self._group_arguments, settings)
         self._step_settings = keywords(self._step_arguments, settings)
-        recipes = {"weight_decay": self._decay.weight_decay}
-        self._weight_decay: Any = (recipes | self._step_settings | group_settings | settings)["weight_decay"]
+        decays = [each.get("weight_decay") for each in (settings, group_settings, self._step_settings)]
+        self._weight_decay: Any = next((decay for decay in decays if decay is not None), self._decay.weight_decay)
         groups = list(self._groups(self._model.named, **group_settings))
         if not groups:
             s.refuse("it takes none of this model's parameters")

@@ -1,7 +1,9 @@
 import math
 import signal
 import sys
+from collections.abc import Callable
 from functools import partial
+from typing import Optional
 
 import pytest
 import tomllib
@@ -199,6 +201,51 @@ def test_the_functions_arguments_are_hyperparameters_too():
     defaults = {"lr": "0.001", "groups_lr": "0.5", "share": "0.1", "step_share": "0.2", "every": "3"}
     assert {name: described[name].default for name in defaults} == defaults
     assert [name for name, h in described.items() if h.HasField("search")] == ["lr"]
+
+
+class Optionals(torch.optim.SGD):
+    def __init__(
+        self,
+        params,
+        lr=0.1,
+        alpha_warmup=None,
+        period: int | None = None,
+        floor: "Optional[float]" = None,  # noqa: UP045
+        flag: bool | None = None,
+        limit=math.inf,
+        bounds=(None, 2.0),
+        warmup=None,
+        name: str | None = None,
+        sizes: Optional[tuple[int, int]] = None,  # noqa: UP045
+        hook: Callable[[float], float] | None = None,
+    ):
+        super().__init__(params, lr)
+
+
+def test_an_argument_that_is_unset_by_default_can_be_set():
+    def passed(**settings):
+        adapter = adapt(Optionals, "a")
+        defaults = {h.name: h.default for h in describe(adapter)}
+        assert settings.keys() <= defaults.keys()
+        return keywords(configured(adapter, defaults | settings)._arguments)
+
+    unset = dict.fromkeys(["alpha_warmup", "period", "floor", "flag", "warmup"])
+    assert passed(warmup="5") == unset | {"lr": 0.1, "limit": math.inf, "bounds": (None, 2)}
+    got = passed(alpha_warmup="100", period="0", floor="1", flag="false", limit="3", bound1="0.5", class_warmup="7")
+    want = {"alpha_warmup": 100, "period": 0, "floor": 1.0, "flag": False, "limit": 3.0, "bounds": (0.5, 2.0)}
+    assert repr(got) == repr({"lr": 0.1} | want | {"warmup": 7})
+    assert "period" not in {h.name for h in describe(adapt(Optionals, "a", period=None))}
+
+
+def test_an_unset_argument_reaches_the_class(weights):
+    got = weights("conv", "torch-adafactor:ep1=0.1", "--steps=3", plugin=PYTORCH)
+    assert_same_training("conv", got, in_pytorch_alone("conv", partial(torch.optim.Adafactor, eps=(0.1, 1e-3)), 3))
+
+
+def test_a_rate_that_is_unset_by_default_can_be_set_and_has_no_schedule(weights, bench):
+    got = weights("dense-mse", "rateless:lr=0.02", plugin=ADAPTED)
+    assert_same_training("dense-mse", got, weights("dense-mse", "sgd:lr=0.02"))
+    assert "schedule" not in bench.run("list", "rateless", "--plugin", ADAPTED).stdout
 
 
 def test_wrong_calls_are_explained():

@@ -150,6 +150,13 @@ class Forgetful(torch.optim.Optimizer):
             p.data -= self.lr * p.grad
 
 
+class Rateless(torch.optim.SGD):
+    """Chooses its own rate, unless it is given one."""
+
+    def __init__(self, params, lr=None):
+        super().__init__(params, lr or 0.1)
+
+
 if __name__ == "__main__":
     optzoo.serve(
         adapt(torch.optim.Muon, "torch-muon", groups=matrices),
@@ -161,6 +168,7 @@ if __name__ == "__main__":
         adapt(Grouped, "grouped", groups=weights_and_biases, lr_name=["lr", "bias_lr"]),
         adapt(Greek, "greek", lr_name="eta"),
         adapt(Hoarder, "hoarder"),
+        adapt(Rateless, "rateless"),
         adapt(Doubling, "doubling"),
         adapt(Forgetful, "forgetful"),
         adapt(torch.optim.AdamW, "torch-adamw"),
