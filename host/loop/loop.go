@@ -100,7 +100,7 @@ func answer(ctx context.Context, link *torch.Link, session *plugin.Session) (err
 	m := session.Machine()
 	for err == nil {
 		var r request
-		link.Send("next", m.Progress().Warnings)
+		link.Send("next", m.Progress().Warnings, m.Averages())
 		if link.Ask(&r); link.Err() != nil {
 			return link.Err()
 		}

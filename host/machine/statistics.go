@@ -15,12 +15,15 @@ type refreshedStatistics struct {
 	buffers []float32
 }
 
+// Averages reports whether the optimizer has named other weights to evaluate than the parameters.
+func (m *Machine) Averages() bool { return m.evaluated != m.params() }
+
 // EvaluatedBuffers returns the running statistics that go with Evaluated. Those of training
 // describe the parameters, so for other weights a copy is brought up to date on the trial's first
 // batches. It is called between grants, and changes nothing that later steps depend on.
 func (m *Machine) EvaluatedBuffers(ctx context.Context) (_ []float32, err error) {
 	defer engine.Catch(&err)
-	if m.layout.BufferSize == 0 || m.step == 0 || m.evaluated == m.params() {
+	if m.layout.BufferSize == 0 || m.step == 0 || !m.Averages() {
 		return m.Buffers(), nil
 	}
 	r := &m.refreshed

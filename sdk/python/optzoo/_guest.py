@@ -70,6 +70,8 @@ class Guest(Oracles):
         self._delivered = torch.empty(0)
         self._own_loss: Tensor | None = None
         self._adopted = False
+        self.averages = False
+        """Whether the weights to evaluate are others than those in training."""
         self._converse(None)
 
     def step(self, batch: Batch) -> Tensor:
@@ -135,7 +137,8 @@ class Guest(Oracles):
         self.network.store(self.parts(self.network.whole, self._weights))
         self._adopted = True
 
-    def next(self, notes: list[str] | None) -> None:
+    def next(self, notes: list[str] | None, averages: bool) -> None:
+        self.averages = averages
         for note in set(notes or ()) - self._warned:
             self._warned.add(note)
             warnings.warn(f"optzoo: {note}", stacklevel=1)

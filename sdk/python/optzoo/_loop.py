@@ -5,9 +5,8 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -18,6 +17,8 @@ from optzoo._engine import seeds, targets
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
 from optzoo._guest import Batch, Guest, find_bench
+from optzoo._loop_checks import Trained, changed, refuse_distributed
+from optzoo._loop_statistics import Statistics, with_buffers
 
 _STATE_VERSION = 1
 
@@ -31,7 +32,7 @@ class Optimizer:
 
     Args:
         model: maps a tensor of examples to a tensor of outputs. The parameters that require a gradient at the first
-            step are trained, on the device where they are.
+            step are trained, on the device where they are. To train others later, make a new Optimizer.
         spec: NAME or NAME:key=value,key=value, as in `bench list`.
         loss: "cross_entropy", "mse" or "bce".
         steps: the length of the run, which a schedule follows.
@@ -63,6 +64,7 @@ class Optimizer:
         self._extra = _Extra(spec, extra)
         self._guest: Guest | None = None
         self._taken = 0
+        self._evaluating = False
         self._shapes: dict[str, Any] = {}
         """Of one example, once one has been seen."""
 
@@ -70,14 +72,20 @@ class Optimizer:
         """Takes a step, and returns the batch's loss before it, as a tensor on the device."""
         if self._taken >= self._steps:
             raise ValueError(f"all {self._steps} steps are taken, and a schedule has ended; give a larger `steps`")
+        self._refuse_inside_evaluated("a step")
+        if self._guest:
+            self._trained.check_same()
         x, y = self._checked(x, y)
-        casting = _autocast(self._device())
+        cast_to = _autocast_type(self._device())
         with self._undisturbed():
-            if not self._guest:
-                self._guest = self._start(x, y, torch.empty(0, dtype=torch.uint8))
-            self._guest.network.casting = casting
-            loss = self._guest.step((x, y))
+            guest = self._guest or self._take_on(self._start(x, y, torch.empty(0, dtype=torch.uint8)))
+            if not guest.network.is_current():
+                guest = self._take_on(self._restart(guest, x, y))
+            guest.network.cast_to = cast_to
+            loss = guest.step((x, y))
             self._taken += 1
+            if guest.averages:
+                self._statistics.remember(x)
         return loss
 
     def state_dict(self) -> dict[str, Any]:
@@ -86,15 +94,19 @@ class Optimizer:
         if not self._guest:
             return state
         with self._undisturbed():
-            return state | self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
+            state |= self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
+            if self._guest.averages and self._guest.network.whole.slots and not self._statistics.are_unknown():
+                with _at_evaluated_weights(self._guest):
+                    state["evaluated_buffers"] = dict(self._statistics.measure())
+        return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes on from a saved state, under this optimizer's settings. It leaves the model's weights as they are."""
+        self._refuse_inside_evaluated("load_state_dict")
         if state.get("version") != _STATE_VERSION:
             raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads {_STATE_VERSION}")
         if state["name"] != self._name():
             raise ValueError(f"the state is that of {state['name']}, and this optimizer is {self._name()}")
-        guest = None
         if "state" in state:
             x, y = (
                 torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device()) for side in "xy"
@@ -102,26 +114,33 @@ class Optimizer:
             with self._undisturbed():
                 guest = self._start(x, y, state["state"].cpu(), state["seed"])
             if guest.numerics != state["numerics"]:
-                changed = f"{self._name()} has changed since the state was saved, and may read it differently"
-                warnings.warn(changed, stacklevel=2)
-        self.close()
-        self._guest, self._shapes = guest, self._shapes if guest else {}
+                note = f"{self._name()} has changed since the state was saved, and may read it differently"
+                warnings.warn(note, stacklevel=2)
+            self._take_on(guest, state.get("evaluated_buffers"))
+        else:
+            self.close()
+            self._guest, self._shapes = None, {}
         self._seed, self._taken = state["seed"], state["steps_taken"]
 
     @contextmanager
     def evaluated(self) -> Iterator[None]:
-        """Gives the model the weights to test and to ship. They differ only under a method such as Schedule-Free."""
-        if not self._guest:
+        """Gives the model the weights to test and to ship, and batch-norm's statistics at those weights.
+
+        They differ from those in training only under a method such as Schedule-Free.
+        """
+        with ExitStack() as undo:
+            undo.callback(setattr, self, "_evaluating", self._evaluating)
+            self._evaluating = True
+            if self._guest:
+                if self._guest.averages:
+                    self._trained.check_present()
+                    if self._taken and self._statistics.are_unknown():
+                        note = "the state has no batch-norm statistics for the evaluated weights; take some steps first"
+                        warnings.warn(note, stacklevel=3)
+                with self._undisturbed():
+                    undo.enter_context(_at_evaluated_weights(self._guest))
+                    undo.enter_context(with_buffers(self._model, self._statistics.measure()))
             yield
-            return
-        network = self._guest.network
-        with self._undisturbed():
-            own, evaluated = network.weights(), self._guest.ask("evaluate").view(torch.float32).to(network.device)
-        network.load(network.whole, network.whole.views(evaluated))
-        try:
-            yield
-        finally:
-            network.load(network.whole, network.whole.views(own))
 
     def close(self) -> None:
         """Ends the optimizer's processes now, and not when it is collected."""
@@ -133,6 +152,10 @@ class Optimizer:
 
     def _device(self) -> torch.device:
         return next((p.device for p in self._model.parameters() if p.requires_grad), torch.device("cpu"))
+
+    def _refuse_inside_evaluated(self, what: str) -> None:
+        if self._evaluating:
+            raise RuntimeError(f"{what} can't be inside `with evaluated()`, whose end puts the earlier weights back")
 
     def _checked(self, x: Tensor, y: Tensor) -> Batch:
         if torch.is_inference_mode_enabled():
@@ -152,6 +175,7 @@ class Optimizer:
     def _start(self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None) -> Guest:
         if x.device.type not in ("cpu", "cuda", "meta"):
             raise ValueError(f"the model is on {x.device.type}, and it must be on the CPU or on CUDA")
+        refuse_distributed(self._model)
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
         network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True)
         has_classes = self._loss == "cross_entropy"
@@ -168,6 +192,20 @@ class Optimizer:
         self._shapes = {"x_shape": list(x.shape), "x_type": x.dtype, "y_shape": list(y.shape), "y_type": y.dtype}
         return guest
 
+    def _restart(self, old: Guest, x: Tensor, y: Tensor) -> Guest:
+        """Carries the state over to a model in which something else than the trained parameters has changed."""
+        new = self._start(x, y, old.ask("save"))
+        if _arrangement(new.network) != _arrangement(old.network):
+            new.dismiss()
+            raise changed("the parameters changed their order")
+        return new
+
+    def _take_on(self, guest: Guest, evaluated_buffers: Mapping[str, Tensor] | None = None) -> Guest:
+        self.close()
+        self._guest, self._trained = guest, Trained(self._model)
+        self._statistics = Statistics(guest.network, evaluated_buffers)
+        return guest
+
     @contextmanager
     def _undisturbed(self) -> Iterator[None]:
         """Keeps the user's random numbers, and puts a first Ctrl-C off: half a step would be the optimizer's end."""
@@ -182,7 +220,7 @@ class Optimizer:
             signal.signal(signal.SIGINT, hear)
         try:
             device = self._device()
-            uncast = nullcontext() if _autocast(device) is nullcontext else torch.autocast(device.type, enabled=False)
+            uncast = torch.autocast(device.type, enabled=False) if _autocast_type(device) else nullcontext()
             with seeds.kept(device), uncast:
                 yield
         finally:
@@ -192,16 +230,36 @@ class Optimizer:
             signal.raise_signal(signal.SIGINT)
 
 
-def _autocast(device: torch.device) -> Callable[[], AbstractContextManager[object]]:
-    """Returns what enters the present autocast again."""
-    if device.type == "meta" or not torch.is_autocast_enabled(device.type):
-        return nullcontext
-    return partial(torch.autocast, device.type, torch.get_autocast_dtype(device.type))
+@contextmanager
+def _at_evaluated_weights(guest: Guest) -> Iterator[None]:
+    network = guest.network
+    own, evaluated = network.weights(), guest.ask("evaluate").view(torch.float32).to(network.device)
+    network.load(network.whole, network.whole.views(evaluated))
+    try:
+        yield
+    finally:
+        network.load(network.whole, network.whole.views(own))
+
+
+def _arrangement(network: Network) -> list[object]:
+    return [(id(place.tensor), place.offset, place.strides) for place in network.whole.places]
+
+
+def _autocast_type(device: torch.device) -> torch.dtype | None:
+    enabled = device.type != "meta" and torch.is_autocast_enabled(device.type)
+    return torch.get_autocast_dtype(device.type) if enabled else None
 
 
 def _moved(batch: Batch, device: torch.device) -> Batch:
-    x, y = (side.detach().to(device, non_blocking=device.type == "cuda") for side in batch)
-    return x, y
+    """Returns a copy, since the user may refill a batch's memory as soon as the step returns."""
+
+    def moved(x: Tensor) -> Tensor:
+        if x.is_cpu and device.type == "cuda":
+            # The GPU reads it later. PyTorch keeps pinned memory that nobody holds until then.
+            return torch.empty_like(x, pin_memory=True).copy_(x).to(device, non_blocking=True)
+        return x.to(device, copy=True)
+
+    return moved(batch[0].detach()), moved(batch[1].detach())
 
 
 class _Extra:
@@ -228,7 +286,7 @@ class _Extra:
 
     def take(self, rows: int) -> Batch:
         while sum(len(x) for x, _ in self._left) < rows:
-            x, y = next(self._batches)
+            x, y = (side.detach().clone() for side in next(self._batches))  # a loader may refill its tensors
             if self._left and x.shape[1:] != self._left[0][0].shape[1:]:
                 # Sequences of two lengths can't be joined, so this batch goes round instead.
                 copies = -(-rows // len(x))

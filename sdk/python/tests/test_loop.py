@@ -120,8 +120,9 @@ def test_a_saved_state_goes_on_with_the_same_bits(spec):
     resumed.load_state_dict(state)
     second.load_state_dict(weights)
     train(resumed, batches[7:])
+    torch.testing.assert_close(second.state_dict(), first.state_dict(), rtol=0, atol=0)
     with unbroken.evaluated(), resumed.evaluated():
-        torch.testing.assert_close(second.state_dict(), first.state_dict(), rtol=0, atol=0)
+        torch.testing.assert_close(list(second.parameters()), list(first.parameters()), rtol=0, atol=0)
 
 
 def test_schedule_free_is_evaluated_at_its_average():

@@ -1,6 +1,6 @@
 """A module as the host sees it: stages that read flat rows, under weights that lie in flat vectors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from . import seeds, state, user
+from . import scaling, seeds, state, user
 from .blocks import EMBEDDING, VECTOR, Place, arrange, dense_strides
-from .survey import is_chain, survey
+from .survey import _links, is_chain, survey
 
 Slot = tuple[nn.Module, str]
 
@@ -89,8 +89,9 @@ class Network:
         self.recurrent = any(isinstance(each, nn.RNNBase) for each in module.modules())
         self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
         self._spans: dict[range, Span] = {}
-        self.casting: Callable[[], AbstractContextManager[object]] = nullcontext
-        """A user's autocast, which is for the module alone."""
+        self.cast_to: torch.dtype | None = None
+        """The type of a user's autocast, which is for the module alone."""
+        self._has_float16: dict[Span, bool] = {}
 
         if any(map(nn.parameter.is_lazy, module.parameters())):
             with self.evaluating():
@@ -107,6 +108,20 @@ class Network:
             places = [place for stage in stages for block in stage.blocks for place in block.places]
             self._spans[key] = Span(key, places, _slots([link for stage in stages for link in stage.links]))
         return self._spans[key]
+
+    def is_current(self) -> bool:
+        """Reports whether the module still has the links and buffers that were found in it."""
+        links = list(_links(self.module))
+        return links == [link for stage in self.stages for link in stage.links] and _slots(links) == self.whole.slots
+
+    def casting(self) -> AbstractContextManager[object]:
+        return torch.autocast(self.device.type, self.cast_to) if self.cast_to else nullcontext()
+
+    def uses_float16(self, span: Span, output: Tensor) -> bool:
+        """Takes a pass's output. A user's module may have an autocast of its own, which only its graph shows."""
+        if span not in self._has_float16 and self.cast_to != torch.float16:
+            self._has_float16[span] = self.users and scaling.has_float16(output)
+        return self.cast_to == torch.float16 or self._has_float16[span]
 
     def load(self, span: Span, weights: Sequence[Tensor], holder: object = None) -> None:
         """Gives the module weights, unless it still has those of the same holder."""

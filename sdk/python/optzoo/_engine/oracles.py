@@ -1,7 +1,6 @@
 """The commands that ask about a model in training. The host's engine.Model defines each."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -33,7 +32,7 @@ class Oracles(Arithmetic):
         self._tangent: Tangent = Pass.tangent_by_transposing
 
     def lacks_tangents(self) -> str:
-        rounds = self.precision != torch.float32 or self.network.casting is not nullcontext
+        rounds = self.precision != torch.float32 or self.network.cast_to is not None
         found = find_tangent(self.network, 0.05 if rounds else 0.005)
         if isinstance(found, str):
             return found

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from . import taps
+from . import scaling, taps
 from .blocks import Block
 from .link import fetch
 from .network import Network, Span, on_copies
@@ -58,6 +58,13 @@ class Pass:
 
     def _pull(self, ys: Sequence[Tensor], xs: Sequence[Tensor], dys: Sequence[Tensor], **how: bool) -> list[Tensor]:
         """Returns a gradient for each x. That of one which no y depends on is 0."""
+        if xs and dys and not how.get("create_graph") and self.network.uses_float16(self.span, self.output):
+            return scaling.scaled(lambda dys: self._gradients(ys, xs, dys, retain_graph=True), dys)
+        return self._gradients(ys, xs, dys, **how)
+
+    def _gradients(
+        self, ys: Sequence[Tensor], xs: Sequence[Tensor], dys: Sequence[Tensor], **how: bool
+    ) -> list[Tensor]:
         self.network.load(self.span, self._weights, self._holder)
         leaves = [x for x in xs if x.requires_grad]
         found: dict[Tensor, Tensor | None] = {}
@@ -96,6 +103,12 @@ class Pass:
 
     def tangent_by_forward_mode(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
         """Is for a module with an operation that has no second derivative, such as Hardsigmoid."""
+        if not self.network.uses_float16(self.span, self.output):
+            return self._push(d_weights, d_input)
+        count, given = len(d_weights), [*d_weights] if d_input is None else [*d_weights, d_input]
+        return scaling.scaled(lambda v: [self._push(v[:count], None if d_input is None else v[count])], given)[0]
+
+    def _push(self, d_weights: Sequence[Tensor], d_input: Tensor | None) -> Tensor:
         self.network.load(self.span, self._weights, self._holder)
         with forward_ad.dual_level(), self._surroundings(track=False):
             pairs = zip(self.span.places, d_weights, strict=False)

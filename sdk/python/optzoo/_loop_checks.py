@@ -1,0 +1,75 @@
+"""Refuses the models that a user's own loop would train wrongly."""
+
+import gc
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+# By name, since a build of PyTorch may lack them. The last two are mixed in by fully_shard and replicate.
+_DISTRIBUTED = frozenset({"DistributedDataParallel", "FullyShardedDataParallel", "FSDPModule", "DDP"})
+
+
+def refuse_distributed(model: nn.Module) -> None:
+    """The optimizer's passes go around the hooks that average the ranks' gradients."""
+    wrappers = [each for each in model.modules() if _is_distributed(type(each))]
+    if not wrappers and torch.distributed.is_available() and torch.distributed.is_initialized():
+        # The model may be a wrapper's .module, which has no sign of that.
+        own, objects = set(model.parameters()), gc.get_objects()
+        classes = set(filter(_is_distributed, set(map(type, objects))))
+        wrappers = [each for each in objects if type(each) in classes and not own.isdisjoint(each.parameters())]
+    if wrappers:
+        raise ValueError(
+            f"the model is under {type(wrappers[0]).__name__}, but step(x, y) does not average gradients between "
+            "processes, so their weights would drift apart; train a plain module in one process"
+        )
+
+
+def _is_distributed(cls: type) -> bool:
+    return issubclass(cls, nn.Module) and any(
+        base.__name__ in _DISTRIBUTED and base.__module__.startswith("torch.") for base in cls.__mro__
+    )
+
+
+class _Form(NamedTuple):
+    shape: list[int]
+    dtype: torch.dtype
+    device: torch.device
+
+    def __str__(self) -> str:
+        return f"{self.shape} of {self.dtype} on {self.device}"
+
+
+def _form(parameter: Tensor) -> _Form:
+    return _Form(list(parameter.shape), parameter.dtype, parameter.device)
+
+
+def changed(what: str) -> ValueError:
+    return ValueError(f"{what} after the optimizer's state was made; make a new Optimizer for the model as it is now")
+
+
+class Trained:
+    """The parameters that an optimizer's state belongs to."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self._model = model
+        self._first = {p: (name, _form(p)) for name, p in model.named_parameters() if p.requires_grad}
+
+    def check_present(self) -> None:
+        """Raises unless the model still has each of them."""
+        present = set(self._model.parameters())
+        for p, (name, _) in self._first.items():
+            if p not in present:
+                raise changed(f"the parameter {name} was replaced or removed")
+
+    def check_same(self) -> None:
+        """Raises unless they are as they were, and still the only ones to train."""
+        self.check_present()
+        for name, p in self._model.named_parameters():
+            if p not in self._first:
+                if p.requires_grad:
+                    raise changed(f"the parameter {name} was unfrozen or added")
+            elif not p.requires_grad:
+                raise changed(f"the parameter {name} was frozen")
+            elif (now := _form(p)) != (first := self._first[p][1]):
+                raise changed(f"the parameter {name} went from {first} to {now}")

@@ -1,0 +1,94 @@
+"""Finds the buffers, such as batch-norm's statistics, that go with other weights than those in training."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _NormBase
+
+from optzoo._engine import seeds
+from optzoo._engine.network import Network, on_copies
+
+# As many as a trial takes, and as Schedule-Free's authors advise.
+_BATCHES = 50
+_MOST_BYTES = 256 << 20
+
+
+class Statistics:
+    """Keeps the latest inputs. A saved state has what was measured on them, and none of the user's data."""
+
+    def __init__(self, network: Network, saved: Mapping[str, Tensor] | None = None) -> None:
+        self._network, self._saved = network, saved
+        self._inputs: deque[Tensor] = deque(maxlen=_BATCHES)
+        self._modes: dict[nn.Module, bool] = {}
+
+    def remember(self, x: Tensor) -> None:
+        """Takes a step's input, which nobody may change afterwards."""
+        if not self._network.whole.slots:
+            return
+        self._inputs.append(x)
+        while len(self._inputs) > 1 and sum(each.nbytes for each in self._inputs) > _MOST_BYTES:
+            self._inputs.popleft()
+        self._modes = {each: each.training for each in self._network.module.modules()}
+
+    def are_unknown(self) -> bool:
+        """Reports whether the model has running statistics, and there is nothing to measure them on."""
+        return not self._inputs and self._saved is None and bool(_norms(self._network.module))
+
+    @torch.no_grad()
+    def measure(self) -> Mapping[str, Tensor]:
+        """Returns the buffers that training passes change, as they would be at the weights that the model has now."""
+        if not self._inputs:
+            return self._saved or {}
+        model = self._network.module
+        before = dict(model.named_buffers())
+        slots = [(owner, name) for owner in model.modules() for name, _ in owner.named_buffers(recurse=False)]
+
+        def changed() -> dict[str, Tensor]:
+            pairs = [(name, x, before.get(name, x)) for name, x in model.named_buffers() if x.is_floating_point()]
+            return {name: x for name, x, old in pairs if x.shape == old.shape and not x.equal(old)}
+
+        with on_copies(slots), self._as_in_training() as norms:
+            examples = 0
+            for i, x in enumerate(self._inputs):
+                examples += len(x)
+                for norm in norms:
+                    norm.momentum = len(x) / examples  # a plain mean, with nothing left of the old statistics
+                seeds.sow(i, x.device)
+                with self._network.casting():
+                    model(x.to(next(model.parameters()).device, copy=True))
+                if i == 0 and not changed():  # they are constants, such as a mask
+                    break
+            return changed()
+
+    @contextmanager
+    def _as_in_training(self) -> Iterator[list[_NormBase]]:
+        """The user may have called eval() since. Yields the norms, whose momentum it puts back afterwards."""
+        momenta = {norm: norm.momentum for norm in _norms(self._network.module)}
+        with self._network.evaluating():
+            for each, training in self._modes.items():
+                each.training = training
+            try:
+                yield list(momenta)
+            finally:
+                for norm, momentum in momenta.items():
+                    norm.momentum = momentum
+
+
+def _norms(model: nn.Module) -> list[_NormBase]:
+    return [each for each in model.modules() if isinstance(each, _NormBase) and each.track_running_stats]
+
+
+@contextmanager
+def with_buffers(model: nn.Module, values: Mapping[str, Tensor]) -> Iterator[None]:
+    """Gives the buffers of those names other values for a while."""
+    own = {name: (x, x.clone()) for name, x in model.named_buffers() if name in values}
+    try:
+        for name, (x, _) in own.items():
+            x.data.copy_(values[name])
+        yield
+    finally:
+        for x, value in own.values():
+            x.data.copy_(value)
