@@ -6,6 +6,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -17,6 +19,9 @@ type Engine interface {
 	Interrupt()
 	// Warnings lists what a report should say of the engine's work, as of the last Wait.
 	Warnings() []string
+	// Preparing returns the time spent on one-off work, such as compiling kernels, between its last call and the last Wait.
+	// That is no optimizer's cost, and comes off the clock.
+	Preparing() time.Duration
 	// Close frees what the engine holds, but for the shared memory.
 	Close() error
 }

@@ -70,6 +70,9 @@ func New() *Journal { return &Journal{Lasting: Lasting{Curves: map[string]float6
 // Grant starts the clock, and the counts afresh.
 func (j *Journal) Grant() { j.granted, j.work, j.losses, j.lossSum = time.Now(), work{}, 0, 0 }
 
+// Discount takes time off the grant's clock.
+func (j *Journal) Discount(spent time.Duration) { j.granted = j.granted.Add(spent) }
+
 // CountStep counts a step that is complete.
 func (j *Journal) CountStep() { j.steps++ }
 

@@ -112,6 +112,7 @@ func (m *Machine) Finish() (err error) {
 // catchUp waits for the engine, and brings the journal up to date.
 func (m *Machine) catchUp() {
 	m.Engine.Wait()
+	m.journal.Discount(m.Engine.Preparing())
 	m.journal.Fill(m.Engine.Watched())
 }
 

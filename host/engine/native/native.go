@@ -3,6 +3,8 @@
 package native
 
 import (
+	"time"
+
 	"math/rand/v2"
 
 	"github.com/optzoo/optzoo/host/engine"
@@ -66,6 +68,8 @@ func (e *cpu) EndStep() {}
 func (e *cpu) Interrupt() {}
 
 func (e *cpu) Warnings() []string { return nil }
+
+func (e *cpu) Preparing() time.Duration { return 0 }
 
 func (e *cpu) Close() error { return nil }
 

@@ -54,7 +54,7 @@ func (e *remote) Init(params, buffers []float32) {
 	e.first = nil
 	e.Problem.Init(e.Seed, params, buffers)
 	e.send("warm_up", e.batchRows)
-	e.link.Ask(&e.warning)
+	e.link.Ask(nil)
 }
 
 func (e *remote) Lacks(need proto.Need) (why string) {

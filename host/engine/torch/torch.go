@@ -31,7 +31,8 @@ type remote struct {
 	link       *Link
 	inList     bool
 	evaluating bool
-	warning    string
+	warnings   []string
+	preparing  time.Duration
 
 	awaited int // numbers that have been watched, and have not arrived
 	watched []float64
@@ -94,8 +95,14 @@ func (e *remote) EndStep() {
 
 func (e *remote) Wait() {
 	arrived := make([]float64, e.awaited)
+	var account struct {
+		Warnings  []string
+		Preparing float64 // in seconds
+	}
 	e.send("wait")
-	e.fetch(Bytes(arrived))
+	e.link.Ask(&account)
+	e.link.Receive(Bytes(arrived))
+	e.warnings, e.preparing = account.Warnings, e.preparing+time.Duration(account.Preparing*float64(time.Second))
 	e.awaited, e.watched = 0, append(e.watched, arrived...)
 	if !e.inList {
 		for _, t := range e.lent {
@@ -123,11 +130,11 @@ func (e *remote) Watched() (arrived []float64) {
 	return arrived
 }
 
-func (e *remote) Warnings() []string {
-	if e.warning == "" {
-		return nil
-	}
-	return []string{e.warning}
+func (e *remote) Warnings() []string { return e.warnings }
+
+func (e *remote) Preparing() (spent time.Duration) {
+	spent, e.preparing = e.preparing, 0
+	return spent
 }
 
 func (e *remote) Interrupt() {

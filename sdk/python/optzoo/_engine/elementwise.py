@@ -1,5 +1,8 @@
 """The elementwise operations: one by one in PyTorch's kernels, or on a GPU as one kernel for a whole chain."""
 
+import re
+import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -7,6 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.cuda import jiterator
+
+from .user import is_out_of_memory
 
 Factor = float | Tensor
 """A constant, or a float32 scalar on the device."""
@@ -79,9 +84,58 @@ _FORMULAS = {
 }
 
 
+class Compiler:
+    """Launches fused kernels. NVRTC compiles one at its first launch, and again for other strides or alignments."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        """Has one once compiling has failed, after which nothing is fused."""
+        self._launched: set[object] = set()
+        self._seconds = 0.0
+
+    def take_seconds(self) -> float:
+        """Returns the time that compiling took since the last call."""
+        seconds, self._seconds = self._seconds, 0.0
+        return seconds
+
+    def launch(self, kernel: Any, inputs: Sequence[Tensor], constants: Mapping[str, float]) -> Any:
+        """Returns the results, or None if the kernel can't be compiled."""
+        variant = kernel, *((x.shape, x.stride(), x.storage_offset() % 8) for x in inputs)
+        if variant in self._launched:
+            return kernel(*inputs, **constants)
+        if inputs[0].is_cuda:
+            torch.cuda.synchronize(inputs[0].device)  # so that no work of the trial's is done meanwhile
+        start = time.perf_counter()
+        try:
+            results = kernel(*inputs, **constants)
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise
+            self.warnings = [f"its elementwise operations are not fused, and so slower: {_cause(error)}"]
+            warnings.warn(f"optzoo: {self.warnings[0]}", stacklevel=1)
+            return None
+        finally:
+            self._seconds += time.perf_counter() - start
+        self._launched.add(variant)
+        return results
+
+
+def _cause(error: RuntimeError) -> str:
+    """PyTorch's message is the kernel's whole source, and then NVRTC's log."""
+    logged = re.search(r"^.*\berror(:| #\d).*$", str(error), re.MULTILINE)
+    return (logged[0] if logged else str(error).strip().partition("\n")[0])[:300]
+
+
+compiler = Compiler()
+
+
+def _can_fuse(x: Tensor) -> bool:
+    return x.is_cuda
+
+
 def run(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Tensor]) -> None:
     """Runs operations of one shape, whose tensors are equal or apart. Those that are freed need not be written."""
-    if len(chain) >= _FUSED_FROM and views[chain[0][1]].is_cuda:
+    if len(chain) >= _FUSED_FROM and _can_fuse(views[chain[0][1]]) and not compiler.warnings:
         _run_fused(chain, freed, views)
         return
     for name, z, tensors, numbers in chain:
@@ -113,7 +167,10 @@ def _run_fused(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[
         run(chain[len(chain) // 2 :], freed, views)
         return
     body += "".join(f"z{i} = {variables[z]}; " for i, z in enumerate(outputs))
-    results = _kernel(body, len(inputs), len(constants), len(outputs))(*inputs, **constants)
+    results = compiler.launch(_kernel(body, len(inputs), len(constants), len(outputs)), inputs, constants)
+    if results is None:
+        run(chain, freed, views)
+        return
     torch._foreach_copy_([views[z] for z in outputs], [results] if isinstance(results, Tensor) else list(results))
 
 

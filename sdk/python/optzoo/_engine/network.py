@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from . import scaling, seeds, state, user
+from . import recurrence, scaling, seeds, state, user
 from .blocks import EMBEDDING, VECTOR, Place, arrange, dense_strides
 from .survey import _links, is_chain, survey
 
@@ -86,6 +86,8 @@ class Network:
         self.module, self.inlet, self.sample, self.users = module, inlet, sample, users
         self.device = sample.device
         self.call: user.Caller = user.call if users else lambda function, *args, **kwargs: function(*args, **kwargs)
+        if self.device.type == "cuda":
+            self.call = recurrence.with_own_dropout(self.call, module)
         self.recurrent = any(isinstance(each, nn.RNNBase) for each in module.modules())
         self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
         self._spans: dict[range, Span] = {}

@@ -13,6 +13,7 @@ from . import scaling, taps
 from .blocks import Block
 from .link import fetch
 from .network import Network, Span, on_copies
+from .user import is_out_of_memory
 
 
 class Extra(Flag):
@@ -158,6 +159,8 @@ def find_tangent(network: Network, tolerance: float) -> Tangent | str:
             if fetch(((way(trial, v, None).double() * u).sum() - square).abs() <= tolerance * square):
                 return way
         except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise
             why = str(error).partition("\n")[0][:200]
     return f"the module has no derivative in the forward direction: {why}"
 

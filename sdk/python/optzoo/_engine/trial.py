@@ -1,11 +1,14 @@
 """One of bench's trials: the oracles on a task's own examples, and evaluation."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from .determinism import Determinism
+from .elementwise import compiler
 from .examples import Examples
 from .link import Link
 from .losses import CrossEntropy
@@ -51,33 +54,33 @@ def _shapes(entries: list[Entry]) -> set[tuple[str, torch.Size, str]]:
 class Trial(Oracles):
     def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
         super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
-        self._sets, self._evaluation = sets, ExitStack()
+        self._sets, self._evaluation, self._determinism = sets, ExitStack(), Determinism(self.device)
         self._shapes = _shapes(network.statistics())
         if self.precision != torch.float32:
             _simulate(self.precision, network)
 
-    def warm_up(self, examples: int) -> str:
-        """Has the libraries load their kernels off the clock, and returns a warning if bits won't repeat."""
+    def warm_up(self, examples: int) -> None:
+        """Has the libraries load their kernels off the clock."""
         network, weights = self.network, self.network.whole.views(self.network.weights())
         x = network.sample[torch.arange(examples, device=self.device) % len(network.sample)]
 
-        def step() -> None:
-            rehearsal = Pass(network, network.whole, weights, x, 0)
-            rehearsal.run(Extra(0))
+        rehearsal = Pass(network, network.whole, weights, x, 0)
+        rehearsal.run(Extra(0))
+
+        def backward() -> None:
             rehearsal.backward(torch.ones_like(rehearsal.output), True, False, False, True)
 
-        # Only in the strict mode does attention choose its deterministic kernels.
-        ask_for_determinism(self.device, strictly=True)
-        try:
-            step()
-        except RuntimeError as error:
-            operation, refused, _ = str(error).partition(" does not have a deterministic implementation")
-            if not refused:
-                raise
-            ask_for_determinism(self.device, strictly=False)
-            step()
-            return f"its bits will not repeat: PyTorch has no deterministic {operation}"
-        return ""
+        self._determinism.differentiate(backward, lambda: rehearsal.run(Extra(0)))
+
+    def backward(self, index: int, *arguments: Any) -> None:
+        made = self._passes[index]
+        self._determinism.differentiate(partial(super().backward, index, *arguments), lambda: made.run(made.extras))
+
+    def wait(self) -> Any:
+        """Also returns what the host keeps in the trial's account."""
+        watched = super().wait()
+        account = {"Warnings": self._determinism.warnings + compiler.warnings, "Preparing": compiler.take_seconds()}
+        return account, [] if watched is None else [watched]
 
     def _chosen(self, source: int, count: int, augmented: bool = False) -> tuple[Tensor, Tensor]:
         choices = self.link.array(4 * count, self.device, torch.int32).view(count, 4)
@@ -139,9 +142,3 @@ class Trial(Oracles):
                 classes = targets.argmax(1) if one_hot else targets.flatten()
                 right.add_((output.argmax(1) == classes).sum())
         return torch.stack([loss / labeled, right])
-
-
-def ask_for_determinism(device: torch.device, strictly: bool) -> None:
-    if device.type == "cuda":  # on a CPU it would only cost a second of imports
-        torch.use_deterministic_algorithms(True, warn_only=not strictly)
-        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]

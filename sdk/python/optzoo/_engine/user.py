@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -10,10 +11,14 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any
 
+import torch
+
 Caller = Callable[..., Any]
 
 _INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
 _MOST_TRACEBACK = 16_000  # characters
+# Only PyTorch's caching allocator raises OutOfMemoryError. CUDA and its libraries allocate for themselves too.
+_NO_MEMORY = re.compile(r"can't allocate memory|bad_alloc|(CUDA|HIP)[\w ]* error: out of memory|_ALLOC(ATION)?_FAILED")
 
 
 class Mistake(ValueError):
@@ -27,6 +32,11 @@ class Unfit(ValueError):
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Whatever is raised beneath this frame is the user's to mend."""
     return function(*args, **kwargs)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Such an error is no fault of the code that happened to be running."""
+    return isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
 def blame(error: BaseException) -> str | None:

@@ -11,11 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from . import layers, seeds, targets, tensors, user
+from .determinism import ask_for_determinism
 from .examples import Examples
 from .link import Link
 from .network import Inlet, Network, shaped
 from .portrait import Portrait, Sketch, portray
-from .trial import Trial, ask_for_determinism
+from .trial import Trial
 
 Answer = tuple[object, list[Tensor]]
 
@@ -70,9 +71,9 @@ class Worker:
         """Sets what a trial's key stands for. A user's file may have set it otherwise."""
         torch.set_num_threads(self._threads)
         torch.set_default_dtype(torch.float32)
-        torch.set_float32_matmul_precision("high" if self._tf32 else "highest")
-        torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = self._tf32, False
-        ask_for_determinism(self._device, strictly=False)
+        set_tf32(self._tf32)
+        torch.backends.cudnn.benchmark = False
+        ask_for_determinism(self._device)
 
     def load_tensors(self, function: str, loss: str, most_values: int) -> Answer:
         self._threads = 1  # so that the bits, and with them the key, don't depend on --threads
@@ -165,8 +166,18 @@ class Worker:
             gc.freeze()  # so that later collections need not visit all of PyTorch
 
 
-def _is_out_of_memory(error: BaseException) -> bool:
-    return isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or "can't allocate memory" in str(error)
+def set_tf32(allowed: bool) -> None:
+    """Sets PyTorch's older switches, and then each of the newer, which would otherwise inherit a user's setting."""
+    backends: Any = torch.backends
+    torch.set_float32_matmul_precision("high" if allowed else "highest")
+    backends.cudnn.allow_tf32 = allowed
+    if hasattr(backends, "fp32_precision"):  # from PyTorch 2.9 on
+        for wider in backends, backends.cudnn, backends.mkldnn:
+            wider.fp32_precision = "none"
+        for on_gpu in backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn:
+            on_gpu.fp32_precision = "tf32" if allowed else "ieee"
+        for on_cpu in backends.mkldnn.conv, backends.mkldnn.rnn:
+            on_cpu.fp32_precision = "ieee"
 
 
 def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
@@ -177,7 +188,7 @@ def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
         Worker(link).serve()
     except BaseException as error:
         summary = str(error).strip().partition("\n")[0][:300]
-        if _is_out_of_memory(error):
+        if user.is_out_of_memory(error):
             link.send({"Failure": f"it ran out of memory: {summary}"})
         elif isinstance(error, user.Unfit):
             link.send({"Unfit": str(error)})
