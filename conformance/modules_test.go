@@ -64,9 +64,9 @@ func TestAPyTorchModuleHasTheRightBlocks(t *testing.T) {
 		}
 	}
 	want := []string{
-		"head embedding 7×8 ×1 false", "unused hidden 2×3 ×1 true",
+		"position embedding 5×8 ×1 false", "head embedding 7×8 ×1 false", "unused hidden 2×3 ×1 true",
 		"lstm.weight_ih_l0 hidden 32×8 ×1 true", "lstm.weight_hh_l0 hidden 32×8 ×1 true", "twice hidden 8×9 ×10 false",
-		"attention.self_attn.in_proj_weight hidden 24×8 ×1 true", "attention.self_attn.out_proj hidden 8×9 ×1 true",
+		"attention.self_attn.in_proj_weight hidden 24×9 ×5 false", "attention.self_attn.out_proj hidden 8×9 ×5 false",
 		"attention.linear1 hidden 16×9 ×5 false", "attention.linear2 hidden 8×17 ×5 false",
 	}
 	if !slices.Equal(got, want) || model.Aliases["table.weight"] != "head.weight" || model.Context != 5 {

@@ -28,9 +28,14 @@ type Block struct {
 	Vector     bool // a column that is no layer, such as batch-norm's scale
 	Bias       bool // the last column is the bias
 	Positions  int  // how often the layer is applied to one example: 1 if dense
-	// Kernel is a convolution's height and width, and zero for any other block.
-	// Its columns run over those two, and then over the input's channels.
+	// Kernel is a convolution's height and width, and zero for any other block. A 1-D one has the height 1.
+	// Its columns run over its Depth, which is 1 unless it is 3-D, over those two, and then over the input's channels.
 	Kernel [2]int
+	Depth  int
+	// Transposed marks a transposed convolution. Its rows are its outputs, though PyTorch has its inputs first.
+	Transposed bool
+	// Stack is set in the first of so many blocks that are one tensor in PyTorch, such as a matrix for each expert.
+	Stack  int
 	index  int
 	opaque bool
 }
@@ -54,6 +59,9 @@ func (b Block) FanIn() int {
 
 // IsConvolution reports whether the block has a kernel.
 func (b Block) IsConvolution() bool { return b.Kernel != [2]int{} }
+
+// Places returns the size of a convolution's kernel, and 1 for any other block.
+func (b Block) Places() int { return max(1, b.Depth) * max(1, b.Kernel[0]*b.Kernel[1]) }
 
 // Of returns the block's part of x, a tensor in the shape of the parameters, as a matrix.
 func (b Block) Of(x Tensor) Tensor {
@@ -92,26 +100,33 @@ func (s Stage) BlockOf(b Block, w Tensor) Tensor {
 }
 
 func layout(problem *proto.Problem) (blocks []Block, stages []Stage) {
-	kernels := map[int64][2]int{} // by their place in θ
+	parameters := map[int64]*proto.Parameter{} // by their place in θ
 	for _, p := range problem.GetParameters() {
-		if shape := p.GetShape(); len(shape) == 4 {
-			kernels[p.GetOffset()] = [2]int{int(shape[2]), int(shape[3])}
+		if len(p.GetShape()) > 2 {
+			parameters[p.GetOffset()] = p
 		}
 	}
 	for i, b := range problem.GetBlocks() {
-		blocks = append(blocks, Block{
-			Name:      b.GetName(),
-			Role:      roleOf(problem.GetBlocks(), i),
-			Offset:    int(b.GetOffset()),
-			Rows:      int(b.GetRows()),
-			Cols:      int(b.GetCols()),
-			Vector:    b.GetVector(),
-			Bias:      b.GetBias(),
-			Positions: int(b.GetPositions()),
-			Kernel:    kernels[b.GetOffset()],
-			index:     i,
-			opaque:    b.GetOpaque(),
-		})
+		block := Block{
+			Name:       b.GetName(),
+			Role:       roleOf(problem.GetBlocks(), i),
+			Offset:     int(b.GetOffset()),
+			Rows:       int(b.GetRows()),
+			Cols:       int(b.GetCols()),
+			Vector:     b.GetVector(),
+			Bias:       b.GetBias(),
+			Positions:  int(b.GetPositions()),
+			Transposed: b.GetTransposed(),
+			Stack:      int(b.GetStack()),
+			index:      i,
+			opaque:     b.GetOpaque(),
+		}
+		if weight, ok := parameters[b.GetOffset()]; ok && convolves(b, weight) {
+			sides := append([]int64{1, 1}, weight.GetShape()[2:]...)
+			sides = sides[len(sides)-3:]
+			block.Depth, block.Kernel = int(sides[0]), [2]int{int(sides[1]), int(sides[2])}
+		}
+		blocks = append(blocks, block)
 	}
 	for i, s := range problem.GetStages() {
 		stage := Stage{
@@ -129,6 +144,13 @@ func layout(problem *proto.Problem) (blocks []Block, stages []Stage) {
 		stages = append(stages, stage)
 	}
 	return blocks, stages
+}
+
+// convolves reports whether a block's weight, of three sides or more, lies as a convolution's does: with its channels last.
+func convolves(b *proto.Block, weight *proto.Parameter) bool {
+	shape, strides := weight.GetShape(), weight.GetStrides()
+	isPlain := b.GetStack() == 0 && shape[0] == b.GetRows() && len(strides) == len(shape) && strides[1] == 1
+	return !b.GetVector() && (b.GetTransposed() || isPlain)
 }
 
 // roleOf goes by position where the host is older than roles.

@@ -94,13 +94,17 @@ type taskEntry struct {
 	Torch     string   `json:"torch,omitempty"`
 	// Shipped holds the settings that --opt starts from, by optimizer.
 	Shipped map[string]map[string]string `json:"shipped"`
+	// Blocks are given only for a task that is asked for by name.
+	Blocks []blockEntry `json:"blocks,omitempty"`
+
+	task *task.Task
 }
 
 func newTaskEntry(t *task.Task) taskEntry {
 	e := taskEntry{
 		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
 		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Recipe: t.Recipe.Lines(), Shipped: map[string]map[string]string{},
-		Data: t.Data.Describe(), Torch: t.Build,
+		Data: t.Data.Describe(), Torch: t.Build, task: t,
 	}
 	for _, name := range t.ShippedNames() {
 		e.Shipped[name] = t.Shipped(name)
@@ -121,6 +125,7 @@ func (e taskEntry) details(w io.Writer) {
 		shipped = append(shipped, spec.Spec{Name: name, Settings: e.Shipped[name]}.String())
 	}
 	printList(w, "shipped", shipped)
+	printBlocks(w, e.Blocks)
 }
 
 type suiteEntry struct {

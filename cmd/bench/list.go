@@ -50,6 +50,9 @@ func (a *app) listCommand() *cobra.Command {
 			all, err := a.listing(cmd.Context())
 			if err == nil && len(args) > 0 {
 				err = all.narrow(args[0])
+				if err == nil && len(all.Tasks) == 1 {
+					all.Tasks[0].Blocks, err = a.blocksOf(cmd.Context(), all.Tasks[0].task)
+				}
 			}
 			if err != nil {
 				return err

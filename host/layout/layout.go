@@ -27,6 +27,22 @@ type Layout struct {
 // Positions is the number of predictions in an example's outputs. Its loss is their mean.
 func (l *Layout) Positions() int { return max(1, l.Context) }
 
+// Weights returns the parameter that each block starts in. The blocks of a stack have the same one.
+func (l *Layout) Weights() (weights []Tensor) {
+	starting := map[int]Tensor{}
+	for _, tensor := range l.Parameters {
+		starting[tensor.Offset] = tensor
+	}
+	var weight Tensor
+	for _, block := range l.Blocks {
+		if tensor, ok := starting[block.Offset]; ok {
+			weight = tensor
+		}
+		weights = append(weights, weight)
+	}
+	return weights
+}
+
 // Tensor is an entry of PyTorch's state_dict, as a strided view of a flat vector.
 type Tensor struct {
 	Name           string
@@ -48,6 +64,8 @@ type Block struct {
 	Positions  int  // how many times one example uses the matrix: KFAC's T
 	Role       Role
 	Opaque     bool // a layer's matrix whose inputs and signals can't be seen, such as an LSTM's
+	Transposed bool // a transposed convolution
+	Stack      int  // in the first of several blocks that are one tensor, such as a matrix for each expert, their number
 }
 
 // Role says what a block is to its model.
@@ -62,9 +80,9 @@ const (
 	Vector                // such as a norm's weight
 )
 
-func (r Role) String() string {
-	return [...]string{"hidden", "input", "output", "embedding", "vector"}[r]
-}
+var roleNames = []string{"hidden", "input", "output", "embedding", "vector"}
+
+func (r Role) String() string { return roleNames[r] }
 
 // Affine reports whether the block multiplies something. Unless it is opaque, it then has inputs and signals.
 func (b Block) Affine() bool { return b.Role != Vector && b.Role != Embedding }

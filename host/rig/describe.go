@@ -28,15 +28,17 @@ func describe(config Config, model *layout.Layout) *proto.Problem {
 	}
 	for _, b := range model.Blocks {
 		description.Blocks = append(description.Blocks, &proto.Block{
-			Name:      b.Name,
-			Role:      roles[b.Role],
-			Offset:    int64(b.Offset),
-			Rows:      int64(b.Rows),
-			Cols:      int64(b.Cols),
-			Vector:    b.Vector,
-			Bias:      b.Bias,
-			Positions: int64(b.Positions),
-			Opaque:    b.Opaque,
+			Name:       b.Name,
+			Role:       roles[b.Role],
+			Offset:     int64(b.Offset),
+			Rows:       int64(b.Rows),
+			Cols:       int64(b.Cols),
+			Vector:     b.Vector,
+			Bias:       b.Bias,
+			Positions:  int64(b.Positions),
+			Opaque:     b.Opaque,
+			Transposed: b.Transposed,
+			Stack:      int64(b.Stack),
 		})
 	}
 	for _, s := range model.Stages {

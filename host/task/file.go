@@ -10,6 +10,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/data/table"
+	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
@@ -39,10 +40,11 @@ type file struct {
 
 	Data  dataTable `toml:"data"`
 	Model struct {
-		Input   []int    `toml:"input"`
-		Layers  []string `toml:"layers"`
-		Torch   string   `toml:"torch"`
-		Perturb *float64 `toml:"perturb"`
+		Input   []int             `toml:"input"`
+		Layers  []string          `toml:"layers"`
+		Torch   string            `toml:"torch"`
+		Roles   map[string]string `toml:"roles"`
+		Perturb *float64          `toml:"perturb"`
 	} `toml:"model"`
 	Recipe     recipe.Recipe     `toml:"recipe"`
 	Optimizers map[string]string `toml:"optimizers"`
@@ -97,7 +99,7 @@ func (f *file) inherit(base *file) {
 		base.Data.Dataset, base.Data.Train, base.Data.Text, base.Data.Torch = "", "", "", ""
 	}
 	if f.Model.Layers != nil || f.Model.Torch != "" {
-		base.Model.Layers, base.Model.Torch = nil, ""
+		base.Model.Layers, base.Model.Torch, base.Model.Roles = nil, "", nil
 	}
 	f.Recipe = recipe.Merge(base.Recipe, f.Recipe)
 	fillIn(reflect.ValueOf(f).Elem(), reflect.ValueOf(base).Elem())
@@ -149,6 +151,9 @@ func (f *file) task() (*Task, error) {
 	t.FullSteps = valueOr(f.FullSteps, t.Steps)
 	var err error
 	if t.Loss, err = nn.ParseLoss(f.Loss); err != nil {
+		return nil, err
+	}
+	if t.Roles, err = layout.ParseRoles(f.Model.Roles); err != nil {
 		return nil, err
 	}
 	if t.Precision, err = parsePrecision(cmp.Or(f.Precision, "float32")); err != nil {

@@ -49,6 +49,8 @@ type Findings struct {
 	NoStages string
 	// Code hashes the function's file, and those that it imports from its folder.
 	Code string
+	// Forms is how the worker has laid out each parameter. It is given back for each trial, whose weights may take other paths.
+	Forms json.RawMessage
 	// Behaviour hashes the first weights under seed 0, and the outputs and gradient on the sample.
 	// Repeats says that a second build gave the same, and Sketch then stands for the weights and outputs.
 	Behaviour string
@@ -112,6 +114,10 @@ func (t *Task) examples(ctx context.Context, source data.Source, python Python) 
 
 func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, module *Module, python Python) (*Problem, error) {
 	if err := python.Survey(ctx, module); err != nil {
+		return nil, err
+	}
+	var err error
+	if module.Layout, err = module.Layout.WithRoles(t.Roles); err != nil {
 		return nil, err
 	}
 	outputs, wanted := module.Layout.Outputs/module.Layout.Positions(), examples.Outputs()

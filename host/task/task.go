@@ -11,6 +11,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/spec"
@@ -28,8 +29,9 @@ type Task struct {
 	Precision kernel.Precision
 	Loss      nn.Loss
 	Layers    []string
-	Build     string  // FILE.py:NAME, which makes a PyTorch module, in place of Layers
-	Perturb   float64 // the standard deviation of the noise that is added to the first weights
+	Build     string       // FILE.py:NAME, which makes a PyTorch module, in place of Layers
+	Roles     layout.Roles // of that module's blocks, in place of those that are found
+	Perturb   float64      // the standard deviation of the noise that is added to the first weights
 	Data      data.Recipe
 	// Recipe is for every optimizer that trains the task.
 	Recipe recipe.Recipe
@@ -81,7 +83,7 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 	variant.Batch = cmp.Or(overrides.Batch, t.Batch)
 	variant.Perturb = valueOr(overrides.Perturb, t.Perturb)
 	if len(overrides.Layers) > 0 {
-		variant.Layers, variant.Build = slices.Clone(overrides.Layers), ""
+		variant.Layers, variant.Build, variant.Roles = slices.Clone(overrides.Layers), "", nil
 	}
 	var err error
 	if overrides.Precision != "" {
@@ -130,6 +132,8 @@ func (t *Task) check() error {
 		return usage.Errorf(`[model] needs layers, such as layers = ["linear:out=100", "relu", "linear:out=1"], or torch = "FILE.py:build"`)
 	case len(t.Layers) > 0 && t.Build != "":
 		return usage.Errorf("[model] has both layers and torch; keep one")
+	case len(t.Roles) > 0 && t.Build == "":
+		return usage.Errorf("roles in [model] is for a PyTorch module; those of layers are known")
 	case input != nil && !isInputShape(input):
 		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
 			nn.MaxWidth, input)

@@ -30,7 +30,7 @@ func newGradients(s *sdk.Step, pass sdk.Pass, dOutput sdk.Tensor, recipe *rule.R
 }
 
 func (g gradients) factored(layer sdk.Block) bool {
-	return g.plain && cheaperFactored(layer, g.examples)
+	return g.plain && layer.HasSignals() && cheaperFactored(layer, g.examples)
 }
 
 func (g gradients) of(layer sdk.Block) gradient {

@@ -24,6 +24,7 @@ type natural struct {
 	clip      float64
 	labels    string
 	estimate  estimate
+	coverage  coverage
 
 	fishers []fisher // one for each block of θ; nil for one without signals
 }
@@ -40,9 +41,13 @@ func (o *natural) Declare(h *sdk.Hyperparameters) {
 	o.recipe.Decay.Declare(h)
 	h.Bool(&o.decoupled, "decoupled", "shrink θ by ηλ at each step, in place of adding λθ to G")
 	o.recipe.Roles.Declare(h)
+	o.coverage.declare(h)
 }
 
 func (o *natural) Setup(s *sdk.Setup) {
+	if !o.coverage.check(s) {
+		return
+	}
 	o.recipe.Penalty = !o.decoupled
 	o.momentum.Setup(s, "momentum", s.Params())
 	o.fishers = make([]fisher, len(s.Blocks()))
@@ -57,7 +62,7 @@ func (o *natural) Setup(s *sdk.Setup) {
 //
 //	F learns from this batch, as is due
 //	G = ∇J,  with λθ unless the decay is decoupled
-//	V = (F + damping·I)⁻¹G for each layer, and V = G for a vector or a table
+//	V = (F + damping·I)⁻¹G for each layer, and V = G for a block without signals
 //	V ← min(1, √(clip / η²Σk²⟨V, G⟩))·V,  at the peak η, with the k of each block's role
 //	v ← μv + V
 //	θ ← θ − ηkv,  or (1 − ηλ)θ − ηkv if the decay is decoupled

@@ -42,5 +42,6 @@ func newNatural(newFisher func(*sdk.Setup, factors) fisher) *natural {
 		momentum:  rule.NewMomentum(),
 		clip:      1e-3,
 		estimate:  estimate{damping: 0.01, decay: 0.95, statsEvery: 1, inverseEvery: 10},
+		coverage:  coverage{mostPlain: 0.5},
 	}
 }

@@ -61,6 +61,12 @@ func (o *muon) Step(s *sdk.Step) {
 		if o.nesterov {
 			X = M.Times(o.mu).Plus(G.Times(1 - o.mu)).Eval()
 		}
+		if m.Block.Transposed {
+			// The authors keep a weight's first side apart from the others, and here that is the inputs.
+			places := m.Block.Places()
+			X = X.Reshape(X.Rows()*places, X.Cols()/places)
+			return o.orthogonalize(s, X, aspectScale(m.Block)).Reshape(M.Rows(), M.Cols())
+		}
 		return o.orthogonalize(s, X, aspectScale(m.Block))
 	})
 }

@@ -1,6 +1,8 @@
 package shampoo
 
 import (
+	"slices"
+
 	"github.com/optzoo/optzoo/plugins/internal/modes"
 	"github.com/optzoo/optzoo/sdk"
 )
@@ -10,6 +12,7 @@ func cut(blocks []sdk.Block, merge bool, longest int) (parts []modes.Tile, ok bo
 	split := func(length int) []modes.Span { return modes.Evenly(length, longest) }
 	if merge {
 		split = func(length int) []modes.Span { return inChunks(length, longest) }
+		blocks = slices.Collect(modes.Tensors(blocks))
 	}
 	for _, block := range blocks {
 		for _, tensor := range tensors(block, merge, longest) {

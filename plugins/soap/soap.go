@@ -3,7 +3,9 @@ package soap
 
 import (
 	"math"
+	"slices"
 
+	"github.com/optzoo/optzoo/plugins/internal/modes"
 	"github.com/optzoo/optzoo/sdk"
 	"github.com/optzoo/optzoo/sdk/rule"
 )
@@ -18,7 +20,7 @@ W ← (1 − ηλ)(W − ηc·P (M / (√V + ε)) Qᵀ),  where c = √(1 − β
 L ← β₂L + (1 − β₂)GGᵀ,  R ← β₂R + (1 − β₂)GᵀG
 every basis_every steps: sort P, and V with it, by diag PᵀLP;  P ← orthonormalize(LP);  likewise Q;  M turns with them
 The first step only sets P and Q, to the eigenvectors of L and R.
-A convolution has a basis for each of its four sides, and a vector has none.`,
+A convolution has a basis for each side of its weight, and a vector has none.`,
 	Numerics: 3,
 	New: func() sdk.Optimizer {
 		return &soap{
@@ -48,7 +50,11 @@ func (o *soap) Declare(h *sdk.Hyperparameters) {
 }
 
 func (o *soap) Setup(s *sdk.Setup) {
-	for _, block := range s.Blocks() {
+	blocks := modes.Tensors(s.Blocks())
+	if o.shapes == "layer" {
+		blocks = slices.Values(s.Blocks())
+	}
+	for block := range blocks {
 		o.weights = append(o.weights, newWeights(s, block, o.shapes == "layer", o.longestSide)...)
 	}
 }

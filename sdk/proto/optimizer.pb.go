@@ -1500,7 +1500,11 @@ type Block struct {
 	Positions int64     `protobuf:"varint,7,opt,name=positions,proto3" json:"positions,omitempty"`
 	Role      BlockRole `protobuf:"varint,8,opt,name=role,proto3,enum=optzoo.v1.BlockRole" json:"role,omitempty"`
 	// A layer of a user's own model whose inputs and signals can't be seen, such as an LSTM's matrix.
-	Opaque        bool `protobuf:"varint,9,opt,name=opaque,proto3" json:"opaque,omitempty"`
+	Opaque bool `protobuf:"varint,9,opt,name=opaque,proto3" json:"opaque,omitempty"`
+	// A transposed convolution. Its rows are its outputs, as any layer's are, though its parameter has the inputs first.
+	Transposed bool `protobuf:"varint,10,opt,name=transposed,proto3" json:"transposed,omitempty"`
+	// Set in the first of so many blocks of one shape that are one parameter, such as a matrix for each expert.
+	Stack         int64 `protobuf:"varint,11,opt,name=stack,proto3" json:"stack,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1596,6 +1600,20 @@ func (x *Block) GetOpaque() bool {
 		return x.Opaque
 	}
 	return false
+}
+
+func (x *Block) GetTransposed() bool {
+	if x != nil {
+		return x.Transposed
+	}
+	return false
+}
+
+func (x *Block) GetStack() int64 {
+	if x != nil {
+		return x.Stack
+	}
+	return 0
 }
 
 // A link of the chain that makes the model, with its run of the parameters.
@@ -2137,7 +2155,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x0flast_batch_rows\x18\t \x01(\x03R\rlastBatchRows\x12#\n" +
 	"\routput_scales\x18\n" +
 	" \x03(\x01R\foutputScales\x12\x18\n" +
-	"\acontext\x18\v \x01(\x03R\acontext\"\xe7\x01\n" +
+	"\acontext\x18\v \x01(\x03R\acontext\"\x9d\x02\n" +
 	"\x05Block\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x12\n" +
@@ -2147,7 +2165,12 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x04bias\x18\x06 \x01(\bR\x04bias\x12\x1c\n" +
 	"\tpositions\x18\a \x01(\x03R\tpositions\x12(\n" +
 	"\x04role\x18\b \x01(\x0e2\x14.optzoo.v1.BlockRoleR\x04role\x12\x16\n" +
-	"\x06opaque\x18\t \x01(\bR\x06opaque\"e\n" +
+	"\x06opaque\x18\t \x01(\bR\x06opaque\x12\x1e\n" +
+	"\n" +
+	"transposed\x18\n" +
+	" \x01(\bR\n" +
+	"transposed\x12\x14\n" +
+	"\x05stack\x18\v \x01(\x03R\x05stack\"e\n" +
 	"\x05Stage\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\x03R\x06offset\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x16\n" +

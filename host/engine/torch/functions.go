@@ -3,6 +3,7 @@ package torch
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/data"
@@ -69,8 +70,9 @@ type moduleOrder struct {
 	*task.Module
 	Sample int
 	Code   string
+	Forms  json.RawMessage
 }
 
 func describeModule(module *task.Module) *moduleOrder {
-	return &moduleOrder{Module: module, Sample: len(module.Sample), Code: module.Code}
+	return &moduleOrder{Module: module, Sample: len(module.Sample), Code: module.Code, Forms: module.Forms}
 }

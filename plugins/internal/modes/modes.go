@@ -1,5 +1,5 @@
 // Package modes sees parts of θ as tensors of any order, for the optimizers that keep a
-// factor for each mode: rows and columns of a matrix, or the four sides of a convolution.
+// factor for each mode: rows and columns of a matrix, or the sides of a convolution.
 package modes
 
 import "github.com/optzoo/optzoo/sdk"

@@ -44,7 +44,11 @@ class Block:
     role: Role = Role.HIDDEN
     opaque: bool = False
     kernel: tuple[int, ...] = ()
-    """A convolution's height and width."""
+    """The one to three sides of a convolution's kernel. Its columns run over those, and then over the channels."""
+    transposed: bool = False
+    """A transposed convolution. Its rows are its outputs, though PyTorch has its inputs first."""
+    stack: int = 0
+    """Is set in the first of so many blocks that are one tensor in PyTorch, such as a matrix for each expert."""
 
     @property
     def fan_in(self) -> int:
@@ -127,12 +131,19 @@ def _role(blocks: Sequence[wire.Block], index: int) -> Role:
     return Role.INPUT if all(b.vector for b in blocks[:index]) else Role.HIDDEN
 
 
+def _kernel(block: wire.Block, weight: wire.Parameter) -> tuple[int, ...]:
+    """Is empty unless the weight lies as a convolution's does: with its channels last."""
+    is_plain = not block.stack and weight.shape[0] == block.rows and weight.strides[1] == 1
+    return tuple(weight.shape[2:]) if not block.vector and (block.transposed or is_plain) else ()
+
+
 def read_blocks(problem: wire.Problem) -> tuple[Block, ...]:
-    kernels = {p.offset: tuple(p.shape[2:]) for p in problem.parameters if len(p.shape) == 4}
+    weights = {p.offset: p for p in problem.parameters if len(p.shape) > 2}
 
     def block(i: int, b: wire.Block) -> Block:
-        role, kernel = _role(problem.blocks, i), kernels.get(b.offset, ())
-        return Block(i, b.name, b.offset, b.rows, b.cols, b.vector, b.bias, b.positions, role, b.opaque, kernel)
+        role, kernel = _role(problem.blocks, i), _kernel(b, weights[b.offset]) if b.offset in weights else ()
+        shape = b.offset, b.rows, b.cols, b.vector, b.bias, b.positions
+        return Block(i, b.name, *shape, role, b.opaque, kernel, b.transposed, b.stack)
 
     return tuple(block(i, b) for i, b in enumerate(problem.blocks))
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from optzoo._engine import seeds, targets
+from optzoo._engine import blocks, released, seeds, targets
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
 from optzoo._guest import Batch, Guest, find_bench
@@ -95,6 +95,7 @@ class Optimizer:
             return state
         with self._undisturbed():
             state |= self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
+            state["forms"] = blocks.encode(self._guest.network.forms)
             if self._guest.averages and self._guest.network.whole.slots and not self._statistics.are_unknown():
                 with _at_evaluated_weights(self._guest):
                     state["evaluated_buffers"] = dict(self._statistics.measure())
@@ -112,7 +113,7 @@ class Optimizer:
                 torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device()) for side in "xy"
             )
             with self._undisturbed():
-                guest = self._start(x, y, state["state"].cpu(), state["seed"])
+                guest = self._start(x, y, state["state"].cpu(), state["seed"], state.get("forms"))
             if guest.numerics != state["numerics"]:
                 note = f"{self._name()} has changed since the state was saved, and may read it differently"
                 warnings.warn(note, stacklevel=2)
@@ -172,12 +173,17 @@ class Optimizer:
             targets.check_values("y", y, self._loss)
         return _moved((x, y), self._device())
 
-    def _start(self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None) -> Guest:
+    def _start(
+        self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None, forms: blocks.EncodedForms | None = None
+    ) -> Guest:
         if x.device.type not in ("cpu", "cuda", "meta"):
             raise ValueError(f"the model is on {x.device.type}, and it must be on the CPU or on CUDA")
         refuse_distributed(self._model)
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
-        network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True)
+        network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True, forms=forms)
+        if len(saved) and not forms:
+            forms = blocks.encode(released.forms_by_class(self._model, network.forms))
+            network = Network(self._model, inlet, network.sample, users=True, forms=forms)
         has_classes = self._loss == "cross_entropy"
         findings = network.describe(y[0].numel() if has_classes and y[0].numel() > 1 else 0)
         layout = findings["Layout"]
@@ -194,7 +200,7 @@ class Optimizer:
 
     def _restart(self, old: Guest, x: Tensor, y: Tensor) -> Guest:
         """Carries the state over to a model in which something else than the trained parameters has changed."""
-        new = self._start(x, y, old.ask("save"))
+        new = self._start(x, y, old.ask("save"), forms=blocks.encode(old.network.forms))
         if _arrangement(new.network) != _arrangement(old.network):
             new.dismiss()
             raise changed("the parameters changed their order")

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import load_file
 
 SDK = Path(__file__).resolve().parents[1]
@@ -50,6 +51,14 @@ def bench(tmp_path_factory):
         program = tmp_path_factory.mktemp("bin") / "bench"
         subprocess.run(["go", "build", "-o", program, "./cmd/bench"], cwd=ROOT, check=True)
     return Bench(program)
+
+
+@pytest.fixture
+def own_loop(bench, monkeypatch):
+    """Lets optzoo.torch.Optimizer find bench, and seeds PyTorch."""
+    for name, value in (bench.env | {"OPTZOO_BENCH": str(bench.program)}).items():
+        monkeypatch.setenv(name, value)
+    torch.manual_seed(0)
 
 
 @pytest.fixture

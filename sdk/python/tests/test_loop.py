@@ -22,12 +22,9 @@ DEVICE = os.environ.get("OPTZOO_TEST_DEVICE", "cpu")
 
 
 @pytest.fixture(autouse=True)
-def setting(bench, monkeypatch):
-    for name, value in (bench.env | {"OPTZOO_BENCH": str(bench.program)}).items():
-        monkeypatch.setenv(name, value)
+def setting(own_loop, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
-    torch.manual_seed(0)
 
 
 class Tangle(nn.Module):
@@ -104,6 +101,7 @@ def test_gauss_newton_products_are_those_of_the_whole_jacobian():
     assert torch.dist(got, want) < 1e-3 * want.norm()
 
 
+@pytest.mark.filterwarnings("ignore:.*plain gradient")
 @pytest.mark.parametrize("spec", ["adam", "kfac", "apo-precond", "soap", "schedule-free-adamw", "hessian-free:iters=2"])
 def test_a_saved_state_goes_on_with_the_same_bits(spec):
     first, batches = Tangle(dropout=0.2).to(DEVICE), sequences([6] * 14)

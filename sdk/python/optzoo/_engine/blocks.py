@@ -1,18 +1,55 @@
 """Lays a module's trainable parameters out in one vector, by the native engine's rule."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from .calls import Axes
 from .user import Mistake
 
 HIDDEN, INPUT, OUTPUT, EMBEDDING, VECTOR = range(5)
 """The host's layout.Role."""
 
-Layer = nn.Linear | nn.Conv2d
+
+@dataclass
+class Form:
+    """What a parameter is to its model."""
+
+    role: int
+    axes: Axes
+    bias: str = ""
+    """The name of the parameter that is its matrix's last column."""
+    watched: bool = False
+    """Whether all of its gradient comes from calls that a tap sees."""
+
+
+Forms = dict[str, Form]
+"""By the names of the parameters."""
+
+
+EncodedForms = list[dict[str, Any]]
+"""In the order of the parameters, whose names a wrapper may change, and fit for JSON."""
+
+
+def encode(forms: Forms) -> EncodedForms:
+    indices = {name: index for index, name in enumerate(forms)}
+    return [asdict(form) | {"bias": indices.get(form.bias)} for form in forms.values()]
+
+
+def decode(encoded: EncodedForms, module: nn.Module) -> Forms:
+    parameters = trainable(module)
+    sides = [each["axes"] for each in encoded]
+    all_axes = [Axes(tuple(s["rows"]), tuple(s["cols"]), tuple(s["stack"]), s["convolves"]) for s in sides]
+    if [len(axes.stack + axes.rows + axes.cols) for axes in all_axes] != [parameter.ndim for parameter in parameters]:
+        raise Mistake("the module does not fit the layout of parameters that it is to have")
+    names = list(parameters.values())
+    return {
+        name: Form(each["role"], axes, "" if each["bias"] is None else names[each["bias"]], each["watched"])
+        for name, each, axes in zip(names, encoded, all_axes, strict=True)
+    }
 
 
 @dataclass(eq=False)
@@ -29,78 +66,93 @@ class Place:
         return vector.as_strided(self.tensor.shape, self.strides, vector.storage_offset() + self.offset - start)
 
 
+class BatchAxis(NamedTuple):
+    """Where the examples are among a call's leading axes."""
+
+    axis: int
+    inner: int = 0
+    """The length of one example's runs in an axis where they take turns, or 0 if each has a single run."""
+
+
 @dataclass(eq=False)
 class Block:
     name: str
     offset: int
     rows: int
     cols: int
-    role: int
+    weight: Tensor
+    form: Form
+    member: int
+    """Its index in a stack of matrices."""
     places: list[Place]
-    bias: bool = False
-    layer: Layer | None = None
-    """The one that applies the matrix, if its inputs and signals can be seen."""
+    """The first block of a stack has those of all."""
     positions: int = 1
-    batch_axes: list[int] = field(default_factory=list)
-    """Of the layer's input, in each of its calls."""
+    batch_axes: list[BatchAxis] = field(default_factory=list)
+    """One for each of its calls, and none if its inputs and signals can't be seen."""
 
     @property
     def end(self) -> int:
         return self.offset + self.rows * self.cols
+
+    @property
+    def bias(self) -> bool:
+        return bool(self.form.bias)
+
+    @property
+    def is_layer(self) -> bool:
+        return self.form.role in (HIDDEN, INPUT, OUTPUT)
+
+    def describe(self) -> dict[str, Any]:
+        """Returns the host's layout.Block."""
+        role, axes = self.form.role, self.form.axes
+        return (
+            {"Name": self.name, "Offset": self.offset, "Rows": self.rows, "Cols": self.cols, "Role": role}
+            | {"Vector": role == VECTOR, "Bias": self.bias, "Positions": self.positions}
+            | {"Opaque": self.is_layer and not self.batch_axes}
+            | {"Transposed": axes.convolves and axes.rows == (1,)}
+            | {"Stack": axes.shape(self.weight)[0] if axes.stack and not self.member else 0}
+        )
 
 
 def dense_strides(shape: torch.Size) -> list[int]:
     return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
-def arrange(module: nn.Module) -> list[Block]:
-    """Returns the blocks, in PyTorch's order. A tied parameter is in one."""
-    owners: dict[Tensor, list[nn.Module]] = defaultdict(list)
-    for owner in module.modules():
-        for parameter in owner.parameters(recurse=False):
-            owners[parameter].append(owner)
-
-    blocks: list[Block] = []
-    placed: set[Tensor] = set()
-    for name, parameter in module.named_parameters():
-        if not parameter.requires_grad or parameter in placed:
-            continue
+def trainable(module: nn.Module) -> dict[Tensor, str]:
+    """Returns the names of the parameters to train, in PyTorch's order. A tied one has its first."""
+    names: dict[Tensor, str] = {p: name for name, p in module.named_parameters() if p.requires_grad}
+    for parameter, name in names.items():
         if parameter.dtype != torch.float32:
             raise Mistake(f"the parameter {name} is {parameter.dtype}, and only float32 is trained; call .float()")
-        block = _block(name, parameter, owners, blocks[-1].end if blocks else 0)
-        placed.update(place.tensor for place in block.places)
-        if block.places:
-            blocks.append(block)
-    if not blocks:
+    if not any(parameter.numel() for parameter in names):
         raise Mistake("the module has no parameters to train")
+    return names
+
+
+def arrange(module: nn.Module, forms: Forms) -> list[Block]:
+    """Returns the blocks, in the order of the parameters."""
+    parameters = {name: parameter for parameter, name in trainable(module).items()}
+    biases = {form.bias for form in forms.values()}
+    blocks: list[Block] = []
+    for name in parameters:
+        if name not in biases:
+            blocks += _blocks(name, parameters, forms[name], blocks[-1].end if blocks else 0)
     return blocks
 
 
-def _block(name: str, parameter: Tensor, owners: dict[Tensor, list[nn.Module]], offset: int) -> Block:
-    owner, *others = owners[parameter]
-    shape = parameter.shape
-    table = any(isinstance(each, nn.Embedding | nn.EmbeddingBag) for each in owners[parameter])
-    layer = owner if isinstance(owner, Layer) and name.rpartition(".")[2] == "weight" and not table else None
-    if not layer and (len(shape) < 2 or min(shape[0], math.prod(shape[1:])) < 2):
-        places = [Place(name, parameter, offset, dense_strides(shape))] if parameter.numel() else []
-        return Block(name, offset, parameter.numel(), 1, VECTOR, places)
-
-    bias = layer.bias if layer else None
-    if bias is not None and not (bias.requires_grad and owners[bias] == [layer]):
-        bias = None
-    fan_in = math.prod(shape[1:])
-    cols = fan_in + (bias is not None)
-    # A convolution's columns run (kernel row, kernel column, channel).
-    strides = [1, shape[3] * shape[1], shape[1]] if len(shape) == 4 else dense_strides(shape[1:])
-    places = [Place(name, parameter, offset, [cols, *strides])] if parameter.numel() else []
-    if bias is not None:
-        places.append(Place(name.removesuffix("weight") + "bias", bias, offset + fan_in, [cols]))
-    block = Block(name.removesuffix(".weight"), offset, shape[0], cols, EMBEDDING if table else HIDDEN, places)
-    block.bias = bias is not None
-    if layer and not others and _is_plain(layer):
-        block.layer = layer
-    return block
-
-
-def _is_plain(layer: Layer) -> bool:
-    return type(layer).forward in (nn.Linear.forward, nn.Conv2d.forward) and getattr(layer, "groups", 1) == 1
+def _blocks(name: str, parameters: dict[str, Tensor], form: Form, offset: int) -> list[Block]:
+    weight, axes = parameters[name], form.axes
+    count, rows, fan_in = axes.shape(weight)
+    cols, strides = fan_in + bool(form.bias), [0] * weight.ndim
+    for side, unit in (axes.cols, 1), (axes.rows, cols), (axes.stack, rows * cols):
+        for axis, stride in zip(side, dense_strides(torch.Size(weight.shape[axis] for axis in side)), strict=True):
+            strides[axis] = stride * unit
+    places = [Place(name, weight, offset, strides)] if weight.numel() else []
+    if form.bias:
+        places.append(Place(form.bias, parameters[form.bias], offset + fan_in, [cols]))
+    label = name if form.role == VECTOR else name.removesuffix(".weight")
+    labels = [f"{label}[{member}]" for member in range(count)] if axes.stack else [label]
+    return [
+        Block(label, offset + member * rows * cols, rows, cols, weight, form, member, [] if member else places)
+        for member, label in enumerate(labels if places else [])
+    ]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from . import recurrence, scaling, seeds, state, user
-from .blocks import EMBEDDING, VECTOR, Place, arrange, dense_strides
+from .blocks import EncodedForms, Place, dense_strides, encode
 from .survey import _links, is_chain, survey
 
 Slot = tuple[nn.Module, str]
@@ -82,7 +82,9 @@ class Network:
     So it may hold them in any way, as an LSTM does, and PyTorch's kernels get dense and aligned matrices.
     """
 
-    def __init__(self, module: nn.Module, inlet: Inlet, sample: Tensor, users: bool) -> None:
+    def __init__(
+        self, module: nn.Module, inlet: Inlet, sample: Tensor, users: bool, forms: EncodedForms | None = None
+    ) -> None:
         self.module, self.inlet, self.sample, self.users = module, inlet, sample, users
         self.device = sample.device
         self.call: user.Caller = user.call if users else lambda function, *args, **kwargs: function(*args, **kwargs)
@@ -98,9 +100,9 @@ class Network:
         if any(map(nn.parameter.is_lazy, module.parameters())):
             with self.evaluating():
                 self.call(module, self._admit(sample))
-        self.blocks = arrange(module)
         with on_copies(_slots([module])):
-            self.stages, self.output_shape = survey(module, self.blocks, self._admit(sample), self.call)
+            found = survey(module, self._admit(sample), self.call, forms)
+        self.forms, self.blocks, self.stages, self.output_shape = found
         self.whole = self.span(0, len(self.stages))
         self._holders: list[object] = [None] * len(self.stages)
 
@@ -199,12 +201,7 @@ class Network:
             "Buffers": list(map(_describe_entry, statistics)),
             "Aliases": {name: first_names[x] for name, x in named if first_names[x] != name},
             "Unsavable": [name for name, x in saved.items() if not state.is_dense(x)],
-            "Blocks": [
-                {"Name": b.name, "Offset": b.offset, "Rows": b.rows, "Cols": b.cols, "Positions": b.positions}
-                | {"Role": b.role, "Vector": b.role == VECTOR, "Bias": b.bias}
-                | {"Opaque": b.role not in (VECTOR, EMBEDDING) and not b.layer}
-                for b in self.blocks
-            ],
+            "Blocks": [block.describe() for block in self.blocks],
             "Stages": [
                 {"Offset": s.blocks[0].offset, "Size": s.blocks[-1].end - s.blocks[0].offset}
                 | {"Inputs": widths[i], "Outputs": widths[i + 1]}
@@ -212,7 +209,7 @@ class Network:
             ],
         }
         why = "" if is_chain(self.module) else f"{type(self.module).__name__} is no plain nn.Sequential"
-        return {"Layout": layout, "NoStages": why}
+        return {"Layout": layout, "NoStages": why, "Forms": encode(self.forms)}
 
 
 def _describe(place: Place, name: str) -> dict[str, Any]:

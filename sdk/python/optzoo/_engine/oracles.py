@@ -131,7 +131,7 @@ class Oracles(Arithmetic):
         operands = (padding.blanked(self.predictions(place), unlabeled) for place in (output, v))
         self.predictions(z).copy_(padding.per_label(self.criterion.curvature(*operands), unlabeled))
 
-    def _rows(self, index: int, of_signals: bool, within: Sequence[int]) -> Callable[[slice], Tensor]:
+    def _rows(self, index: int, of_signals: bool, within: Sequence[int]) -> Callable[[slice], taps.Rows]:
         """Returns what gives the inputs or signals of the block in that part of the parameters, for some examples."""
         p, blocks = self._pass(index, Extra.LAYERS), self._blocks(within)
         return lambda chosen: (p.layer_signals if of_signals else p.layer_inputs)(blocks, chosen)
@@ -140,7 +140,7 @@ class Oracles(Arithmetic):
         return [block for block in self.network.blocks if within[0] <= block.offset < within[1]]
 
     def layer_rows(self, index: int, of_signals: bool, within: list[int], first: int, count: int, z: str) -> None:
-        rows = self._rows(index, of_signals, within)(slice(first, first + count))
+        rows = self._rows(index, of_signals, within)(slice(first, first + count)).written_out()
         if rows.shape != self.arena[z].shape:
             raise taps.irregular(self._blocks(within)[0])
         self.arena[z].copy_(rows)
@@ -151,10 +151,12 @@ class Oracles(Arithmetic):
         count: int | Tensor = 0
         step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
         for first in range(0, self._passes[index].examples, step):
-            rows = rows_of(chosen := slice(first, first + step))
+            rows, mask = found = rows_of(chosen := slice(first, first + step))
             if unlabeled is not None:
-                idle = padding.idle_rows(self._rows(index, True, within)(chosen), unlabeled[chosen])
-                rows, count = rows.masked_fill(idle, 0), count - idle.sum()
+                idle = padding.idle_rows(self._rows(index, True, within)(chosen).written_out(), unlabeled[chosen])
+                rows, mask, count = found.written_out().masked_fill(idle, 0), None, count - idle.sum()
             total.addmm_(rows.T, rows, beta=int(first > 0))
             count += len(rows)
+        if mask is not None:  # the same as a sum over the rows of every group, which are mostly zeros
+            total.mul_(mask.T @ mask / len(mask))
         total.div_(count.clamp(min=1) if isinstance(count, Tensor) else count)

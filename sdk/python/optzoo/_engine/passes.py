@@ -11,6 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from . import scaling, taps
 from .blocks import Block
+from .calls import Call
 from .link import fetch
 from .network import Network, Span, on_copies
 from .user import is_out_of_memory
@@ -37,19 +38,21 @@ class Pass:
         network.load(self.span, self._weights, self._holder)
         differentiable = Extra.INPUT_DERIVATIVE in extras and self._input.is_floating_point()
         self.input = self._input.detach().requires_grad_(differentiable)
-        self.calls: dict[nn.Module, list[taps.Call]] = {}
-        self._signals: dict[nn.Module, list[Tensor]] = {}
+        self.calls: dict[Tensor, list[Call]] = {}
+        self._signals: dict[Tensor, list[Tensor]] = {}
         self._transposed: tuple[Tensor, list[Tensor | None]] | None = None
         with self._surroundings(track) as context:
             if Extra.LAYERS in extras:
                 blocks = [block for stage in self.span.stages for block in network.stages[stage].blocks]
-                self.calls = context.enter_context(taps.tapping(block.layer for block in blocks if block.layer))
+                self.calls = context.enter_context(taps.Tap({b.weight for b in blocks if b.batch_axes})).calls
             self.output = network.run(self.span, self.input, self._seed)
 
     def _surroundings(self, track: bool) -> ExitStack:
         context = ExitStack()
         if not track:
             context.enter_context(on_copies(self.span.slots))
+        if self.extras & (Extra.LAYERS | Extra.TANGENTS):
+            context.enter_context(taps.uncompiled())
         if Extra.TANGENTS in self.extras:
             context.enter_context(_twice_differentiable(self.network.recurrent))
         return context
@@ -83,7 +86,7 @@ class Pass:
         weights, inputs = self._parameters() if of_weights else [], [self.input] if of_input else []
         outputs = [call.output for calls in self.calls.values() for call in calls] if of_layers else []
         found = iter(self._pull([self.output], [*outputs, *inputs, *weights], [d_output], retain_graph=not last))
-        self._signals = {layer: [next(found) for _ in calls] for layer, calls in self.calls.items() if of_layers}
+        self._signals = {weight: [next(found) for _ in calls] for weight, calls in self.calls.items() if of_layers}
         d_inputs = [next(found) for _ in inputs]
         return list(found), d_inputs
 
@@ -119,14 +122,16 @@ class Pass:
             tangent: Tensor | None = forward_ad.unpack_dual(output).tangent  # type: ignore[no-untyped-call]
         return torch.zeros_like(self.output) if tangent is None else tangent
 
-    def layer_inputs(self, blocks: Sequence[Block], chosen: slice) -> Tensor:
-        assert blocks[0].layer
-        return taps.inputs(blocks[0], self.calls[blocks[0].layer], self.examples, chosen)
+    def layer_inputs(self, blocks: Sequence[Block], chosen: slice) -> taps.Rows:
+        return taps.inputs(blocks[0], self.calls.get(blocks[0].weight, []), self.examples, chosen)
 
-    def layer_signals(self, blocks: Sequence[Block], chosen: slice) -> Tensor:
+    def layer_signals(self, blocks: Sequence[Block], chosen: slice) -> taps.Rows:
         """There are several blocks where the host has one only in the pendulum, which has a layer for each torque."""
-        parts = [taps.signals(b, self._signals[b.layer], self.examples, chosen) for b in blocks if b.layer]
-        return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+        parts = [
+            taps.signals(b, self.calls.get(b.weight, []), self._signals.get(b.weight, []), self.examples, chosen)
+            for b in blocks
+        ]
+        return taps.Rows(torch.cat([part.values for part in parts], 1)) if len(parts) > 1 else parts[0]
 
 
 def _dual(x: Tensor, v: Tensor) -> Tensor:

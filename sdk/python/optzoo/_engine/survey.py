@@ -1,16 +1,21 @@
-"""Finds out what a module is by running it on two examples and on three: its stages, and how it uses its layers."""
+"""Finds out what a module is by running it on two examples and on three: its blocks and its stages."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.jit._fuser import optimized_execution
 
-from . import taps
-from .blocks import EMBEDDING, HIDDEN, INPUT, OUTPUT, Block, Layer, Place
+from .blocks import EMBEDDING, BatchAxis, Block, EncodedForms, Forms, arrange, decode, trainable
+from .calls import Call
+from .flow import Flow, upstream
+from .forms import find_forms
 from .link import fetch
+from .taps import uncompiled
 from .user import Caller, Mistake
 
 
@@ -29,7 +34,15 @@ class _Trace:
     values: list[Any]
     """Each link's input, and the last one's output."""
     kept_bytes: list[int]
-    calls: dict[nn.Module, list[taps.Call]]
+    flow: Flow
+
+
+class Survey(NamedTuple):
+    forms: Forms
+    blocks: list[Block]
+    stages: list[Stage]
+    output_shape: torch.Size
+    """For three examples."""
 
 
 def is_chain(module: nn.Module) -> bool:
@@ -47,11 +60,11 @@ def _links(module: nn.Module) -> Iterator[nn.Module]:
         yield module
 
 
-def survey(module: nn.Module, blocks: list[Block], sample: Tensor, call: Caller) -> tuple[list[Stage], torch.Size]:
-    """Completes the blocks, and returns the stages and the shape of the output for a sample of three examples."""
-    links = list(_links(module))
-    with _unchanged([place for block in blocks if block.role != EMBEDDING for place in block.places]):
-        two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
+def survey(module: nn.Module, sample: Tensor, call: Caller, known: EncodedForms | None) -> Survey:
+    """Takes three examples. The forms of an earlier survey hold, as other weights or examples may take other paths."""
+    links, names = list(_links(module)), trainable(module)
+    before = {parameter: parameter.detach().clone() for parameter in names}
+    two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
     small, output = two.values[-1], three.values[-1]
     if not (isinstance(output, Tensor) and output.is_floating_point()):
         found = output.dtype if isinstance(output, Tensor) else f"a {type(output).__name__}"
@@ -60,33 +73,29 @@ def survey(module: nn.Module, blocks: list[Block], sample: Tensor, call: Caller)
         shapes = f"{list(small.shape)} for 2 examples and {list(output.shape)} for 3"
         raise Mistake(f"the module returns {shapes}; its output must have the examples first")
     _refuse_reentrant_checkpoints(output)
+    forms = decode(known, module) if known else find_forms(module, three.flow, output)
+    # A table's max_norm does no harm, as each pass applies it.
+    _refuse_writes({p: old for p, old in before.items() if forms[names[p]].role != EMBEDDING}, names)
+    blocks = arrange(module, forms)
     for block in blocks:
-        _find_positions(block, two, three)
-    _assign_roles(blocks, three)
-    return _stages(links, blocks, two, three), output.shape
+        if block.form.watched:
+            _find_positions(block, two, three)
+    return Survey(forms, blocks, _stages(links, blocks, two, three), output.shape)
 
 
-@contextmanager
-def _unchanged(places: list[Place]) -> Iterator[None]:
-    """What a pass writes to a parameter would be lost. A table's max_norm does no harm, as each pass applies it."""
-    before = [place.tensor.detach().clone() for place in places]
-    yield
-    changed = [place for place, old in zip(places, before, strict=True) if fetch((place.tensor != old).any())]
-    if changed and not changed[0].tensor.is_meta:
-        for place, old in zip(places, before, strict=True):
-            place.tensor.data.copy_(old)
-        raise Mistake(f"a forward pass writes to the parameter {changed[0].name}; initialize that before training")
+def _refuse_writes(before: dict[Tensor, Tensor], names: dict[Tensor, str]) -> None:
+    """What a pass writes to a parameter would be lost."""
+    changed = [parameter for parameter, old in before.items() if fetch((parameter != old).any())]
+    if changed and not changed[0].is_meta:
+        for parameter, old in before.items():
+            parameter.data.copy_(old)
+        raise Mistake(f"a forward pass writes to the parameter {names[changed[0]]}; initialize that before training")
 
 
 def _refuse_reentrant_checkpoints(output: Tensor) -> None:
     """They hide their parameters from the graph."""
-    waiting, seen = [output.grad_fn], set()
-    while waiting:
-        if (node := waiting.pop()) and node not in seen:
-            if node.name() == "CheckpointFunctionBackward":
-                raise Mistake("the module has a reentrant checkpoint; give torch.utils.checkpoint use_reentrant=False")
-            seen.add(node)
-            waiting += [earlier for earlier, _ in node.next_functions]
+    if any(node.name() == "CheckpointFunctionBackward" for node in upstream([output.grad_fn])):
+        raise Mistake("the module has a reentrant checkpoint; give torch.utils.checkpoint use_reentrant=False")
 
 
 @torch.enable_grad()
@@ -101,13 +110,14 @@ def _trace(module: nn.Module, links: list[nn.Module], x: Tensor, call: Caller) -
             kept_bytes[-1] += saved.numel() * saved.element_size()
         return saved.detach()
 
-    layers = [each for each in module.modules() if isinstance(each, Layer)]
-    with taps.tapping(layers) as calls, torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved):
+    flow = Flow(module, x)
+    counting = torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved)
+    with uncompiled(), optimized_execution(False), counting, flow:
         for link in links:
             kept_bytes.append(0)
             values.append(call(link, values[-1]))
     seen.clear()
-    return _Trace(values, kept_bytes, calls)
+    return _Trace(values, kept_bytes, flow)
 
 
 def _has_examples_first(two: Tensor, three: Tensor) -> bool:
@@ -115,44 +125,45 @@ def _has_examples_first(two: Tensor, three: Tensor) -> bool:
 
 
 def _find_positions(block: Block, two: _Trace, three: _Trace) -> None:
-    """Gives up the layer of a block unless each call has an axis that grows with the examples."""
-    if not block.layer:
-        return
-    pairs = list(zip(two.calls.get(block.layer, []), three.calls.get(block.layer, []), strict=False))
-    for small, large in pairs:
-        axes = range(min(small.input.ndim, large.input.ndim) - (3 if isinstance(block.layer, nn.Conv2d) else 1))
-        block.batch_axes += [
-            axis for axis in axes if _has_examples_first(small.input.movedim(axis, 0), large.input.movedim(axis, 0))
-        ]
-    if pairs and len(block.batch_axes) == len(two.calls[block.layer]) == len(three.calls[block.layer]):
-        block.positions = sum(large.output.numel() for _, large in pairs) // (3 * block.rows)
-    else:
-        block.layer = None
+    """Leaves a block opaque unless each of its calls has an axis that grows with the examples."""
+    small, large = ([c for c in each.flow.calls[block.weight] if block.member in c.members] for each in (two, three))
+    found = [axis for pair in zip(small, large, strict=False) if (axis := _batch_axis(pair, (two.flow, three.flow)))]
+    if found and len(found) == len(small) == len(large):
+        block.batch_axes = found
+        block.positions = sum(call.lead.numel() * call.windows * call.groups for call in large) // 3
 
 
-def _assign_roles(blocks: list[Block], trace: _Trace) -> None:
-    """Goes by the order of the calls, since that of the parameters may be any."""
-    matrices = {place.tensor: block for block in blocks if block.role == HIDDEN for place in block.places}
-    called = [next((matrices[p] for p in layer.parameters() if p in matrices), None) for layer in trace.calls]
-    first = next(iter(matrices.values()), None)
-    # A matrix that no layer applies, such as an LSTM's, comes first if its parameter does.
-    if called and first and first in called:
-        first = called[0]
-    if first and all(block.role != EMBEDDING for block in blocks):
-        first.role = INPUT
-    if called and called[-1]:
-        called[-1].role = OUTPUT
+def _batch_axis(calls: tuple[Call, Call], flows: tuple[Flow, Flow]) -> BatchAxis | None:
+    two, three = calls
+    if (axis := _growing_axis(two.lead, three.lead)) is None:
+        return None
+    # An input may be flattened with its positions first, as that of MultiheadAttention's last projection is.
+    small, large = (flow.unflattened.get(call.product.input, ()) for call, flow in zip(calls, flows, strict=True))
+    turns = math.prod(large[: _growing_axis(small, large) or 0])
+    inner, left_over = divmod(three.lead[axis], 3 * turns)
+    is_flattened = axis == 0 and len(three.input) == three.lead[0]
+    return BatchAxis(axis, inner if is_flattened and turns > 1 and not left_over else 0)
+
+
+def _growing_axis(two: Sequence[int], three: Sequence[int]) -> int | None:
+    if len(two) != len(three):
+        return None
+    changed = [axis for axis in range(len(two)) if two[axis] != three[axis]]
+    return changed[0] if len(changed) == 1 and 3 * two[changed[0]] == 2 * three[changed[0]] else None
 
 
 def _stages(links: list[nn.Module], blocks: list[Block], two: _Trace, three: _Trace) -> list[Stage]:
     """Cuts before each link that has an affine layer but the first, wherever only a batch of floats crosses."""
-    block_of = {place.tensor: block for block in blocks for place in block.places}
-    owned = [list(dict.fromkeys(block_of[p] for p in link.parameters() if p in block_of)) for link in links]
+    blocks_of: dict[Tensor, list[Block]] = defaultdict(list)
+    for block in blocks:
+        for parameter in {block.weight, *(place.tensor for place in block.places)}:
+            blocks_of[parameter].append(block)
+    owned = [{block for parameter in link.parameters() for block in blocks_of[parameter]} for link in links]
     last_use = {block: i for i, its in enumerate(owned) for block in its}
     stages = [Stage([], [], three.values[0].shape[1:], 0)]
     seen_affine, tied_until = False, 0
     for i, link in enumerate(links):
-        x, affine = three.values[i], any(block.role in (HIDDEN, INPUT, OUTPUT) for block in owned[i])
+        x, affine = three.values[i], any(block.is_layer for block in owned[i])
         is_batch = isinstance(x, Tensor) and x.dtype == torch.float32 and _has_examples_first(two.values[i], x)
         if affine and seen_affine and tied_until < i and is_batch and len(x) == 3:
             stages.append(Stage([], [], x.shape[1:], 0))

@@ -135,7 +135,7 @@ class Worker:
     def _network(self, module: dict[str, Any], sample: Tensor, seed: int) -> tuple[Network, str]:
         inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
         built, sample = self._build(module, seed), sample.to(self._device)
-        return Network(built.to(self._device), inlet, sample, users=True), self._files.digest()
+        return Network(built.to(self._device), inlet, sample, users=True, forms=module["Forms"]), self._files.digest()
 
     def _layers(self, plan: dict[str, Any]) -> Network:
         inlet = Inlet(plan["Input"], interleaved=True, memory_format=self._memory_format)

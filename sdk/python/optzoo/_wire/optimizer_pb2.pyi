@@ -363,7 +363,7 @@ class Problem(_message.Message):
     def __init__(self, size: _Optional[int] = ..., blocks: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., stages: _Optional[_Iterable[_Union[Stage, _Mapping]]] = ..., parameters: _Optional[_Iterable[_Union[Parameter, _Mapping]]] = ..., loss: _Optional[str] = ..., total_steps: _Optional[int] = ..., batch_rows: _Optional[int] = ..., batches_per_epoch: _Optional[int] = ..., last_batch_rows: _Optional[int] = ..., output_scales: _Optional[_Iterable[float]] = ..., context: _Optional[int] = ...) -> None: ...
 
 class Block(_message.Message):
-    __slots__ = ("name", "offset", "rows", "cols", "vector", "bias", "positions", "role", "opaque")
+    __slots__ = ("name", "offset", "rows", "cols", "vector", "bias", "positions", "role", "opaque", "transposed", "stack")
     NAME_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -373,6 +373,8 @@ class Block(_message.Message):
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
     OPAQUE_FIELD_NUMBER: _ClassVar[int]
+    TRANSPOSED_FIELD_NUMBER: _ClassVar[int]
+    STACK_FIELD_NUMBER: _ClassVar[int]
     name: str
     offset: int
     rows: int
@@ -382,7 +384,9 @@ class Block(_message.Message):
     positions: int
     role: BlockRole
     opaque: bool
-    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., rows: _Optional[int] = ..., cols: _Optional[int] = ..., vector: _Optional[bool] = ..., bias: _Optional[bool] = ..., positions: _Optional[int] = ..., role: _Optional[_Union[BlockRole, str]] = ..., opaque: _Optional[bool] = ...) -> None: ...
+    transposed: bool
+    stack: int
+    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., rows: _Optional[int] = ..., cols: _Optional[int] = ..., vector: _Optional[bool] = ..., bias: _Optional[bool] = ..., positions: _Optional[int] = ..., role: _Optional[_Union[BlockRole, str]] = ..., opaque: _Optional[bool] = ..., transposed: _Optional[bool] = ..., stack: _Optional[int] = ...) -> None: ...
 
 class Stage(_message.Message):
     __slots__ = ("offset", "size", "inputs", "outputs")
