@@ -57,6 +57,21 @@ def test_padding_changes_no_step(spec):
     torch.testing.assert_close(got, want, rtol=2e-3, atol=2e-5)
 
 
+class Grouped(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.head = nn.Conv1d(3, 6, 1, groups=3), nn.ConvTranspose1d(6, 4, 1, groups=2)
+
+    def forward(self, x):
+        return self.head(self.first(x.mT).tanh()).mT
+
+
+def test_padding_changes_no_step_of_grouped_convolutions():
+    model, batch = Grouped(), (torch.randn(16, 2, 3), torch.randint(4, (16, 2)))
+    got = move(model, KFAC, [padded(*batch, 4)])
+    torch.testing.assert_close(got, move(model, KFAC, [batch]), rtol=2e-3, atol=2e-5)
+
+
 def test_each_batch_has_its_own_padding():
     model, spec = nn.Linear(3, 4), "ppm:fsd=3"
     own, extra = [(torch.randn(16, 2, 3), torch.randint(4, (16, 2))) for _ in range(2)]
@@ -110,6 +125,13 @@ def test_a_task_scores_only_the_labeled_predictions(bench, tmp_path, model, shap
     logits, labels = F.linear(x, weights["weight"], weights["bias"])[y >= 0], y[y >= 0]
     assert math.isclose(result["train_loss"], F.cross_entropy(logits, labels), rel_tol=1e-5)
     assert math.isclose(result["train_accuracy"], (logits.argmax(1) == labels).double().mean())
+
+
+def test_padding_changes_no_step_of_a_task(bench, tmp_path):
+    batch, losses = (torch.randn(16, 2, 3), torch.randint(4, (16, 2))), []
+    for x, y in batch, padded(*batch, 6):
+        losses.append(bench.train(write_task(tmp_path, "model.torch = 'm.py:build'", x, y), HESSIAN_FREE)["train_loss"])
+    assert math.isclose(*losses, rel_tol=1e-4)
 
 
 def test_a_task_needs_some_labels(bench, tmp_path):

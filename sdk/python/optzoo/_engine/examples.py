@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .link import Link
+from .link import Link, fetch
+from .padding import NO_LABEL
 
 
 class Examples:
@@ -19,6 +20,7 @@ class Examples:
         self._pixels, self._tokens = array("Pixels", torch.uint8), array("Tokens", torch.uint8)
         self._input_width, self._target_width = stored["InputWidth"], stored["TargetWidth"]
         self._shape, self._interleaved = stored["Shape"], stored["Interleaved"]
+        self.lack_labels = bool(fetch((self._targets == NO_LABEL).any()))
 
     def batch(self, choices: Tensor, augmented: bool) -> tuple[Tensor, Tensor]:
         """Returns inputs and targets, a row for each of the host's data.Choice."""

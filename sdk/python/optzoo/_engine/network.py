@@ -88,8 +88,6 @@ class Network:
         self.module, self.inlet, self.sample, self.users = module, inlet, sample, users
         self.device = sample.device
         self.call: user.Caller = user.call if users else lambda function, *args, **kwargs: function(*args, **kwargs)
-        if self.device.type == "cuda":
-            self.call = recurrence.with_own_dropout(self.call, module)
         self.recurrent = any(isinstance(each, nn.RNNBase) for each in module.modules())
         self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
         self._spans: dict[range, Span] = {}
@@ -103,6 +101,8 @@ class Network:
         with on_copies(_slots([module])):
             found = survey(module, self._admit(sample), self.call, forms)
         self.forms, self.blocks, self.stages, self.output_shape = found
+        if self.device.type == "cuda":  # after the survey, so that the layout is the same on every device
+            self.call = recurrence.with_own_dropout(self.call, module)
         self.whole = self.span(0, len(self.stages))
         self._holders: list[object] = [None] * len(self.stages)
 

@@ -23,6 +23,7 @@ class Oracles(Arithmetic):
     def __init__(self, link: Link, network: Network, loss: str, context: int, precision: torch.dtype) -> None:
         super().__init__(link, network.device, precision)
         self.network, self.criterion, self.positions = network, LOSSES[loss], max(1, context)
+        self.may_lack_labels = isinstance(self.criterion, CrossEntropy)
         self.batches: dict[int, tuple[Tensor, Tensor]] = {}
         self._passes: dict[int, Pass] = {}
         self._batch_of: dict[int, int] = {}
@@ -92,9 +93,7 @@ class Oracles(Arithmetic):
         return output.view(len(output) * self.positions, -1)
 
     def _unlabeled(self, batch: int) -> Tensor | None:
-        """Only a user's module is given examples with some of their labels missing."""
-        may_have = self.network.users and isinstance(self.criterion, CrossEntropy)
-        return padding.unlabeled(self.batches[batch][1]) if may_have else None
+        return padding.unlabeled(self.batches[batch][1]) if self.may_lack_labels else None
 
     def labeled_share(self, dst: int, batch: int) -> None:
         unlabeled = self._unlabeled(batch)
@@ -151,10 +150,10 @@ class Oracles(Arithmetic):
         count: int | Tensor = 0
         step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
         for first in range(0, self._passes[index].examples, step):
-            rows, mask = found = rows_of(chosen := slice(first, first + step))
+            rows, mask = rows_of(chosen := slice(first, first + step))
             if unlabeled is not None:
-                idle = padding.idle_rows(self._rows(index, True, within)(chosen).written_out(), unlabeled[chosen])
-                rows, mask, count = found.written_out().masked_fill(idle, 0), None, count - idle.sum()
+                idle = padding.idle_rows(len(rows), self._rows(index, True, within)(chosen).values, unlabeled[chosen])
+                rows, count = rows.masked_fill(idle, 0), count - idle.sum()
             total.addmm_(rows.T, rows, beta=int(first > 0))
             count += len(rows)
         if mask is not None:  # the same as a sum over the rows of every group, which are mostly zeros

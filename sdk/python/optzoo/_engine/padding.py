@@ -30,11 +30,13 @@ def per_label(mean: Tensor, flags: Tensor | None) -> Tensor:
     return mean if flags is None else mean * flags.numel() / (~flags).sum().clamp(min=1)
 
 
-def idle_rows(signals: Tensor, flags: Tensor) -> Tensor:
-    """Returns a column that marks a layer's rows of padding, which have neither a label nor a signal.
+def idle_rows(rows: int, signals: Tensor, flags: Tensor) -> Tensor:
+    """Returns a column that marks the padding among a layer's rows of inputs: positions with no label and no signal.
 
     A prompt has no labels either, but it has signals wherever a later position reads it.
     """
-    silent = ~signals.any(1).view(len(flags), -1)
-    has_row_for_each_label = silent.shape == flags.shape
-    return (silent & (flags if has_row_for_each_label else flags.any(1, keepdim=True))).view(-1, 1)
+    positions = min(rows, len(signals))  # in a grouped convolution, one of the two has a row for each group
+    silent = ~signals.reshape(len(flags), positions // len(flags), -1).any(2)
+    has_position_for_each_label = silent.shape == flags.shape
+    idle = silent & (flags if has_position_for_each_label else flags.any(1, keepdim=True))
+    return idle.view(-1, 1).expand(-1, rows // positions).reshape(-1, 1)

@@ -5,15 +5,14 @@ by which another machine can tell that it has the same module up to rounding.
 """
 
 import hashlib
-import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from . import seeds, state, user
+from .taps import uncompiled
 
 Sketch = list[dict[str, float]]
 """The host's data.Sketch."""
@@ -48,7 +47,7 @@ def portray(module: nn.Module, sample: Tensor, with_gradient: bool) -> Portrait:
     """Runs a module that has just been built on the sample's device, and uses it up."""
     was_built_on_cpu = all(parameter.is_cpu for parameter in module.parameters())
     module.to(sample.device)
-    with _uncompiled():
+    with uncompiled():
         seeds.sow(0, sample.device)
         modes = {each: each.training for each in module.modules()}
         outputs = [user.call(module.eval(), sample.clone())]
@@ -83,7 +82,3 @@ def _tensors(module: nn.Module) -> list[Tensor]:
 def _numbers(tensor: Tensor) -> Tensor:
     values = tensor.detach().cpu().resolve_conj()
     return (torch.view_as_real(values) if values.is_complex() else values).contiguous().flatten()
-
-
-def _uncompiled() -> AbstractContextManager[object]:
-    return torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext()

@@ -55,6 +55,7 @@ class Trial(Oracles):
     def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
         super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
         self._sets, self._evaluation, self._determinism = sets, ExitStack(), Determinism(self.device)
+        self.may_lack_labels &= any(examples.lack_labels for examples in sets.values())
         self._shapes = _shapes(network.statistics())
         if self.precision != torch.float32:
             _simulate(self.precision, network)
