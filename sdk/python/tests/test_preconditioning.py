@@ -57,6 +57,7 @@ PRODUCTS = {
     "picked-experts": lambda: (Bare(lambda x, w: x @ w[0] + x.sin() @ w[1], (2, 4, 3)), (5, 4)),
     "expanded": lambda: (Bare(lambda x, w: x.bmm(w.expand(len(x), -1, -1)), (4, 3)), (5, 4)),
     "cast": lambda: (Bare(lambda x, w: F.linear(x.double(), w.double()).float(), (3, 4)), (5, 4)),
+    "viewed-filter": lambda: (Bare(lambda x, w: F.conv1d(x, w.squeeze(1)[:, None], groups=5), (5, 1, 2)), (5, 4)),
     "positions-first": lambda: (Bare(positions_first, (3, 4)), (5, 4)),
     "checkpoint": lambda: (Bare(lambda x, w: checkpoint(F.linear, x, w, use_reentrant=False), (3, 4)), (5, 4)),
     "attention": lambda: (Attention(4, 2, kdim=3, vdim=2, batch_first=True), (5, 4)),

@@ -77,7 +77,7 @@ def call_of(product: Product, output: Tensor) -> Call | None:
     parameter = source(product.weight)
     if isinstance(product, Convolution):
         is_batch = product.input.ndim == parameter.ndim
-        return _Sliding(product, output) if product.weight is parameter and is_batch else None
+        return _Sliding(product, output) if is_batch and _is_all_of(product.weight, parameter) else None
     assert isinstance(product, Contraction)
     extents = _extents(product, parameter)
     axes = None if extents is None else _axes(product, parameter, extents)
@@ -85,6 +85,11 @@ def call_of(product: Product, output: Tensor) -> Call | None:
         return None
     call = _Dense(product, output, axes, extents)
     return call if call.accounts_for_all() else None
+
+
+def _is_all_of(view: Tensor, parameter: Tensor) -> bool:
+    long_sides = (axis for axis, size in enumerate(view.shape) if size > 1)
+    return view.shape == parameter.shape and all(view.stride(axis) == parameter.stride(axis) for axis in long_sides)
 
 
 class _Extent(NamedTuple):

@@ -23,7 +23,8 @@ from .user import Unfit
 def uncompiled() -> AbstractContextManager[object]:
     """What torch.compile has made shows no calls, and has no second derivative."""
     # Asking would import the compiler, which takes seconds.
-    return torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext()
+    may_be_compiled = "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance")
+    return torch.compiler.set_stance("force_eager") if may_be_compiled else nullcontext()
 
 
 def _opened(function: Any) -> Callable[..., Any]:
