@@ -167,6 +167,16 @@ func (c *call) exits(code int, texts ...string) *call {
 	return c
 }
 
+// prints wants success, and the texts on standard output.
+func (c *call) prints(texts ...string) {
+	c.Helper()
+	for _, text := range texts {
+		if output := c.exits(0).stdout.String(); !strings.Contains(output, text) {
+			c.Fatalf("%v: standard output lacks %q:\n%s", c.cmd.Args, text, output)
+		}
+	}
+}
+
 func (c *call) hasEnded() bool {
 	select {
 	case <-c.ended:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/optzoo/optzoo/host/store"
@@ -15,11 +16,35 @@ import (
 const watchEvery = 5 * time.Second
 
 // studyProgress is a study.Observer.
-type studyProgress struct{ *meter }
+type studyProgress struct {
+	*meter
+	// left says how long the run will still take, once that is known.
+	left atomic.Value
+}
+
+// shortWait is the time left under which it is not worth showing.
+const shortWait = 20 * time.Second
+
+func (p *studyProgress) TimeLeft(left time.Duration, atLeast bool) {
+	text := ""
+	if left >= shortWait {
+		text = timeText(left.Seconds(), atLeast) + " left"
+	}
+	p.left.Store(text)
+}
+
+func (p *studyProgress) timeLeft() string {
+	text, _ := p.left.Load().(string)
+	return text
+}
 
 func (p *studyProgress) Begin(phase store.Phase, trials, stored int) {
 	p.stop()
-	p.say(fmt.Sprintf("%s trials: %d to run, %d already stored", phase, trials-stored, stored))
+	line := fmt.Sprintf("%s trials: %d to run, %d already stored", phase, trials-stored, stored)
+	if left := p.timeLeft(); left != "" {
+		line += "; " + left
+	}
+	p.say(line)
 	p.start(string(phase), trials-stored)
 }
 
@@ -28,13 +53,13 @@ func (p *studyProgress) Done(job *study.Job, outcome study.Outcome) {
 		p.say(fmt.Sprintf("%v: crashed: %s", job, describeCrash(result)))
 	}
 	p.describe(job.Work, "")
-	p.advance(1, "")
+	p.advance(1, p.timeLeft())
 }
 
 // Step shows where a running trial is.
 func (p *studyProgress) Step(job *study.Job, step int, meanLoss float64) {
 	p.describe(job.Work, whereabouts(job.Task, job.Row, job.Plan.Phase, job.Plan.Seed, step, meanLoss))
-	p.advance(0, "")
+	p.advance(0, p.timeLeft())
 }
 
 // watch shows the trials that run on other machines, from their files, until the function that it returns is called.
@@ -56,7 +81,7 @@ func (p *studyProgress) watch(folder store.Folder) (stop func()) {
 			for work, running := range shown {
 				if result := running.Result; running.Updated.After(began) { // older ones were killed
 					p.describe(work, whereabouts(result.Task, result.Row, result.Key.Phase, result.Key.Seed, running.Step, running.Loss))
-					p.advance(0, "")
+					p.advance(0, p.timeLeft())
 				}
 			}
 		}

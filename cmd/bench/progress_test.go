@@ -54,3 +54,16 @@ func TestProgressShowsTrialsOnOtherMachines(t *testing.T) {
 		}
 	})
 }
+
+func TestProgressShowsTheTimeLeftOfALongRun(t *testing.T) {
+	var log strings.Builder
+	progress := &studyProgress{meter: newMeter(&log)}
+	for _, left := range []time.Duration{3 * time.Hour, 10 * time.Minute, time.Second} {
+		progress.TimeLeft(left, left > time.Hour)
+		progress.Begin(store.Tuning, 2, 0)
+	}
+	const line = "tuning trials: 2 to run, 0 already stored"
+	if want := line + "; at least 3.0 h left\n" + line + "; about 10 min left\n" + line + "\n"; log.String() != want {
+		t.Errorf("got\n%s", &log)
+	}
+}

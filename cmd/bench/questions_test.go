@@ -17,10 +17,10 @@ var answers = map[string]struct {
 	report []string
 	holds  func(tables []store.Task) bool
 }{
-	"tuning.toml": {[]string{"--steps=32", "--seeds=1"}, []string{"runners-up"}, func(tables []store.Task) bool {
+	"tuning.toml": {[]string{"--steps=32", "--seeds=1"}, []string{"tuning noise"}, func(tables []store.Task) bool {
 		adam, kfac := tables[0].Rows[0], tables[0].Rows[1]
 		return adam.Budget == store.Length{Steps: 12 * 32} && kfac.Budget == adam.Budget &&
-			len(kfac.Finalists) >= 2 && kfac.Spent().Steps <= kfac.Budget.Steps
+			kfac.Tuning[*kfac.Winner].Result.Steps == 32 && kfac.Spent().Steps <= kfac.Budget.Steps
 	}},
 	"time.toml": {[]string{"--time-budget=20ms", "--seeds=1", "--trials=2"}, nil, func(tables []store.Task) bool {
 		kfac := tables[0].Rows[1]

@@ -10,7 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 )
 
-// refinedSuite has the least budget that confirms. Only its longest trials reach the odd plugin's faultStep.
+// refinedSuite has a budget that reaches full length. Only its longest trials reach the odd plugin's faultStep.
 const refinedSuite = `trials = 8
 seeds = 1
 points = 4
@@ -26,8 +26,8 @@ func (d desk) sameWinner(out, want string) {
 	d.Helper()
 	got, wanted := d.load(out), d.load(want)
 	d.sameBits(got, wanted)
-	if row := got.Tasks[0].Rows[0]; len(row.Finalists) < 2 || *row.Winner != *wanted.Tasks[0].Rows[0].Winner {
-		d.Errorf("%s: trial %d won among %d finalists", out, *row.Winner, len(row.Finalists))
+	if row := got.Tasks[0].Rows[0]; len(row.Rounds) < 3 || *row.Winner != *wanted.Tasks[0].Rows[0].Winner {
+		d.Errorf("%s: trial %d won after %d rounds", out, *row.Winner, len(row.Rounds))
 	}
 }
 

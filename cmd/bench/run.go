@@ -31,6 +31,7 @@ const (
 type runFlags struct {
 	study.Options
 	trials, tuningSeed, jobs, untimedJobs int
+	dryRun                                bool
 	out, executor                         string
 	slurm                                 slurmFlags
 }
@@ -67,7 +68,9 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntVar(&f.trials, "trials", 0, "each row's tuning budget, in trials of the suite's tuning_share; 0 runs the shipped settings (default: the suite's)")
 	flags.StringVar((*string)(&f.Tuner), "tuner", "", "how the budget is spent: halton or refine (default: the suite's)")
 	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
+	flags.IntVar(&f.Studies, "studies", 0, "tune each row this many times, and share the final seeds out among the winners (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
 	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
 	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
@@ -93,6 +96,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		checkGiven(cmd, "epochs", 1, suite.MaxSteps),
 		checkGiven(cmd, "tuning-seed", 0, suite.MaxTuningSeed),
 		checkGiven(cmd, "trials", 0, suite.MaxTrials),
+		checkGiven(cmd, "studies", 1, suite.MaxStudies),
 		checkGiven(cmd, "jobs", 1, maxThreads),
 		checkGiven(cmd, "threads", 1, maxThreads),
 		checkDuration("--time-budget", f.TimeBudget),
@@ -166,9 +170,13 @@ func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
 	progress := &studyProgress{meter: newMeter(a.stderr)}
 	var spares plugin.Spares
 	defer spares.Close()
-	var executor study.Executor = study.Local{
+	local := study.Local{
 		Folder: f.Folder, Jobs: f.jobs, UntimedJobs: f.untimedJobs, Spares: &spares, Warn: progress.Warn, Progress: progress.Step,
 	}
+	if f.dryRun {
+		return a.dryRun(ctx, planned, local, f.executor == slurmExecutor)
+	}
+	var executor study.Executor = local
 	if f.executor == slurmExecutor {
 		if executor, err = a.newSlurmExecutor(f, progress); err != nil {
 			return err

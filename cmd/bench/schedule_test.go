@@ -18,7 +18,7 @@ func TestOnlyTrialsThatAreTimedRunAlone(t *testing.T) {
 		contended bool
 	}
 	alone, beside := share{cores, false}, share{1, true}
-	d := newDesk(t, map[string]string{"s.toml": "seeds = 2\ntrials = 4\ntask = [{ task = 'waves.toml' }]\noptimizer = [{ spec = 'sgd' }]"})
+	d := newDesk(t, map[string]string{"s.toml": "seeds = 2\ntrials = 4\ntuner = 'halton'\ntask = [{ task = 'waves.toml' }]\noptimizer = [{ spec = 'sgd' }]"})
 	for flag, want := range map[string]map[store.Phase]share{
 		"--seeds=2":         {store.Tuning: beside, store.Final: alone},
 		"--jobs=1":          {store.Tuning: alone, store.Final: alone},

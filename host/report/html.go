@@ -125,9 +125,12 @@ func (r *Report) writeHTML(w io.Writer) error {
 
 func (r *Report) pageTask(task *analysis.Task, drawing *studio) pageTask {
 	part := pageTask{Name: task.Name, Results: r.resultSection(task)}
-	part.Details.Lines = []string{baselineKey}
+	part.Details.Lines = []string{baselineKey + noiseKey(task)}
 	if task.Goal != nil {
 		part.Details.Lines = append(part.Details.Lines, targetKey(task))
+	}
+	if noiseKey(task) != "" {
+		part.Details.Lines = append(part.Details.Lines, noiseMeaning)
 	}
 	addBaseline(&part.Details, task)
 	addTarget(&part.Details, task)

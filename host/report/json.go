@@ -90,6 +90,7 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 		entry.Tuning = &schema.Tuning{
 			Budget: row.Allowance(), FinalTrials: row.TuningBudget(), Spent: row.Spent(),
 			Trials: len(row.Tuning), Failed: row.TuningFailures(), Rounds: row.Rounds, Contenders: numbers(row.Contenders()),
+			Studies: row.Studies(), Noise: schema.Number(row.TuningNoise()),
 		}
 	}
 	for _, metric := range metrics {

@@ -64,7 +64,7 @@ func (r *Report) rowNotes(row *analysis.Row) []string {
 	case !row.Tuned() && r.tunes(): // or else the set-up says so of all rows
 		notes = append(notes, notTunedNote)
 	case row.Tuned() && row.Winner == nil && len(row.Final) > 0:
-		notes = append(notes, "no "+candidateNoun(row)+" ended well, so it runs with the hyperparameters that tuning began from")
+		notes = append(notes, "no tuning trial ended well, so it runs with the hyperparameters that tuning began from")
 	}
 	for _, result := range row.Results {
 		for _, warning := range result.Warnings {
@@ -79,13 +79,6 @@ func (r *Report) rowNotes(row *analysis.Row) []string {
 // tunes reports whether any of the runs had a tuning budget.
 func (r *Report) tunes() bool {
 	return slices.ContainsFunc(r.study.Sources, func(run *store.Run) bool { return run.Trials > 0 })
-}
-
-func candidateNoun(row *analysis.Row) string {
-	if len(row.Finalists) > 0 {
-		return "finalist"
-	}
-	return "tuning trial"
 }
 
 // percent never rounds a part up to the whole, or down to nothing.

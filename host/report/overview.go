@@ -45,7 +45,7 @@ func sizeText(run *store.Run) string {
 	}
 	switch budget := analysis.TuningBudget(run); {
 	case budget > 0 && run.Tuner == suite.Refine:
-		tuning = "a tuning budget of " + fullRuns(budget) + " for each optimizer"
+		tuning = "a tuning budget of " + fullRuns(budget) + " for each optimizer" + inStudies(run.Studies)
 	case budget > 0:
 		tuning = figure.Count(run.Trials, "tuning trial") + " for each optimizer"
 	}

@@ -97,9 +97,9 @@ func (r *Report) Save(path string, format Format) error {
 // Brief leaves the comparisons out, and ends with the summary, which is then what stays on the screen.
 func (r *Report) sections(format Format) []document.Section {
 	var results []document.Section
-	baseline := document.Section{Title: "Against the baseline", Lines: []string{baselineKey}}
+	baseline := document.Section{Title: "Against the baseline", Lines: []string{baselineKey + noiseKey(r.study.Tasks...)}}
 	target := document.Section{Title: "To the target", Lines: []string{targetKey(r.study.Tasks...)}}
-	tuning := document.Section{Title: "Tuned hyperparameters"}
+	tuning := document.Section{Title: "Tuned hyperparameters", Lines: []string{noiseMeaning}}
 	for _, task := range r.study.Tasks {
 		results = append(results, r.resultSection(task))
 		addBaseline(&baseline, task)

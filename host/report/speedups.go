@@ -20,7 +20,7 @@ func (r *Report) addSpeedUps(section *document.Section, task *analysis.Task) {
 	table := document.Table{
 		Caption: fmt.Sprintf("Speed-up over %s, to the same %s", label(task.Row(task.Baseline)), figure.Name(task.Metric)),
 		Subject: []string{task.Name, "speed-up"},
-		Key:     "Each seed's speed-up is interpolated between its runs of " + task.Baseline + " at several lengths.",
+		Key:     "Each seed's speed-up is interpolated between its runs of " + task.Baseline + " at several lengths." + noiseKey(task),
 		Columns: []document.Column{textColumn("optimizer"), numberColumn("in steps"), numberColumn("in time")},
 	}
 	for _, row := range task.Ranked {

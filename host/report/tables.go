@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
@@ -41,14 +42,18 @@ func mediansLine(task *analysis.Task) string {
 
 // tuningKey says how a task's rows were tuned, for a table that may be taken out of its report.
 func tuningKey(task *analysis.Task) string {
-	budget := 0.0
+	budget, studies := 0.0, 0
 	for _, row := range task.Ranked {
-		budget = max(budget, row.TuningBudget())
+		budget, studies = max(budget, row.TuningBudget()), max(studies, row.Studies())
 	}
 	if budget == 0 {
 		return "There was no tuning. The best is in bold."
 	}
-	return "Each optimizer had a tuning budget of " + fullRuns(budget) + ". The best is in bold."
+	return "Each optimizer had a tuning budget of " + fullRuns(budget) + inStudies(studies) + ". The best is in bold."
+}
+
+func inStudies(studies int) string {
+	return when(studies > 1, fmt.Sprintf(" in each of %d studies", studies))
 }
 
 func textColumn(title string) document.Column { return document.Column{Title: title} }
@@ -204,6 +209,7 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 	table := document.Table{
 		Caption: fmt.Sprintf("%s, against %s", task.Name, label(base)),
 		Subject: []string{task.Name, "baseline"},
+		Key:     strings.TrimSpace(noiseKey(task)),
 		Columns: []document.Column{
 			textColumn("optimizer"), numberColumn(figure.Name(task.Metric) + " vs base"),
 			textColumn("verdict"), numberColumn("time/step vs base"),

@@ -45,6 +45,14 @@ type Key struct {
 	CPU string `json:"cpu"`
 }
 
+// Length is how long the trial was to be.
+func (k Key) Length() Length {
+	if k.TimeBudget > 0 {
+		return Length{Seconds: k.TimeBudget}
+	}
+	return Length{Steps: k.Steps}
+}
+
 // ID names the trial's files. It is Work, a dash, and a hash of the CPU type.
 func (k Key) ID() string { return k.Work() + "-" + digest(k.CPU, 4) }
 

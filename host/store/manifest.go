@@ -24,6 +24,10 @@ type Manifest struct {
 	// Tuner is empty in older folders, which all used suite.Halton. TuningSeed draws its points and its trials' seeds.
 	Tuner      suite.Tuner `json:"tuner,omitempty"`
 	TuningSeed int         `json:"tuning_seed,omitempty"`
+	// TunerVersion changes whenever the tuner would choose other trials. Older folders lack it.
+	TunerVersion int `json:"tuner_version,omitempty"`
+	// Studies is how many times each row was tuned, if more than once.
+	Studies int `json:"studies,omitempty"`
 	// Machine is where the command ran. On a cluster, each result names its own.
 	Machine Machine   `json:"machine"`
 	Started time.Time `json:"started"`
@@ -112,25 +116,26 @@ type Row struct {
 	// Untuned marks a row that was not tuned, and to which neither the task nor the suite nor --opt gave settings.
 	Untuned bool `json:"untuned,omitempty"`
 
-	// Space is what was searched, and Tuning the trials in the order that they
-	// were drawn. Both are empty for a row that was not tuned.
+	// Space is what was searched, and Tuning the trials in the order that they were drawn,
+	// study by study. Both are empty for a row that was not tuned.
 	Space  []Dimension `json:"space,omitempty"`
 	Tuning []Trial     `json:"tuning,omitempty"`
-	// Budget is what the row may spend on tuning. Older folders lack it.
+	// Budget is what each study of the row may spend on tuning. Older folders lack it.
 	Budget Length `json:"budget,omitzero"`
-	// Rounds divides Tuning, in order, and Finalists ranks those of the round Confirm, the best first.
-	// Both are empty under suite.Halton. Scores compare only within a round, whose trials are equally long.
-	Rounds    []Round    `json:"rounds,omitempty"`
+	// Rounds divides Tuning, in order. It is empty under suite.Halton.
+	Rounds []Round `json:"rounds,omitempty"`
+	// Finalists is only in folders without a TunerVersion. It ranks those of the round Confirm, the best first.
 	Finalists []Finalist `json:"finalists,omitempty"`
 	// Winner indexes Tuning. It is nil until tuning ends, and if every point failed; the final trials
-	// then run at the settings that tuning began from. If only the finalists failed, it is the next best point.
-	Winner *int `json:"winner,omitempty"`
+	// then run at the settings that tuning began from. OtherWinners are those of the later studies.
+	Winner       *int  `json:"winner,omitempty"`
+	OtherWinners []int `json:"other_winners,omitempty"`
 	// Edges lists the winner's values that lie at an end of their range.
 	Edges []Edge `json:"edges,omitempty"`
 	// Idle names the dimensions in which another value gave the winner's very weights.
 	Idle []string `json:"idle,omitempty"`
 
-	// Settings are those of the final trials, defaults included.
+	// Settings are the Winner's, defaults included. A final trial of another study has its own in its result.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Final has a trial for each seed, in ascending order. Every row has the same seeds.
 	Final []Trial `json:"final,omitempty"`
@@ -142,6 +147,11 @@ func (r Row) SuiteLabel() string {
 		return r.Label
 	}
 	return strings.TrimSuffix(r.Label, ":"+r.Given)
+}
+
+// Repeats reports whether r is a rerun of original.
+func (r Row) Repeats(original *Row) bool {
+	return r.Rerun != nil && r.Rerun.Of == original.SuiteLabel() && r.Given == original.Given
 }
 
 // Pick is the value of --opt that picks the row. It tells a row from the others, from run to run.
@@ -156,6 +166,8 @@ func (r Row) Pick() string {
 type Trial struct {
 	ID   string `json:"id"`
 	Seed uint64 `json:"seed"`
+	// Study counts from 0. A final trial runs the winner of its study.
+	Study int `json:"study,omitempty"`
 	// Point holds a tuning trial's value in each of the row's dimensions that are numbers, and Choices in the others.
 	Point   map[string]float64 `json:"point,omitempty"`
 	Choices map[string]string  `json:"choices,omitempty"`

@@ -1,5 +1,12 @@
 package store
 
+import (
+	"maps"
+	"math"
+	"sort"
+	"strconv"
+)
+
 // Dimension is the range over which one hyperparameter is searched.
 type Dimension struct {
 	Name string `json:"name"`
@@ -15,6 +22,44 @@ type Dimension struct {
 	Values []string `json:"values,omitempty"`
 	// Choice is true if they are not numbers. A trial then has its value in Choices, and not in Point.
 	Choice bool `json:"choice,omitempty"`
+}
+
+// Along is the value at a share of the range. A share outside [0, 1] lies beyond it.
+func (d Dimension) Along(share float64) float64 {
+	if d.Log {
+		return d.Low * math.Exp(share*math.Log(d.High/d.Low))
+	}
+	return d.Low + share*(d.High-d.Low)
+}
+
+// Share is the inverse of Along.
+func (d Dimension) Share(value float64) float64 {
+	switch {
+	case d.Low == d.High:
+		return 0.5
+	case d.Log:
+		return math.Log(value/d.Low) / math.Log(d.High/d.Low)
+	}
+	return (value - d.Low) / (d.High - d.Low)
+}
+
+// Nearest is the one of a list of numbers that lies nearest to a share of the range.
+func (d Dimension) Nearest(share float64) float64 {
+	number := func(i int) float64 {
+		value, _ := strconv.ParseFloat(d.Values[i], 64) // it was written from a number
+		return value
+	}
+	return number(sort.Search(len(d.Values)-1, func(i int) bool { return d.Share(number(i))+d.Share(number(i+1)) >= 2*share }))
+}
+
+// Settings writes a tuning trial's values as a spec does.
+func (t Trial) Settings() map[string]string {
+	settings := map[string]string{}
+	maps.Copy(settings, t.Choices)
+	for name, value := range t.Point {
+		settings[name] = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return settings
 }
 
 // RateName returns the name of the row's step size. Where no dimension is marked, as in older results, that is "lr".
@@ -42,7 +87,8 @@ type Length struct {
 // Stage says what a round of tuning is for.
 type Stage string
 
-// The stages, in their order. A stage may take several rounds, or none if the budget is small.
+// Explore tries points without a model, Refine those that the model chooses, and Screen the leader from other seeds.
+// Confirm is only in folders that have Finalists.
 const (
 	Explore Stage = "explore"
 	Refine  Stage = "refine"

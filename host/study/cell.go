@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
@@ -19,7 +20,7 @@ const FirstSeed = 1
 // cell is one row on one task.
 type cell struct {
 	table *table
-	// row is its record of what has been tried.
+	// row is its record, but for what the searches hold, and with the settings to use if they find no winner.
 	row store.Row
 	// template is what all its jobs have in common, and variant the task that they train.
 	template Job
@@ -27,8 +28,12 @@ type cell struct {
 	// start holds the settings that tuning begins from.
 	start spec.Spec
 	space tune.Space
-	// tuner is nil unless there is tuning still to do.
-	tuner          tune.Tuner
+	// plan has no Trials unless the row is tuned. It then gets a search for each study.
+	plan     tune.Plan
+	searches []*tune.Search
+	// original is the cell whose searches this one's build on, or nil. Tuning is true until its own have ended.
+	original       *cell
+	tuning         bool
 	untimedThreads int
 }
 
@@ -39,58 +44,110 @@ type order struct {
 	entry *store.Trial
 }
 
-// nextRound orders the next tuning trials. After the last, it settles the settings of the final ones.
-func (c *cell) nextRound() ([]order, error) {
-	if c.tuner == nil {
-		return nil, nil
+// startTuning begins the row's searches. Those of a rerun build on the searches of the row that it repeats.
+func (c *cell) startTuning(studies int) {
+	if c.tuning = c.plan.Trials > 0; !c.tuning {
+		return
 	}
-	round, more := c.tuner.Next(&c.row)
-	if !more {
-		c.tuner = nil
-		if winner := c.row.Winner; winner != nil {
-			c.row.Settings = c.row.Tuning[*winner].Result.Key.Settings
+	for _, other := range c.table.cells {
+		if c.row.Repeats(&other.row) && other.tuning {
+			c.original = other
 		}
+	}
+	for study := range studies {
+		var earlier *tune.Search
+		if c.original != nil {
+			earlier = c.original.searches[study]
+		}
+		c.searches = append(c.searches, c.plan.Study(study).Start(c.space, earlier))
+	}
+}
+
+func (c *cell) stopTuning() {
+	for _, search := range c.searches {
+		search.Stop()
+	}
+	c.tuning = false
+}
+
+// nextRound orders the next tuning trials. There are none while the original is being tuned.
+func (c *cell) nextRound() (orders []order, err error) {
+	if !c.tuning || c.original != nil && c.original.tuning {
 		return nil, nil
 	}
-	return c.tuningOrders(c.row.Tuning[round.First:], round.Each)
+	for _, search := range c.searches {
+		if round, more := search.Next(); more {
+			own, err := c.tuningOrders(search.Trials[round.First:], round.Each)
+			if err != nil {
+				return nil, err
+			}
+			orders = append(orders, own...)
+		}
+	}
+	c.tuning = len(orders) > 0
+	return orders, nil
+}
+
+// record is the row as it stands.
+func (c *cell) record() store.Row {
+	row := c.row
+	if tune.Record(&row, c.searches); row.Winner != nil {
+		row.Settings = row.Tuning[*row.Winner].Result.Key.Settings
+	}
+	return row
 }
 
 func (c *cell) tuningOrders(entries []store.Trial, length store.Length) ([]order, error) {
 	orders := make([]order, len(entries))
 	for i := range entries {
-		plan := c.template.Plan
-		plan.Phase, plan.Points, plan.Tracked = store.Tuning, 1, c.table.entry.Metric.TunedOn().Split()
-		var err error
-		if plan.Settings, err = c.settingsOf(entries[i]); err != nil {
+		settings, err := c.settingsOf(entries[i])
+		if err != nil {
 			return nil, fmt.Errorf("task %s: row %s: %w", c.table.name, c.row.Label, err)
 		}
-		orders[i] = c.order(&entries[i], plan, length)
+		orders[i] = c.order(&entries[i], c.planOf(store.Tuning, settings), length)
 	}
 	return orders, nil
 }
 
+// planOf has a tuning trial score only what chooses the winner, and only at its end.
+func (c *cell) planOf(phase store.Phase, settings map[string]string) trial.Plan {
+	plan := c.template.Plan
+	plan.Phase, plan.Settings, plan.Tracked = phase, settings, c.table.entry.Metric.Split()
+	if phase == store.Tuning {
+		plan.Points, plan.Tracked = 1, c.table.entry.Metric.TunedOn().Split()
+	}
+	return plan
+}
+
 func (c *cell) settingsOf(entry store.Trial) (map[string]string, error) {
-	settings, err := c.template.trial.Optimizer.Resolve(c.start.With(tune.Settings(entry)).Settings)
+	settings, err := c.template.trial.Optimizer.Resolve(c.start.With(entry.Settings()).Settings)
 	if err != nil {
 		return nil, fmt.Errorf("in the search space: %w", err)
 	}
 	return settings, nil
 }
 
-// finalOrders orders a trial from each final seed.
+// finalOrders orders a trial from each final seed. The studies' winners take turns.
 func (c *cell) finalOrders(seeds int) []order {
 	if c.row.NotApplicable != "" {
 		return nil
 	}
-	plan := c.template.Plan
-	plan.Phase, plan.Settings, plan.Tracked = store.Final, c.row.Settings, c.table.entry.Metric.Split()
 	c.row.Final = make([]store.Trial, seeds)
 	orders := make([]order, seeds)
 	for n := range orders {
-		c.row.Final[n].Seed = FirstSeed + uint64(n)
-		orders[n] = c.order(&c.row.Final[n], plan, c.final())
+		study := n % max(len(c.searches), 1)
+		c.row.Final[n] = store.Trial{Seed: FirstSeed + uint64(n), Study: study}
+		orders[n] = c.order(&c.row.Final[n], c.planOf(store.Final, c.settingsAfter(study)), c.final())
 	}
 	return orders
+}
+
+func (c *cell) settingsAfter(study int) map[string]string {
+	if len(c.searches) == 0 || c.searches[study].Winner == nil {
+		return c.row.Settings
+	}
+	search := c.searches[study]
+	return search.Trials[*search.Winner].Result.Key.Settings
 }
 
 // final is the length of the row's final trials.
@@ -118,23 +175,29 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	return order{c, &job, entry}
 }
 
-// timePerStep is as the row's first sound trial had it, or 0.
+// timePerStep is as the row's latest sound trial had it, or 0.
 func (c *cell) timePerStep() float64 {
-	for _, t := range c.row.Tuning {
-		if t.Result != nil && t.Result.Status == store.OK {
-			return t.Result.TimePerStep()
+	lists := [][]store.Trial{c.row.Final}
+	for _, search := range c.searches {
+		lists = append(lists, search.Trials)
+	}
+	for _, trials := range lists {
+		for _, t := range slices.Backward(trials) {
+			if t.Result != nil && t.Result.Status == store.OK {
+				return t.Result.TimePerStep()
+			}
 		}
+	}
+	if c.original != nil {
+		return c.original.timePerStep()
 	}
 	return 0
 }
 
 // clearIfNotApplicable takes away the trials of a row whose optimizer has refused the task.
 func (c *cell) clearIfNotApplicable() {
-	row := &c.row
-	if row.NotApplicable == "" {
-		return
+	if c.row.NotApplicable != "" {
+		c.stopTuning()
+		c.searches, c.row.Budget, c.row.Idle, c.row.Final = nil, store.Length{}, nil, nil
 	}
-	c.tuner = nil
-	row.Space, row.Tuning, row.Budget, row.Rounds, row.Finalists = nil, nil, store.Length{}, nil, nil
-	row.Winner, row.Edges, row.Idle, row.Final = nil, nil, nil, nil
 }

@@ -22,8 +22,8 @@ const glanceSteps = 24
 func (r *runner) findIdle(ctx context.Context) error {
 	var checks []*idleCheck
 	for _, c := range r.cells() {
-		if c.row.Winner != nil {
-			checks = append(checks, newIdleCheck(c))
+		if row := c.record(); row.Winner != nil {
+			checks = append(checks, newIdleCheck(c, row))
 		}
 	}
 	for _, mostSteps := range []int{glanceSteps, math.MaxInt} {
@@ -56,6 +56,7 @@ func (r *runner) findIdle(ctx context.Context) error {
 // idleCheck looks at one row.
 type idleCheck struct {
 	cell   *cell
+	tried  []store.Trial
 	winner store.Trial
 	// suspects holds the twin for each hyperparameter that has not yet been seen to matter.
 	suspects map[string]store.Trial
@@ -63,9 +64,9 @@ type idleCheck struct {
 	trials []store.Trial
 }
 
-func newIdleCheck(c *cell) *idleCheck {
-	check := &idleCheck{cell: c, winner: c.row.Tuning[*c.row.Winner], suspects: map[string]store.Trial{}}
-	for _, d := range c.row.Space {
+func newIdleCheck(c *cell, row store.Row) *idleCheck {
+	check := &idleCheck{cell: c, tried: row.Tuning, winner: row.Tuning[*row.Winner], suspects: map[string]store.Trial{}}
+	for _, d := range row.Space {
 		if twin, found := check.twin(d); found && !check.matters(d.Name) {
 			check.suspects[d.Name] = twin
 		}
@@ -77,7 +78,7 @@ func newIdleCheck(c *cell) *idleCheck {
 func (k *idleCheck) twin(d store.Dimension) (twin store.Trial, found bool) {
 	twin = store.Trial{Seed: k.winner.Seed, Point: maps.Clone(k.winner.Point), Choices: maps.Clone(k.winner.Choices)}
 	distance := func(t store.Trial) float64 { return math.Abs(t.Point[d.Name] - k.winner.Point[d.Name]) }
-	for _, other := range k.cell.row.Tuning {
+	for _, other := range k.tried {
 		switch {
 		case other.Choices[d.Name] != k.winner.Choices[d.Name]:
 			twin.Choices[d.Name], found = other.Choices[d.Name], true
@@ -91,7 +92,7 @@ func (k *idleCheck) twin(d store.Dimension) (twin store.Trial, found bool) {
 // matters reports whether tuning has already shown that, as it does in a search of one dimension.
 func (k *idleCheck) matters(name string) bool {
 	won := k.winner.Result
-	return slices.ContainsFunc(k.cell.row.Tuning, func(other store.Trial) bool {
+	return slices.ContainsFunc(k.tried, func(other store.Trial) bool {
 		if other.Result == nil || other.Seed != k.winner.Seed || other.Result.Steps != won.Steps || other.Result.Weights == won.Weights {
 			return false
 		}

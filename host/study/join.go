@@ -124,7 +124,9 @@ func (j *joiner) runDifference() string {
 		return "its seeds"
 	case old.Trials != own.Trials:
 		return "its tuning trials"
-	case own.Trials > 0 && (cmp.Or(old.Tuner, suite.Halton) != own.Tuner || old.TuningSeed != own.TuningSeed):
+	case old.Studies != own.Studies:
+		return "its studies"
+	case own.Trials > 0 && (cmp.Or(old.Tuner, suite.Halton) != own.Tuner || old.TunerVersion != own.TunerVersion || old.TuningSeed != own.TuningSeed):
 		return "its tuner or tuning seed"
 	}
 	return ""

@@ -49,6 +49,14 @@ func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome
 	return err
 }
 
+// width is how many jobs like this one run side by side, if memory allows.
+func (l Local) width(job *Job) int {
+	if job.untimed() {
+		return max(l.Jobs, l.UntimedJobs)
+	}
+	return l.Jobs
+}
+
 // sideBySide runs so many jobs at a time. If that is more than Jobs, it returns those that need more memory.
 func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func(*Job, Outcome)) (cramped []*Job, err error) {
 	var group errgroup.Group

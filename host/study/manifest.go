@@ -10,8 +10,11 @@ func (r *runner) manifest() store.Manifest {
 	manifest := store.Manifest{
 		Suite: r.suite.Name, Summary: r.suite.Summary, Published: r.suite.Published,
 		Full: r.options.Full, Command: r.options.Command, Threads: r.options.Threads, Seeds: r.seeds,
-		Trials: r.tuning.Trials, Tuner: r.tuning.Tuner, TuningSeed: r.tuning.Seed,
+		Trials: r.tuning.Trials, Tuner: r.tuning.Tuner, TuningSeed: r.tuning.Seed, TunerVersion: r.tuning.Version(),
 		Machine: r.machine, Started: r.started, Complete: r.complete,
+	}
+	if r.studies > 1 {
+		manifest.Studies = r.studies
 	}
 	for _, t := range r.tables {
 		manifest.Tasks = append(manifest.Tasks, t.describe())
@@ -26,7 +29,7 @@ func (t *table) describe() store.Task {
 		OtherBatch: t.otherBatch, Problem: t.fingerprint(""), Recipe: t.recipe.Lines(),
 	}
 	for _, c := range t.cells {
-		task.Rows = append(task.Rows, c.row)
+		task.Rows = append(task.Rows, c.record())
 	}
 	task.Baseline = baseline(task.Rows, t.entry.Baseline)
 	return task

@@ -32,7 +32,16 @@ func New(ctx context.Context, s *suite.Suite, options Options) (*Study, error) {
 // Plan finds every fault of a suite and its options that can be found without the data. Only New's study can run.
 func Plan(ctx context.Context, s *suite.Suite, options Options) (*Study, error) {
 	options.Limits.TimeLimit = cmp.Or(options.Limits.TimeLimit, s.TimeLimit.Duration)
-	study := &Study{suite: s, options: options, seeds: cmp.Or(options.Seeds, s.Seeds), tuning: tuningPlan(s, options)}
+	study := &Study{
+		suite: s, options: options, tuning: tuningPlan(s, options),
+		seeds: cmp.Or(options.Seeds, s.Seeds), studies: cmp.Or(options.Studies, s.Studies),
+	}
+	if study.tuning.Trials == 0 {
+		study.studies = 1
+	}
+	if study.studies > study.seeds {
+		return nil, usage.Errorf("%s: %d studies need as many seeds, one for each winner, and there are %d", s.File, study.studies, study.seeds)
+	}
 
 	tasks, err := selectTasks(s, options.Tasks, options.Full)
 	if err != nil {
@@ -87,9 +96,9 @@ func (s *Study) checkSize(tasks []suite.Task, entrants []entrant) error {
 	if rows == 0 {
 		return usage.Errorf("nothing to run: no chosen optimizer takes part in a chosen task")
 	}
-	trials := s.tuning.MostTrials()
+	trials := s.studies * s.tuning.MostTrials()
 	if total := rows * (trials + s.seeds); total > MaxTrials {
-		return usage.Errorf("%d rows of %d tuning trials and %d seeds make %d trials; the limit for one run is %d",
+		return usage.Errorf("%d rows of up to %d tuning trials and %d seeds make %d trials; the limit for one run is %d",
 			rows, trials, s.seeds, total, MaxTrials)
 	}
 	return nil

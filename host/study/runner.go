@@ -15,10 +15,11 @@ import (
 // runner is a study under way.
 type runner struct {
 	*Study
-	executor Executor
-	observer Observer
-	machine  store.Machine
-	started  time.Time
+	executor  Executor
+	observer  Observer
+	machine   store.Machine
+	started   time.Time
+	countdown countdown
 	// unsaved counts the files that could not be written, and warned holds the warnings given about the manifest.
 	unsaved int
 	warned  map[string]bool
@@ -26,16 +27,36 @@ type runner struct {
 	mistake error
 }
 
-func (r *runner) cells() []*cell {
-	var cells []*cell
-	for _, t := range r.tables {
-		cells = append(cells, t.cells...)
+// cells lists the reruns last, as each waits for the row that it repeats.
+func (s *Study) cells() (cells []*cell) {
+	var reruns []*cell
+	for _, t := range s.tables {
+		for _, c := range t.cells {
+			if c.row.Rerun != nil {
+				reruns = append(reruns, c)
+			} else {
+				cells = append(cells, c)
+			}
+		}
 	}
-	return cells
+	return append(cells, reruns...)
+}
+
+// startTuning begins every row's searches, and returns the function that frees them.
+func (s *Study) startTuning() (stop func()) {
+	for _, c := range s.cells() {
+		c.startTuning(s.studies)
+	}
+	return func() {
+		for _, c := range s.cells() {
+			c.stopTuning()
+		}
+	}
 }
 
 // tune runs a round of every row at once, so that a cluster gets all the work that there is.
 func (r *runner) tune(ctx context.Context) error {
+	defer r.startTuning()()
 	for {
 		var orders [][]order
 		for _, c := range r.cells() {
@@ -112,6 +133,7 @@ func (r *runner) carryOut(ctx context.Context, phase store.Phase, orders [][]ord
 		}
 		r.mistake = cmp.Or(r.mistake, outcome.Mistake)
 		fill(job, outcome)
+		r.tellTimeLeft(outcome.Result)
 		r.observer.Done(job, outcome)
 	})
 	for _, c := range r.cells() {

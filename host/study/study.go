@@ -23,10 +23,10 @@ type Options struct {
 	// Optimizers are specs and Tasks are names or files. Each selects from the suite, or adds to it.
 	Optimizers, Tasks []string
 	// These replace the suite's, unless they are zero. Epochs stands in for Steps.
-	Seeds, Steps, Epochs int
-	Trials, TuningSeed   *int
-	Tuner                suite.Tuner
-	TimeBudget           time.Duration
+	Seeds, Studies, Steps, Epochs int
+	Trials, TuningSeed            *int
+	Tuner                         suite.Tuner
+	TimeBudget                    time.Duration
 	// Batches replaces each task's batch size, or with several sizes makes a series of it.
 	Batches []int
 	Full    bool
@@ -50,6 +50,8 @@ type Observer interface {
 	Begin(phase store.Phase, trials, stored int)
 	// Done reports the end of a trial that was not.
 	Done(job *Job, outcome Outcome)
+	// TimeLeft guesses how long the whole study will still take. It is only a bound while some row has not been timed.
+	TimeLeft(left time.Duration, atLeast bool)
 	// Warn reports a fault that the study survives.
 	Warn(err error)
 }
@@ -66,8 +68,9 @@ type Executor interface {
 type Study struct {
 	suite   *suite.Suite
 	options Options
-	seeds   int
-	tables  []*table
+	// seeds and studies count each row's final trials and its searches.
+	seeds, studies int
+	tables         []*table
 	// tuning is what the tables' plans have in common.
 	tuning tune.Plan
 	// notes are warnings that arose in planning.
@@ -86,7 +89,7 @@ func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (
 	}
 	r := &runner{
 		Study: s, executor: executor, observer: observer, warned: map[string]bool{},
-		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second),
+		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second), countdown: countdown{began: time.Now()},
 	}
 	err := r.tune(ctx)
 	if err == nil {

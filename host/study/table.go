@@ -84,7 +84,7 @@ func tableName(entry suite.Task, place *store.Sweep) string {
 	return fmt.Sprintf("%s %s=%s", entry.Name, cmp.Or(place.Setting, "batch"), place.Value)
 }
 
-// load reads the data, which the lengths of trials depend on, and gives each cell its tuner.
+// load reads the data, which the lengths of trials depend on, and gives each cell its tuning budget.
 func (s *Study) load(ctx context.Context) error {
 	if err := s.startEngines(ctx); err != nil {
 		return err
@@ -111,7 +111,7 @@ func (s *Study) load(ctx context.Context) error {
 		if size := t.cells[0].variant.Batch; t.place != nil && t.place.Setting == "" && size > t.batch {
 			s.notes = append(s.notes, fmt.Errorf("%s: the training set has only %d rows, and that is the batch's real size", t.name, t.batch))
 		}
-		s.notes = append(s.notes, t.startTuning(s.tuning)...)
+		s.notes = append(s.notes, t.planTuning(s.tuning)...)
 	}
 	return nil
 }
@@ -168,8 +168,8 @@ func (p problems) of(ctx context.Context, c *cell, source data.Source) (*task.Pr
 	return problem, nil
 }
 
-// startTuning gives every row that has something to tune the same budget, in its own final trials. It warns of grids that this can't cover.
-func (t *table) startTuning(plan tune.Plan) (notes []error) {
+// planTuning gives every row that has something to tune the same budget, in its own final trials. It warns of grids that this can't cover.
+func (t *table) planTuning(plan tune.Plan) (notes []error) {
 	if plan.Trials == 0 {
 		return nil
 	}
@@ -180,10 +180,10 @@ func (t *table) startTuning(plan tune.Plan) (notes []error) {
 			continue
 		}
 		plan.Final = c.final()
-		c.tuner, c.row.Space, c.row.Budget = plan.New(c.space), c.space.Dimensions(), plan.Budget()
-		if size := c.space.GridSize(); size > float64(plan.Explores()) {
+		c.plan, c.row.Budget = plan, plan.Budget()
+		if size := c.space.GridSize(); plan.Tuner == suite.Halton && size > float64(plan.Trials) {
 			notes = append(notes, fmt.Errorf("%s, %s: the grid has %.0f points, and the budget explores %d; raise trials to try them all",
-				t.name, c.row.Label, size, plan.Explores()))
+				t.name, c.row.Label, size, plan.Trials))
 		}
 	}
 	return notes

@@ -17,6 +17,7 @@ import (
 const (
 	MaxSeeds      = 10_000
 	MaxTrials     = 10_000 // tuning trials for one row
+	MaxStudies    = 50
 	MaxPoints     = 10_000
 	MaxSteps      = 1_000_000_000
 	MaxBatch      = task.MaxBatch
@@ -45,6 +46,7 @@ func (s *Suite) check() error {
 		CheckCount("seeds", s.Seeds, 1, MaxSeeds),
 		CheckCount("trials", s.Trials, 0, MaxTrials),
 		CheckCount("full_trials", s.FullTrials, 0, MaxTrials),
+		CheckCount("studies", s.Studies, 1, MaxStudies),
 		CheckCount("points", s.Points, 1, MaxPoints),
 		CheckCount("full_points", s.FullPoints, 1, MaxPoints),
 		CheckCount("tuning_seed", s.TuningSeed, 0, MaxTuningSeed),

@@ -36,7 +36,9 @@ type Suite struct {
 	// Tuner spends each row's budget, and TuningSeed draws its points and its trials' seeds.
 	Tuner      Tuner `toml:"tuner"`
 	TuningSeed int   `toml:"tuning_seed"`
-	// The budget is Trials, or under --full FullTrials, times TuningShare of a final trial.
+	// Studies is how many times each row is tuned. The final seeds are shared out among the winners.
+	Studies int `toml:"studies"`
+	// The budget of each is Trials, or under --full FullTrials, times TuningShare of a final trial.
 	Trials      int     `toml:"trials"`
 	FullTrials  int     `toml:"full_trials"`
 	TuningShare float64 `toml:"tuning_share"`
@@ -66,7 +68,7 @@ type Tuner string
 const (
 	// Halton tries points that are spread evenly over the space, at one length and from one seed.
 	Halton Tuner = "halton"
-	// Refine explores with short trials, refines with longer ones, and confirms at full length.
+	// Refine models the score, and lets the model choose each trial, from short ones up to full length.
 	Refine Tuner = "refine"
 )
 
@@ -213,7 +215,7 @@ func Find(nameOrPath string) (*Suite, error) {
 
 // Parse reads the content of the suite file at path. Task files are relative to that path.
 func Parse(path string, content []byte) (*Suite, error) {
-	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, Tuner: Refine, Trials: 10, TuningShare: 1, Points: 20}
+	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, Tuner: Refine, Studies: 1, Trials: 10, TuningShare: 1, Points: 20}
 	if err := tomlfile.Decode(path, content, s); err != nil {
 		return nil, err
 	}

@@ -105,8 +105,9 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 	if c.Metric == suite.StableRate {
 		c.Effect = c.stableRateEffect(task, pairs.change)
 	} else {
-		base, other := c.samples(task)
-		c.Effect, rounded = pairs.effect(base, other), pairs.rounded(base, other)
+		row, against := task.Row(c.Row), task.Row(c.Against)
+		c.Effect = WithTuningNoise(against, row, func(against, row *Row) stats.Summary { return pairs.effect(c.samples(against, row)) })
+		rounded = pairs.rounded(c.samples(against, row))
 	}
 
 	switch {
@@ -142,10 +143,10 @@ func (c *Check) untunedSide(task *Task) string {
 }
 
 // samples are the values that the check compares, for each seed.
-func (c *Check) samples(task *Task) (base, other stats.Sample) {
-	other = task.Row(c.Row).sampleAt(c.Metric, c.At)
+func (c *Check) samples(against, row *Row) (base, other stats.Sample) {
+	other = row.sampleAt(c.Metric, c.At)
 	if c.Value == nil {
-		return task.Row(c.Against).sampleAt(c.Metric, c.At), other
+		return against.sampleAt(c.Metric, c.At), other
 	}
 	base = stats.Sample{}
 	for seed := range other {

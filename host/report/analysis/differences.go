@@ -85,7 +85,14 @@ func tuningOf(run *store.Run) string {
 	if run.Trials == 0 {
 		return "none"
 	}
-	return fmt.Sprintf("%s with %.3g final trials' worth", cmp.Or(run.Tuner, suite.Halton), TuningBudget(run))
+	tuner := string(cmp.Or(run.Tuner, suite.Halton))
+	if run.Tuner == suite.Refine {
+		tuner += fmt.Sprintf(" (version %d)", run.TunerVersion)
+	}
+	if run.Studies > 0 {
+		tuner = fmt.Sprintf("%d studies by %s", run.Studies, tuner)
+	}
+	return fmt.Sprintf("%s with %.3g final trials' worth", tuner, TuningBudget(run))
 }
 
 // TuningBudget is what a run gives each of its tuned rows, counted in final trials.

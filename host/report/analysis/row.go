@@ -2,10 +2,12 @@ package analysis
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 // Row is one optimizer's final trials on one task.
@@ -20,10 +22,15 @@ type Row struct {
 	Counts  map[store.Status]int
 	// Running has what there is of the missing trials that are under way.
 	Running []*store.Result
+
+	// model is of its tuning trials, or nil. Both are worked out when first needed.
+	model       func() *surrogate.Model
+	tuningNoise func() float64
 }
 
 func newRow(task *Task, stored *store.Row, source *store.Run) *Row {
 	row := &Row{Row: stored, Task: task, Source: source, Counts: map[store.Status]int{}}
+	row.model, row.tuningNoise = sync.OnceValue(row.fitModel), sync.OnceValue(row.findTuningNoise)
 	for _, trial := range stored.Final {
 		if trial.Result == nil {
 			row.Missing++
@@ -118,7 +125,9 @@ func (r *Row) DifferenceFrom(base *Row) stats.Summary {
 	if r.Failed(metric) && base.Failed(metric) {
 		return stats.Summary{}
 	}
-	return pairing{task: r.Task, metric: metric}.effect(base.Sample(metric), r.Sample(metric))
+	return WithTuningNoise(base, r, func(base, other *Row) stats.Summary {
+		return pairing{task: r.Task, metric: metric}.effect(base.Sample(metric), other.Sample(metric))
+	})
 }
 
 // TimeAgainst compares the row's time per step with that of base, if both have one.

@@ -9,10 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 )
 
-// repeats reports whether r is a rerun of original.
-func (r *Row) repeats(original *Row) bool {
-	return r.Rerun != nil && r.Rerun.Of == original.SuiteLabel() && r.Given == original.Given
-}
+func (r *Row) repeats(original *Row) bool { return r.Repeats(original.Row) }
 
 // setRerunsApart leaves a rerun among the ranked rows only if the run lacks the row that it repeats.
 func (t *Task) setRerunsApart() {
@@ -51,6 +48,14 @@ func (b Bracket) Interval() stats.Summary {
 	return stats.Summary{Median: b.Least.Median, Low: b.Least.Low, High: b.Most.High, N: b.Least.N}
 }
 
+// between widens the interval down to that of one bracket, and up to that of another.
+func (b Bracket) between(least, most Bracket) Bracket {
+	widen := func(own, low, high stats.Summary) stats.Summary {
+		return own.Covering(stats.Summary{Low: low.Low, High: high.High})
+	}
+	return Bracket{widen(b.Least, least.Least, most.Least), widen(b.Most, least.Most, most.Most)}
+}
+
 // SpeedUp is what the baseline takes to end at a row's score, over what the row took. A failed trial has 0.
 type SpeedUp struct {
 	Steps, Seconds Bracket
@@ -66,6 +71,18 @@ func (r *Row) SpeedUp() (speedUp SpeedUp, ok bool) {
 	if slices.Contains(ladder, r) {
 		return speedUp, false
 	}
+	var idealLadder []*Row
+	for _, rung := range ladder {
+		idealLadder = append(idealLadder, rung.Ideal())
+	}
+	speedUp, ok = r.speedUpOver(ladder)
+	least, _ := r.speedUpOver(idealLadder)
+	most, _ := r.Ideal().speedUpOver(ladder)
+	speedUp.Steps, speedUp.Seconds = speedUp.Steps.between(least.Steps, most.Steps), speedUp.Seconds.between(least.Seconds, most.Seconds)
+	return speedUp, ok
+}
+
+func (r *Row) speedUpOver(ladder []*Row) (speedUp SpeedUp, ok bool) {
 	var steps, seconds bounds
 	for _, result := range r.Results {
 		rungs := rungsOf(ladder, result.Key.Seed)

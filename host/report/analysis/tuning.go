@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -26,7 +27,7 @@ func (r *Row) TuningScores() []float64 {
 	return scores
 }
 
-// BestSoFar gives the best of the first 1, 2, … tuning scores. It starts afresh where the trials get longer.
+// BestSoFar gives the best of the first 1, 2, … tuning scores. It starts afresh where the length of the trials changes.
 func (r *Row) BestSoFar() []float64 {
 	direction := Direction(r.Task.Metric)
 	best := direction.Worst()
@@ -56,7 +57,7 @@ func (r *Row) RoundOf(trial int) store.Round {
 // Tuned reports whether the row was given any tuning.
 func (r *Row) Tuned() bool { return len(r.Tuning) > 0 }
 
-// Allowance is the training that the row was given for its tuning.
+// Allowance is the training that the row was given for each study.
 func (r *Row) Allowance() store.Length { return allowance(r.Task.Task, r.Row) }
 
 func allowance(task *store.Task, row *store.Row) store.Length {
@@ -76,7 +77,7 @@ func (r *Row) SpentShare() float64 {
 	if !r.Tuned() {
 		return 0
 	}
-	return share(r.Spent(), r.Allowance())
+	return share(r.Spent(), r.Allowance()) / float64(r.Studies())
 }
 
 func share(part, whole store.Length) float64 {
@@ -86,39 +87,25 @@ func share(part, whole store.Length) float64 {
 	return float64(part.Steps) / float64(max(whole.Steps, 1))
 }
 
-// Contenders gives the winner's score, and then those of the runners-up: the other finalists
-// or, where there were none, the next two trials of the winner's length. A failure has the worst value.
-func (r *Row) Contenders() []float64 {
-	const withoutFinalists = 3
+// Contenders gives the winner's score, and then those of the runners-up: the next two trials of its
+// length and seed, or the Finalists in a folder that has them. A failure has the worst value.
+func (r *Row) Contenders() (scores []float64) {
+	const runnersUp = 2
 	direction := Direction(r.Task.Metric)
-	var scores []float64
 	for _, finalist := range r.Finalists {
 		scores = append(scores, *cmp.Or(finalist.Score, new(direction.Worst())))
 	}
 	if len(r.Finalists) > 0 || r.Winner == nil {
 		return scores
 	}
-	for i, score := range r.TuningScores() {
-		if !math.IsNaN(score) && r.RoundOf(i).Each == r.RoundOf(*r.Winner).Each {
+	all, winner := r.TuningScores(), *r.Winner
+	for i, score := range all {
+		if i != winner && !math.IsNaN(score) && r.RoundOf(i).Each == r.RoundOf(winner).Each && r.Tuning[i].Seed == r.Tuning[winner].Seed {
 			scores = append(scores, score)
 		}
 	}
 	slices.SortFunc(scores, func(a, b float64) int { return cmp.Compare(direction.Gain(b), direction.Gain(a)) })
-	return scores[:min(len(scores), withoutFinalists)]
-}
-
-// CloseCall reports whether the second finalist beat the winner on one of their seeds.
-func (r *Row) CloseCall() bool {
-	if len(r.Finalists) < 2 || r.Finalists[1].Score == nil {
-		return false
-	}
-	scores, winner, second := r.TuningScores(), r.Finalists[0].Trials, r.Finalists[1].Trials
-	for seed := range min(len(winner), len(second)) {
-		if Direction(r.Task.Metric).Gain(scores[second[seed]]-scores[winner[seed]]) > 0 {
-			return true
-		}
-	}
-	return false
+	return append([]float64{all[winner]}, scores[:min(len(scores), runnersUp)]...)
 }
 
 // StableRate brackets the largest rate that the row bears. Median and Low are
@@ -160,7 +147,10 @@ func (r *Row) TuningFailures() int {
 	return count
 }
 
-// Won reports whether a tuning trial ran at the winning point.
+// Won reports whether a tuning trial ran at the winning point of its study.
 func (r *Row) Won(trial int) bool {
-	return r.Winner != nil && (trial == *r.Winner || len(r.Finalists) > 0 && r.Finalists[0].Score != nil && slices.Contains(r.Finalists[0].Trials, trial))
+	own := r.Tuning[trial]
+	return slices.ContainsFunc(r.winningTrials(), func(winner store.Trial) bool {
+		return winner.Study == own.Study && maps.Equal(winner.Point, own.Point) && maps.Equal(winner.Choices, own.Choices)
+	})
 }

@@ -17,6 +17,8 @@ type Axis struct {
 	Log   bool
 	// Ceiling, unless zero, cuts off the range, so that a curve that blows up does not flatten the others.
 	Ceiling float64
+	// Span holds values that the range is to take in, so that several charts can share one.
+	Span []float64
 	// Whole keeps ticks to whole numbers.
 	Whole bool
 	// Marks, if there are any, replace the ticks, and are all within the range.
@@ -48,6 +50,9 @@ func (c *Chart) scales() (x, y scale) {
 				bands.include(point.High)
 			}
 		}
+	}
+	for _, value := range c.Y.Span {
+		y.include(value)
 	}
 	for _, mark := range c.X.Marks {
 		x.include(mark.At)

@@ -7,6 +7,7 @@ package regress
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
@@ -157,12 +158,10 @@ func (c *Change) judgeScore(threshold float64) Outcome {
 	if len(c.Old.Results) == 0 {
 		return Added
 	}
-	c.Worsening = stats.Paired(c.badness(c.Old), c.badness(c.New), func(before, after float64) float64 {
-		if c.New.Task.Tied(c.Metric, before, after) {
-			return 0
-		}
-		return stats.Relative(before, after)
-	})
+	c.Worsening = c.worsening(c.Old, c.New)
+	if !maps.Equal(c.Old.Settings, c.New.Settings) { // or else both missed the best settings by the same
+		c.Worsening = analysis.WithTuningNoise(c.Old, c.New, c.worsening)
+	}
 	switch {
 	case !c.Worsening.Enough():
 		return Inconclusive
@@ -174,6 +173,15 @@ func (c *Change) judgeScore(threshold float64) Outcome {
 		return Regression
 	}
 	return Tolerated
+}
+
+func (c *Change) worsening(old, now *analysis.Row) stats.Summary {
+	return stats.Paired(c.badness(old), c.badness(now), func(before, after float64) float64 {
+		if now.Task.Tied(c.Metric, before, after) {
+			return 0
+		}
+		return stats.Relative(before, after)
+	})
 }
 
 // badness is the loss, or one less the accuracy: a fall from 98% to 96% is small, but doubles the errors.

@@ -111,3 +111,14 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
+
+func TestAnotherWinnerIsNoRegressionWithinTuningNoise(t *testing.T) {
+	before := rt.Tuned(rt.Row("a", 1, 2, 3, 4, 5, 6), 1.6, 1.2, 1, 1.1, 1.5)
+	worse := func(tuning ...float64) regress.Outcome {
+		after := rt.Tuned(rt.Row("a", 1.01, 2.02, 3.03, 4.04, 5.05, 6.06), tuning...)
+		return compare(t, single(before), single(after), regress.Options{}).Changes[0].Outcome
+	}
+	if same, other := worse(1.6, 1.2, 1, 1.1, 1.5), worse(1.6, 1.2, 1.1, 1, 1.5); same != regress.Regression || other != regress.Unchanged {
+		t.Errorf("1%% worse is %q with the same winner, and %q with another", same, other)
+	}
+}

@@ -55,6 +55,7 @@ func (c *Comparison) findWarnings(before, after *analysis.Study) []string {
 	w.differ("threads", before.Run.Threads, after.Run.Threads)
 	w.differ("seeds", before.Run.Seeds, after.Run.Seeds)
 	w.differ("tuning trials", before.Run.Trials, after.Run.Trials)
+	w.differ("studies", max(before.Run.Studies, 1), max(after.Run.Studies, 1))
 	if before.Run.Trials > 0 && after.Run.Trials > 0 {
 		w.differ("tuner", cmp.Or(before.Run.Tuner, suite.Halton), cmp.Or(after.Run.Tuner, suite.Halton))
 	}

@@ -11,7 +11,7 @@ import (
 
 // Example is a small run that has one of everything that a report can show.
 func Example() *store.Run {
-	sgdm := Tuned(Row("sgdm", 0.100, 0.110, 0.105, 0.095, 0.120, 0.115), 1.5, 0.8, 0.3, 0.1, Diverged, Diverged)
+	sgdm := Tuned(Row("sgdm", 0.100, 0.110, 0.105, 0.095, 0.120, 0.115), 0.16, 0.125, 0.108, 0.1, Diverged, Diverged)
 	kfac := Tuned(Slowed(Row("kfac", 0.050, 0.052, 0.049, 0.047, 0.061, 0.055), 3), 1.8, 1.2, 0.6, 0.2, 0.1, 0.05)
 	kfac.Final[0].Result.Seconds = 3.06
 	kfac.Edges = []store.Edge{{Name: "lr", High: true}}

@@ -90,6 +90,9 @@ type Tuning struct {
 	Failed      int           `json:"failed"`
 	Rounds      []store.Round `json:"rounds,omitempty"`
 	Contenders  []Number      `json:"contenders"`
+	Studies     int           `json:"studies"`
+	// Noise is the share of the loss, or of the error rate, by which comparisons with the row are widened.
+	Noise Number `json:"noise"`
 }
 
 // Trial is one final seed.

@@ -64,6 +64,12 @@ func (s Summary) Sign() int {
 	return 0
 }
 
+// Covering widens the interval to take in another's.
+func (s Summary) Covering(other Summary) Summary {
+	s.Low, s.High = min(s.Low, other.Low), max(s.High, other.High)
+	return s
+}
+
 // Summarize finds the median of values, which may be infinite but not NaN.
 func Summarize(values []float64) Summary {
 	if len(values) == 0 {

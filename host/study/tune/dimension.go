@@ -3,7 +3,6 @@ package tune
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -24,13 +23,15 @@ type dimension struct {
 	// whole marks a range of whole numbers, and limits are the hyperparameter's own.
 	whole  bool
 	limits plugin.Range
+	// preset is the optimizer's default, in canonical text.
+	preset string
 	// listed has a value for each of Values, in ascending order.
 	listed []float64
 }
 
 // newList makes a dimension of distinct values in canonical text.
 func newList(h plugin.Hyperparameter, values []string) dimension {
-	d := dimension{Dimension: store.Dimension{Name: h.Name, Values: values, Choice: !isNumber(h), Rate: h.Role == plugin.Rate}}
+	d := dimension{Dimension: store.Dimension{Name: h.Name, Values: values, Choice: !isNumber(h), Rate: h.Role == plugin.Rate}, preset: h.Default}
 	if d.Choice {
 		for place := range values {
 			d.listed = append(d.listed, float64(place))
@@ -59,27 +60,11 @@ func (d dimension) at(share float64) float64 {
 	if d.listed != nil {
 		return d.listed[min(int(share*float64(len(d.listed))), len(d.listed)-1)]
 	}
-	value := d.rounded(d.along(share))
+	value := d.rounded(d.Along(share))
 	if d.whole {
 		return min(max(value, math.Ceil(d.Low)), math.Floor(d.High))
 	}
 	return min(max(value, d.Low), d.High)
-}
-
-// along is the value at a share of the range. A share outside [0, 1] lies beyond it.
-func (d dimension) along(share float64) float64 {
-	if d.Log {
-		return d.Low * math.Exp(share*math.Log(d.High/d.Low))
-	}
-	return d.Low + share*(d.High-d.Low)
-}
-
-// shareOf is the inverse of along.
-func shareOf(d store.Dimension, value float64) float64 {
-	if d.Log {
-		return math.Log(value/d.Low) / math.Log(d.High/d.Low)
-	}
-	return (value - d.Low) / (d.High - d.Low)
 }
 
 // rounded keeps three digits of the range's span, however narrow that is beside the value.
@@ -105,44 +90,47 @@ func (d dimension) allows(value float64) bool {
 	return d.listed != nil || d.limits.Contains(value) && !(d.Log && value <= 0) && !(d.whole && math.Abs(value) > largestWhole)
 }
 
-// near draws a value around another. Reach is the deviation, as a share of the range.
-func (d dimension) near(value, reach float64, random *rand.Rand) float64 {
-	size := float64(len(d.listed))
+// nearest is the value at a coordinate of a surrogate.Position.
+func (d dimension) nearest(coordinate float64) float64 {
 	switch {
-	case d.Choice && random.IntN(3) == 0:
-		return d.at(random.Float64())
 	case d.Choice:
-		return value
+		return coordinate
 	case d.listed != nil:
-		place := float64(slices.Index(d.listed, value))
-		return d.at(clamp((place + 0.5 + max(reach*size, 1)*random.NormFloat64()) / size))
-	default:
-		return d.at(clamp(shareOf(d.Dimension, value) + reach*random.NormFloat64()))
+		return d.Nearest(coordinate)
 	}
+	return d.at(coordinate)
 }
 
-func clamp(share float64) float64 { return min(max(share, 0), 1) }
+// start is the optimizer's default if that lies inside the range, and otherwise the middle.
+func (d dimension) start() float64 {
+	place := slices.Index(d.Values, d.preset)
+	switch value := number(d.preset); {
+	case place >= 0:
+		return d.listed[place]
+	case d.listed == nil && d.Low < value && value < d.High:
+		return value
+	}
+	return d.at(0.5)
+}
 
-// growAround widens a range on the side where the value lies on its edge. A list never grows.
-func (d *dimension) growAround(value float64) {
-	if d.listed != nil {
-		return
-	}
-	switch share := shareOf(d.Dimension, value); {
+// growAround widens a range on the side where the value lies on its edge, and reports whether it could. A list never grows.
+func (d *dimension) growAround(value float64) bool {
+	low, high := d.Low, d.High
+	switch share := d.Share(value); {
+	case d.listed != nil:
 	case share < edgeShare:
-		if low := d.beyond(-growthShare, d.Low, d.limits.Low); low < d.Low {
-			d.Low, d.Grown = low, true
-		}
+		d.Low = min(low, d.beyond(-growthShare, low, d.limits.Low))
 	case share > 1-edgeShare:
-		if high := d.beyond(1+growthShare, d.High, d.limits.High); high > d.High {
-			d.High, d.Grown = high, true
-		}
+		d.High = max(high, d.beyond(1+growthShare, high, d.limits.High))
 	}
+	grown := d.Low != low || d.High != high
+	d.Grown = d.Grown || grown
+	return grown
 }
 
 // beyond moves an end of the range out to a share of it, or else to the limit, or half way to one that is open.
 func (d dimension) beyond(share, end, limit float64) float64 {
-	for _, value := range []float64{d.rounded(d.along(share)), limit, d.rounded((end + limit) / 2)} {
+	for _, value := range []float64{d.rounded(d.Along(share)), limit, d.rounded((end + limit) / 2)} {
 		if d.allows(value) {
 			return value
 		}

@@ -7,226 +7,211 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 const (
-	// New points are drawn around this many leaders, in turn.
-	parents = 3
-	// They deviate by firstReach of each range at first, and by narrowing times that in each later round.
-	firstReach = 0.15
-	narrowing  = 0.7
-	// attempts bounds the draws for each new point: a list or a range of whole numbers can run out.
-	attempts = 20
+	// leastAgreement is the correlation with the longest trials under which a rung is left out.
+	leastAgreement = 0.7
+	// leastLead is the deviations by which a range's end must be better than a point further in, for the range to grow.
+	leastLead = 1.5
 )
 
-// refiner explores with short trials. Each later round has trials twice as long, from a fresh seed:
-// half of them carry the leaders on, and half try new points near them. Finalists are then screened,
-// and run at full length.
+// refiner is a Bayesian optimization that climbs from short trials to full runs.
 type refiner struct {
 	Plan
-	schedule
-	space  Space
+	*Search
 	random *rand.Rand
-	// points has the point of each of the row's tuning trials, and searched counts the rounds of search so far.
-	points   []point
-	searched int
+	// run carries a round out. It returns false if the search is to stop.
+	run func(store.Round) bool
+	// known is the trials of the earlier search, and then this one's. The model is of them, and nil until one has ended well.
+	known []store.Trial
+	model *surrogate.Model
+	// budget and what is left of it are counted in trials of the length top.
+	top          store.Length
+	budget, left float64
+	seeds        int
 }
 
-func newRefiner(plan Plan, space Space) *refiner {
-	return &refiner{
-		Plan: plan, schedule: plan.schedule(), space: slices.Clone(space),
-		random: rand.New(rand.NewPCG(1+uint64(plan.Seed), 2)),
+func (p Plan) refine(s, earlier *Search, run func(store.Round) bool) {
+	r := &refiner{Plan: p, Search: s, run: run, top: p.longest(), random: rand.New(rand.NewPCG(1+uint64(p.Seed), 2))}
+	r.budget = ratio(p.Budget(), r.top)
+	r.left = r.budget
+	// The order in which an optimizer declares its hyperparameters must not change its luck.
+	slices.SortFunc(r.space, func(a, b dimension) int {
+		return cmp.Or(cmp.Compare(a.precedence(), b.precedence()), cmp.Compare(a.Name, b.Name))
+	})
+	if earlier != nil {
+		r.space, r.known = slices.Clone(earlier.space), slices.Clone(earlier.Trials)
+		r.learn()
+	}
+	r.climb()
+	r.searchAtTheTop()
+	r.screen()
+	if leader, found := r.leader(); found {
+		s.Winner = &leader
 	}
 }
 
-func (r *refiner) Next(row *store.Row) (round store.Round, more bool) {
-	leaders := r.leaders(row)
-	if r.searched < len(r.search) {
-		round = r.search[r.searched]
-		points := r.propose(leaders, round.Count)
-		row.Space = r.space.Dimensions()
-		r.searched++
-		if len(points) == 0 {
-			return r.Next(row)
-		}
-		if len(leaders) == 0 {
-			round.Stage = store.Explore
-		}
-		return r.add(row, round, points, r.trialSeed(r.searched)), true
+// climb searches at each rung whose trials still say enough of the longest.
+func (r *refiner) climb() {
+	short := 0.0
+	for _, rung := range rungs {
+		short += rung.budget
 	}
-	if r.finalists > 0 && len(row.Finalists) == 0 && len(leaders) > 0 {
-		if r.screenSeeds > 0 && row.Rounds[len(row.Rounds)-1].Stage != store.Screen {
-			return r.screen(row, leaders[:min(len(leaders), r.screened())]), true
-		}
-		return r.confirm(row, leaders[:min(len(leaders), r.finalists)]), true
-	}
-	r.rankFinalists(row)
-	switch {
-	case len(row.Finalists) > 0 && row.Finalists[0].Score != nil:
-		crown(row, row.Finalists[0].Trials[0])
-	case len(row.Finalists) > 0 && len(leaders) > 0:
-		crown(row, r.safest(row.Finalists, leaders[:min(len(leaders), parents)]))
-	case len(leaders) > 0:
-		crown(row, leaders[0])
-	}
-	return round, false
-}
-
-// add enters a round that tries each point from each seed.
-func (r *refiner) add(row *store.Row, round store.Round, points []point, seeds ...uint64) store.Round {
-	round.First, round.Count = len(row.Tuning), len(points)*len(seeds)
-	for _, p := range points {
-		for _, seed := range seeds {
-			row.Tuning, r.points = append(row.Tuning, r.space.trial(p, seed)), append(r.points, p)
-		}
-	}
-	row.Rounds = append(row.Rounds, round)
-	return round
-}
-
-// leaders ranks the points that have never failed, each by its last trial. Scores at different
-// lengths can't be compared, so those of the latest round come first, then the round before.
-func (r *refiner) leaders(row *store.Row) []int {
-	out := map[string]bool{}
-	for i, trial := range row.Tuning {
-		if !endedWell(trial) {
-			out[r.points[i].id()] = true
-		}
-	}
-	var leaders []int
-	for _, round := range slices.Backward(row.Rounds) {
-		if round.Stage == store.Screen {
+	kept := float64(floor((1 - short) * r.budget))
+	for _, rung := range rungs {
+		each := r.part(r.top, rung.length)
+		share := rung.budget / short
+		short -= rung.budget
+		count := floor(share * (r.left - kept - r.screening()) / ratio(each, r.top))
+		count = min(count, r.space.mostAtARung())
+		if each == r.top || count < 2 || r.model != nil && r.model.Agreement(each, r.top) < leastAgreement {
 			continue
 		}
-		for _, i := range rank(row.Tuning[round.First:][:round.Count], r.Metric) {
-			if id := r.points[round.First+i].id(); !out[id] {
-				leaders, out[id] = append(leaders, round.First+i), true
+		first := len(r.known) == 0
+		r.stage(each, count, false)
+		if first {
+			r.repeatLeader(each, 1) // which shows whether the seed matters
+		}
+	}
+}
+
+// searchAtTheTop spends all that screening leaves. Several stages let the leaders meet from several seeds.
+func (r *refiner) searchAtTheTop() {
+	count := floor(r.left - r.screening())
+	const leastSize, mostStages = 6, 4
+	stages := min(max(count/leastSize, 1), mostStages)
+	if r.noiseless() {
+		stages = 1
+	}
+	for ; stages > 0; stages-- {
+		size := count / stages
+		r.stage(r.top, size, stages == 1)
+		count -= size
+	}
+}
+
+func (r *refiner) noiseless() bool { return r.model != nil && r.model.Noiseless() }
+
+// screening is the budget to keep for screen, which is needed only where some trial has failed.
+func (r *refiner) screening() float64 {
+	if r.noiseless() || !slices.ContainsFunc(r.known, func(t store.Trial) bool { return !endedWell(t) }) {
+		return 0
+	}
+	const share = 0.04
+	return min(share*r.budget, screenRounds*screenSeeds*screenLength)
+}
+
+// screen tries the leader from many seeds, and the next if it fails. The best points lie near
+// the edge of stability, and most of those beyond it diverge early, from some seeds.
+func (r *refiner) screen() {
+	for range screenRounds {
+		if r.screening() > 0 {
+			r.repeatLeader(r.part(r.top, screenLength), screenSeeds)
+		}
+	}
+}
+
+// repeatLeader tries it from at most so many new seeds.
+func (r *refiner) repeatLeader(each store.Length, count int) {
+	leader, found := r.leader()
+	if count = min(count, r.affordable(each)); !found || count == 0 {
+		return
+	}
+	var trials []store.Trial
+	for range count {
+		trials = append(trials, r.space.trial(r.space.pointOf(r.Search.Trials[leader]), r.newSeed()))
+	}
+	r.carryOut(store.Screen, each, trials)
+}
+
+// leader is the one of this search's own trials that would win now.
+func (r *refiner) leader() (trial int, found bool) {
+	earlier := len(r.known) - len(r.Search.Trials)
+	if r.model != nil {
+		for _, i := range r.model.Proven(r.top) {
+			if i >= earlier {
+				return i - earlier, true
 			}
 		}
 	}
-	return leaders
+	return 0, false
 }
 
-// propose chooses at most n distinct points for a round of search.
-func (r *refiner) propose(leaders []int, n int) []point {
-	tried := map[string]bool{}
-	for _, p := range r.points {
-		tried[p.id()] = true
+func (r *refiner) affordable(each store.Length) int { return floor(r.left / ratio(each, r.top)) }
+
+func (r *refiner) newSeed() uint64 {
+	r.seeds++
+	return r.trialSeed(r.seeds)
+}
+
+// stage runs trials of one length from one seed, so that their scores differ by their settings alone.
+// Its rounds have a size that no executor changes. The first brings back the leaders of earlier stages.
+func (r *refiner) stage(each store.Length, count int, last bool) {
+	const mostRounds = 4
+	seed, pick := r.newSeed(), picker{r, each, count, map[string]point{}}
+	batch := max(2, (count+mostRounds-1)/mostRounds)
+	for left := count; left > 0 && r.affordable(each) > 0; {
+		stage, size, points := store.Refine, min(batch, left), []point(nil)
+		if leaders := r.promising(each); len(leaders) > 0 {
+			points = pick.improve(leaders, size, left == count, last && size == left)
+		} else {
+			stage, points = store.Explore, pick.explore(min(left, max(batch, 3+len(r.space)/2)))
+		}
+		if len(points) == 0 {
+			return
+		}
+		var trials []store.Trial
+		for _, p := range points {
+			trials = append(trials, r.space.trial(p, seed))
+		}
+		if r.carryOut(stage, each, trials); stage == store.Refine {
+			r.grow(each)
+		}
+		left -= len(trials)
 	}
-	var points []point
-	offer := func(p point) {
-		if len(points) < n && !tried[p.id()] && r.space.allows(p) {
-			points, tried[p.id()] = append(points, p), true
+}
+
+// promising ranks the points that have never failed, by their expected score at a length.
+func (r *refiner) promising(length store.Length) (points []point) {
+	if r.model != nil {
+		for _, i := range r.model.Promising(length) {
+			points = append(points, r.space.pointOf(r.known[i]))
 		}
 	}
+	return points
+}
+
+func (r *refiner) carryOut(stage store.Stage, each store.Length, trials []store.Trial) {
+	s := r.Search
+	round := store.Round{Stage: stage, First: len(s.Trials), Count: len(trials), Each: each}
+	s.Trials, s.rounds = append(s.Trials, trials...), append(s.rounds, round)
+	r.left -= float64(len(trials)) * ratio(each, r.top)
+	if !r.run(round) {
+		r.left = 0
+	}
+	r.known = append(r.known, s.Trials[round.First:]...)
+	r.learn()
+}
+
+func (r *refiner) learn() { r.model = surrogate.Fit(r.space.Dimensions(), r.known, r.Metric, r.top) }
+
+// grow widens each range at whose end the leader lies, if the model holds it clearly better there than further in.
+func (r *refiner) grow(each store.Length) {
+	leaders, grown := r.promising(each), false
 	if len(leaders) == 0 {
-		if rate := &r.space[0]; rate.Rate && len(r.points) > 0 {
-			rate.growAround(rate.Low) // all have failed, most likely from steps that are too long
-		}
-		for _, p := range r.space.spread(len(r.points)+n, r.Seed) {
-			offer(p)
-		}
-		return points
+		return
 	}
-
+	leader := r.space.position(leaders[0])
 	for i := range r.space {
-		r.space[i].growAround(r.points[leaders[0]][i])
-	}
-	carried := min(len(leaders), (n+1)/2)
-	for _, leader := range leaders[:carried] {
-		points = append(points, r.points[leader])
-	}
-	for draw := 0; draw < attempts*n && len(points) < n; draw++ {
-		offer(r.near(r.points[leaders[draw%min(len(leaders), parents)]]))
-	}
-	for _, leader := range leaders[carried:min(len(leaders), carried+n-len(points))] {
-		points = append(points, r.points[leader])
-	}
-	return points
-}
-
-func (r *refiner) near(parent point) point {
-	reach := firstReach
-	for range r.searched - 1 {
-		reach *= narrowing
-	}
-	p := make(point, len(parent))
-	for i, d := range r.space {
-		p[i] = d.near(parent[i], reach, r.random)
-	}
-	return p
-}
-
-// screen enters short trials of the leaders from many seeds, of which only the failures count. The best
-// points lie near the edge of stability, and most of those beyond it diverge early, from some seeds.
-func (r *refiner) screen(row *store.Row, leaders []int) store.Round {
-	return r.add(row, store.Round{Stage: store.Screen, Each: r.search[0].Each}, r.pointsOf(leaders), r.trialSeeds(r.seeds, r.screenSeeds)...)
-}
-
-func (r *refiner) pointsOf(trials []int) (points []point) {
-	for _, i := range trials {
-		points = append(points, r.points[i])
-	}
-	return points
-}
-
-// trialSeeds gives some of the seeds that come after those of the search.
-func (r *refiner) trialSeeds(skipped, count int) (seeds []uint64) {
-	for n := range count {
-		seeds = append(seeds, r.trialSeed(len(r.search)+1+skipped+n))
-	}
-	return seeds
-}
-
-// confirm enters the finalists' round, from seeds that had no part in choosing them.
-func (r *refiner) confirm(row *store.Row, leaders []int) store.Round {
-	seeds := r.trialSeeds(0, r.seeds)
-	for place := range leaders {
-		var finalist store.Finalist
-		for n := range seeds {
-			finalist.Trials = append(finalist.Trials, len(row.Tuning)+place*len(seeds)+n)
-		}
-		row.Finalists = append(row.Finalists, finalist)
-	}
-	return r.add(row, store.Round{Stage: store.Confirm, Each: r.Final}, r.pointsOf(leaders), seeds...)
-}
-
-// rankFinalists orders them by their mean score. Those that failed from any seed have none, and come last.
-func (r *refiner) rankFinalists(row *store.Row) {
-	var ranked, failed []store.Finalist
-	for _, finalist := range row.Finalists {
-		if slices.ContainsFunc(finalist.Trials, func(i int) bool { return !endedWell(row.Tuning[i]) }) {
-			failed = append(failed, finalist)
-			continue
-		}
-		finalist.Score = new(meanScores(row, finalist)[r.Metric])
-		ranked = append(ranked, finalist)
-	}
-	slices.SortStableFunc(ranked, func(a, b store.Finalist) int {
-		return compareScores(meanScores(row, a), meanScores(row, b), r.Metric)
-	})
-	row.Finalists = append(ranked, failed...)
-}
-
-// safest picks the candidate furthest from the finalists, which have all failed. One beside them would likely fail too.
-func (r *refiner) safest(failed []store.Finalist, candidates []int) int {
-	clearance := func(candidate int) float64 {
-		nearest := math.Inf(1)
-		for _, finalist := range failed {
-			nearest = min(nearest, r.space.distance(r.points[candidate], r.points[finalist.Trials[0]]))
-		}
-		return nearest
-	}
-	return slices.MaxFunc(candidates, func(a, b int) int { return cmp.Compare(clearance(a), clearance(b)) })
-}
-
-func meanScores(row *store.Row, finalist store.Finalist) map[suite.Metric]float64 {
-	means := map[suite.Metric]float64{}
-	for _, i := range finalist.Trials {
-		for metric, score := range row.Tuning[i].Result.Final {
-			means[metric] += score / float64(len(finalist.Trials))
+		inward := slices.Clone(leader)
+		inward[i] -= math.Copysign(growthShare, leader[i]-0.5)
+		if r.model.Lead(leader, inward, each) > leastLead {
+			grown = r.space[i].growAround(leaders[0][i]) || grown
 		}
 	}
-	return means
+	if grown {
+		r.learn()
+	}
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -17,7 +18,7 @@ import (
 
 var toy = &plugin.Optimizer{Name: "toy", Hyperparameters: []plugin.Hyperparameter{
 	{
-		Name: "lr", Kind: plugin.Float, Range: plugin.Range{LowOpen: true, High: math.Inf(1)},
+		Name: "lr", Kind: plugin.Float, Role: plugin.Rate, Default: "0.001", Range: plugin.Range{LowOpen: true, High: math.Inf(1)},
 		Search: &plugin.Search{Low: 1e-4, High: 1, Log: true},
 	},
 	{Name: "momentum", Kind: plugin.Float, Range: plugin.Range{High: 1, HighOpen: true}},
@@ -40,22 +41,45 @@ func planOf(tuner suite.Tuner, trials int) Plan {
 // objective gives a trial's loss, or NaN if it diverges.
 type objective func(trial store.Trial, each store.Length) float64
 
-// tuned plays the study's part, and adds up the lengths that the tuner asks for.
-func tuned(plan Plan, space Space, loss objective) (row *store.Row, spent store.Length) {
-	row = &store.Row{Space: space.Dimensions()}
-	tuner := plan.New(space)
-	for round, more := tuner.Next(row); more; round, more = tuner.Next(row) {
+// play takes the study's part, and adds up the lengths that the search asks for. Weights differ by seed, unless it is told otherwise.
+func play(search *Search, loss objective, seedMatters bool) (row *store.Row, spent store.Length) {
+	for round, more := search.Next(); more; round, more = search.Next() {
 		for i := round.First; i < round.First+round.Count; i++ {
-			result := &store.Result{Status: store.Diverged}
-			if value := loss(row.Tuning[i], round.Each); !math.IsNaN(value) {
-				result = &store.Result{Status: store.OK, Final: map[suite.Metric]float64{suite.TrainLoss: value}}
+			trial := &search.Trials[i]
+			trial.Result = &store.Result{Status: store.Diverged, Key: store.Key{Steps: round.Each.Steps, TimeBudget: round.Each.Seconds}}
+			if value := loss(*trial, round.Each); !math.IsNaN(value) {
+				trial.Result.Status, trial.Result.Final = store.OK, map[suite.Metric]float64{suite.TrainLoss: value}
+				trial.Result.Weights = fmt.Sprint(value, map[bool]uint64{true: trial.Seed}[seedMatters])
 			}
-			row.Tuning[i].Result = result
 			spent.Steps += round.Each.Steps
 			spent.Seconds += round.Each.Seconds
 		}
 	}
+	row = &store.Row{}
+	Record(row, []*Search{search})
 	return row, spent
+}
+
+func tuned(plan Plan, space Space, loss objective) (row *store.Row, spent store.Length) {
+	return play(plan.Start(space, nil), loss, true)
+}
+
+// valley is a loss of 1 at the best rate, which doubles a decade away.
+func valley(best float64) objective {
+	return func(trial store.Trial, each store.Length) float64 {
+		return 1 + math.Pow(decadesFrom(best)(trial, each), 2)
+	}
+}
+
+// spentAt is the share of a row's steps that went to trials of one length.
+func spentAt(row *store.Row, length store.Length) float64 {
+	part, whole := 0, 0
+	for _, round := range row.Rounds {
+		if whole += round.Count * round.Each.Steps; round.Each == length {
+			part += round.Count * round.Each.Steps
+		}
+	}
+	return float64(part) / float64(whole)
 }
 
 func decadesFrom(best float64) objective {
@@ -66,7 +90,7 @@ func won(row *store.Row) store.Trial { return row.Tuning[*row.Winner] }
 
 func TestAnyPlanKeepsToItsBudgetItsLimitsAndItsOwnSeeds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		plan := planOf(suite.Refine, rapid.IntRange(1, 40).Draw(t, "trials"))
+		plan := planOf(suite.Refine, rapid.IntRange(1, 16).Draw(t, "trials"))
 		plan.Share, plan.Seed = rapid.Float64Range(0.01, 1).Draw(t, "share"), rapid.IntRange(0, suite.MaxTuningSeed).Draw(t, "seed")
 		plan.Final = rapid.SampledFrom([]store.Length{{Steps: 1}, {Steps: 7}, {Steps: 50}, {Steps: 10_000}, {Seconds: 0.3}}).Draw(t, "final")
 		space := toySpace(t, map[string]recipe.Range{
@@ -87,12 +111,15 @@ func TestAnyPlanKeepsToItsBudgetItsLimitsAndItsOwnSeeds(t *testing.T) {
 		if budget := plan.Budget(); spent.Steps > budget.Steps || spent.Seconds > budget.Seconds*(1+1e-9) {
 			t.Errorf("it spent %v of %v", spent, budget)
 		}
+		if len(row.Tuning) > plan.MostTrials() || failures == 0 && row.Winner == nil {
+			t.Errorf("%d trials of at most %d found the winner %v", len(row.Tuning), plan.MostTrials(), row.Winner)
+		}
 		for _, trial := range row.Tuning {
-			if _, err := toy.Resolve(Settings(trial)); err != nil || trial.Seed <= suite.MaxSeeds {
-				t.Errorf("%v from seed %d: %v", Settings(trial), trial.Seed, err)
+			if _, err := toy.Resolve(trial.Settings()); err != nil || trial.Seed <= suite.MaxSeeds {
+				t.Errorf("%v from seed %d: %v", trial.Settings(), trial.Seed, err)
 			}
-			if !endedWell(trial) && row.Winner != nil && reflect.DeepEqual(Settings(trial), Settings(won(row))) {
-				t.Errorf("%v failed and won", Settings(trial))
+			if !endedWell(trial) && row.Winner != nil && reflect.DeepEqual(trial.Settings(), won(row).Settings()) {
+				t.Errorf("%v failed and won", trial.Settings())
 			}
 		}
 		if again, _ := run(); !reflect.DeepEqual(row, again) {
@@ -101,34 +128,80 @@ func TestAnyPlanKeepsToItsBudgetItsLimitsAndItsOwnSeeds(t *testing.T) {
 	})
 }
 
-func TestTheBudgetDecidesTheRounds(t *testing.T) {
-	for trials, want := range map[int][][2]int{ // each round's trials, and their steps
-		64: {{76, 100}, {38, 200}, {19, 400}, {9, 800}, {64, 100}, {9, 1600}},
-		24: {{26, 100}, {13, 200}, {6, 400}, {3, 800}, {24, 100}, {4, 1600}},
-		16: {{16, 100}, {8, 200}, {4, 400}, {15, 100}, {4, 1600}},
-		15: {{30, 100}, {15, 200}, {7, 400}, {3, 800}},
-		3:  {{8, 100}, {4, 200}, {2, 400}},
-		1:  {{4, 100}, {2, 200}},
-	} {
-		row, _ := tuned(planOf(suite.Refine, trials), toySpace(t, nil), decadesFrom(0.01))
-		var got [][2]int
-		for _, round := range row.Rounds {
-			got = append(got, [2]int{round.Count, round.Each.Steps})
+func TestASearchStartsAtTheDefaultsAndEndsAtFullLength(t *testing.T) {
+	for seed := range 8 {
+		plan := planOf(suite.Refine, 20)
+		plan.Seed = seed
+		row, spent := tuned(plan, toySpace(t, nil), valley(0.02))
+		if first := row.Tuning[0].Point["lr"]; first != 0.001 || won(row).Result.Key.Length() != plan.Final {
+			t.Errorf("it began at %v, and the winner ran for %v", first, won(row).Result.Key.Length())
 		}
-		if confirmed := len(row.Finalists) > 0; !slices.Equal(got, want) || confirmed != (trials >= 16) {
-			t.Errorf("%d trials gave the rounds %v and %d finalists, want %v", trials, got, len(row.Finalists), want)
+		if miss := decadesFrom(0.02)(won(row), plan.Final); miss > 0.1 || float64(spent.Steps) < 0.9*float64(plan.Budget().Steps) {
+			t.Errorf("it spent %d steps of %d to miss by %.2g decades", spent.Steps, plan.Budget().Steps, miss)
 		}
 	}
-	tiny := planOf(suite.Refine, 12)
-	tiny.Share = 0.03
-	row, _ := tuned(tiny, toySpace(t, nil), decadesFrom(0.01))
-	if want := []store.Round{{Stage: store.Explore, Count: 12, Each: store.Length{Steps: 48}}}; !slices.Equal(row.Rounds, want) || row.Winner == nil {
-		t.Errorf("a budget too small to divide gave %v", row.Rounds)
+}
+
+func TestTheScaleOfTheLossChangesNoTrial(t *testing.T) {
+	plan := planOf(suite.Refine, 20)
+	usual, _ := tuned(plan, toySpace(t, nil), valley(0.02))
+	large, _ := tuned(plan, toySpace(t, nil), func(trial store.Trial, each store.Length) float64 { return 1024 * valley(0.02)(trial, each) })
+	if !slices.EqualFunc(usual.Tuning, large.Tuning, func(a, b store.Trial) bool { return a.Point["lr"] == b.Point["lr"] }) {
+		t.Errorf("%v won, and then %v", won(usual).Point, won(large).Point)
+	}
+}
+
+func TestARerunStartsFromWhatTheFirstLengthFound(t *testing.T) {
+	plan := planOf(suite.Refine, 20)
+	first := plan.Start(toySpace(t, nil), nil)
+	found, _ := play(first, valley(3), true)
+	for _, steps := range []int{400, 6400} {
+		plan.Final.Steps = steps
+		row, _ := play(plan.Start(toySpace(t, nil), first), valley(3), true)
+		if start := row.Tuning[0]; decadesFrom(3)(start, plan.Final) > 0.2 || row.Space[0].High < found.Space[0].High {
+			t.Errorf("at %d steps it began at %v in %+v", steps, start.Point, row.Space[0])
+		}
+		if won(row).Result.Key.Length() != plan.Final {
+			t.Errorf("at %d steps the winner ran for %v", steps, won(row).Result.Key.Length())
+		}
+	}
+}
+
+func TestStudiesShareNoSeedAndAreRecordedInTurn(t *testing.T) {
+	var searches []*Search
+	for study := range 3 {
+		searches = append(searches, planOf(suite.Refine, 10).Study(study).Start(toySpace(t, nil), nil))
+		play(searches[study], valley(0.02), true)
+	}
+	var row store.Row
+	Record(&row, searches)
+	studyOf := map[uint64]int{}
+	for _, round := range row.Rounds {
+		for _, trial := range row.Tuning[round.First:][:round.Count] {
+			if other, seen := studyOf[trial.Seed]; seen && other != trial.Study || trial.Result.Key.Length() != round.Each {
+				t.Fatalf("the round %+v holds %+v", round, trial)
+			}
+			studyOf[trial.Seed] = trial.Study
+		}
+	}
+	for study, winner := range append([]int{*row.Winner}, row.OtherWinners...) {
+		if trial := row.Tuning[winner]; trial.Study != study || trial.Result != searches[study].Trials[*searches[study].Winner].Result {
+			t.Errorf("study %d has the winner %+v", study, trial)
+		}
+	}
+}
+
+func TestAStoppedSearchAsksForNoMore(t *testing.T) {
+	search := planOf(suite.Refine, 20).Start(toySpace(t, nil), nil)
+	round, _ := search.Next()
+	search.Stop()
+	if _, more := search.Next(); more || len(search.Trials) != round.Count || search.Winner != nil {
+		t.Errorf("it has %d trials after a round of %d, and the winner %v", len(search.Trials), round.Count, search.Winner)
 	}
 }
 
 func TestRangesGrowTowardsTheBestWithinTheirLimits(t *testing.T) {
-	row, _ := tuned(planOf(suite.Refine, 24), toySpace(t, nil), decadesFrom(10))
+	row, _ := tuned(planOf(suite.Refine, 24), toySpace(t, nil), valley(10))
 	if lr := won(row).Point["lr"]; lr < 5 || lr > 20 || !row.Space[0].Grown || row.Space[0].Low != 1e-4 {
 		t.Errorf("with the best rate at 10, %v won in %+v", lr, row.Space[0])
 	}
@@ -153,9 +226,7 @@ func TestRangesGrowTowardsTheBestWithinTheirLimits(t *testing.T) {
 }
 
 func TestWhereEveryRateFailsLowerOnesAreTried(t *testing.T) {
-	space := toySpace(t, nil)
-	space[0].Rate = true
-	row, _ := tuned(planOf(suite.Refine, 24), space, func(trial store.Trial, _ store.Length) float64 {
+	row, _ := tuned(planOf(suite.Refine, 24), toySpace(t, nil), func(trial store.Trial, _ store.Length) float64 {
 		return math.Sqrt(5e-5 - trial.Point["lr"])
 	})
 	if row.Winner == nil {
@@ -163,56 +234,63 @@ func TestWhereEveryRateFailsLowerOnesAreTried(t *testing.T) {
 	}
 }
 
-func TestAFinalistThatDivergesFromOneSeedLoses(t *testing.T) {
-	plan := planOf(suite.Refine, 24)
-	safe, _ := tuned(plan, toySpace(t, nil), decadesFrom(0.01))
-	last := safe.Tuning[safe.Finalists[0].Trials[1]]
-	row, _ := tuned(plan, toySpace(t, nil), func(trial store.Trial, each store.Length) float64 {
-		if trial.Seed == last.Seed && trial.Point["lr"] == last.Point["lr"] {
+func TestTheWinnerKeepsBackFromRatesThatDivergeFromSomeSeeds(t *testing.T) {
+	// The higher the rate the better, but from 0.01 to 0.1 ever more seeds diverge.
+	risk := func(trial store.Trial) float64 { return min(max(math.Log10(trial.Point["lr"]/0.01), 0), 1) }
+	cliff := func(trial store.Trial, _ store.Length) float64 {
+		if rand.New(rand.NewPCG(trial.Seed, 7)).Float64() < risk(trial) {
 			return math.NaN()
 		}
-		return decadesFrom(0.01)(trial, each)
-	})
-	if *row.Winner != safe.Finalists[1].Trials[0] || row.Finalists[0].Score == nil || row.Finalists[1].Score != nil {
-		t.Errorf("trial %d won, among the finalists %+v", *row.Winner, row.Finalists)
+		return math.Pow(trial.Point["lr"], -0.1)
+	}
+	const searches = 20
+	mean := 0.0
+	for seed := range searches {
+		plan := planOf(suite.Refine, 20)
+		plan.Seed = seed
+		row, _ := tuned(plan, toySpace(t, nil), cliff)
+		mean += risk(won(row)) / searches
+	}
+	t.Log(mean)
+	if mean > 0.15 { // the best score from one seed has a risk of 0.5
+		t.Errorf("the winners diverge from %.2g of all seeds", mean)
 	}
 }
 
-func TestScreeningDropsAPointThatDivergesFromFewSeeds(t *testing.T) {
-	plan := planOf(suite.Refine, 24)
-	safe, _ := tuned(plan, toySpace(t, nil), decadesFrom(0.01))
-	unlucky := safe.Tuning[safe.Rounds[len(safe.Rounds)-2].First+5].Seed
-	row, _ := tuned(plan, toySpace(t, nil), func(trial store.Trial, each store.Length) float64 {
-		if trial.Seed == unlucky && trial.Point["lr"] == won(safe).Point["lr"] {
-			return math.NaN()
-		}
-		return decadesFrom(0.01)(trial, each)
-	})
-	if won(row).Point["lr"] == won(safe).Point["lr"] || len(row.Finalists) != 2 || row.Finalists[1].Score == nil {
-		t.Errorf("%v won, among the finalists %+v", won(row).Point, row.Finalists)
+func TestWhereShortTrialsMisleadTheBudgetGoesToLongOnes(t *testing.T) {
+	shifting := func(trial store.Trial, each store.Length) float64 {
+		return valley(map[int]float64{200: 0.3, 400: 3e-4, 800: 0.3, 1600: 0.003}[each.Steps])(trial, each)
+	}
+	plan := planOf(suite.Refine, 40)
+	steady, _ := tuned(plan, toySpace(t, nil), valley(0.003))
+	misled, _ := tuned(plan, toySpace(t, nil), shifting)
+	if usual, long := spentAt(steady, plan.Final), spentAt(misled, plan.Final); long < usual+0.1 {
+		t.Errorf("full runs took %.2g of the budget, and %.2g where short ones agree with them", long, usual)
+	}
+	if miss := decadesFrom(0.003)(won(misled), plan.Final); miss > 0.2 {
+		t.Errorf("the winner is %.2g decades from the best rate", miss)
 	}
 }
 
-func TestWhenAllFinalistsFailTheWinnerKeepsAwayFromThem(t *testing.T) {
-	plan := planOf(suite.Refine, 24)
-	row, _ := tuned(plan, toySpace(t, nil), func(trial store.Trial, each store.Length) float64 {
-		if each == plan.Final {
-			return math.NaN()
-		}
-		return 1 / trial.Point["lr"]
-	})
-	last := row.Rounds[len(row.Rounds)-3]
-	for _, trial := range row.Tuning[last.First:] {
-		if won(row).Point["lr"] > trial.Point["lr"] {
-			t.Errorf("%v won, though %v is further from the failures", won(row).Point, trial.Point)
-		}
+func TestWithoutNoiseTheBestFullRunWins(t *testing.T) {
+	plan := planOf(suite.Refine, 40)
+	row, _ := play(plan.Start(toySpace(t, nil), nil), func(trial store.Trial, each store.Length) float64 {
+		return valley(0.02)(trial, each) * (1.5 + math.Sin(1e5*trial.Point["lr"]))
+	}, false)
+	full := slices.DeleteFunc(slices.Clone(row.Tuning), func(trial store.Trial) bool { return trial.Result.Key.Length() != plan.Final })
+	distinct := map[float64]bool{}
+	for _, trial := range full {
+		distinct[trial.Point["lr"]] = true
+	}
+	if best := full[*bestScore(full, plan.Metric)]; best.Result != won(row).Result || len(distinct) < len(full) {
+		t.Errorf("%v won over %v, among %d points in %d full runs", won(row).Point, best.Point, len(distinct), len(full))
 	}
 }
 
 func TestRefineSeesPastAShortHorizon(t *testing.T) {
 	// The longer the trial, the lower its best rate: 0.01 at full length, and twice that at half.
 	horizon := func(trial store.Trial, each store.Length) float64 {
-		return decadesFrom(16/float64(each.Steps))(trial, each)
+		return valley(16/float64(each.Steps))(trial, each)
 	}
 	miss := map[suite.Tuner]float64{}
 	for _, tuner := range []suite.Tuner{suite.Halton, suite.Refine} {
@@ -220,7 +298,7 @@ func TestRefineSeesPastAShortHorizon(t *testing.T) {
 			plan := planOf(tuner, 96)
 			plan.Share, plan.Seed = 0.125, seed
 			row, _ := tuned(plan, toySpace(t, nil), horizon)
-			miss[tuner] += horizon(won(row), plan.Final) / 10
+			miss[tuner] += decadesFrom(0.01)(won(row), plan.Final) / 10
 		}
 	}
 	if miss[suite.Refine] > 0.7*miss[suite.Halton] {
@@ -237,7 +315,7 @@ func TestListsAreSearchedAsTheyStand(t *testing.T) {
 	}
 	for _, tuner := range []suite.Tuner{suite.Halton, suite.Refine} {
 		row, _ := tuned(planOf(tuner, 16), space, loss)
-		if got := Settings(won(row)); got["lr"] != "0.03" || got["base"] != "a" || row.Edges != nil {
+		if got := won(row).Settings(); got["lr"] != "0.03" || got["base"] != "a" || row.Edges != nil {
 			t.Errorf("%s chose %v, with the edges %v", tuner, got, row.Edges)
 		}
 		if tuner == suite.Halton && len(row.Tuning) != 6 {
@@ -258,12 +336,12 @@ func TestListsAreSearchedAsTheyStand(t *testing.T) {
 	}
 }
 
-func TestLongerTrialsFindWhatShortOnesHide(t *testing.T) {
+func TestMinStepsFindsWhatShortOnesHide(t *testing.T) {
 	fastStarters := func(trial store.Trial, each store.Length) float64 {
 		if each.Steps < 800 {
-			return decadesFrom(1)(trial, each)
+			return valley(1)(trial, each)
 		}
-		return decadesFrom(1e-4)(trial, each)
+		return valley(1e-4)(trial, each)
 	}
 	plan := planOf(suite.Refine, 96)
 	for minSteps, want := range map[int]int{800: 800, 5000: 1600} {

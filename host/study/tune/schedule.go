@@ -7,83 +7,58 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 )
 
-// confirmingBudget is the least budget, in final trials, with which suite.Refine confirms. Two
-// finalists from two seeds then take half of it; with less, they cost more than they gain.
-const confirmingBudget = 8
+// rungs are the lengths of trial short of the longest, each with its part of the budget. Both are shares.
+// These and the other constants of suite.Refine were set on the development problems of peer/tuners.
+var rungs = []struct{ length, budget float64 }{{1. / 8, 0.1}, {1. / 4, 0.12}, {1. / 2, 0.26}}
 
-// searchShares are the lengths of the trials of each round before the confirming one, as shares of a final trial.
-var searchShares = []float64{1. / 16, 1. / 8, 1. / 4, 1. / 2}
+const (
+	// leastRuns is the fewest of its longest trials that a budget is to be worth. A smaller one shortens them.
+	leastRuns = 5
+	// mostTrialsPerRun bounds the trials that the rungs make of each of those.
+	mostTrialsPerRun = 5
+	// Screening has at most so many rounds, each of so many trials, of this share of the longest.
+	screenRounds, screenSeeds, screenLength = 4, 8, 1. / 16
+)
 
-// schedule divides the budget of suite.Refine. It is the same for every row.
-type schedule struct {
-	// search holds the rounds that explore and refine, each with the most trials that it can afford.
-	search           []store.Round
-	finalists, seeds int
-	// screenSeeds is how many of the shortest trials the finalists, and one reserve, must first survive.
-	screenSeeds int
+// longest is the length of the last trials of suite.Refine.
+func (p Plan) longest() store.Length {
+	budget := p.Budget()
+	longest := p.part(p.Final, min(ratio(budget, p.Final)/leastRuns, 1))
+	longest.Steps = min(longest.Steps, budget.Steps)
+	return longest
 }
 
-func (s schedule) screened() int { return s.finalists + 1 }
-
-// Explores is the number of points in the first round.
-func (p Plan) Explores() int {
+// UsualTrials is about how many trials a search takes.
+func (p Plan) UsualTrials(space Space) int {
 	if p.Tuner != suite.Refine {
-		return p.Trials
+		return len(p.Sample(space))
 	}
-	return p.schedule().search[0].Count
+	top := p.longest()
+	budget := ratio(p.Budget(), top)
+	trials, left := 0, budget
+	for _, rung := range rungs {
+		each := ratio(p.part(top, rung.length), top)
+		count := min(int(math.Round(rung.budget*budget/each)), space.mostAtARung())
+		trials, left = trials+count, left-float64(count)*each
+	}
+	return trials + int(math.Round(left))
 }
 
-// schedule gives a third of the budget to the finalists and an eighth to screening them, and the rest in
-// equal parts to as many rounds as can each afford two trials. If not even two can, one round has suite.Halton's trials.
-func (p Plan) schedule() schedule {
-	var s schedule
-	left := p.inFinals(p.Budget())
-	if floor(left) >= confirmingBudget {
-		trials := max(4, floor(left/3))
-		s.seeds = floor(math.Sqrt(float64(trials)))
-		s.finalists = trials / s.seeds
-		screening := float64(s.screened()) * p.inFinals(p.part(searchShares[0]))
-		s.screenSeeds = floor(left / 8 / screening)
-		left -= float64(s.finalists*s.seeds) + float64(s.screenSeeds)*screening
-	}
-	for rounds := len(searchShares); rounds >= 2; rounds-- {
-		s.search = nil
-		for _, share := range searchShares[:rounds] {
-			each := p.part(share)
-			s.search = append(s.search, store.Round{Stage: store.Refine, Count: floor(left / float64(rounds) / p.inFinals(each)), Each: each})
-		}
-		if s.search[rounds-1].Count >= 2 {
-			s.search[0].Stage = store.Explore
-			return s
-		}
-	}
-	only := store.Round{Stage: store.Explore, Count: p.Trials, Each: p.Short()}
-	if least := p.leastSteps(); only.Each.Steps < least && p.Trials > 0 {
-		only.Count, only.Each.Steps = max(1, p.Budget().Steps/least), least
-	}
-	return schedule{search: []store.Round{only}}
+// mostAtARung is enough short trials to find the good part of the space. More would only fit their own length better.
+func (s Space) mostAtARung() int { return 4 * (len(s) + 1) }
+
+// part is a share of a length, but no less than MinSteps, which counts for nothing where lengths are in seconds.
+func (p Plan) part(whole store.Length, share float64) store.Length {
+	steps := max(floor(share*float64(whole.Steps)), p.MinSteps, 1)
+	return store.Length{Steps: min(steps, whole.Steps), Seconds: share * whole.Seconds}
 }
 
-// part is a share of a final trial.
-func (p Plan) part(share float64) store.Length {
-	return store.Length{Steps: max(int(share*float64(p.Final.Steps)), p.leastSteps()), Seconds: share * p.Final.Seconds}
-}
-
-// leastSteps is the length of the shortest trial. MinSteps counts for nothing where the budget is in seconds.
-func (p Plan) leastSteps() int {
-	if p.Final.Seconds > 0 {
-		return min(p.Final.Steps, 1)
+func ratio(a, b store.Length) float64 {
+	if b.Seconds > 0 {
+		return a.Seconds / b.Seconds
 	}
-	return min(p.Final.Steps, max(p.MinSteps, 1))
-}
-
-// inFinals measures a length in final trials.
-func (p Plan) inFinals(length store.Length) float64 {
-	if p.Final.Seconds > 0 {
-		return length.Seconds / p.Final.Seconds
-	}
-	return float64(length.Steps) / float64(p.Final.Steps)
+	return float64(a.Steps) / float64(max(b.Steps, 1))
 }
 
 // floor forgives the rounding of a quotient that should be whole.
-func floor(x float64) int { return int(x * (1 + 1e-12)) }
+func floor(x float64) int { return int(math.Floor(x + 1e-9)) }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/combin"
@@ -17,6 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/surrogate"
 	"github.com/optzoo/optzoo/host/usage"
 )
 
@@ -45,7 +44,7 @@ func NewSpace(optimizer *plugin.Optimizer, tune []string, ranges map[string]reci
 			space = append(space, newList(h, values))
 		default:
 			bounds := store.Dimension{Name: h.Name, Low: r.Low, High: r.High, Log: r.Log, Rate: h.Role == plugin.Rate}
-			space = append(space, dimension{Dimension: bounds, whole: h.Kind == plugin.Int, limits: h.Range})
+			space = append(space, dimension{Dimension: bounds, whole: h.Kind == plugin.Int, limits: h.Range, preset: h.Default})
 		}
 	}
 	// A Halton sequence covers its first dimension best, and the rate matters most.
@@ -127,7 +126,7 @@ func (s Space) GridSize() float64 {
 type point []float64
 
 // id is the same for equal points.
-func (p point) id() string { return fmt.Sprint([]float64(p)) }
+func (p point) id() string { return surrogate.Position(p).ID() }
 
 func (s Space) trial(p point, seed uint64) store.Trial {
 	trial := store.Trial{Seed: seed, Point: map[string]float64{}, Choices: map[string]string{}}
@@ -141,16 +140,6 @@ func (s Space) trial(p point, seed uint64) store.Trial {
 	return trial
 }
 
-// Settings writes a tuning trial's values as a spec does.
-func Settings(trial store.Trial) map[string]string {
-	settings := map[string]string{}
-	maps.Copy(settings, trial.Choices)
-	for name, value := range trial.Point {
-		settings[name] = strconv.FormatFloat(value, 'f', -1, 64)
-	}
-	return settings
-}
-
 func (s Space) allows(p point) bool {
 	for i, d := range s {
 		if !d.allows(p[i]) {
@@ -160,18 +149,44 @@ func (s Space) allows(p point) bool {
 	return true
 }
 
-// distance adds up how far two points are apart, in shares of each range. Two choices are a whole range apart.
-func (s Space) distance(a, b point) (sum float64) {
+// each makes a point, or a position, from a function of each dimension.
+func (s Space) each(value func(i int, d dimension) float64) []float64 {
+	values := make([]float64, len(s))
 	for i, d := range s {
-		switch {
-		case a[i] == b[i]:
-		case d.Choice:
-			sum++
-		default:
-			sum += math.Abs(shareOf(d.Dimension, a[i]) - shareOf(d.Dimension, b[i]))
-		}
+		values[i] = value(i, d)
 	}
-	return sum
+	return values
+}
+
+// pointOf is the inverse of trial.
+func (s Space) pointOf(trial store.Trial) point {
+	return s.each(func(_ int, d dimension) float64 {
+		if d.Choice {
+			return float64(slices.Index(d.Values, trial.Choices[d.Name]))
+		}
+		return trial.Point[d.Name]
+	})
+}
+
+func (s Space) position(p point) surrogate.Position {
+	return s.each(func(i int, d dimension) float64 {
+		if d.Choice {
+			return p[i]
+		}
+		return d.Share(p[i])
+	})
+}
+
+func (s Space) nearest(x surrogate.Position) point {
+	return s.each(func(i int, d dimension) float64 { return d.nearest(x[i]) })
+}
+
+func (s Space) at(shares []float64) point {
+	return s.each(func(i int, d dimension) float64 { return d.at(shares[i]) })
+}
+
+func (s Space) start() point {
+	return s.each(func(_ int, d dimension) float64 { return d.start() })
 }
 
 // spread returns n points that cover the space evenly, or all those of a grid
@@ -195,22 +210,25 @@ func (s Space) spread(n, seed int) []point {
 	return points
 }
 
-// sequence is the start of a scrambled Halton sequence, which is the same for every row.
-func (s Space) sequence(n, seed int) []point {
-	unit := mat.NewDense(n, len(s), nil)
-	samplemv.Halton{
-		Kind: samplemv.Owen,
-		Q:    distmv.NewUnitUniform(len(s), nil),
-		Src:  rand.NewPCG(1+uint64(seed), 1),
-	}.Sample(unit)
-
-	points := make([]point, n)
-	for i := range points {
-		for j, d := range s {
-			points[i] = append(points[i], d.at(unit.At(i, j)))
-		}
+func (s Space) sequence(n, seed int) (points []point) {
+	for _, shares := range haltonShares(n, len(s), seed) {
+		points = append(points, s.at(shares))
 	}
 	return points
+}
+
+// haltonShares is the start of a scrambled Halton sequence in the unit cube, which is the same for every row.
+func haltonShares(n, dimensions, seed int) (rows [][]float64) {
+	unit := mat.NewDense(n, dimensions, nil)
+	samplemv.Halton{
+		Kind: samplemv.Owen,
+		Q:    distmv.NewUnitUniform(dimensions, nil),
+		Src:  rand.NewPCG(1+uint64(seed), 1),
+	}.Sample(unit)
+	for i := range n {
+		rows = append(rows, unit.RawRowView(i))
+	}
+	return rows
 }
 
 func (s Space) grid() []point {

@@ -108,11 +108,11 @@ func TestWinner(t *testing.T) {
 	failed := []store.Trial{{}, {Result: &store.Result{Status: store.Diverged}}}
 	trials := append(failed, scored(0.8, 0.1), scored(0.9, 0.3), scored(0.9, 0.2), scored(0.9, 0.2))
 	for metric, want := range map[suite.Metric]int{suite.ValidationLoss: 2, suite.ValidationAccuracy: 4} {
-		if got := rank(trials, metric)[0]; got != want {
+		if got := *bestScore(trials, metric); got != want {
 			t.Errorf("on %s the winner is %d, want %d", metric, got, want)
 		}
 	}
-	if len(rank(failed, suite.ValidationLoss)) > 0 {
+	if bestScore(failed, suite.ValidationLoss) != nil {
 		t.Error("a failed trial won")
 	}
 }

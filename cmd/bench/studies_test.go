@@ -1,0 +1,52 @@
+package main
+
+import (
+	"maps"
+	"testing"
+)
+
+const studiedSuite = `trials = 2
+seeds = 3
+studies = 2
+points = 2
+task = [{ task = "waves.toml", steps = 40 }]
+optimizer = [{ spec = "sgd", lengths = [2] }]
+`
+
+func TestEachFinalSeedRunsTheWinnerOfItsStudy(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": studiedSuite})
+	d.start("run", "s.toml", "--out=out").exits(0)
+	rows := d.load("out").Tasks[0].Rows
+	for _, row := range rows {
+		winners := append([]int{*row.Winner}, row.OtherWinners...)
+		for n, final := range row.Final {
+			winner := row.Tuning[winners[n%2]]
+			if final.Study != n%2 || winner.Study != n%2 || !maps.Equal(final.Result.Key.Settings, winner.Result.Key.Settings) {
+				t.Errorf("%s: seed %d ran %v, and study %d chose %v", row.Label, final.Seed, final.Result.Key.Settings, winner.Study, winner.Point)
+			}
+		}
+	}
+	known := false
+	for _, trial := range rows[0].Tuning {
+		known = known || maps.Equal(trial.Point, rows[1].Tuning[0].Point)
+	}
+	if start := rows[1].Tuning[0].Point; !known || maps.Equal(start, rows[0].Tuning[0].Point) {
+		t.Errorf("the longer run began at %v, and not at a point that the first had found", start)
+	}
+	d.start("report", "out").prints("in each of 2 studies", "sgd, study 2")
+	d.start("run", "s.toml", "--out=out", "--studies=1", "--opt=adam").exits(0, "differs in its studies")
+	d.start("run", "s.toml", "--studies=4").exits(2, "4 studies need as many seeds")
+}
+
+func TestADryRunCountsWhatIsMissingAndStoresNothing(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": studiedSuite})
+	d.start("run", "s.toml", "--out=out", "--dry-run").prints("(160 steps in all)", "3 (120 steps in all)", "3 (240 steps in all)", "trials to run, in about")
+	if stored := d.glob("out*"); len(stored) > 0 {
+		t.Errorf("it stored %v", stored)
+	}
+	d.start("run", "s.toml", "--out=out").exits(0)
+	d.start("run", "s.toml", "--out=out", "--dry-run").prints("Nothing to run")
+	d.start("run", "s.toml", "--out=out", "--dry-run", "--seeds=4").prints("1 (40 steps in all)", "About 2 trials to run")
+}

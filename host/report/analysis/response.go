@@ -1,0 +1,58 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/surrogate"
+)
+
+// Progress gives, after each trial of the row's first study, the budget spent in final trials, and the best
+// score among the points tried by then. Trials differ in length, so each score is the model's, at TunedAt.
+func (r *Row) Progress() (spent, best []float64) {
+	if r.model() == nil {
+		return nil, nil
+	}
+	direction, total := Direction(r.Task.Metric), 0.0
+	leading := direction.Worst()
+	for i, trial := range r.Tuning {
+		if trial.Study > 0 || trial.Result == nil {
+			continue
+		}
+		if score := r.Expected(i); trial.Result.Status == store.OK && direction.Gain(score) > direction.Gain(leading) {
+			leading = score
+		}
+		total += share(trial.Result.Key.Length(), store.Length{Steps: r.Task.Steps, Seconds: r.Task.TimeBudget})
+		spent, best = append(spent, total), append(best, leading)
+	}
+	return spent, best
+}
+
+// Expected is the model's score for the point of a tuning trial. The row must have a Response or Progress.
+func (r *Row) Expected(trial int) float64 {
+	x := surrogate.PositionOf(r.Space, r.Tuning[trial])
+	return r.model().Estimates(x, x)[0].Score
+}
+
+// Response is the model's score along one of the row's dimensions, with the others held at the winner's values.
+// The values of a dimension of choices are their places in its list.
+func (r *Row) Response(dimension int) (values []float64, scores []surrogate.Estimate) {
+	if r.Winner == nil || r.model() == nil {
+		return nil, nil
+	}
+	const steps = 32
+	d, winner := r.Space[dimension], surrogate.PositionOf(r.Space, r.Tuning[*r.Winner])
+	var positions []surrogate.Position
+	add := func(coordinate, value float64) {
+		x := slices.Clone(winner)
+		x[dimension] = coordinate
+		positions, values = append(positions, x), append(values, value)
+	}
+	for place := 0.0; d.Choice && int(place) < len(d.Values); place++ {
+		add(place, place)
+	}
+	for step := 0.0; !d.Choice && step <= steps; step++ {
+		add(step/steps, d.Along(step/steps))
+	}
+	return values, r.model().Estimates(winner, positions...)
+}

@@ -1,0 +1,107 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/store"
+)
+
+// timingBudget is the time on the clock that shows a row's pace.
+const timingBudget = 250 * time.Millisecond
+
+// Forecast is what one row of a study has still to run, and how long that should take.
+type Forecast struct {
+	Task, Row     string
+	Tuning, Final Workload
+	TimePerStep   float64
+	Seconds       float64
+	// NotApplicable is the optimizer's reason to refuse the task, and Failure that for which it could not be timed.
+	NotApplicable, Failure string
+}
+
+// Forecast times each row briefly, as the executor would run it. It leaves out the trials that the folder has, and writes nothing.
+func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forecast, err error) {
+	for _, note := range s.notes {
+		executor.Warn(note)
+	}
+	defer s.startTuning()()
+	for _, c := range s.cells() {
+		if err := c.replay(s.options.Folder, s.seeds, executor.Warn); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range s.tables {
+		for _, c := range t.cells {
+			forecast, err := c.forecast(ctx, s.seeds, executor)
+			if err != nil {
+				return nil, err
+			}
+			forecasts = append(forecasts, forecast)
+		}
+	}
+	return forecasts, nil
+}
+
+// replay takes the row as far as stored results go.
+func (c *cell) replay(folder store.Folder, seeds int, warn func(error)) error {
+	fill := func(orders []order) (all bool) {
+		all = true
+		for _, o := range orders {
+			o.entry.Result = o.job.Stored(folder, warn)
+			all = all && o.entry.Result != nil
+		}
+		return all
+	}
+	for c.tuning {
+		orders, err := c.nextRound()
+		if err != nil || c.tuning && (len(orders) == 0 || !fill(orders)) {
+			return err
+		}
+	}
+	fill(c.finalOrders(seeds))
+	return nil
+}
+
+func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecast, error) {
+	f := Forecast{Task: c.table.name, Row: c.row.Label}
+	f.Tuning, f.Final = c.toDo(seeds)
+	for _, phase := range []store.Phase{store.Tuning, store.Final} {
+		work := map[store.Phase]Workload{store.Tuning: f.Tuning, store.Final: f.Final}[phase]
+		if work.Trials == 0 {
+			continue
+		}
+		job := c.order(new(store.Trial), c.planOf(phase, c.row.Settings), c.final()).job
+		pace, overhead, err := job.time(ctx, executor)
+		if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
+			return Forecast{Task: f.Task, Row: f.Row, NotApplicable: unfit.Reason}, nil
+		}
+		if err != nil {
+			f.Seconds, f.Failure = 0, err.Error()
+			return f, ctx.Err()
+		}
+		f.TimePerStep = pace
+		f.Seconds += (work.clock(pace) + float64(work.Trials)*overhead) / float64(executor.width(job))
+	}
+	return f, nil
+}
+
+// time runs the job cut short, but with all its evaluations. Overhead is the seconds that it spends off the clock.
+func (j *Job) time(ctx context.Context, executor Local) (timePerStep, overhead float64, err error) {
+	short := *j.trial
+	short.Spares, short.Warn = executor.Spares, executor.Warn
+	short.TimeBudget = min(cmp.Or(short.TimeBudget, timingBudget), timingBudget)
+	began := time.Now()
+	result, err := short.Run(ctx)
+	switch {
+	case err != nil:
+		return 0, 0, err
+	case result.Steps == 0 && result.Status != store.OK:
+		return 0, 0, fmt.Errorf("%s: %s", result.Status, result.Cause)
+	}
+	return result.TimePerStep(), max(time.Since(began).Seconds()-result.Seconds, 0), nil
+}

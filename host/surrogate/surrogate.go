@@ -1,0 +1,115 @@
+// Package surrogate models how a row's score depends on its hyperparameters and on the length of the run, with
+// a Gaussian process over its tuning trials. The tuner asks it what to try next. Reports ask it which
+// hyperparameters matter, and how much better a perfect search might have done.
+package surrogate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+// The work of a fit grows as the cube of its trials, so it takes at most so many: to find the kernel, and then to predict.
+const mostForKernel, mostForPrediction = 48, 96
+
+// Model is what some tuning trials say of their space.
+type Model struct {
+	*process
+	metric suite.Metric
+	all    []observation
+	// reference is the latest group of the length that is asked about, or the nearest to it.
+	// Its best logError and the unit undo the warp.
+	reference  group
+	best, unit float64
+	noiseless  bool
+}
+
+// Fit models the trials, to answer for runs of one length. It returns nil if none of them ended well.
+func Fit(space []store.Dimension, trials []store.Trial, metric suite.Metric, length store.Length) *Model {
+	m := &Model{metric: metric, all: observe(space, trials, metric)}
+	nearest := math.Inf(1)
+	for _, o := range m.all {
+		if !o.failed() && o.distance(length) <= nearest {
+			m.reference, nearest = o.group, o.distance(length)
+		}
+	}
+	if math.IsInf(nearest, 1) {
+		return nil
+	}
+	m.noiseless = repeatsExactly(m.all, trials)
+	observations := comparable(m.all, m.reference)
+	best, unit := warp(observations)
+	m.best, m.unit = best[m.reference], unit
+	m.process = condition(fitKernel(space, thin(observations, mostForKernel, length)), thin(observations, mostForPrediction, length))
+	return m
+}
+
+// repeatsExactly reports whether a point ran from two seeds, and ended at the very same weights.
+func repeatsExactly(all []observation, trials []store.Trial) bool {
+	seedOf := map[[2]string]uint64{}
+	for _, o := range all {
+		weights := trials[o.trial].Result.Weights
+		key := [2]string{o.id, weights}
+		if seed, seen := seedOf[key]; seen && weights != "" && seed != o.group.seed {
+			return true
+		}
+		seedOf[key] = o.group.seed
+	}
+	return false
+}
+
+// Noiseless reports whether the seed has been seen to change nothing.
+func (m *Model) Noiseless() bool { return m.noiseless }
+
+// Agreement is the correlation between the scores of runs of two lengths.
+func (m *Model) Agreement(a, b store.Length) float64 {
+	return math.Exp(-m.drift * math.Abs(logLength(a)-logLength(b)))
+}
+
+// contender is a point that has never failed, with its trial nearest to some length and its expected score there.
+type contender struct {
+	observation
+	expected float64
+}
+
+// rank gives a trial of each contender, the first by some order first.
+func (m *Model) rank(length store.Length, order func(a, b contender) int) (trials []int) {
+	out, places := map[string]bool{}, map[string]int{}
+	for _, o := range m.all {
+		out[o.id] = out[o.id] || o.failed()
+	}
+	var contenders []contender
+	for _, o := range m.all {
+		switch place, seen := places[o.id]; {
+		case out[o.id]:
+		case !seen:
+			places[o.id] = len(contenders)
+			contenders = append(contenders, contender{o, m.mean(input{o.x, logLength(length)})})
+		case o.distance(length) <= contenders[place].distance(length):
+			contenders[place].observation = o
+		}
+	}
+	slices.SortStableFunc(contenders, order)
+	for _, c := range contenders {
+		trials = append(trials, c.trial)
+	}
+	return trials
+}
+
+// Promising ranks the points that never failed by their expected score at a length, and gives a trial of each.
+func (m *Model) Promising(length store.Length) []int {
+	return m.rank(length, func(a, b contender) int { return cmp.Compare(a.expected, b.expected) })
+}
+
+// Proven is like Promising, but those that have run nearest to that length come first. Without noise, a score needs no model.
+func (m *Model) Proven(length store.Length) []int {
+	return m.rank(length, func(a, b contender) int {
+		if m.noiseless && a.logLength == b.logLength {
+			return cmp.Compare(a.logError, b.logError)
+		}
+		return cmp.Or(cmp.Compare(a.distance(length), b.distance(length)), cmp.Compare(a.expected, b.expected))
+	})
+}

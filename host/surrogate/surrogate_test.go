@@ -1,0 +1,77 @@
+package surrogate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
+)
+
+var (
+	plane = []store.Dimension{{Name: "x", High: 1, Rate: true}, {Name: "y", High: 1}}
+	full  = store.Length{Steps: 800}
+)
+
+// valley is 1 at its best, where x is 0.7. Nothing depends on y.
+func valley(x float64) float64 { return 1 + 2*(x-0.7)*(x-0.7) }
+
+// sample has trials at random points of the plane. Shorter ones are all worse by one factor.
+func sample(n int, lengths ...int) (trials []store.Trial) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range n {
+		x, steps := random.Float64(), lengths[i%len(lengths)]
+		loss := valley(x) * float64(full.Steps) / float64(steps)
+		trials = append(trials, store.Trial{
+			Point:  map[string]float64{"x": x, "y": random.Float64()},
+			Result: &store.Result{Status: store.OK, Key: store.Key{Steps: steps}, Final: map[suite.Metric]float64{suite.TrainLoss: loss}},
+		})
+	}
+	return trials
+}
+
+func TestTheGradientOfTheLikelihoodIsItsSlope(t *testing.T) {
+	observations := observe(plane, sample(12, 200, 800), suite.TrainLoss)
+	warp(observations)
+	logs, _ := prior(plane)
+	want := fd.Gradient(nil, func(logs []float64) float64 {
+		return condition(newKernel(plane, logs), observations).surprise()
+	}, logs, &fd.Settings{Formula: fd.Central})
+	got := make([]float64, len(logs))
+	if condition(newKernel(plane, logs), observations).addGradient(got); !floats.EqualApprox(got, want, 1e-5) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
+	m := Fit(plane, sample(45, 100, 200, 800), suite.TrainLoss, full)
+	positions := []Position{{0.7, 0.5}, {0.7, 0.2}, {0.7, 0.8}, {0.3, 0.5}, {0.9, 0.5}}
+	for i, e := range m.Estimates(positions[0], positions...) {
+		if want := valley(positions[i][0]); math.Abs(e.Score-want) > 0.02 || e.Best > e.Score || e.Worst < e.Score {
+			t.Errorf("at %v it expects %+v, want %.3f", positions[i], e, want)
+		}
+	}
+}
+
+func TestTheShortfallCoversAPoorWinnerAndShrinksWithTrials(t *testing.T) {
+	few, many := Fit(plane, sample(5, 800), suite.TrainLoss, full), Fit(plane, sample(60, 800), suite.TrainLoss, full)
+	best, poor := Position{0.7, 0.5}, Position{0.4, 0.5}
+	if wide, narrow := few.Shortfall(best), many.Shortfall(best); narrow > 0.01 || wide < 3*narrow {
+		t.Errorf("at the best point it is %.4f after 5 trials, and %.4f after 60", wide, narrow)
+	}
+	if got, regret := many.Shortfall(poor), math.Log(valley(poor[0])); got < regret {
+		t.Errorf("it is %.3f where the regret is %.3f", got, regret)
+	}
+}
+
+func TestThereIsNoModelOfFailuresAlone(t *testing.T) {
+	trials := sample(3, 800)
+	trials[0].Result, trials[1].Result.Final, trials[2].Result.Final = nil, nil, nil
+	if Fit(plane, trials, suite.TrainLoss, full) != nil {
+		t.Error("it has a model")
+	}
+}
