@@ -25,7 +25,8 @@ class Rival:
         study = optuna.create_study(study_name=f"{problem.name} {seed}", sampler=self.sampler(seed), pruner=pruner)
         best = runner.defaults(problem)
         study.enqueue_trial(best)
-        winners, spent, least, worst = {}, 0.0, math.inf, -math.inf
+        winners: dict[int, Point] = {}
+        spent, least, worst = 0.0, math.inf, -math.inf
         while spent < max(budgets):
             trial = study.ask()
             point = {key: trial.suggest_float(key, r.low, r.high, log=r.log) for key, r in problem.search.items()}
