@@ -5,11 +5,11 @@ import (
 	"math"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -18,7 +18,7 @@ import (
 const cycleSteps = 11
 
 func TestSteadyStepsAllocateNothingInTheHost(t *testing.T) {
-	for name, example := range map[string]plugincheck.Example{
+	for name, example := range map[string]check.Example{
 		"dense": {Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}},
 		"conv": {Input: []int{2, 4, 4}, Layers: []string{
 			"conv:out=3,size=3,pad=1", "batchnorm", "relu", "maxpool:size=2", "residual:out=4",

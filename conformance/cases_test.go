@@ -12,12 +12,12 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/weights"
-	"github.com/optzoo/optzoo/host/weights/safetensors"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/weights"
+	"github.com/optzoo/optzoo/host/task/weights/safetensors"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 const casesFolder = "../testdata/conformance"

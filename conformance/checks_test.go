@@ -3,9 +3,9 @@ package conformance
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 // These are the checks of `bench plugin check`. A bundled optimizer may not even skip one.
@@ -14,8 +14,8 @@ func TestEveryOptimizerPassesThePluginChecks(t *testing.T) {
 		t.Run(optimizer.Name, func(t *testing.T) {
 			t.Parallel()
 			checks := 0
-			for result := range plugincheck.OptimizerOn(t.Context(), optimizer, engineUnderTest()) {
-				if checks++; result.Status != plugincheck.Passed {
+			for result := range check.OptimizerOn(t.Context(), optimizer, engineUnderTest()) {
+				if checks++; result.Status != check.Passed {
 					t.Errorf("%s %s: %s\n%s", result.Status, result.Check, result.Reason, result.Output)
 				}
 			}
@@ -27,7 +27,7 @@ func TestEveryOptimizerPassesThePluginChecks(t *testing.T) {
 }
 
 func TestEveryOptimizerDeclaresWhatItNeeds(t *testing.T) {
-	example := plugincheck.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE, Rows: 8, Batch: 8}
+	example := check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE, Rows: 8, Batch: 8}
 	specs := []string{"moreau:inner=cg,weight=ibp", "m-sgd:inner=cg,weight=ibp", "moreau:inner=bb,state=ibp"}
 	for _, optimizer := range bundled() {
 		specs = append(specs, optimizer.Name)

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // generatedTable is a ReLU network on a table whose standardized columns are correlated, as real ones are.

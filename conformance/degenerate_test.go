@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 )
 
 // The plugin checks and the command's tests cover each optimizer's defaults. These are settings at the ends of their ranges.

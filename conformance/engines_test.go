@@ -7,13 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // builtIn has the task's real data if this machine has it. On random data its layers are smooth: where there

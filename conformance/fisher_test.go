@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 )
 
 // In these models each layer's block of the Fisher matrix is exactly a Kronecker

@@ -3,10 +3,10 @@ package conformance
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // The reference has no case for the line search, as torch's is another one.
@@ -14,9 +14,9 @@ func TestLBFGSDescendsRosenbrocksValleyWithoutARise(t *testing.T) {
 	const steps = 60
 	problem := must(must(task.Find("rosenbrock")).Load(t.Context(), data.Source{Offline: true}))
 	session := start(t, "lbfgs", plugin.Config{Problem: problem, Steps: steps})
-	loss := plugincheck.Loss(problem, session.Machine().Params())
+	loss := check.Loss(problem, session.Machine().Params())
 	for step := range steps {
-		next := plugincheck.Loss(problem, convert[float32](advance(t, session, 1)))
+		next := check.Loss(problem, convert[float32](advance(t, session, 1)))
 		if next > loss {
 			t.Errorf("step %d raised the loss from %g to %g", step, loss, next)
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/rig"
-	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
 )

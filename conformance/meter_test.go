@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/machine/rig"
 )
 
 // reading is what a meter has seen. Operations are those that must be done: a symmetric product has half.

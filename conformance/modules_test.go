@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/weights"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/weights"
 )
 
 // usersModule is a trial on a task of testdata/modules.
@@ -78,8 +78,8 @@ func TestAPyTorchModuleResumesWithTheSameBits(t *testing.T) {
 	config := usersModule(t, "tangle", 14)
 	for _, optimizer := range bundled() {
 		if slices.Contains([]string{"adam", "kfac", "apo-precond"}, optimizer.Name) {
-			unbroken := must(plugincheck.Train(t.Context(), optimizer, config))
-			resumed := must(plugincheck.Train(t.Context(), optimizer, config, 7))
+			unbroken := must(check.Train(t.Context(), optimizer, config))
+			resumed := must(check.Train(t.Context(), optimizer, config, 7))
 			if !slices.Equal(resumed.Last, unbroken.Last) || !slices.Equal(resumed.Buffers, unbroken.Buffers) {
 				t.Errorf("%s ended elsewhere", optimizer.Name)
 			}

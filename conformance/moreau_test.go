@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 // For a quadratic with Hessian H, the Moreau gradient is α(I + αH)⁻¹g.
@@ -42,7 +42,7 @@ func TestBBAndGDFindOneMinimumOfANonlinearStage(t *testing.T) {
 }
 
 func TestMBPTurnsIntoBackPropagation(t *testing.T) {
-	config := plugin.Config{Steps: 1, Problem: must(plugincheck.Example{
+	config := plugin.Config{Steps: 1, Problem: must(check.Example{
 		Input: []int{2, 6, 6},
 		Layers: []string{
 			"conv:out=3,size=3,pad=1", "batchnorm", "tanh", "residual:out=4,stride=2", "dropout:p=0.2", "flatten", "linear:out=3",

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/plugins/moreau"
 )
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 // masters matches the state that keeps float32: second moments, and APO's
@@ -34,7 +34,7 @@ func TestSixteenBitsRoundAllStateButTheMasters(t *testing.T) {
 			fraction, _ := math.Frexp(float64(x))
 			return math.Mod(math.Ldexp(fraction, significandBits), 1) != 0
 		}
-		problem := must(plugincheck.Example{
+		problem := must(check.Example{
 			Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"},
 			Loss: nn.CrossEntropy, Precision: precision, Rows: 16, Batch: 16,
 		}.Problem())

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 )
 
 var losses = []nn.Loss{nn.MSE, nn.CrossEntropy, nn.BCE}

@@ -7,16 +7,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 // shrinkage returns the length of the steps before the step schedule's second drop, long after
 // its first, as a share of that of the last steps before the first.
 func shrinkage(t *testing.T, optimizer string) float64 {
 	const steps, window = 2000, 100
-	problem := must(plugincheck.Example{
+	problem := must(check.Example{
 		Input: []int{5}, Layers: []string{"linear:out=3"}, Loss: nn.MSE, Rows: 512, Batch: 4,
 	}.Problem())
 	session := start(t, optimizer+",schedule=step,drop=0.2", plugin.Config{Problem: problem, Steps: steps})

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/layout"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/layout"
 )
 
 type blockEntry struct {

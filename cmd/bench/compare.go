@@ -12,7 +12,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/regress"
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 var compareFormats = []string{string(report.Table), string(report.Markdown)}

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/optzoo/optzoo/host/data/table"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task/data/table"
 )
 
 const cleanFruit = `weight,skin depth,kind

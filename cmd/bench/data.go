@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 func (a *app) dataSource() data.Source {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 type optimizerEntry struct {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // findTask is task.Find, but says so when it is given a suite or a data file.

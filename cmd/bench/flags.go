@@ -9,7 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // maxThreads bounds --threads and --jobs.

@@ -15,9 +15,10 @@ import (
 func TestImportsKeepHostAndPluginsApart(t *testing.T) {
 	const module, root = "github.com/optzoo/optzoo/", "../.."
 	allowed := map[string][]string{
-		"sdk":     {"sdk"},
-		"plugins": {"plugins", "sdk"},
-		"host":    {"host", "sdk", "suites"},
+		"sdk":      {"sdk"},
+		"plugins":  {"plugins", "sdk"},
+		"host":     {"host", "internal", "sdk", "suites"},
+		"internal": {"internal"},
 	}
 	for tree, trees := range allowed {
 		files := 0

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 // rebuilt copies a program, with a byte more at its end.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/plugincheck"
+	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 func (a *app) pluginCheckCommand() *cobra.Command {
@@ -45,8 +45,8 @@ func (a *app) checkPlugin(ctx context.Context, path string, engines *torch.Choic
 	if err != nil {
 		return err
 	}
-	counts, all, name := map[plugincheck.Status]int{}, 0, ""
-	for result := range plugincheck.PluginOn(ctx, source, pool.Opener()) {
+	counts, all, name := map[check.Status]int{}, 0, ""
+	for result := range check.PluginOn(ctx, source, pool.Opener()) {
 		printCheck(a.stdout, result)
 		counts[result.Status]++
 		all++
@@ -55,7 +55,7 @@ func (a *app) checkPlugin(ctx context.Context, path string, engines *torch.Choic
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if failed := counts[plugincheck.Failed]; failed > 0 {
+	if failed := counts[check.Failed]; failed > 0 {
 		return fmt.Errorf("%s failed %d of %d checks", path, failed, all)
 	}
 	// A name that is taken would only show at the first run.
@@ -68,11 +68,11 @@ func (a *app) checkPlugin(ctx context.Context, path string, engines *torch.Choic
 		return err
 	}
 	fmt.Fprintf(a.stdout, "\n%d of %d checks passed, and none failed. Try: bench run quick --plugin %s --opt %s --opt adam\n",
-		counts[plugincheck.Passed], all, path, name)
+		counts[check.Passed], all, path, name)
 	return nil
 }
 
-func printCheck(w io.Writer, result plugincheck.Result) {
+func printCheck(w io.Writer, result check.Result) {
 	name := result.Check
 	if result.Optimizer != "" {
 		name = result.Optimizer + ": " + name

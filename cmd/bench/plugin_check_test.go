@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The verdict on each kind of flaw is tested in host/plugincheck.
+// The verdict on each kind of flaw is tested in host/plugin/check.
 func TestPluginCheckPrintsVerdictsAndAdvice(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[string]struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/cmd/bench/internal/scaffold"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
 )

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/atomicfile"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 type reportOptions struct {

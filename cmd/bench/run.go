@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // The values of --executor.

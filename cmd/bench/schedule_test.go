@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 )
 

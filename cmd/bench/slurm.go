@@ -12,7 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/slurm"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // slurmFlags holds the flags of `bench run` that go to sbatch.

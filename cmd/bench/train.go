@@ -16,16 +16,16 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/recipe"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // trainFlags holds the flags of `bench train`.

@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/weights"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
-	"github.com/optzoo/optzoo/host/weights"
+	"github.com/optzoo/optzoo/internal/atomicfile"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // checkSavePath finds a --save that can't be written, or would destroy an input, before any data is read.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/suite"
-	"github.com/optzoo/optzoo/host/weights"
-	"github.com/optzoo/optzoo/host/weights/safetensors"
+	"github.com/optzoo/optzoo/host/task/weights"
+	"github.com/optzoo/optzoo/host/task/weights/safetensors"
 )
 
 // savedLinear is a linear model as its file gives it. Its names are those of the docs, and none comes from the writer's types.

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/optzoo/optzoo/host/layout"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -9,15 +9,15 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/nn"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Version is raised when the Python package and bench can no longer talk as they did.

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

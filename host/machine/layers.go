@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/layout"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/journal"
-	"github.com/optzoo/optzoo/host/layout"
+	"github.com/optzoo/optzoo/host/machine/journal"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

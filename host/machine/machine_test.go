@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/sdk/proto"
 )

@@ -2,7 +2,7 @@ package machine
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/splitmix"
+	"github.com/optzoo/optzoo/internal/splitmix"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -2,7 +2,7 @@ package machine
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/layout"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

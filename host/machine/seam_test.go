@@ -10,7 +10,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

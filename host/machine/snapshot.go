@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/snapshot"
+	"github.com/optzoo/optzoo/host/machine/snapshot"
 )
 
 // Save writes all that later steps depend on, with the plugin's blob. It is called between grants.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/subprocess"
+	"github.com/optzoo/optzoo/internal/subprocess"
 )
 
 // child is a plugin as the operating system sees it. The host starts it and reads its output,

@@ -17,9 +17,9 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -36,13 +36,13 @@ func init() {
 			panic("the cookie has changed")
 		}
 		text, err := os.ReadFile("testdata/v1/conversation.txt")
-		check(err)
+		mustSucceed(err)
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		check(err)
+		mustSucceed(err)
 		server := grpc.NewServer(grpc.UnknownServiceHandler(shutDown))
 		proto.RegisterOptimizerServiceServer(server, player{lines: strings.Split(string(text), "\n")})
 		fmt.Printf("1|1|tcp|%s|grpc\n", listener.Addr())
-		check(server.Serve(listener))
+		mustSucceed(server.Serve(listener))
 	}
 }
 
@@ -53,7 +53,7 @@ func shutDown(_ any, stream grpc.ServerStream) error {
 	return status.Error(codes.Unimplemented, "not in this plugin")
 }
 
-func check(err error) {
+func mustSucceed(err error) {
 	if err != nil {
 		panic(err)
 	}
@@ -64,7 +64,7 @@ func decode(line, speaker string, message protobuf.Message) bool {
 	text, ok := strings.CutPrefix(line, speaker+" ")
 	if ok {
 		encoded, err := hex.DecodeString(strings.TrimSpace(text))
-		check(errors.Join(err, protobuf.Unmarshal(encoded, message)))
+		mustSucceed(errors.Join(err, protobuf.Unmarshal(encoded, message)))
 	}
 	return ok
 }
@@ -80,11 +80,11 @@ func (p player) Describe(context.Context, *proto.DescribeRequest) (*proto.Descri
 func (p player) Train(stream proto.OptimizerService_TrainServer) error {
 	for number, line := range p.lines {
 		if list := new(proto.Commands); decode(line, "plugin", list) {
-			check(stream.Send(list))
+			mustSucceed(stream.Send(list))
 		}
 		if want := new(proto.Request); decode(line, "host", want) {
 			got, err := stream.Recv()
-			check(err)
+			mustSucceed(err)
 			if !holds(got.ProtoReflect(), want.ProtoReflect()) {
 				return fmt.Errorf("line %d: the host said %v, and once said %v", number+1, got, want)
 			}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

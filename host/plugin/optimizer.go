@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/sdk"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/optzoo/optzoo/host/subprocess"
+	"github.com/optzoo/optzoo/internal/subprocess"
 )
 
 // More than this in one grant is a flood.

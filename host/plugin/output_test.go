@@ -37,7 +37,7 @@ func init() {
 	register("breeds", func(*sdk.Step) {
 		child := exec.Command(os.Args[0], "role", "sleeper")
 		child.Stdout, child.Stderr = realStdout, realStderr
-		check(child.Start())
+		mustSucceed(child.Start())
 		os.Exit(3)
 	})
 	roles["sleeper"] = func() { time.Sleep(time.Minute) }

@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
-	"github.com/optzoo/optzoo/host/subprocess"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
-	"github.com/optzoo/optzoo/host/rig"
-	"github.com/optzoo/optzoo/host/sharedmem"
+	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/machine/sharedmem"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

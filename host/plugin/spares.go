@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/optzoo/optzoo/host/sharedmem"
+	"github.com/optzoo/optzoo/host/machine/sharedmem"
 )
 
 // Spares keeps the processes of plugins that are slow to start and can serve another trial, as one that imports PyTorch.

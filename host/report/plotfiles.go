@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
 	"github.com/optzoo/optzoo/host/report/document"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/atomicfile"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // PlotFormat is a kind of file that a plot can be saved as.

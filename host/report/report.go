@@ -8,11 +8,11 @@ import (
 	"io"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/atomicfile"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Format is a way to write a report.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/linalg"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/linalg"
 )
 
 func gemm(m, n, k int) Case {

@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 const (

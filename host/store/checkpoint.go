@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
+	"github.com/optzoo/optzoo/internal/atomicfile"
 )
 
 // A checkpoint is this line, the trial's state, and the CRC-32 of both.

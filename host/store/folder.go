@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
+	"github.com/optzoo/optzoo/internal/atomicfile"
 )
 
 // abandonedAfter is how long a partial file must lie untouched before it is

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
+	"github.com/optzoo/optzoo/internal/atomicfile"
 )
 
 // Version is that of the format of manifests and results.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/probe"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/probe"
 )
 
 // Status says how a trial ended.

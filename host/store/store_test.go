@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/suite"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 func sample(seed uint64) *Result {

@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 // FirstSeed is that of a row's first final trial. The others follow it.

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/optzoo/optzoo/host/machine/sharedmem"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/sharedmem"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/trial"
 )

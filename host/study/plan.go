@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/recipe"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // MaxTrials is the most trials that one run may consist of.

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // selectTasks gives the suite's tasks of the size asked for, or else the named ones, in the suite or not.

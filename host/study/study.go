@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
 )
 

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/recipe"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // table is a suite's task, at one value of its sweep or its batch sizes if it has any.

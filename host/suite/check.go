@@ -8,9 +8,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // The limits on what a suite file or a command line may ask for.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Metric names a figure by which rows are ranked or a claim is judged.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/recipe"
+	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
 // MaxLength is the limit on a rerun's length, as a multiple of its task's.

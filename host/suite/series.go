@@ -3,7 +3,7 @@ package suite
 import (
 	"errors"
 
-	"github.com/optzoo/optzoo/host/recipe"
+	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
 // CheckBatches refuses a list of batch sizes that is empty, too long, or has one twice or out of range.

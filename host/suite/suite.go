@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/optzoo/optzoo/host/probe"
-	"github.com/optzoo/optzoo/host/recipe"
-	"github.com/optzoo/optzoo/host/spec"
-	"github.com/optzoo/optzoo/host/tomlfile"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/suite/probe"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/tomlfile"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/suites"
 )
 

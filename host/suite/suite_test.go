@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 const (

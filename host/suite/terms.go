@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/recipe"
+	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
 // Own is what the suite gives one row on a task, beside the recipe. What it fixes is not searched.

@@ -3,8 +3,8 @@ package task_test
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 func TestAVariantSharesItsDataAndKeepsItsKey(t *testing.T) {

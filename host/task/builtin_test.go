@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // parameters has the counts of the same networks written in PyTorch.

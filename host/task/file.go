@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/data/table"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
-	"github.com/optzoo/optzoo/host/recipe"
-	"github.com/optzoo/optzoo/host/spec"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/data/table"
+	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // formatVersion is the version of the task file's format.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/tomlfile"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/tomlfile"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/suites"
 )
 

@@ -3,7 +3,7 @@ package task
 import (
 	"cmp"
 
-	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // Likeness lets one machine take another's Fingerprint. What a Python function computes is hashed bit by bit,

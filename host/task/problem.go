@@ -11,12 +11,12 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
-	"github.com/optzoo/optzoo/host/spec"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Problem is a task with its model and data. It never changes, and trials may share it.

@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Python calls the functions that a task file names, each as FILE.py:NAME. An error in one is a usage error.

@@ -9,13 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/data"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
-	"github.com/optzoo/optzoo/host/recipe"
-	"github.com/optzoo/optzoo/host/spec"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Task is a checked task file. It holds no data.

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/journal"
+	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 )

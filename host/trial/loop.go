@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/journal"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"

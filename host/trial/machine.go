@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 )
 

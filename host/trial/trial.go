@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 // speedCase names the case of `bench speed` that stands for a row's step. Only sgdm is timed on the large

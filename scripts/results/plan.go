@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 // plan is an experiment as one run of a suite. What it leaves at zero is the suite's own.

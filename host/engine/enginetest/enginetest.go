@@ -10,14 +10,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
-	"github.com/optzoo/optzoo/host/plugincheck"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
 )
 
 // Run tests the engines that open makes. Every answer is held to plain arithmetic, or to the engine's other answers.
@@ -61,9 +61,9 @@ const (
 )
 
 var (
-	dense         = plugincheck.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE}
-	dropping      = plugincheck.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "dropout:p=0.3", "linear:out=3"}, Loss: nn.BCE}
-	convolutional = plugincheck.Example{
+	dense         = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE}
+	dropping      = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "dropout:p=0.3", "linear:out=3"}, Loss: nn.BCE}
+	convolutional = check.Example{
 		Input: []int{2, 4, 4}, Layers: []string{"conv:out=3,size=3", "batchnorm", "tanh", "flatten", "linear:out=3"}, Loss: nn.CrossEntropy,
 	}
 )
@@ -77,7 +77,7 @@ type bench struct {
 	random  *rand.Rand
 }
 
-func example(t *testing.T, e plugincheck.Example) *task.Problem {
+func example(t *testing.T, e check.Example) *task.Problem {
 	e.Rows, e.Batch = rows, rows
 	problem, err := e.Problem()
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -1,7 +1,7 @@
 package native
 
 import (
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

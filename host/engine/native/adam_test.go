@@ -8,9 +8,9 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/rig"
 	"github.com/optzoo/optzoo/plugins/sgd"
 	"github.com/optzoo/optzoo/sdk"
 	"github.com/optzoo/optzoo/sdk/proto"

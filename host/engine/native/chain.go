@@ -1,6 +1,6 @@
 package native
 
-import "github.com/optzoo/optzoo/host/kernel"
+import "github.com/optzoo/optzoo/host/engine/native/kernel"
 
 const (
 	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache

@@ -3,8 +3,8 @@ package native
 import (
 	"slices"
 
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 )
 
 // maxPrefetched is more operands than a band's products have time to prefetch.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 const lineWords = 16 // tensors start on a cache line

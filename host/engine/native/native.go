@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/linalg"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/linalg"
 	"github.com/optzoo/optzoo/host/task"
 )
 

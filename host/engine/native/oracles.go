@@ -1,10 +1,10 @@
 package native
 
 import (
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -2,7 +2,7 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/nn"
+	"github.com/optzoo/optzoo/host/engine/native/nn"
 )
 
 type stageRange struct{ from, to int }

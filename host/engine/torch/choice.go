@@ -6,7 +6,7 @@ import (
 	"regexp"
 
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // The names of the engines.

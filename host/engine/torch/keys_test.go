@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/data"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
-	"github.com/optzoo/optzoo/host/kernel"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // configured takes all its choices from a file that is not Python's, and from a module of another folder.

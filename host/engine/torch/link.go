@@ -8,8 +8,8 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine"
-	"github.com/optzoo/optzoo/host/subprocess"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/subprocess"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Link is two pipes to Python. A message is a line of JSON, and then the bytes of any arrays that it speaks of.

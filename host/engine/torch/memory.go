@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/kernel"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 // Tensors start at multiples of 256 bytes, as a GPU's fastest kernels want.

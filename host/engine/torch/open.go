@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/rig"
-	"github.com/optzoo/optzoo/host/spec"
+	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Opener returns what opens a trial on one of the pool's workers, which is nil for the native engine.

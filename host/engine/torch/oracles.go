@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/layout"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Numerics is raised whenever this engine computes other bits from the same inputs, under one version of PyTorch.

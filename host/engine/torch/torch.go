@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/rig"
+	"github.com/optzoo/optzoo/host/machine/rig"
 )
 
 const (

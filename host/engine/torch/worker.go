@@ -15,8 +15,8 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine"
-	"github.com/optzoo/optzoo/host/subprocess"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/subprocess"
+	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/python"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
-	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 // A tuner misses the best settings by a chance amount, which all of a row's final seeds share. So each

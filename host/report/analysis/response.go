@@ -3,8 +3,8 @@ package analysis
 import (
 	"slices"
 
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 // Progress gives, after each trial of the row's first study, the budget spent in final trials, and the best

@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
-	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 // Row is one optimizer's final trials on one task.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/atomicfile"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/internal/atomicfile"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/optzoo/optzoo/host/interrupt"
+	"github.com/optzoo/optzoo/internal/interrupt"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/interrupt"
 	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/internal/interrupt"
 )
 
 const (

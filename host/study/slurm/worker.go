@@ -7,10 +7,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
 )
 

@@ -1,8 +1,8 @@
 package tune
 
 import (
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/surrogate"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
 var toy = &plugin.Optimizer{Name: "toy", Hyperparameters: []plugin.Hyperparameter{

@@ -13,10 +13,10 @@ import (
 	"gonum.org/v1/gonum/stat/samplemv"
 
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/recipe"
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/surrogate"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Space is all that is searched for one row.

@@ -8,10 +8,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/recipe"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 var (

@@ -12,12 +12,12 @@ import (
 	"log"
 	"os"
 
-	"github.com/optzoo/optzoo/host/data"
 	"github.com/optzoo/optzoo/host/plugin"
-	"github.com/optzoo/optzoo/host/spec"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/plugins"
 )
 

@@ -90,9 +90,8 @@ def test_code_that_no_search_can_foresee_is_named(bench, tmp_path, write):
 def test_an_edit_in_a_run_reaches_no_trial(bench, tmp_path, write):
     plugin = write(step="(HERE / 'helper.py').write_text('EDITION = 22'); import helper")
     suite, out = tmp_path / "s.toml", tmp_path / "out"
-    suite.write_text(
-        f"seeds = 2\ntrials = 0\ntask = [{{ task = '{CONFORMANCE}/dense-mse.toml' }}]\noptimizer = [{{ spec = 'mine' }}]"
-    )
+    task = CONFORMANCE / "dense-mse.toml"
+    suite.write_text(f"seeds = 2\ntrials = 0\ntask = [{{ task = '{task}' }}]\noptimizer = [{{ spec = 'mine' }}]")
     (tmp_path / "helper.py").write_text("EDITION = 1")
 
     call = bench.run("run", suite, "--plugin", plugin, "--out", out, "--jobs=1", code=1)

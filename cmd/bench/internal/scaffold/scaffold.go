@@ -14,7 +14,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // A language's folder has a template for each file, in whose name NAME stands for the plugin's.

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/usage"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 const module = "github.com/optzoo/optzoo"

@@ -1,0 +1,176 @@
+package conv
+
+import "github.com/optzoo/optzoo/host/engine/native/kernel"
+
+const (
+	// bundleVectors is how many vectors of images go abreast. More would push a filter's window out of the L1 cache.
+	bundleVectors = 2
+	// bandLimit is the size of the source rows that a worker transposes at a time, to stay in its L2 cache.
+	bandLimit = 64 << 10
+)
+
+// abreastJob computes a sweep whose few output channels cannot fill a vector. It transposes a bundle of
+// images, so that each has a lane. An output pixel is then one product: its rows are the output channels,
+// its columns the images, and its runs the taps that lie inside the image.
+//
+// It adds the same terms in the same order as directJob, so the size of the batch may choose between them.
+type abreastJob struct {
+	engine *Engine
+	sweep
+	bundle     int // images
+	bandHeight int // in output rows
+	down, over axis
+	rows       []row
+}
+
+// suitsAbreast reports whether the multiplications that abreastJob saves repay its transpositions.
+func (s *sweep) suitsAbreast(k *kernelSet) bool {
+	// Costs are in multiply-adds of a vector.
+	const (
+		moveCost   = 10  // of transposing a vector
+		pixelCost  = 50  // of starting and ending a pixel's product
+		maskedCost = 1.2 // of one in a product that ends in part of a vector
+	)
+	size, bundle, group := s.layer.Size, bundleVectors*k.lanes, s.bestGroup(k)
+	width, widened := roundUp(group*s.out.Channels, k.lanes), size+(group-1)*s.pixelStep()
+	fitsCache := max(size*s.in.Width*s.in.Channels, s.out.Width*s.out.Channels)*bundle <= bandLimit
+	directSumsAtOnce := s.in.Channels*size*widened*width <= packedLimit
+	if s.out.Channels > k.lanes || !fitsCache || !directSumsAtOnce {
+		return false
+	}
+
+	terms := s.layer.Out().Len() * s.layer.fanIn() / s.out.Channels // for one image and output channel
+	direct := float64(s.count*terms) * float64(width*widened) / float64(k.lanes*group*size)
+	if width > group*s.out.Channels {
+		direct *= maskedCost
+	}
+	perVector := terms*roundUp(s.out.Channels, 2) + moveCost*(s.in.Len()+s.out.Len()) + pixelCost*s.out.Pixels()
+	return float64(ceilDiv(s.count, bundle)*bundleVectors*perVector) < direct
+}
+
+func (j *abreastJob) plan(e *Engine, s sweep) {
+	j.engine, j.sweep, j.bundle = e, s, bundleVectors*e.kernels.lanes
+	j.down.plan(s.layer, s.backward, s.in.Height, s.out.Height, 1)
+	j.over.plan(s.layer, s.backward, s.in.Width, s.out.Width, 1)
+	sourceRows := bandLimit / (s.in.Width * s.in.Channels * j.bundle)
+	j.bandHeight = evenSize(s.out.Height, (sourceRows-s.layer.Size)/s.pixelStep()+1, 1)
+	j.rows = evenRows(grow(&j.rows, s.out.Channels), s.out.Channels, 1, j.bundle)
+	e.pieces.Deal(ceilDiv(s.count, j.bundle)*s.out.Height, len(e.workers))
+}
+
+// bundleMemory is a worker's operands. Each of their values, but for the weights, is a bundle's worth.
+type bundleMemory struct {
+	weights []float32 // [tap row][tap column][input][output], and then the bias
+	source  []float32 // a 1, which multiplies the bias, and then the band's rows
+	line    []float32 // one row of the output
+}
+
+// Do takes some output rows, which are counted through all bundles.
+func (j *abreastJob) Do(worker, _ int) {
+	s, height := &j.engine.workers[worker], j.out.Height
+	m := j.prepare(s)
+	for lines := range j.engine.dealt(worker) {
+		for lines.len() > 0 {
+			top := lines.from % height
+			band := span{top, min(top+j.bandHeight, top+lines.len(), height)}
+			j.sweepBand(s, &m, block(lines.from/height, j.bundle, j.count), band)
+			lines.from += band.len()
+		}
+	}
+}
+
+func (j *abreastJob) prepare(s *scratch) bundleMemory {
+	size, inputs, outputs := j.layer.Size, j.in.Channels, j.out.Channels
+	sourceFloats, lineFloats := j.bundle+bandLimit, j.out.Width*outputs*j.bundle
+	memory := aligned(&s.floats, sourceFloats+lineFloats+(size*size*inputs+1)*outputs)
+	m := bundleMemory{source: carve(&memory, sourceFloats), line: carve(&memory, lineFloats), weights: memory}
+	for tap := range size * size {
+		kernel.Copy(kernel.Dense(carve(&memory, inputs*outputs), inputs, outputs), j.tap(tap/size, tap%size))
+	}
+	kernel.Fill(m.source[:j.bundle], 1)
+
+	p := &s.product
+	p.a, p.aStep, p.bStep = &m.weights[0], outputs, j.bundle
+	p.finish = j.finish(memory, span{0, inputs}, span{0, outputs}, 1)
+	p.finish.bias = &noBias[0]
+	return m
+}
+
+// transposed views some rows of a batch's images with a column for each image, and the same in a bundle's memory.
+func (j *abreastJob) transposed(batch []float32, shape Shape, images, rows span, memory []float32) (inBatch, inBundle kernel.Matrix) {
+	width := shape.Width * shape.Channels
+	inBatch = kernel.Dense(batch, j.count, shape.Len()).Block(images.from, rows.from*width, images.len(), rows.len()*width).T()
+	return inBatch, kernel.Dense(memory, inBatch.Rows, j.bundle).Block(0, 0, inBatch.Rows, inBatch.Cols)
+}
+
+// upcoming is a stream over some rows of each of the images.
+func upcoming(batch []float32, shape Shape, images, rows span) stream {
+	width := shape.Width * shape.Channels
+	if rows.to = min(rows.to, shape.Height); rows.len() <= 0 {
+		return stream{}
+	}
+	return newStream(ofImages(batch, shape, images)[rows.from*width:], ceilDiv(rows.len()*width, cacheLine)+1, shape.Len())
+}
+
+// sweepBand transposes each source row just before its first use, so that the line before can prefetch it.
+func (j *abreastJob) sweepBand(s *scratch, m *bundleMemory, images, band span) {
+	p, rowFloats := &s.product, j.in.Width*j.in.Channels*j.bundle
+	p.width = roundUp(images.len(), j.engine.kernels.lanes)
+	var held span // the source rows in memory
+	for _, y := range j.down.positions[band.from:band.to] {
+		down := j.down.kinds[y.kind]
+		if down.sources > 0 {
+			if held.len() == 0 {
+				held = span{y.src, y.src}
+			}
+			fresh := span{held.to, y.src + down.sources}
+			src, source := j.transposed(j.src, j.in, images, fresh, m.source[j.bundle+held.len()*rowFloats:])
+			kernel.Copy(source, src)
+			held.to = fresh.to
+		}
+		here := span{y.dst, y.dst + 1}
+		p.ahead[0] = upcoming(j.src, j.in, images, span{held.to, held.to + j.pixelStep()})
+		p.ahead[1] = upcoming(j.dst, j.out, images, here)
+		dst, line := j.transposed(j.dst, j.out, images, here, m.line)
+		if p.finish.add {
+			kernel.Copy(line, dst)
+		}
+		j.sweepLine(s, m, down, y.src-held.from)
+		kernel.Copy(dst, line)
+	}
+}
+
+// sweepLine computes a row of the output, from the band's rows that begin at top.
+func (j *abreastJob) sweepLine(s *scratch, m *bundleMemory, down kind, top int) {
+	p, listed := &s.product, -1
+	for _, x := range j.over.positions {
+		over := j.over.kinds[x.kind]
+		if x.kind != listed {
+			j.listRuns(p, down, over)
+			listed = x.kind
+		}
+		corner := 0
+		if down.sources*over.sources > 0 {
+			corner = (1 + (top*j.in.Width+x.src)*j.in.Channels) * j.bundle
+		}
+		p.b, p.c = &m.source[corner], &m.line[x.dst*j.out.Channels*j.bundle]
+		p.runs[0].b = -corner
+		s.multiply(j.engine.kernels, j.rows)
+	}
+}
+
+// listRuns lists the bias, and then the taps that reach one kind of pixel.
+func (j *abreastJob) listRuns(p *product, down, over kind) {
+	size, inputs := j.layer.Size, j.in.Channels
+	p.runs = append(p.runs[:0], run{a: size * size * inputs * p.aStep, length: 1})
+	adjacent := 1 // taps that make one run
+	if j.over.tapStep == 1 {
+		adjacent = over.sources
+	}
+	for y := range down.sources {
+		for x := 0; x < over.sources; x += adjacent {
+			tap := (down.firstTap+y*j.down.tapStep)*size + over.firstTap + x*j.over.tapStep
+			p.addRun(run{tap * inputs * p.aStep, (y*j.in.Width + x) * inputs * p.bStep, adjacent * inputs})
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package nn
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/optzoo/optzoo/internal/usage"
+)
+
+// required, as a default, means that a key has none.
+const required = -1
+
+// settings reads a layer's key=value pairs. It keeps the first fault, so that a
+// layer can ask for all its keys and then check once.
+type settings struct {
+	values map[string]string
+	known  []string
+	fault  error
+}
+
+func (s *settings) lookup(key string) (text string, given bool) {
+	s.known = append(s.known, key)
+	text, given = s.values[key]
+	return text, given
+}
+
+func (s *settings) fail(format string, args ...any) {
+	if s.fault == nil {
+		s.fault = usage.Errorf(format, args...)
+	}
+}
+
+func (s *settings) integer(key string, fallback, low, high int) int {
+	text, given := s.lookup(key)
+	if !given {
+		if fallback == required {
+			s.fail("%s is missing; give a whole number from %d to %d", key, low, high)
+		}
+		return fallback
+	}
+	value, err := strconv.Atoi(text)
+	if err != nil || value < low || value > high {
+		s.fail("%s is %s; want a whole number from %d to %d", key, usage.Quote(text), low, high)
+	}
+	return value
+}
+
+func (s *settings) boolean(key string, fallback bool) bool {
+	text, given := s.lookup(key)
+	if !given {
+		return fallback
+	}
+	if text != "true" && text != "false" {
+		s.fail("%s is %s; want true or false", key, usage.Quote(text))
+	}
+	return text == "true"
+}
+
+func (s *settings) probability(key string, fallback float32) float32 {
+	text, given := s.lookup(key)
+	if !given {
+		return fallback
+	}
+	value, err := strconv.ParseFloat(text, 32)
+	if inRange := value >= 0 && value < 1; err != nil || !inRange {
+		s.fail("%s is %s; want a number from 0 up to, but not including, 1", key, usage.Quote(text))
+	}
+	return float32(value)
+}
+
+// check reports an unknown key before any other fault, as a misspelled key also
+// leaves the right one missing.
+func (s *settings) check() error {
+	for _, key := range slices.Sorted(maps.Keys(s.values)) {
+		if !slices.Contains(s.known, key) {
+			return usage.Unknown("key", key, s.known)
+		}
+	}
+	return s.fault
+}

@@ -1,0 +1,131 @@
+// Package check tests a plugin through its real process. It is the suite of
+// `bench plugin check`, and of the bundled optimizers' own tests.
+package check
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/plugin"
+)
+
+// Status is a check's verdict.
+type Status string
+
+// The verdicts.
+const (
+	Passed  Status = "ok"
+	Skipped Status = "skip" // the optimizer says that it does not apply
+	Warned  Status = "warn" // the plugin works, but not on every kind of task
+	Failed  Status = "FAIL"
+)
+
+// Result is what one check found.
+type Result struct {
+	// Optimizer is empty for a check of the plugin as a whole.
+	Optimizer, Check string
+	Status           Status
+	// Unless the check passed: what happened, the end of a crashed plugin's output, and what to do.
+	Reason, Output, Mend string
+}
+
+const (
+	handshakeMend = "The program must call Serve, from an SDK of this bench's protocol version."
+
+	descriptionMend = "Give each optimizer and hyperparameter a name of its own, and keep each default and search range within its limits."
+
+	refusalMend = "See the reasons above. At its default settings, Setup must accept a small dense or convolutional model."
+
+	crashMend = "Mend the fault named above; OPTZOO_PLUGIN_LOG=1 shows all that the plugin prints."
+)
+
+// Plugin checks a plugin's handshake and description, and then each of its
+// optimizers. It stops early once ctx is done.
+func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
+	return PluginOn(ctx, source, nil)
+}
+
+// PluginOn is Plugin on an engine, which is the native one if it is nil.
+func PluginOn(ctx context.Context, source plugin.Source, engine rig.Opener) iter.Seq[Result] {
+	return func(yield func(Result) bool) {
+		optimizers, err := plugin.Describe(ctx, source)
+		if ctx.Err() != nil {
+			return
+		}
+		if _, silent := errors.AsType[*plugin.Crash](err); silent {
+			yield(judge("handshake", err, handshakeMend))
+			return
+		}
+		if !yield(judge("handshake", nil, "")) || !yield(judge("description", err, descriptionMend)) {
+			return
+		}
+		for _, optimizer := range optimizers {
+			for result := range OptimizerOn(ctx, optimizer, engine) {
+				if !yield(result) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Optimizer checks one optimizer, at its default settings. It stops early once
+// ctx is done, or if the optimizer can't get through the first and simplest run.
+func Optimizer(ctx context.Context, optimizer *plugin.Optimizer) iter.Seq[Result] {
+	return OptimizerOn(ctx, optimizer, nil)
+}
+
+// subject is an optimizer, and the engine that it is checked on.
+type subject struct {
+	*plugin.Optimizer
+	engine rig.Opener
+}
+
+// OptimizerOn is Optimizer on an engine, which is the native one if it is nil.
+func OptimizerOn(ctx context.Context, optimizer *plugin.Optimizer, engine rig.Opener) iter.Seq[Result] {
+	return func(yield func(Result) bool) {
+		tested := false
+		for i, c := range checks {
+			err := c.run(ctx, subject{optimizer, engine})
+			if ctx.Err() != nil {
+				return
+			}
+			result := judge(c.name, err, c.mend)
+			result.Optimizer = optimizer.Name
+			if c.advisory && result.Status == Failed {
+				result.Status = Warned
+			}
+			if _, crashed := errors.AsType[*plugin.Crash](err); crashed && i == 0 {
+				result.Mend = crashMend
+				yield(result)
+				return
+			}
+			if !yield(result) {
+				return
+			}
+			tested = tested || result.Status != Skipped
+		}
+		if !tested {
+			yield(Result{
+				Optimizer: optimizer.Name, Check: "applicability", Status: Failed,
+				Reason: "it applied to none of the models, so nothing was tested", Mend: refusalMend,
+			})
+		}
+	}
+}
+
+func judge(check string, err error, mend string) Result {
+	if err == nil {
+		return Result{Check: check, Status: Passed}
+	}
+	if refusal, ok := errors.AsType[*plugin.NotApplicable](err); ok {
+		return Result{Check: check, Status: Skipped, Reason: refusal.Reason}
+	}
+	result := Result{Check: check, Status: Failed, Reason: err.Error(), Mend: mend}
+	if crash, ok := errors.AsType[*plugin.Crash](err); ok {
+		result.Output = crash.Stderr
+	}
+	return result
+}

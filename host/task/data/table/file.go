@@ -1,0 +1,110 @@
+package table
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/optzoo/optzoo/internal/headroom"
+	"github.com/optzoo/optzoo/internal/usage"
+)
+
+// Format is a kind of file, by its name in a message.
+type Format string
+
+// The formats.
+const (
+	CSV Format = "CSV"
+	NPY Format = "NumPy .npy"
+	NPZ Format = "NumPy .npz"
+)
+
+// FormatOf goes by a name's ending: .npy, .npz, and CSV for any other. A further .gz means that the file is compressed.
+func FormatOf(path string) Format {
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
+	case ".npy":
+		return NPY
+	case ".npz":
+		return NPZ
+	}
+	return CSV
+}
+
+// ReadFile reads the file at path. Every error is a usage error.
+func ReadFile(path string, columns Columns, dialect Dialect) (*Table, error) {
+	content, err := Load(path)
+	if err != nil {
+		return nil, err
+	}
+	switch FormatOf(path) {
+	case NPY:
+		return readMatrix(path, content, columns)
+	case NPZ:
+		return readArchive(path, content, columns)
+	default:
+		return Read(path, content, columns, dialect)
+	}
+}
+
+// Load returns the bytes of a data file, unpacked if its name ends in .gz.
+func Load(path string) ([]byte, error) {
+	content, err := load(path)
+	if err == nil && strings.EqualFold(filepath.Ext(path), ".gz") {
+		return unpack(path, content)
+	}
+	return content, err
+}
+
+// checkSize refuses content that passes the limit, or won't fit into memory beside its decoded copy.
+func checkSize(what string, size int64) error {
+	if size > MaxBytes {
+		return usage.Errorf("%s is larger than the limit of 1 GiB for a data file", what)
+	}
+	return headroom.Require(what, 2*size)
+}
+
+func load(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil {
+		if err := checkSize(path, info.Size()); err != nil {
+			return nil, err
+		}
+	}
+	content, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	if len(content) > MaxBytes { // a pipe tells no size
+		return nil, checkSize(path, int64(len(content)))
+	}
+	return content, nil
+}
+
+// unpack measures the content before it keeps any, as the size that a gzip file states covers only its last part.
+func unpack(path string, packed []byte) ([]byte, error) {
+	size, err := gunzip(io.Discard, packed)
+	if err != nil {
+		return nil, usage.Errorf("%s is cut off, damaged or not a gzip file: %w", path, err)
+	}
+	if err := checkSize(path+", unpacked,", size); err != nil {
+		return nil, err
+	}
+	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = gunzip(content, packed)
+	return content.Bytes(), err
+}
+
+func gunzip(dst io.Writer, packed []byte) (int64, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(dst, io.LimitReader(reader, MaxBytes+1))
+}

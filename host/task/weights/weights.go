@@ -1,0 +1,239 @@
+// Package weights moves a model's parameters and running statistics in and out of safetensors
+// files, named and shaped as in the state_dict of a PyTorch module.
+package weights
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/weights/safetensors"
+	"github.com/optzoo/optzoo/internal/atomicfile"
+	"github.com/optzoo/optzoo/internal/usage"
+)
+
+// formatVersion is written to each file's metadata.
+const formatVersion = "1"
+
+// Model is anything that has a layout, such as an nn.Model or a task.Problem.
+type Model interface{ Layout() *layout.Layout }
+
+// view is a tensor of the model, with the flat vector that it lies in.
+type view struct {
+	layout.Tensor
+	flat []float32
+	// aliases are its other names, if it is tied.
+	aliases []string
+}
+
+func views(m Model, params, buffers []float32) []view {
+	l, aliases := m.Layout(), map[string][]string{}
+	for _, alias := range slices.Sorted(maps.Keys(l.Aliases)) {
+		aliases[l.Aliases[alias]] = append(aliases[l.Aliases[alias]], alias)
+	}
+	var all []view
+	for _, tensor := range l.Parameters {
+		all = append(all, view{tensor, params, aliases[tensor.Name]})
+	}
+	for _, tensor := range l.Buffers {
+		all = append(all, view{tensor, buffers, aliases[tensor.Name]})
+	}
+	return all
+}
+
+func (v view) names() []string { return append([]string{v.Name}, v.aliases...) }
+
+// kinds are those that it can be loaded from.
+func (v view) kinds() []safetensors.Kind {
+	if v.Whole {
+		return []safetensors.Kind{safetensors.Integer, safetensors.Float}
+	}
+	return []safetensors.Kind{safetensors.KindOf(cmp.Or(v.Wide, "F32"))}
+}
+
+// offsets yields the place in the flat vector of each element, in row-major order, or of each word of a wide tensor.
+func (v view) offsets() iter.Seq[int] {
+	if v.Wide != "" {
+		words := safetensors.WordsOf(v.Wide)
+		for _, side := range v.Shape {
+			words *= side
+		}
+		v.Shape, v.Strides = []int{words}, []int{1}
+	}
+	return func(yield func(int) bool) {
+		if slices.Contains(v.Shape, 0) {
+			return
+		}
+		index, offset := make([]int, len(v.Shape)), v.Offset
+		for yield(offset) {
+			axis := len(index) - 1
+			for ; axis >= 0 && index[axis] == v.Shape[axis]-1; axis-- {
+				offset -= index[axis] * v.Strides[axis]
+				index[axis] = 0
+			}
+			if axis < 0 {
+				return
+			}
+			index[axis]++
+			offset += v.Strides[axis]
+		}
+	}
+}
+
+// Save writes the parameters and running statistics, atomically, with the entries of metadata.
+// They are float32, but for a module's buffers of a wider type.
+func Save(path string, m Model, params, buffers []float32, metadata map[string]string) error {
+	return atomicfile.Write(path, content(m, params, buffers, metadata))
+}
+
+// CheckSave finds what would stop Save, by writing as many bytes beside path and deleting them.
+func CheckSave(path string, m Model, metadata map[string]string) error {
+	l := m.Layout()
+	if len(l.Unsavable) > 0 {
+		return usage.Errorf("%s in the module's state_dict is no dense tensor, and safetensors can't hold it; "+
+			"keep it out of the state_dict, as with persistent=False", l.Unsavable[0])
+	}
+	zeros := make([]float32, max(l.Size, l.BufferSize))
+	return atomicfile.Rehearse(path, content(m, zeros, zeros, metadata))
+}
+
+func content(m Model, params, buffers []float32, metadata map[string]string) func(io.Writer) error {
+	var tensors []safetensors.Float32s
+	for _, v := range views(m, params, buffers) {
+		values := func(yield func(float32) bool) {
+			v.offsets()(func(offset int) bool { return yield(v.flat[offset]) })
+		}
+		for _, name := range v.names() {
+			tensors = append(tensors, safetensors.Float32s{Name: name, Shape: v.Shape, Values: values, Type: v.Wide})
+		}
+	}
+	all := map[string]string{"format": "pt", "optzoo": formatVersion}
+	maps.Copy(all, metadata)
+	return func(w io.Writer) error { return safetensors.Write(w, tensors, all) }
+}
+
+// Metadata reads a file's metadata.
+func Metadata(path string) (map[string]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return safetensors.ReadMetadata(file, info.Size())
+}
+
+// Load overwrites params and buffers with a file's tensors, which must be exactly the model's.
+// Names, shapes and types are all checked before anything is written. Its errors are usage errors.
+func Load(path string, m Model, params, buffers []float32) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return usage.Errorf("%w", err)
+	}
+	defer func() { _ = file.Close() }()
+	if err := load(file, views(m, params, buffers)); err != nil {
+		return usage.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func load(file *os.File, wanted []view) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	found, err := safetensors.Read(file, info.Size())
+	if err != nil {
+		return err
+	}
+	found = renamed(found, wanted)
+	wanted = reconcile(found, wanted)
+	if err := match(found, wanted); err != nil {
+		return err
+	}
+	for _, v := range wanted {
+		values, err := found[v.Name].Words(cmp.Or(v.Wide, "F32"))
+		if err != nil {
+			return err
+		}
+		for offset := range v.offsets() {
+			v.flat[offset], values = values[0], values[1:]
+		}
+	}
+	return nil
+}
+
+// reconcile leaves one name of each tied tensor in found. Batch-norm's counter is dropped if the model has none.
+// A file may lack what is empty, and integers or flags.
+func reconcile(found map[string]safetensors.Tensor, wanted []view) []view {
+	wanted = slices.DeleteFunc(wanted, func(v view) bool {
+		for _, alias := range v.aliases {
+			if tensor, ok := found[alias]; ok {
+				found[v.Name] = tensor
+				delete(found, alias)
+			}
+		}
+		_, ok := found[v.Name]
+		return !ok && (v.Whole || slices.Contains(v.Shape, 0))
+	})
+	maps.DeleteFunc(found, func(name string, _ safetensors.Tensor) bool {
+		return strings.HasSuffix(name, ".num_batches_tracked") && !slices.ContainsFunc(wanted, func(v view) bool { return v.Name == name })
+	})
+	return wanted
+}
+
+// wrappers matches what DataParallel puts before every name, and torch.compile before those of any part.
+var wrappers = regexp.MustCompile(`^(module\.|_orig_mod\.)+|\b_orig_mod\.`)
+
+// renamed gives the file's tensors the model's names, where they differ only in wrappers.
+func renamed(found map[string]safetensors.Tensor, wanted []view) map[string]safetensors.Tensor {
+	own := map[string]string{}
+	for _, v := range wanted {
+		for _, name := range v.names() {
+			own[wrappers.ReplaceAllString(name, "")] = name
+		}
+	}
+	tensors := map[string]safetensors.Tensor{}
+	for name, tensor := range found {
+		name = cmp.Or(own[wrappers.ReplaceAllString(name, "")], name)
+		if _, clash := tensors[name]; clash {
+			return found
+		}
+		tensors[name] = tensor
+	}
+	return tensors
+}
+
+func match(found map[string]safetensors.Tensor, wanted []view) error {
+	var names []string
+	for _, v := range wanted {
+		names = append(names, v.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if !slices.Contains(names, name) {
+			return usage.Unknown("tensor", name, names)
+		}
+	}
+	for _, v := range wanted {
+		tensor, ok := found[v.Name]
+		switch {
+		case !ok:
+			return usage.Errorf("tensor %q of shape %v is missing; the model needs %s", v.Name, v.Shape, strings.Join(names, ", "))
+		case !slices.Equal(tensor.Shape, v.Shape):
+			return usage.Errorf("tensor %q has shape %v, but the model needs %v", v.Name, tensor.Shape, v.Shape)
+		}
+		if err := tensor.Check(v.kinds()...); err != nil {
+			return usage.Errorf("tensor %q %w", v.Name, err)
+		}
+	}
+	return nil
+}
