@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task/data/table"
 )
 
@@ -97,7 +97,7 @@ func TestAConstantColumnStandardizesToZero(t *testing.T) {
 		"flat.toml": "loss = 'mse'\nsteps = 3\ndata = { train = 'flat.csv', target = ['y'] }\nmodel.layers = ['linear:out=1,bias=false']",
 	})
 	// Any weight then predicts 0, for targets of ±1.
-	if loss := d.train(0, "flat.toml", "--opt=sgd").Final[suite.TrainLoss]; loss != 1 {
+	if loss := d.train(0, "flat.toml", "--opt=sgd").Final[metric.TrainLoss]; loss != 1 {
 		t.Errorf("the loss is %v", loss)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/study"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // dryRun prints the trials that a run would do, and how long they should take.
@@ -33,7 +33,7 @@ func (a *app) dryRun(ctx context.Context, planned *study.Study, executor study.L
 		case f.Failure != "":
 			total, untimed = section.Cell("unknown", f.Failure), true
 		case f.Seconds > 0:
-			pace, total = section.Cell(figure.Value(suite.TimePerStep, f.TimePerStep)), section.Cell(roughly(f.Seconds))
+			pace, total = section.Cell(figure.Value(metric.TimePerStep, f.TimePerStep)), section.Cell(roughly(f.Seconds))
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(f.Task), section.Cell(f.Row), section.Cell(workloadText(f.Tuning)), section.Cell(workloadText(f.Final)), pace, total,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/internal/spec"
 )
@@ -130,14 +131,14 @@ func (e taskEntry) details(w io.Writer) {
 
 type suiteEntry struct {
 	heading
-	Metric     suite.Metric `json:"metric"`
-	Seeds      int          `json:"seeds"`
-	Trials     int          `json:"trials"`
-	FullTrials int          `json:"full_trials"`
-	Tasks      []string     `json:"tasks"`
-	FullTasks  []string     `json:"full_tasks"`
-	Rows       []string     `json:"rows"`
-	Recipe     []string     `json:"recipe,omitempty"`
+	Metric     metric.Metric `json:"metric"`
+	Seeds      int           `json:"seeds"`
+	Trials     int           `json:"trials"`
+	FullTrials int           `json:"full_trials"`
+	Tasks      []string      `json:"tasks"`
+	FullTasks  []string      `json:"full_tasks"`
+	Rows       []string      `json:"rows"`
+	Recipe     []string      `json:"recipe,omitempty"`
 	// EveryOptimizer says that there is a row for each optimizer, whether or not it is in Rows.
 	EveryOptimizer bool     `json:"every_optimizer,omitempty"`
 	Claims         []string `json:"claims,omitempty"`

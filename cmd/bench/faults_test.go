@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // pairSuite has one trial of the odd plugin, and then one of a sound optimizer.
@@ -117,7 +117,7 @@ model.layers = ["linear:out=3,bias=false", "relu", "linear:out=1,bias=false"]
 	})
 	d.start("run", "s.toml", "--out=out", "--threads=1").exits(0)
 	for _, r := range finals(d.load("out")) {
-		if r.Status != store.OK || r.Final[suite.TrainLoss] != 1 {
+		if r.Status != store.OK || r.Final[metric.TrainLoss] != 1 {
 			t.Errorf("%s is %s at %v: %s", r.Row, r.Status, r.Final, r.Cause)
 		}
 	}

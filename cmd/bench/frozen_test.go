@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // frozenDesk has a copy of testdata/v1: a suite, its task, and in out/ what version 1 of the formats made
@@ -111,7 +111,7 @@ func TestACheckpointOfVersion1Resumes(t *testing.T) {
 
 	d.start(append(args, "--out=out")...).exits(0)
 	resumed := finals(d.load("out"))[0]
-	got, want := resumed.History.Scores[suite.TrainLoss], unbroken.History.Scores[suite.TrainLoss]
+	got, want := resumed.History.Scores[metric.TrainLoss], unbroken.History.Scores[metric.TrainLoss]
 	// The first half ran on another processor, whose last bits may differ.
 	near := func(a, b float64) bool { return math.Abs(a-b) < 1e-4*b }
 	if resumed.ResumedAt != faultStep || !slices.EqualFunc(got, want, near) {

@@ -15,7 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/report"
 	rt "github.com/optzoo/optzoo/host/report/reporttest"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // madeUpRuns are the result folders that a script can ask for, as `results NAME...`.
@@ -42,7 +42,7 @@ var madeUpRuns = map[string]func() *store.Run{
 	"many-again": func() *store.Run { return manyRows(1.2) },
 	"many-worse": func() *store.Run {
 		run := manyRows(1)
-		rt.With(run.Tasks[0].Rows[137], func(result *store.Result) { result.Final[suite.TrainLoss] *= 1.1 })
+		rt.With(run.Tasks[0].Rows[137], func(result *store.Result) { result.Final[metric.TrainLoss] *= 1.1 })
 		return run
 	},
 }

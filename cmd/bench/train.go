@@ -21,6 +21,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
@@ -39,7 +40,7 @@ type trainFlags struct {
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: suite.Train}, engines: new(torch.Choice)}
+	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: metric.Train}, engines: new(torch.Choice)}
 	cmd := &cobra.Command{
 		Use:   "train TASK|FILE.toml --opt SPEC",
 		Short: "Train one model with one optimizer",
@@ -237,13 +238,13 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 		line("cause", "%s", result.Cause)
 	}
 	line("steps", "%d", result.Steps)
-	for _, metric := range suite.Scores() {
-		if value, scored := result.Final[metric]; scored && metric.IsAccuracy() {
-			line(string(metric), "%.2f%%", 100*value)
+	for _, measure := range metric.Scores() {
+		if value, scored := result.Final[measure]; scored && measure.IsAccuracy() {
+			line(string(measure), "%.2f%%", 100*value)
 		} else if scored {
-			line(string(metric), "%.5g", value)
-			if perplexity, ofText := result.Score(metric.Split().Perplexity()); ofText {
-				line(string(metric.Split().Perplexity()), "%.5g", perplexity)
+			line(string(measure), "%.5g", value)
+			if perplexity, ofText := result.Score(measure.Split().Perplexity()); ofText {
+				line(string(measure.Split().Perplexity()), "%.5g", perplexity)
 			}
 		}
 	}
@@ -269,8 +270,8 @@ func byteCount(bytes int64) string { return benchunit.Scale(float64(bytes), benc
 
 // printResultJSON prints the stored form of a result, with the final scores at the top level too.
 func printResultJSON(w io.Writer, result *store.Result, sample string) error {
-	score := func(metric suite.Metric) *float64 {
-		if value, scored := result.Score(metric); scored {
+	score := func(measure metric.Metric) *float64 {
+		if value, scored := result.Score(measure); scored {
 			return &value
 		}
 		return nil
@@ -289,10 +290,10 @@ func printResultJSON(w io.Writer, result *store.Result, sample string) error {
 		Sample               string   `json:"sample,omitempty"`
 		*store.Result
 	}{
-		score(suite.TrainLoss), score(suite.TrainAccuracy),
-		score(suite.ValidationLoss), score(suite.ValidationAccuracy),
-		score(suite.TestLoss), score(suite.TestAccuracy),
-		score(suite.Train.Perplexity()), score(suite.Validation.Perplexity()), score(suite.Test.Perplexity()),
+		score(metric.TrainLoss), score(metric.TrainAccuracy),
+		score(metric.ValidationLoss), score(metric.ValidationAccuracy),
+		score(metric.TestLoss), score(metric.TestAccuracy),
+		score(metric.Train.Perplexity()), score(metric.Validation.Perplexity()), score(metric.Test.Perplexity()),
 		sample, result,
 	})
 }

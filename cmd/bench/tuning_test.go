@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 func TestEveryRowIsTunedAlikeAndNeverOnTestData(t *testing.T) {
@@ -36,13 +37,13 @@ optimizer = [{ spec = "sgdm", search.lr = { low = 1e-6, high = 1e-5, log = true 
 		best := row.Tuning[*row.Winner].Result
 		for _, entry := range row.Tuning {
 			result := entry.Result
-			if _, seen := result.Final[suite.TestLoss]; seen || result.History.Scores[suite.TestLoss] != nil {
+			if _, seen := result.Final[metric.TestLoss]; seen || result.History.Scores[metric.TestLoss] != nil {
 				t.Errorf("%s: a tuning trial saw the test data", row.Label)
 			}
 			if result.Key.Steps != 20 || slices.ContainsFunc(row.Final, func(f store.Trial) bool { return f.Seed == entry.Seed }) {
 				t.Errorf("%s: a tuning trial has %d steps and seed %d", row.Label, result.Key.Steps, entry.Seed)
 			}
-			if result.Status == store.OK && result.Final[suite.ValidationLoss] < best.Final[suite.ValidationLoss] {
+			if result.Status == store.OK && result.Final[metric.ValidationLoss] < best.Final[metric.ValidationLoss] {
 				t.Errorf("%s: %v beats the winner on validation data", row.Label, entry.Point)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task/weights"
 	"github.com/optzoo/optzoo/host/task/weights/safetensors"
 )
@@ -99,7 +99,7 @@ func TestTheSavedFileAloneReproducesTheLoss(t *testing.T) {
 			return math.Log(math.Exp(outputs[0])+math.Exp(outputs[1])+math.Exp(outputs[2])) - outputs[slices.Index(m.Classes, target)]
 		},
 	} {
-		want := d.train(0, name+".toml", "--opt=adam:lr=0.05", "--save="+name).Final[suite.TestLoss]
+		want := d.train(0, name+".toml", "--opt=adam:lr=0.05", "--save="+name).Final[metric.TestLoss]
 		m, got := d.savedLinear(name), 0.0
 		for _, line := range test {
 			row := map[string]string{}

@@ -14,32 +14,32 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // failureUnit is 1 on the line of a failed trial, which has no other value: benchstat can't rank an infinity.
 const failureUnit = "failures"
 
 // rowMetrics is everything that a row can be summarized by.
-var rowMetrics = slices.Concat(suite.Scores(), []suite.Metric{suite.TimePerStep, suite.Memory}, analysis.Costs)
+var rowMetrics = slices.Concat(metric.Scores(), []metric.Metric{metric.TimePerStep, metric.Memory}, analysis.Costs)
 
-func benchUnit(metric suite.Metric) string {
-	switch metric {
-	case suite.TimePerStep:
+func benchUnit(measure metric.Metric) string {
+	switch measure {
+	case metric.TimePerStep:
 		return "sec/step"
-	case suite.SecondsToTarget:
+	case metric.SecondsToTarget:
 		return "sec-to-target"
-	case suite.Memory:
+	case metric.Memory:
 		return "optimizer-bytes"
 	}
-	return strings.ReplaceAll(string(metric), "_", "-")
+	return strings.ReplaceAll(string(measure), "_", "-")
 }
 
 // writeBenchfmt writes a line for each final trial, in the Go benchmark format.
 func (r *Report) writeBenchfmt(w io.Writer) error {
 	var records []benchfmt.Record
-	for _, metric := range rowMetrics {
-		records = append(records, unitRecord(benchUnit(metric), "better", analysis.Direction(metric).String()))
+	for _, measure := range rowMetrics {
+		records = append(records, unitRecord(benchUnit(measure), "better", analysis.Direction(measure).String()))
 	}
 	records = append(records, unitRecord(failureUnit, "better", "lower"))
 	// One mark for the whole file keeps a row's samples in one of benchstat's tables.
@@ -96,10 +96,10 @@ func (r *Report) benchLines(row *analysis.Row, contended bool) []benchfmt.Record
 		failed := 1.0
 		if result.Status == store.OK {
 			failed = 0
-			for _, metric := range rowMetrics {
-				value, ok := row.Task.Value(result, metric)
-				if ok && (allArrived || !slices.Contains(analysis.Costs, metric)) {
-					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: benchUnit(metric)})
+			for _, measure := range rowMetrics {
+				value, ok := row.Task.Value(result, measure)
+				if ok && (allArrived || !slices.Contains(analysis.Costs, measure)) {
+					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: benchUnit(measure)})
 				}
 			}
 		}

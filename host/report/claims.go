@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 var verdictTones = map[analysis.Verdict]document.Tone{analysis.Holds: document.Good, analysis.Fails: document.Bad}
@@ -106,7 +107,7 @@ func effectCells(section *document.Section, check analysis.Check) []document.Cel
 	if check.Tied() {
 		note = when(check.Reason == "", tieNote)
 	}
-	if check.Metric == suite.StableRate {
+	if check.Metric == metric.StableRate {
 		count = figure.Count(check.Effect.N, "trial")
 		note = "not an interval over seeds: the bounds are the learning rates tried on each side of the limit"
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -71,8 +71,8 @@ func (r *Report) rows(yield func(*analysis.Row) bool) {
 // summaryLines has the same columns for every run.
 func (r *Report) summaryLines(yield func([]string) bool) {
 	header := []string{"task", "optimizer", "rank", "metric", "steps", "ok", "diverged", "crashed", "timeout", "missing"}
-	for _, metric := range rowMetrics {
-		header = append(header, summaryColumns(metric)...)
+	for _, measure := range rowMetrics {
+		header = append(header, summaryColumns(measure)...)
 	}
 	header = append(header, "target", "baseline")
 	header = append(header, summaryColumns("difference")...)
@@ -98,8 +98,8 @@ func (r *Report) summaryLine(row *analysis.Row, rank int, differing []analysis.S
 		line = append(line, strconv.Itoa(row.Counts[status]))
 	}
 	line = append(line, strconv.Itoa(row.Missing))
-	for _, metric := range rowMetrics {
-		line = append(line, csvSummary(row.Summary(metric))...)
+	for _, measure := range rowMetrics {
+		line = append(line, csvSummary(row.Summary(measure))...)
 	}
 
 	target := ""
@@ -135,7 +135,7 @@ func ownValues(row *analysis.Row, settings []analysis.Setting) string {
 	return strings.Join(pairs, ",")
 }
 
-func bracketColumns(name suite.Metric) []string {
+func bracketColumns(name metric.Metric) []string {
 	return append(summaryColumns(name), string(name)+"_least", string(name)+"_most")
 }
 
@@ -155,7 +155,7 @@ func settingsText(row *analysis.Row) string {
 	return spec.Spec{Name: row.Optimizer, Settings: row.Settings}.String()
 }
 
-func summaryColumns(name suite.Metric) []string {
+func summaryColumns(name metric.Metric) []string {
 	return []string{string(name), string(name) + "_low", string(name) + "_high"}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/schema"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 func numbers(values []float64) []schema.Number {
@@ -77,11 +77,11 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 		Label: row.Label, Optimizer: row.Optimizer, NotApplicable: row.NotApplicable, Settings: row.Settings,
 		Precision: row.Precision, Untuned: row.RunsUntuned(), Lacks: row.Lacks,
 		Space: row.Space, Edges: row.Edges, SpeedUp: speedUpJSON(row), Rerun: row.Rerun,
-		Counts: row.Counts, Missing: row.Missing, Metrics: map[suite.Metric]*schema.Summary{},
+		Counts: row.Counts, Missing: row.Missing, Metrics: map[metric.Metric]*schema.Summary{},
 		BestSoFar: numbers(row.BestSoFar()), Notes: r.allNotes(row), Trials: []schema.Trial{},
 	}
 	metrics := slices.Clone(rowMetrics)
-	for _, split := range suite.Splits() {
+	for _, split := range metric.Splits() {
 		if row.Task.Has(split.Perplexity()) {
 			metrics = append(metrics, split.Perplexity())
 		}
@@ -93,9 +93,9 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 			Studies: row.Studies(), Noise: schema.Number(row.TuningNoise()),
 		}
 	}
-	for _, metric := range metrics {
-		if summary := summaryJSON(row.Summary(metric)); summary != nil {
-			entry.Metrics[metric] = summary
+	for _, measure := range metrics {
+		if summary := summaryJSON(row.Summary(measure)); summary != nil {
+			entry.Metrics[measure] = summary
 		}
 	}
 	if base := row.Task.Row(row.Task.Baseline); base != nil && base != row {
@@ -107,11 +107,11 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 	for _, result := range row.Results {
 		trial := schema.Trial{
 			Seed: result.Key.Seed, Status: result.Status, Steps: result.Steps,
-			Cause: result.Cause, Stderr: result.Stderr, Warnings: result.Warnings, Metrics: map[suite.Metric]schema.Number{},
+			Cause: result.Cause, Stderr: result.Stderr, Warnings: result.Warnings, Metrics: map[metric.Metric]schema.Number{},
 		}
-		for _, metric := range metrics {
-			if value, ok := row.Task.Value(result, metric); ok && result.Status == store.OK {
-				trial.Metrics[metric] = schema.Number(value)
+		for _, measure := range metrics {
+			if value, ok := row.Task.Value(result, measure); ok && result.Status == store.OK {
+				trial.Metrics[measure] = schema.Number(value)
 			}
 		}
 		entry.Trials = append(entry.Trials, trial)
@@ -143,8 +143,8 @@ func claimJSON(j analysis.Judgement) schema.Claim {
 	return claim
 }
 
-func (r *Report) profilesJSON() map[suite.Metric]map[string][]schema.Number {
-	all := map[suite.Metric]map[string][]schema.Number{}
+func (r *Report) profilesJSON() map[metric.Metric]map[string][]schema.Number {
+	all := map[metric.Metric]map[string][]schema.Number{}
 	for _, cost := range analysis.Costs {
 		byLabel := map[string][]schema.Number{}
 		for i, profile := range r.study.Profiles(cost) {

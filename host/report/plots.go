@@ -8,7 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // plot is a chart with what a page and a folder need to show it.
@@ -38,7 +38,7 @@ func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Po
 }
 
 // scoreAxis shows losses on a log scale and accuracies in percent. A score times unit is its place.
-func scoreAxis(score suite.Metric) (axis chart.Axis, unit float64) {
+func scoreAxis(score metric.Metric) (axis chart.Axis, unit float64) {
 	if score.IsAccuracy() {
 		return chart.Axis{Label: figure.Name(score) + " (%)"}, 100
 	}
@@ -69,7 +69,7 @@ func (r *Report) profilePlots() []plot {
 			subject: []string{"profile", string(cost)},
 			caption: "The left end counts wins, and the right end the targets reached at all. Lines at one count are drawn a little apart.",
 		}
-		if cost == suite.SecondsToTarget && r.study.Contended() {
+		if cost == metric.SecondsToTarget && r.study.Contended() {
 			p.X.Label += " (contended)"
 		}
 		end := profileEnd(profiles)

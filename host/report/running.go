@@ -9,7 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // runningSection lists the trials under way. The time of each one's last word shows if it was killed.
@@ -32,7 +32,7 @@ func (r *Report) runningSection() document.Section {
 				step += fmt.Sprintf(" of %d", running.Result.Key.Steps)
 			}
 			table.Rows = append(table.Rows, plainCells(
-				row.Task.Name, row.Label, name, step, figure.Value(suite.TrainLoss, running.Loss), running.Updated.UTC().Format(time.RFC3339)))
+				row.Task.Name, row.Label, name, step, figure.Value(metric.TrainLoss, running.Loss), running.Updated.UTC().Format(time.RFC3339)))
 		}
 	}
 	section.Add(table)

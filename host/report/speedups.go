@@ -8,7 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/schema"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // addSpeedUps adds the table of each row's speed-up over the baseline, and that of the runs which measure it.
@@ -68,11 +68,11 @@ func (r *Report) ladderTable(section *document.Section, task *analysis.Task, lad
 	for _, row := range ladder {
 		steps := figure.Absent
 		if taken := row.StepsTaken(); taken.N > 0 {
-			steps = figure.Value(suite.StepsToTarget, taken.Median)
+			steps = figure.Value(metric.StepsToTarget, taken.Median)
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			labelCell(section, row, r.rowNotes(row)...), section.Cell(steps), summaryCell(section, row, task.Metric),
-			estimateCell(section, figure.Spread(suite.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
+			estimateCell(section, figure.Spread(metric.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
 		})
 	}
 	return table

@@ -11,15 +11,15 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // sweptName is what a series varies, given its Setting.
 func sweptName(setting string) string { return cmp.Or(setting, "batch") }
 
 // measureText says what a series shows of each of its tasks.
-func measureText(series *analysis.Series, measure suite.Metric) string {
-	if measure == suite.StepsToTarget {
+func measureText(series *analysis.Series, measure metric.Metric) string {
+	if measure == metric.StepsToTarget {
 		return "steps to " + goalText(series.Tasks[0])
 	}
 	return figure.Name(measure)
@@ -67,15 +67,15 @@ func (r *Report) sweepPlots(series *analysis.Series) []plot {
 	return drawable(plots)
 }
 
-func (r *Report) sweepPlot(series *analysis.Series, measure suite.Metric) plot {
+func (r *Report) sweepPlot(series *analysis.Series, measure metric.Metric) plot {
 	swept := sweptName(series.Setting)
 	x, places := sweepAxis(series)
 	y, unit := scoreAxis(measure)
-	y.Label, y.Ceiling = cmp.Or(when(measure == suite.StepsToTarget, measureText(series, measure)), y.Label), lossCeiling(measure, series.Tasks[0])
+	y.Label, y.Ceiling = cmp.Or(when(measure == metric.StepsToTarget, measureText(series, measure)), y.Label), lossCeiling(measure, series.Tasks[0])
 	p := plot{
 		Chart:   chart.Chart{Title: series.Name + ": " + figure.Name(measure) + " against " + x.Label, X: x, Y: y},
 		subject: []string{series.Name, string(measure), "by", swept},
-		caption: bandCaption + " A cross on the edge is where half of the seeds failed" + when(measure == suite.StepsToTarget, " or missed the target") + ".",
+		caption: bandCaption + " A cross on the edge is where half of the seeds failed" + when(measure == metric.StepsToTarget, " or missed the target") + ".",
 	}
 	for _, label := range series.Labels() {
 		var points []chart.Point
@@ -89,7 +89,7 @@ func (r *Report) sweepPlot(series *analysis.Series, measure suite.Metric) plot {
 			p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: chart.Joined, Points: points})
 		}
 	}
-	if measure == suite.StepsToTarget {
+	if measure == metric.StepsToTarget {
 		p.Series = append(p.Series, perfectScaling(p.Series)...)
 	}
 	return p

@@ -12,7 +12,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 const (
@@ -67,22 +67,22 @@ func (r *Report) resultSection(task *analysis.Task) document.Section {
 		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), figure.Name(task.Metric)), mediansLine(task)},
 		Lists: figure.Unlike(task.StoredRows()),
 	}
-	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), []suite.Metric{suite.TimePerStep, suite.Memory})
+	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), []metric.Metric{metric.TimePerStep, metric.Memory})
 	table := document.Table{Subject: []string{task.Name}, Key: tuningKey(task), Columns: []document.Column{textColumn("optimizer")}}
-	for _, metric := range metrics {
-		table.Columns = append(table.Columns, document.Column{Title: figure.Name(metric), Numeric: true, Minor: minorRank(task, metric)})
+	for _, measure := range metrics {
+		table.Columns = append(table.Columns, document.Column{Title: figure.Name(measure), Numeric: true, Minor: minorRank(task, measure)})
 	}
-	table.Columns = append(table.Columns, document.Column{Title: "steps", Numeric: true, Minor: minorRank(task, suite.StepsToTarget)}, textColumn("trials"))
+	table.Columns = append(table.Columns, document.Column{Title: "steps", Numeric: true, Minor: minorRank(task, metric.StepsToTarget)}, textColumn("trials"))
 
 	best := bestOf(task, shownScores(task)...)
 	for _, row := range task.Ranked {
 		cells := []document.Cell{labelCell(&section, row, r.rowNotes(row)...)}
-		for _, metric := range metrics {
-			cells = append(cells, best.cell(&section, row, metric))
+		for _, measure := range metrics {
+			cells = append(cells, best.cell(&section, row, measure))
 		}
 		var steps document.Cell
 		if task.TimeBudget > 0 {
-			steps = estimateCell(&section, figure.Spread(suite.StepsToTarget, row.StepsTaken()))
+			steps = estimateCell(&section, figure.Spread(metric.StepsToTarget, row.StepsTaken()))
 		}
 		table.Rows = append(table.Rows, append(cells, steps, trialsCell(&section, row)))
 	}
@@ -92,11 +92,11 @@ func (r *Report) resultSection(task *analysis.Task) document.Section {
 }
 
 // minorRank orders the intervals that a narrow table can spare: never that of the task's metric, and those of the other scores last.
-func minorRank(task *analysis.Task, metric suite.Metric) int {
+func minorRank(task *analysis.Task, measure metric.Metric) int {
 	switch {
-	case metric == task.Metric:
+	case measure == task.Metric:
 		return 0
-	case slices.Contains(shownScores(task), metric) || slices.Contains(task.Figures(), metric):
+	case slices.Contains(shownScores(task), measure) || slices.Contains(task.Figures(), measure):
 		return 1
 	}
 	return 2
@@ -135,58 +135,58 @@ func lengthText(length store.Length) string {
 }
 
 // leaders holds the best rows of a task in some metrics.
-type leaders map[suite.Metric][]*analysis.Row
+type leaders map[metric.Metric][]*analysis.Row
 
-func bestOf(task *analysis.Task, metrics ...suite.Metric) leaders {
+func bestOf(task *analysis.Task, metrics ...metric.Metric) leaders {
 	best := leaders{}
-	for _, metric := range metrics {
-		best[metric] = task.Best(metric)
+	for _, measure := range metrics {
+		best[measure] = task.Best(measure)
 	}
 	return best
 }
 
-func (l leaders) cell(section *document.Section, row *analysis.Row, metric suite.Metric) document.Cell {
-	cell := summaryCell(section, row, metric)
-	cell.Best = slices.Contains(l[metric], row)
+func (l leaders) cell(section *document.Section, row *analysis.Row, measure metric.Metric) document.Cell {
+	cell := summaryCell(section, row, measure)
+	cell.Best = slices.Contains(l[measure], row)
 	return cell
 }
 
 // shownScores are the training loss, the task's own metric and its test metric.
-func shownScores(task *analysis.Task) []suite.Metric {
-	scores := []suite.Metric{suite.TrainLoss, task.Metric}
-	if task.Metric != suite.TestLoss && task.Has(suite.TestAccuracy) {
-		scores = append(scores, suite.TestAccuracy)
-	} else if task.Has(suite.TestLoss) {
-		scores = append(scores, suite.TestLoss)
+func shownScores(task *analysis.Task) []metric.Metric {
+	scores := []metric.Metric{metric.TrainLoss, task.Metric}
+	if task.Metric != metric.TestLoss && task.Has(metric.TestAccuracy) {
+		scores = append(scores, metric.TestAccuracy)
+	} else if task.Has(metric.TestLoss) {
+		scores = append(scores, metric.TestLoss)
 	}
 	return slices.Compact(scores)
 }
 
 // withPerplexity puts a text's perplexity after the loss on the split that ranks its rows.
-func withPerplexity(task *analysis.Task, scores []suite.Metric) []suite.Metric {
+func withPerplexity(task *analysis.Task, scores []metric.Metric) []metric.Metric {
 	if perplexity := task.Metric.Split().Perplexity(); task.Has(perplexity) {
 		return slices.Insert(scores, slices.Index(scores, task.Metric)+1, perplexity)
 	}
 	return scores
 }
 
-func summaryCell(section *document.Section, row *analysis.Row, metric suite.Metric) document.Cell {
-	summary := row.Summary(metric)
+func summaryCell(section *document.Section, row *analysis.Row, measure metric.Metric) document.Cell {
+	summary := row.Summary(measure)
 	switch {
-	case metric == suite.Memory && row.Uncounted():
+	case measure == metric.Memory && row.Uncounted():
 		return section.Cell("?", uncountedNote)
 	case summary.N == 0:
 		return section.Cell(figure.Absent)
-	case !stats.Finite(summary.Median) && slices.Contains(analysis.Costs, metric):
+	case !stats.Finite(summary.Median) && slices.Contains(analysis.Costs, measure):
 		return section.Cell(figure.Absent)
 	case !stats.Finite(summary.Median):
 		return document.Cell{Text: "failed", Tone: document.Bad}
-	case metric == suite.Memory:
-		return estimateCell(section, figure.Spread(metric, summary))
+	case measure == metric.Memory:
+		return estimateCell(section, figure.Spread(measure, summary))
 	}
-	timed := metric == suite.TimePerStep || metric == suite.SecondsToTarget
-	return estimateCell(section, figure.Spread(metric, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended),
-		when(slices.Contains(analysis.Costs, metric) && row.ArrivesUnseen(), unseenNote))
+	timed := measure == metric.TimePerStep || measure == metric.SecondsToTarget
+	return estimateCell(section, figure.Spread(measure, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended),
+		when(slices.Contains(analysis.Costs, measure) && row.ArrivesUnseen(), unseenNote))
 }
 
 func trialsCell(section *document.Section, row *analysis.Row) document.Cell {
@@ -230,16 +230,16 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 
 // differenceCells are a row's difference from base, and the verdict.
 func differenceCells(section *document.Section, row, base *analysis.Row) []document.Cell {
-	metric, difference := row.Task.Metric, row.DifferenceFrom(base)
+	measure, difference := row.Task.Metric, row.DifferenceFrom(base)
 	if difference.N == 0 {
 		verdict := figure.Absent
-		if row.Failed(metric) && base.Failed(metric) {
+		if row.Failed(measure) && base.Failed(measure) {
 			verdict = "both failed"
 		}
 		return plainCells(figure.Absent, verdict)
 	}
 	verdict, note := document.Cell{Text: "~"}, intervalNote(difference)
-	switch gain := analysis.Direction(metric).Gain(float64(difference.Sign())); {
+	switch gain := analysis.Direction(measure).Gain(float64(difference.Sign())); {
 	case gain > 0:
 		verdict = document.Cell{Text: "better", Tone: document.Good}
 	case gain < 0:
@@ -247,7 +247,7 @@ func differenceCells(section *document.Section, row, base *analysis.Row) []docum
 	case difference.Low == 0 && difference.High == 0:
 		verdict, note = document.Cell{Text: "tie"}, tieNote
 	}
-	return []document.Cell{estimateCell(section, figure.Effect(metric, difference, false), note), verdict}
+	return []document.Cell{estimateCell(section, figure.Effect(measure, difference, false), note), verdict}
 }
 
 // goalText says what counts as arriving: "test accuracy ≥ 97.00%".
@@ -290,11 +290,11 @@ func addTarget(section *document.Section, task *analysis.Task) {
 // profileSection reads the performance profiles at two places.
 func (r *Report) profileSection() document.Section {
 	section := document.Section{Title: "Performance profiles"}
-	steps := r.study.Profiles(suite.StepsToTarget)
+	steps := r.study.Profiles(metric.StepsToTarget)
 	if steps == nil {
 		return section
 	}
-	gradients, seconds := r.study.Profiles(suite.GradientsToTarget), r.study.Profiles(suite.SecondsToTarget)
+	gradients, seconds := r.study.Profiles(metric.GradientsToTarget), r.study.Profiles(metric.SecondsToTarget)
 	table := document.Table{
 		Caption: fmt.Sprintf("Of %d tasks, on how many the cost to the target is the lowest / within 2× / within 10× of the lowest", len(steps[0])),
 		Subject: []string{"profiles"},

@@ -9,7 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 const (
@@ -22,11 +22,11 @@ const (
 func (r *Report) trainingPlots(task *analysis.Task) []plot {
 	var plots []plot
 	if task.Steps > 1 {
-		plots = append(plots, r.scorePlot(task, suite.TrainLoss, false), r.scorePlot(task, suite.TrainLoss, true))
-		if task.Metric != suite.TrainLoss {
+		plots = append(plots, r.scorePlot(task, metric.TrainLoss, false), r.scorePlot(task, metric.TrainLoss, true))
+		if task.Metric != metric.TrainLoss {
 			plots = append(plots, r.scorePlot(task, task.Metric, false))
 		}
-		if task.Metric != suite.TrainLoss && task.TimeBudget > 0 {
+		if task.Metric != metric.TrainLoss && task.TimeBudget > 0 {
 			plots = append(plots, r.scorePlot(task, task.Metric, true))
 		}
 	}
@@ -56,7 +56,7 @@ func (p *plot) follow(r *Report, row *analysis.Row, points func(...*store.Result
 const trainingCaption = bandCaption + " A line ends where half of the seeds have failed."
 
 // scorePlot shows a score along training, against steps or against time.
-func (r *Report) scorePlot(task *analysis.Task, score suite.Metric, timed bool) plot {
+func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool) plot {
 	y, unit := scoreAxis(score)
 	x, along := stepsAxis(task), "steps"
 	if timed {
@@ -83,7 +83,7 @@ func (r *Report) scorePlot(task *analysis.Task, score suite.Metric, timed bool) 
 }
 
 // lossCeiling is ten times the highest first loss, past which a curve has only blown up. An accuracy has none.
-func lossCeiling(score suite.Metric, task *analysis.Task) float64 {
+func lossCeiling(score metric.Metric, task *analysis.Task) float64 {
 	start := 0.0
 	for _, row := range task.Ranked {
 		for _, result := range slices.Concat(row.Results, row.Running) {

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Phase says what a trial is for.
@@ -30,11 +30,11 @@ type Key struct {
 	TimeBudget float64 `json:"time_budget,omitempty"`
 	// Points is the number of evaluations along the way. They score the
 	// training data and the Tracked split, which is that of the task's metric.
-	Points  int         `json:"points"`
-	Tracked suite.Split `json:"tracked"`
-	Phase   Phase       `json:"phase"`
-	Probe   string      `json:"probe,omitempty"`
-	Threads int         `json:"threads"`
+	Points  int          `json:"points"`
+	Tracked metric.Split `json:"tracked"`
+	Phase   Phase        `json:"phase"`
+	Probe   string       `json:"probe,omitempty"`
+	Threads int          `json:"threads"`
 	// HostNumerics and OptimizerNumerics change whenever the bits do. For a
 	// third-party plugin the latter is a hash of its binary.
 	HostNumerics      int    `json:"host_numerics"`

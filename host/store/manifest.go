@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Manifest says what a folder's report consists of: the latest run, and the rows of earlier
@@ -46,7 +47,7 @@ type Task struct {
 	// Listed is true of a task of the suite's file, and false of one that the command line added.
 	Listed bool `json:"listed,omitempty"`
 	// Metric is the score that ranks the rows. Winners are chosen on Metric.TunedOn().
-	Metric suite.Metric `json:"metric"`
+	Metric metric.Metric `json:"metric"`
 	// Target is the value of Metric that counts as arriving. When nil, it is the
 	// worst final score among the baseline's seeds that ended well.
 	Target *float64 `json:"target,omitempty"`

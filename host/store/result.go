@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/suite/probe"
 )
 
@@ -49,7 +49,7 @@ type Result struct {
 	// Final holds the scores at the last step, over whole data sets. It is empty
 	// unless the status is OK, and lacks the scores that the task can't give.
 	// A tuning trial sweeps only its Tracked split: other scores are its history's last.
-	Final map[suite.Metric]float64 `json:"final,omitempty"`
+	Final map[metric.Metric]float64 `json:"final,omitempty"`
 	// Context is the tokens in an example of a text, whose scores are then means over tokens. Otherwise it is 0.
 	Context int `json:"context,omitempty"`
 	// Weights is a hash of the final weights: equal hashes mean equal bits.
@@ -76,12 +76,12 @@ func (r *Result) TimePerStep() float64 {
 }
 
 // Score returns a final score, or for a text the perplexity that follows from one.
-func (r *Result) Score(metric suite.Metric) (value float64, ok bool) {
-	if loss, isPerplexity := metric.Perplexity(); isPerplexity {
+func (r *Result) Score(measure metric.Metric) (value float64, ok bool) {
+	if loss, isPerplexity := measure.Perplexity(); isPerplexity {
 		value, ok = r.Final[loss]
 		return min(math.Exp(value), math.MaxFloat64), ok && r.Context > 0
 	}
-	value, ok = r.Final[metric]
+	value, ok = r.Final[measure]
 	return value, ok
 }
 
@@ -90,10 +90,10 @@ func (r *Result) Score(metric suite.Metric) (value float64, ok bool) {
 // for every optimizer. In a final trial that of the tracked split is all of it
 // or at least 10,000 rows or tokens. Beside Result.Final, the last point shows the sample's bias.
 type History struct {
-	Steps     []int                      `json:"steps"`
-	Seconds   []float64                  `json:"seconds"`
-	Gradients []float64                  `json:"gradients"`
-	Scores    map[suite.Metric][]float64 `json:"scores"`
+	Steps     []int                       `json:"steps"`
+	Seconds   []float64                   `json:"seconds"`
+	Gradients []float64                   `json:"gradients"`
+	Scores    map[metric.Metric][]float64 `json:"scores"`
 }
 
 // Curve is a named value of the optimizer's, as it stood at some steps.

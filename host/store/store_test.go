@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -23,14 +23,14 @@ func sample(seed uint64) *Result {
 		Key:     Key{Optimizer: "adam", Settings: map[string]string{"lr": "0.1"}, Seed: seed},
 		Row:     "two\nlines",
 		Status:  OK,
-		Final:   map[suite.Metric]float64{suite.TrainLoss: random.Float64()},
-		History: History{Scores: map[suite.Metric][]float64{}},
+		Final:   map[metric.Metric]float64{metric.TrainLoss: random.Float64()},
+		History: History{Scores: map[metric.Metric][]float64{}},
 	}
 	h := &result.History
 	for step := range 21 {
 		h.Steps, h.Seconds, h.Gradients = append(h.Steps, step), append(h.Seconds, random.Float64()), append(h.Gradients, float64(step))
-		for _, metric := range []suite.Metric{suite.TrainLoss, suite.TestLoss} {
-			h.Scores[metric] = append(h.Scores[metric], random.Float64())
+		for _, measure := range []metric.Metric{metric.TrainLoss, metric.TestLoss} {
+			h.Scores[measure] = append(h.Scores[measure], random.Float64())
 		}
 	}
 	return result

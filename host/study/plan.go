@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
@@ -266,25 +267,25 @@ func (p *planner) planSettings(e *entrant, c *cell, swept map[string]string) (er
 }
 
 // checkMetric makes sure that the task can give the metric, and can choose a winner without its test data.
-func checkMetric(t *task.Task, metric suite.Metric, tuned bool) error {
-	has := map[suite.Split]bool{suite.Train: true, suite.Validation: t.HasValidation(), suite.Test: t.HasTest()}
-	return checkHeldOut(has, metric, tuned)
+func checkMetric(t *task.Task, measure metric.Metric, tuned bool) error {
+	has := map[metric.Split]bool{metric.Train: true, metric.Validation: t.HasValidation(), metric.Test: t.HasTest()}
+	return checkHeldOut(has, measure, tuned)
 }
 
 // checkSplits looks again once the data is loaded, which is when a function's splits are known, and whether there are classes.
-func checkSplits(problem *task.Problem, metric suite.Metric, tuned bool) error {
-	if metric.IsAccuracy() && !problem.HasAccuracy() {
-		return usage.Errorf("the metric is %s, but only a task with class labels, and an output for each class, has an accuracy", metric)
+func checkSplits(problem *task.Problem, measure metric.Metric, tuned bool) error {
+	if measure.IsAccuracy() && !problem.HasAccuracy() {
+		return usage.Errorf("the metric is %s, but only a task with class labels, and an output for each class, has an accuracy", measure)
 	}
-	has := map[suite.Split]bool{suite.Train: true, suite.Validation: problem.Validation != nil, suite.Test: problem.Test != nil}
-	return checkHeldOut(has, metric, tuned)
+	has := map[metric.Split]bool{metric.Train: true, metric.Validation: problem.Validation != nil, metric.Test: problem.Test != nil}
+	return checkHeldOut(has, measure, tuned)
 }
 
-func checkHeldOut(has map[suite.Split]bool, metric suite.Metric, tuned bool) error {
+func checkHeldOut(has map[metric.Split]bool, measure metric.Metric, tuned bool) error {
 	switch {
-	case !has[metric.Split()]:
-		return usage.Errorf("the metric is %s, but the task holds out no such rows; set %q in its [data] table", metric, metric.Split())
-	case tuned && !has[metric.TunedOn().Split()]:
+	case !has[measure.Split()]:
+		return usage.Errorf("the metric is %s, but the task holds out no such rows; set %q in its [data] table", measure, measure.Split())
+	case tuned && !has[measure.TunedOn().Split()]:
 		return usage.Errorf("winners are never chosen on test data, and the task has no other; set \"validation\" in its [data] table, or trials = 0 in the suite")
 	}
 	return nil

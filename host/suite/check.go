@@ -51,7 +51,7 @@ func (s *Suite) check() error {
 		CheckCount("full_points", s.FullPoints, 1, MaxPoints),
 		CheckCount("tuning_seed", s.TuningSeed, 0, MaxTuningSeed),
 		s.Tuner.Check(),
-		s.Metric.checkScore(),
+		s.Metric.CheckScore(),
 		s.Recipe.Check(),
 		s.checkProbe(),
 		checkEach("task", s.Tasks, s.checkTask),
@@ -109,7 +109,7 @@ func (s *Suite) checkTask(task Task) error {
 		CheckCount("min_tuning_steps", task.MinTuningSteps, 0, MaxSteps),
 		task.Recipe.Check(),
 		task.checkSeries(),
-		task.Metric.checkScore(),
+		task.Metric.CheckScore(),
 		s.checkLabels(labels...),
 	)
 }
@@ -159,13 +159,13 @@ func (c Claim) checkMetric() error {
 	if c.Metric == "" {
 		return nil
 	}
-	if !c.Metric.hasBetterSide() && (c.Relation == Better || c.Relation == NotWorse) {
+	if !c.Metric.HasBetterSide() && (c.Relation == Better || c.Relation == NotWorse) {
 		return fmt.Errorf("%s has no better side; use the relation lower, higher or agree", c.Metric)
 	}
 	if figure, ok := c.Metric.Probe(); ok {
 		return among("probe figure", []string{FarChange, Roughness}, figure)
 	}
-	return c.Metric.check()
+	return c.Metric.Check()
 }
 
 func (c Claim) checkMargin() error {
@@ -190,7 +190,7 @@ func (s *Suite) checkPublished(published Published) error {
 	}
 	return cmp.Or(
 		among("task", s.TaskNames(), published.Task),
-		published.Metric.checkScore(),
+		published.Metric.CheckScore(),
 		s.checkLabels(slices.Sorted(maps.Keys(published.Values))...),
 	)
 }
@@ -247,3 +247,11 @@ func occurrences(names []string, name string) int {
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func texts[T ~string](values []T) []string {
+	plain := make([]string, len(values))
+	for i, value := range values {
+		plain[i] = string(value)
+	}
+	return plain
+}

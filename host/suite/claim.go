@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Claim is a statement that a report marks as holding, failing or undecided.
@@ -15,7 +17,7 @@ import (
 type Claim struct {
 	Text string `toml:"text" json:"text"`
 	// Metric is what is compared. When empty, it is each task's own metric.
-	Metric Metric `toml:"metric" json:"metric,omitempty"`
+	Metric metric.Metric `toml:"metric" json:"metric,omitempty"`
 	// At reads a score at this share of training, and not at its end.
 	At       float64  `toml:"at" json:"at,omitempty"`
 	Relation Relation `toml:"relation" json:"relation"`
@@ -71,7 +73,7 @@ func (c Claim) checkAt() error {
 	switch {
 	case !(c.At >= 0 && c.At < 1):
 		return fmt.Errorf("at is %v; it must be a share of training between 0 and 1", c.At)
-	case c.At > 0 && c.Metric != "" && !slices.Contains(scores, c.Metric):
+	case c.At > 0 && c.Metric != "" && !slices.Contains(metric.Scores(), c.Metric):
 		return fmt.Errorf("at needs a loss or an accuracy, and the metric is %s", c.Metric)
 	}
 	return nil
@@ -135,8 +137,8 @@ const (
 type Published struct {
 	Source string `toml:"source" json:"source"`
 	// Task is a task's name in the suite. A run at the default size may not have it.
-	Task   string `toml:"task" json:"task"`
-	Metric Metric `toml:"metric" json:"metric"`
+	Task   string        `toml:"task" json:"task"`
+	Metric metric.Metric `toml:"metric" json:"metric"`
 	// Values are by row label, in the metric's unit: an accuracy is a fraction of 1.
 	Values map[string]float64 `toml:"values" json:"values"`
 }

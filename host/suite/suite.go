@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/spec"
@@ -29,8 +30,8 @@ type Suite struct {
 	Name    string `toml:"name"`
 	Summary string `toml:"summary"`
 	// Metric and Baseline hold for each task that doesn't name its own.
-	Metric   Metric `toml:"metric"`
-	Baseline string `toml:"baseline"`
+	Metric   metric.Metric `toml:"metric"`
+	Baseline string        `toml:"baseline"`
 
 	Seeds int `toml:"seeds"`
 	// Tuner spends each row's budget, and TuningSeed draws its points and its trials' seeds.
@@ -105,9 +106,9 @@ type Task struct {
 	Sweep   map[string]recipe.Values `toml:"sweep"`
 	Batches []int                    `toml:"batches"`
 
-	Metric   Metric   `toml:"metric"`
-	Target   *float64 `toml:"target"`
-	Baseline string   `toml:"baseline"`
+	Metric   metric.Metric `toml:"metric"`
+	Target   *float64      `toml:"target"`
+	Baseline string        `toml:"baseline"`
 	// Recipe goes over the suite's.
 	Recipe recipe.Recipe `toml:"recipe"`
 	// Settings and Search add to those of a row, by its label, on this task alone.
@@ -215,7 +216,7 @@ func Find(nameOrPath string) (*Suite, error) {
 
 // Parse reads the content of the suite file at path. Task files are relative to that path.
 func Parse(path string, content []byte) (*Suite, error) {
-	s := &Suite{File: path, Name: Stem(path), Metric: TrainLoss, Seeds: 6, Tuner: Refine, Studies: 1, Trials: 10, TuningShare: 1, Points: 20}
+	s := &Suite{File: path, Name: Stem(path), Metric: metric.TrainLoss, Seeds: 6, Tuner: Refine, Studies: 1, Trials: 10, TuningShare: 1, Points: 20}
 	if err := tomlfile.Decode(path, content, s); err != nil {
 		return nil, err
 	}

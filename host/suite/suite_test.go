@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -32,7 +33,7 @@ claim = [{ text = "x", relation = "better", compare = [{ row = "a", against = ["
 	if houses.Name != "houses" || houses.Source != filepath.Join("some", "dir", "houses.toml") || houses.Baseline != "b" {
 		t.Errorf("got %+v", houses)
 	}
-	if houses.Metric != TrainLoss || s.Tasks[1].Metric != TestLoss || s.Rows[1].Label != "b" {
+	if houses.Metric != metric.TrainLoss || s.Tasks[1].Metric != metric.TestLoss || s.Rows[1].Label != "b" {
 		t.Errorf("got %+v and %+v", s.Tasks, s.Rows)
 	}
 }
@@ -85,10 +86,10 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestNoWinnerIsChosenOnTestData(t *testing.T) {
-	for _, metric := range Scores() {
-		tuned := metric.TunedOn()
-		if tuned.Split() == Test || tuned.HigherIsBetter() != metric.HigherIsBetter() {
-			t.Errorf("%s is tuned on %s", metric, tuned)
+	for _, score := range metric.Scores() {
+		tuned := score.TunedOn()
+		if tuned.Split() == metric.Test || tuned.HigherIsBetter() != score.HigherIsBetter() {
+			t.Errorf("%s is tuned on %s", score, tuned)
 		}
 	}
 }

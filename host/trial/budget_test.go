@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/sdk"
@@ -80,7 +81,7 @@ func spend(t *testing.T, name string, most int) *store.Result {
 	}
 	trial := Trial{
 		Optimizer: optimizers[slices.IndexFunc(optimizers, func(o *plugin.Optimizer) bool { return o.Name == name })],
-		Plan:      Plan{Steps: most, Points: 10, Threads: 1, Tracked: suite.Train, Phase: store.Final, TimeBudget: 2 * time.Second},
+		Plan:      Plan{Steps: most, Points: 10, Threads: 1, Tracked: metric.Train, Phase: store.Final, TimeBudget: 2 * time.Second},
 		clock: func(from, to int) time.Duration {
 			return time.Duration(to-from+max(to, 1000)-max(from, 1000)) * time.Millisecond
 		},
@@ -92,7 +93,7 @@ func spend(t *testing.T, name string, most int) *store.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, scored := result.Final[suite.TrainLoss]; result.Status != store.OK || !scored || len(result.History.Steps) != 11 {
+	if _, scored := result.Final[metric.TrainLoss]; result.Status != store.OK || !scored || len(result.History.Steps) != 11 {
 		t.Fatalf("it ended %s (%s), with the scores %v after %v steps", result.Status, result.Cause, result.Final, result.History.Steps)
 	}
 	if counts := result.Curves["count"].Values; counts[len(counts)-1] != float64(result.Steps) {

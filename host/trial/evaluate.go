@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 )
 
@@ -17,7 +17,7 @@ const batchesAtOnce = 16
 
 // score adds a split's loss, and its accuracy where there are classes, to scores.
 // Of a set with more than limit rows, or a text with more tokens, it takes batches of that size at even spaces.
-func score(ctx context.Context, model engine.Predictor, size int, problem *task.Problem, split suite.Split, limit int, scores map[suite.Metric]float64) error {
+func score(ctx context.Context, model engine.Predictor, size int, problem *task.Problem, split metric.Split, limit int, scores map[metric.Metric]float64) error {
 	set := problem.Scored(string(split))
 	if set == nil {
 		return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 )
 
 // sampleOf returns how many rows of a split are scored at each point.
-func (r *run) sampleOf(split suite.Split) int {
+func (r *run) sampleOf(split metric.Split) int {
 	if split == r.Tracked && r.Phase != store.Tuning && !r.RoughHistory {
 		return max(targetRows, targetWork/r.Problem.Layout().Size)
 	}
@@ -40,8 +40,8 @@ func (r *run) recordPoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	model, scores := r.evaluator().At(at), map[suite.Metric]float64{}
-	for _, split := range slices.Compact([]suite.Split{suite.Train, r.Tracked}) {
+	model, scores := r.evaluator().At(at), map[metric.Metric]float64{}
+	for _, split := range slices.Compact([]metric.Split{metric.Train, r.Tracked}) {
 		if err := score(ctx, model, r.evaluator().EvaluationRows(), r.Problem, split, r.sampleOf(split), scores); err != nil {
 			return err
 		}
@@ -55,10 +55,10 @@ func (r *run) recordPoint(ctx context.Context) error {
 	history.Seconds = append(history.Seconds, result.Seconds)
 	history.Gradients = append(history.Gradients, result.Gradients)
 	if history.Scores == nil {
-		history.Scores = map[suite.Metric][]float64{}
+		history.Scores = map[metric.Metric][]float64{}
 	}
-	for metric, value := range scores {
-		history.Scores[metric] = append(history.Scores[metric], value)
+	for measure, value := range scores {
+		history.Scores[measure] = append(history.Scores[measure], value)
 	}
 	for name, value := range r.Latest {
 		if result.Curves == nil {
@@ -71,14 +71,14 @@ func (r *run) recordPoint(ctx context.Context) error {
 }
 
 // checkDivergence catches what the losses of the batches can't: weights ruined by the last step before an evaluation.
-func (r *run) checkDivergence(scores map[suite.Metric]float64) error {
+func (r *run) checkDivergence(scores map[metric.Metric]float64) error {
 	for value := range maps.Values(scores) {
 		if !finite(value) {
 			return r.diverged(value)
 		}
 	}
-	losses := r.Result.History.Scores[suite.TrainLoss]
-	if loss := scores[suite.TrainLoss]; len(losses) > 0 && journal.Diverged(losses[0], loss) {
+	losses := r.Result.History.Scores[metric.TrainLoss]
+	if loss := scores[metric.TrainLoss]; len(losses) > 0 && journal.Diverged(losses[0], loss) {
 		return r.diverged(loss)
 	}
 	return nil
@@ -87,7 +87,7 @@ func (r *run) checkDivergence(scores map[suite.Metric]float64) error {
 // checkRise ends a trial whose last loss is well above its first. Both are from the history, and so from
 // the same sample. A probe is exempt: it steps towards an example that is off the data, on purpose.
 func checkRise(result *store.Result) error {
-	losses := result.History.Scores[suite.TrainLoss]
+	losses := result.History.Scores[metric.TrainLoss]
 	if len(losses) == 0 || result.Key.Probe != "" {
 		return nil
 	}
@@ -100,16 +100,16 @@ func checkRise(result *store.Result) error {
 
 // finish scores the last weights on whole data sets. A tuning trial does so only where its winner is chosen.
 func (r *run) finish(ctx context.Context) error {
-	final := map[suite.Metric]float64{}
-	for metric, values := range r.Result.History.Scores {
-		final[metric] = values[len(values)-1]
+	final := map[metric.Metric]float64{}
+	for measure, values := range r.Result.History.Scores {
+		final[measure] = values[len(values)-1]
 	}
 	last, err := r.weights(ctx)
 	if err != nil {
 		return err
 	}
 	model := r.evaluator().At(last)
-	for _, split := range []suite.Split{suite.Train, suite.Validation, suite.Test} {
+	for _, split := range []metric.Split{metric.Train, metric.Validation, metric.Test} {
 		set := r.Problem.Scored(string(split))
 		_, sampled := final[split.Loss()]
 		known := set == nil || sampled && r.sampleOf(split) >= set.Len()*r.Problem.Layout().Positions()

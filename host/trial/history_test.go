@@ -5,7 +5,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 )
 
@@ -20,14 +20,14 @@ func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
 	}
 	for _, c := range []struct {
 		phase store.Phase
-		split suite.Split
+		split metric.Split
 		want  int
 	}{
-		{store.Final, suite.Test, 10_000},
-		{store.Final, suite.Train, sampleRows},
-		{store.Tuning, suite.Test, sampleRows},
+		{store.Final, metric.Test, 10_000},
+		{store.Final, metric.Train, sampleRows},
+		{store.Tuning, metric.Test, sampleRows},
 	} {
-		r := run{Trial: &Trial{Problem: problem, Plan: Plan{Steps: 100, Points: 5, Tracked: suite.Test, Phase: c.phase}}}
+		r := run{Trial: &Trial{Problem: problem, Plan: Plan{Steps: 100, Points: 5, Tracked: metric.Test, Phase: c.phase}}}
 		if got := r.sampleOf(c.split); got != c.want {
 			t.Errorf("%+v gave %d", c, got)
 		}
@@ -44,11 +44,11 @@ func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 		t.Fatal(err)
 	}
 	counted := tokenCounter{context: problem.Layout().Context}
-	scores := map[suite.Metric]float64{}
-	if err := score(t.Context(), &counted, 16, problem, suite.Train, sampleRows, scores); err != nil {
+	scores := map[metric.Metric]float64{}
+	if err := score(t.Context(), &counted, 16, problem, metric.Train, sampleRows, scores); err != nil {
 		t.Fatal(err)
 	}
-	if counted.tokens != sampleRows || counted.batches < textPlaces || scores[suite.TrainAccuracy] != 0.5 {
+	if counted.tokens != sampleRows || counted.batches < textPlaces || scores[metric.TrainAccuracy] != 0.5 {
 		t.Errorf("%d tokens from %d places gave %v", counted.tokens, counted.batches, scores)
 	}
 }

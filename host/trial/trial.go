@@ -14,7 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 )
 
@@ -56,7 +56,7 @@ type Plan struct {
 	Seed     uint64            `json:"seed"`
 	Steps    int               `json:"steps"`
 	Points   int               `json:"points"`
-	Tracked  suite.Split       `json:"tracked"`
+	Tracked  metric.Split      `json:"tracked"`
 	Phase    store.Phase       `json:"phase"`
 	Threads  int               `json:"threads"`
 	// TimeBudget, unless it is 0, ends the trial well when its clock is spent. Steps is then only a cap.

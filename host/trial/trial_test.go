@@ -9,7 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 )
@@ -56,7 +56,7 @@ func TestATrialThatEndsWellAboveItsFirstLossIsNotOK(t *testing.T) {
 		"a probe":                {losses: []float64{1e-3, 5}, probe: "at 0", ok: true},
 	} {
 		result := &store.Result{Status: store.OK, Key: store.Key{Probe: c.probe}}
-		result.History.Scores = map[suite.Metric][]float64{suite.TrainLoss: c.losses}
+		result.History.Scores = map[metric.Metric][]float64{metric.TrainLoss: c.losses}
 		if err := checkRise(result); (err == nil) != c.ok {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -87,9 +87,9 @@ func TestScoresWeighEveryRowAlikeAndSamplesSpanTheSet(t *testing.T) {
 	model := native.New(native.Config{Problem: problem, Pool: pool})
 
 	for limit, tolerance := range map[int]float64{math.MaxInt: 1e-6, sampleRows: 0.07} {
-		scores := map[suite.Metric]float64{}
-		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size())}), model.EvaluationRows(), problem, suite.Train, limit, scores)
-		if err != nil || len(scores) != 1 || math.Abs(scores[suite.TrainLoss]-0.5) > tolerance {
+		scores := map[metric.Metric]float64{}
+		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size())}), model.EvaluationRows(), problem, metric.Train, limit, scores)
+		if err != nil || len(scores) != 1 || math.Abs(scores[metric.TrainLoss]-0.5) > tolerance {
 			t.Errorf("at most %d rows gave %v, %v; want a loss of 0.5", limit, scores, err)
 		}
 	}

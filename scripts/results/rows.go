@@ -11,7 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/schema"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // rowOf finds a row by label.
@@ -20,15 +20,15 @@ func rowOf(t schema.Task, label string) schema.Row {
 }
 
 // score writes the row's median in a metric.
-func score(r schema.Row, metric suite.Metric) string {
+func score(r schema.Row, measure metric.Metric) string {
 	if r.NotApplicable != "" {
 		return "n/a"
 	}
-	bounded, known := r.Metrics[metric].Bounds()
+	bounded, known := r.Metrics[measure].Bounds()
 	if !known {
 		return figure.Absent
 	}
-	return figure.Spread(metric, bounded).String()
+	return figure.Spread(measure, bounded).String()
 }
 
 // speedUp writes as much as is known of a median, and its interval.

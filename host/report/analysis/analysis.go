@@ -9,7 +9,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Study is a run with its rows ranked.
@@ -121,7 +121,7 @@ func (t *Task) Row(label string) *Row { return t.byLabel[label] }
 func (t *Task) All() []*Row { return slices.Concat(t.Ranked, t.Reruns) }
 
 // Has reports whether any trial of the task measured a score.
-func (t *Task) Has(score suite.Metric) bool {
+func (t *Task) Has(score metric.Metric) bool {
 	return slices.ContainsFunc(t.Ranked, func(row *Row) bool {
 		return row.Any(func(result *store.Result) bool {
 			_, measured := result.Score(score)
@@ -131,15 +131,15 @@ func (t *Task) Has(score suite.Metric) bool {
 }
 
 // Figures lists what the task's probe measured, if it has one.
-func (t *Task) Figures() []suite.Metric {
-	figures := map[suite.Metric]bool{}
+func (t *Task) Figures() []metric.Metric {
+	figures := map[metric.Metric]bool{}
 	for _, row := range t.Ranked {
 		for _, result := range row.Results {
 			if result.Probe == nil {
 				continue
 			}
 			for name := range result.Probe.Figures {
-				figures[suite.Metric("probe:"+name)] = true
+				figures[metric.Metric("probe:"+name)] = true
 			}
 		}
 	}
@@ -160,11 +160,11 @@ func (t *Task) Curves() []string {
 }
 
 // Best lists the rows whose median of a metric is the best, or ties with it. A row that failed is never among them.
-func (t *Task) Best(metric suite.Metric) []*Row {
-	direction := Direction(metric)
+func (t *Task) Best(measure metric.Metric) []*Row {
+	direction := Direction(measure)
 	best, medians := direction.Worst(), map[*Row]float64{}
 	for _, row := range t.Ranked {
-		if summary := row.Summary(metric); summary.N > 0 && stats.Finite(summary.Median) {
+		if summary := row.Summary(measure); summary.N > 0 && stats.Finite(summary.Median) {
 			medians[row] = summary.Median
 			if direction.Gain(summary.Median) > direction.Gain(best) {
 				best = summary.Median
@@ -173,7 +173,7 @@ func (t *Task) Best(metric suite.Metric) []*Row {
 	}
 	return slices.DeleteFunc(slices.Clone(t.Ranked), func(row *Row) bool {
 		median, measured := medians[row]
-		return !measured || !t.Tied(metric, median, best)
+		return !measured || !t.Tied(measure, median, best)
 	})
 }
 
@@ -204,8 +204,8 @@ func (t *Task) rank() {
 }
 
 // Direction says which values of a metric are better. For one without a better side it is Lower.
-func Direction(metric suite.Metric) stats.Direction {
-	if metric.HigherIsBetter() {
+func Direction(measure metric.Metric) stats.Direction {
+	if measure.HigherIsBetter() {
 		return stats.Higher
 	}
 	return stats.Lower

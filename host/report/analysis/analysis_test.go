@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 var inf = math.Inf(1)
@@ -17,7 +18,7 @@ var inf = math.Inf(1)
 func analyse(task store.Task) *analysis.Task { return analysis.New(rt.Run(task)).Tasks[0] }
 
 func TestFailuresAreRankedLast(t *testing.T) {
-	for _, metric := range []suite.Metric{suite.TrainLoss, suite.TestAccuracy} {
+	for _, measure := range []metric.Metric{metric.TrainLoss, metric.TestAccuracy} {
 		task := rt.Task("t",
 			rt.Row("fair", 0.5, 0.5, 0.5),
 			store.Row{Label: "n/a", NotApplicable: "no stages"},
@@ -27,13 +28,13 @@ func TestFailuresAreRankedLast(t *testing.T) {
 			rt.Row("one failure", 0.1, 0.2, rt.Diverged),
 			rt.Row("good", 0.2, 0.2, 0.2),
 		)
-		task.Metric = metric
+		task.Metric = measure
 		var got []string
 		for _, row := range analyse(task).Ranked {
 			got = append(got, row.Label)
 		}
 		if want := []string{"good", "one failure", "fair", "one lucky seed", "all failed", "pending", "n/a"}; !slices.Equal(got, want) {
-			t.Errorf("by %s: got %q, want %q", metric, got, want)
+			t.Errorf("by %s: got %q, want %q", measure, got, want)
 		}
 	}
 }
@@ -41,17 +42,17 @@ func TestFailuresAreRankedLast(t *testing.T) {
 func TestCostsAreInterpolatedAtTheFirstArrival(t *testing.T) {
 	history := store.History{
 		Steps: []int{0, 10, 20, 30}, Seconds: []float64{0, 1, 2, 3}, Gradients: []float64{0, 30, 60, 90},
-		Scores: map[suite.Metric][]float64{suite.TrainLoss: {2, 0.5, 10, 0.1}, suite.TestAccuracy: {0.1, 0.5, 0.4, 0.909091}},
+		Scores: map[metric.Metric][]float64{metric.TrainLoss: {2, 0.5, 10, 0.1}, metric.TestAccuracy: {0.1, 0.5, 0.4, 0.909091}},
 	}
 	stored := rt.Task("t", rt.With(rt.Row("a", 0.1, rt.Diverged), func(result *store.Result) { result.History = history }))
 	for _, test := range []struct {
-		metric        suite.Metric
+		measure       metric.Metric
 		target, steps float64
 	}{
-		{suite.TrainLoss, 3, 0}, {suite.TrainLoss, 1, 5}, {suite.TrainLoss, 0.9, 6}, {suite.TrainLoss, 0.5, 10},
-		{suite.TrainLoss, 0.4, 27}, {suite.TrainLoss, 0.1, 30}, {suite.TrainLoss, 0.01, inf}, {suite.TestAccuracy, 0.21, 3},
+		{metric.TrainLoss, 3, 0}, {metric.TrainLoss, 1, 5}, {metric.TrainLoss, 0.9, 6}, {metric.TrainLoss, 0.5, 10},
+		{metric.TrainLoss, 0.4, 27}, {metric.TrainLoss, 0.1, 30}, {metric.TrainLoss, 0.01, inf}, {metric.TestAccuracy, 0.21, 3},
 	} {
-		stored.Metric, stored.Target = test.metric, &test.target
+		stored.Metric, stored.Target = test.measure, &test.target
 		row := analyse(stored).Row("a")
 		for i, perStep := range []float64{1, 3, 0.1} {
 			sample, want := row.Sample(analysis.Costs[i]), perStep*test.steps
@@ -65,18 +66,18 @@ func TestCostsAreInterpolatedAtTheFirstArrival(t *testing.T) {
 func TestTargetsAgreeWithFinalScoresWhereTheHistoryScoredASample(t *testing.T) {
 	endingAt := func(label string, sample, whole float64) store.Row {
 		return rt.With(rt.Row(label, 1), func(result *store.Result) {
-			result.History.Steps, result.Final[suite.TestAccuracy] = []int{0, 100, 200}, whole
-			result.History.Scores = map[suite.Metric][]float64{suite.TestAccuracy: {0.1, sample - 0.1, sample}}
+			result.History.Steps, result.Final[metric.TestAccuracy] = []int{0, 100, 200}, whole
+			result.History.Scores = map[metric.Metric][]float64{metric.TestAccuracy: {0.1, sample - 0.1, sample}}
 		})
 	}
 	stored := rt.Task("t", endingAt("base", 0.793, 0.764), endingAt("flattered", 0.80, 0.76), endingAt("belittled", 0.78, 0.814))
-	stored.Metric = suite.TestAccuracy
+	stored.Metric = metric.TestAccuracy
 	task := analyse(stored)
 	if *task.Goal != 0.764 || !task.Sampled() {
 		t.Errorf("the target is %v", *task.Goal)
 	}
 	for label, want := range map[string]float64{"base": 200, "flattered": inf, "belittled": 150} {
-		if got := task.Row(label).Summary(suite.StepsToTarget).Median; got != want {
+		if got := task.Row(label).Summary(metric.StepsToTarget).Median; got != want {
 			t.Errorf("%s takes %v steps, want %v", label, got, want)
 		}
 	}
@@ -91,7 +92,7 @@ func TestRoundingSeparatesNoRows(t *testing.T) {
 	if small.DifferenceFrom(zero).Sign() != +1 || small.Reached() != 0 {
 		t.Error("a loss that float32 resolves is taken for zero")
 	}
-	if best := task.Best(suite.TrainLoss); !slices.Equal(best, []*analysis.Row{zero, off}) {
+	if best := task.Best(metric.TrainLoss); !slices.Equal(best, []*analysis.Row{zero, off}) {
 		t.Errorf("%d rows are the best", len(best))
 	}
 }
@@ -99,7 +100,7 @@ func TestRoundingSeparatesNoRows(t *testing.T) {
 func TestTwoFailedRowsHaveNoDifference(t *testing.T) {
 	const x = rt.Diverged
 	stored := rt.Task("t", rt.Row("b", 1, x, x, x, 1, x), rt.Row("a", x, 0.5, x, x, 0.5, x))
-	if task := analyse(stored); task.Row("a").DifferenceFrom(task.Row("b")).N != 0 || len(task.Best(suite.TrainLoss)) != 0 {
+	if task := analyse(stored); task.Row("a").DifferenceFrom(task.Row("b")).N != 0 || len(task.Best(metric.TrainLoss)) != 0 {
 		t.Error("one is set above the other")
 	}
 	if check := judge(suite.Claim{Relation: suite.Better}, stored).Checks[0]; check.Effect.N != 0 || check.Verdict != undecided {
@@ -109,8 +110,8 @@ func TestTwoFailedRowsHaveNoDifference(t *testing.T) {
 
 func TestSeedsThatEndAtDifferentStepsShareOneCurve(t *testing.T) {
 	row := analysis.New(rt.Timed()).Tasks[0].Row("kfac")
-	curve, taken := row.History(suite.TrainLoss), row.StepsTaken()
-	if last := curve[len(curve)-1]; taken.Low == taken.High || last.Step != int(taken.Median) || last.Summary != row.Summary(suite.TrainLoss) {
+	curve, taken := row.History(metric.TrainLoss), row.StepsTaken()
+	if last := curve[len(curve)-1]; taken.Low == taken.High || last.Step != int(taken.Median) || last.Summary != row.Summary(metric.TrainLoss) {
 		t.Errorf("trials of %+v steps end at %+v", taken, last)
 	}
 }
@@ -129,12 +130,12 @@ func TestBatchSizesShareOneTarget(t *testing.T) {
 }
 
 func TestEverySuccessfulSeedOfTheBaselineReachesTheDefaultTarget(t *testing.T) {
-	for _, metric := range []suite.Metric{suite.TrainLoss, suite.TestAccuracy} {
+	for _, measure := range []metric.Metric{metric.TrainLoss, metric.TestAccuracy} {
 		stored := rt.Task("t", rt.Row("base", 0.1, 0.3, 0.2, rt.Diverged), rt.Row("other", 0.29, 0.31, 0.31, 0.31))
-		stored.Metric = metric
+		stored.Metric = measure
 		task := analyse(stored)
 		if base, other := task.Row("base").Reached(), task.Row("other").Reached(); base != 3 || other != 1 {
-			t.Errorf("%s: %d and %d seeds arrive, want 3 and 1", metric, base, other)
+			t.Errorf("%s: %d and %d seeds arrive, want 3 and 1", measure, base, other)
 		}
 	}
 	if goal := analyse(rt.Task("t", rt.Row("base", rt.Diverged, 3))).Goal; goal != nil {
@@ -144,7 +145,7 @@ func TestEverySuccessfulSeedOfTheBaselineReachesTheDefaultTarget(t *testing.T) {
 
 func TestTuningNeverLooksAtTestScores(t *testing.T) {
 	stored := rt.Task("t", rt.Tuned(rt.Row("a", 1), rt.Diverged, 1, 3, 0.1, 0.5))
-	stored.Metric = suite.TestAccuracy
+	stored.Metric = metric.TestAccuracy
 	if got, want := analyse(stored).Row("a").BestSoFar(), []float64{-inf, 0.495, 0.495, 0.9, 0.9}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want the validation accuracies %v", got, want)
 	}
@@ -152,7 +153,7 @@ func TestTuningNeverLooksAtTestScores(t *testing.T) {
 
 func TestHistoryEndsWhereHalfOfTheSeedsHaveFailed(t *testing.T) {
 	task := analyse(rt.Task("t", rt.Row("one", 0.1, 0.3, rt.Diverged), rt.Row("two", 0.1, rt.Diverged, rt.Diverged)))
-	one, two := task.Row("one").History(suite.TrainLoss), task.Row("two").History(suite.TrainLoss)
+	one, two := task.Row("one").History(metric.TrainLoss), task.Row("two").History(metric.TrainLoss)
 	if last := one[len(one)-1]; last.Step != rt.Steps || last.Median != 0.3 || last.Low != 0.1 || last.High != 0.3 {
 		t.Errorf("with one failure the curve ends at %+v", last)
 	}

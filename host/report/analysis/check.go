@@ -8,6 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // NotRunReason ends the Reason of a check that lacks one of its rows.
@@ -17,11 +18,11 @@ const NotRunReason = " was not run"
 type Check struct {
 	Task, Row, Against string
 	Value              *float64
-	Metric             suite.Metric
+	Metric             metric.Metric
 	// At is the share of training at which a score is read, or 0 for its end.
 	At float64
 	// Effect is the row's value less the other's or, where Ratio is set, divided by it.
-	// Its N counts seeds, or tuning trials for suite.StableRate.
+	// Its N counts seeds, or tuning trials for metric.StableRate.
 	Effect stats.Summary
 	Ratio  bool
 	// Contended marks a timing taken beside other trials.
@@ -66,7 +67,7 @@ func (c *Check) Tied() bool {
 
 func (c *Check) decide(claim suite.Claim, task *Task) {
 	c.Verdict = Undecided
-	c.Ratio = claim.Factor > 0 || c.Metric == suite.StableRate && claim.Margin == 0
+	c.Ratio = claim.Factor > 0 || c.Metric == metric.StableRate && claim.Margin == 0
 	seeds, failed := math.MaxInt, 0
 	for _, label := range c.labels() {
 		row := task.rowUnder(claim, label)
@@ -77,11 +78,11 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 		case row.NotApplicable != "":
 			c.Reason = label + " does not apply: " + row.NotApplicable
 			return
-		case c.Metric == suite.TimePerStep || c.Metric == suite.SecondsToTarget:
+		case c.Metric == metric.TimePerStep || c.Metric == metric.SecondsToTarget:
 			c.Contended = c.Contended || row.Contended()
 		}
 		seeds = min(seeds, row.Source.Seeds)
-		if c.Metric != suite.StableRate && row.Failed(c.Metric) {
+		if c.Metric != metric.StableRate && row.Failed(c.Metric) {
 			failed++
 		}
 	}
@@ -97,12 +98,12 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 	// A failure is the worst loss, but neither the lowest nor the highest learned rate.
 	_, curve := c.Metric.Curve()
 	_, probe := c.Metric.Probe()
-	pairs := pairing{task: task, metric: c.Metric, ratio: c.Ratio, unordered: (curve || probe) && claim.Relation != suite.Agree}
+	pairs := pairing{task: task, measure: c.Metric, ratio: c.Ratio, unordered: (curve || probe) && claim.Relation != suite.Agree}
 	margin, rounded := claim.Margin, false
 	if c.Ratio {
 		margin = math.Log(max(claim.Factor, 1))
 	}
-	if c.Metric == suite.StableRate {
+	if c.Metric == metric.StableRate {
 		c.Effect = c.stableRateEffect(task, pairs.change)
 	} else {
 		row, against := task.Row(c.Row), task.Row(c.Against)
@@ -115,7 +116,7 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 		c.Reason = fmt.Sprintf("%s was not measured", c.Metric)
 	case c.Untuned != "":
 		c.Reason = c.Untuned + " is untuned and the other row is not, so the comparison decides nothing"
-	case !c.Effect.Enough() && c.Metric == suite.StableRate:
+	case !c.Effect.Enough() && c.Metric == metric.StableRate:
 		c.Reason = fmt.Sprintf("a verdict needs %d tuning trials", stats.EnoughSeeds)
 	case !c.Effect.Enough() || seeds < stats.EnoughSeeds:
 		c.Reason = fmt.Sprintf("a verdict needs %d seeds", stats.EnoughSeeds)

@@ -11,6 +11,7 @@ import (
 	rt "github.com/optzoo/optzoo/host/report/reporttest"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 const (
@@ -53,8 +54,8 @@ func TestRelations(t *testing.T) {
 		"one divergence":          {better, []float64{1, 1, 1, 1, 1, rt.Diverged}, six(2), undecided},
 		"the other diverges":      {better, six(1), six(rt.Diverged), holds},
 		"the row diverges":        {better, six(rt.Diverged), six(1), fails},
-		"higher accuracy":         {suite.Claim{Relation: suite.Better, Metric: suite.TestAccuracy}, six(1), six(2), holds},
-		"accuracy and divergence": {suite.Claim{Relation: suite.Better, Metric: suite.TestAccuracy, Factor: 2}, six(1), six(rt.Diverged), holds},
+		"higher accuracy":         {suite.Claim{Relation: suite.Better, Metric: metric.TestAccuracy}, six(1), six(2), holds},
+		"accuracy and divergence": {suite.Claim{Relation: suite.Better, Metric: metric.TestAccuracy, Factor: 2}, six(1), six(rt.Diverged), holds},
 		"short of the margin":     {suite.Claim{Relation: suite.Better, Margin: 0.5}, six(1), six(1.2), fails},
 		"past the factor":         {suite.Claim{Relation: suite.Better, Factor: 10}, six(0.01), six(1), holds},
 		"a loss of zero":          {suite.Claim{Relation: suite.Better, Factor: 10}, six(0), six(1), holds},
@@ -151,14 +152,14 @@ func TestStableRate(t *testing.T) {
 		"too few trials":          {[]float64{1, 1, 1, x}, []float64{1, x, x, x}, undecided},
 	} {
 		task := rt.Task("t", rt.Tuned(rt.Row("a", six(1)...), test.a...), rt.Tuned(rt.Row("b", six(1)...), test.b...))
-		if got := judge(suite.Claim{Metric: suite.StableRate, Relation: suite.Better}, task); got.Verdict != test.want {
+		if got := judge(suite.Claim{Metric: metric.StableRate, Relation: suite.Better}, task); got.Verdict != test.want {
 			t.Errorf("%s: %s, want %s: %+v", name, got.Verdict, test.want, got.Checks)
 		}
 	}
 }
 
 func TestAClaimAboutTheMiddleOfTraining(t *testing.T) {
-	quickStart := rt.With(rt.Row("a", six(1.5)...), func(result *store.Result) { result.History.Scores[suite.TrainLoss][5] = 0.5 })
+	quickStart := rt.With(rt.Row("a", six(1.5)...), func(result *store.Result) { result.History.Scores[metric.TrainLoss][5] = 0.5 })
 	task := rt.Task("t", quickStart, rt.Row("b", six(1)...))
 	for at, want := range map[float64]analysis.Verdict{0: fails, 0.3: fails, 0.48: holds, 0.01: undecided} {
 		if got := judge(suite.Claim{Relation: suite.Better, At: at}, task).Verdict; got != want {

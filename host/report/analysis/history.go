@@ -6,7 +6,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // mostMoments is about as many points as a plot can show along one curve.
@@ -28,7 +28,7 @@ type track struct {
 	values      []float64
 }
 
-func scoreTrack(result *store.Result, score suite.Metric) track {
+func scoreTrack(result *store.Result, score metric.Metric) track {
 	seed := track{Result: result, values: anchored(result, score)}
 	for i := range seed.values {
 		seed.evaluations = append(seed.evaluations, i)
@@ -48,7 +48,7 @@ func curveTrack(result *store.Result, name string) track {
 
 // sampleAt is Sample, read at the evaluation nearest to a share of training unless that is 0.
 // A trial that fails later has the worst value all the same.
-func (r *Row) sampleAt(score suite.Metric, share float64) stats.Sample {
+func (r *Row) sampleAt(score metric.Metric, share float64) stats.Sample {
 	sample := r.Sample(score)
 	for _, result := range r.Results {
 		if share == 0 || result.Status != store.OK {
@@ -64,13 +64,13 @@ func (r *Row) sampleAt(score suite.Metric, share float64) stats.Sample {
 }
 
 // History follows a score along training.
-func (r *Row) History(score suite.Metric) []Moment { return FollowScore(score, r.Results...) }
+func (r *Row) History(score metric.Metric) []Moment { return FollowScore(score, r.Results...) }
 
 // Curve follows a value that the optimizer recorded.
 func (r *Row) Curve(name string) []Moment { return FollowCurve(name, r.Results...) }
 
 // FollowScore follows a score over the seeds of one row.
-func FollowScore(score suite.Metric, results ...*store.Result) []Moment {
+func FollowScore(score metric.Metric, results ...*store.Result) []Moment {
 	var tracks []track
 	for _, result := range results {
 		tracks = append(tracks, scoreTrack(result, score))

@@ -8,7 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // A tuner misses the best settings by a chance amount, which all of a row's final seeds share. So each
@@ -81,8 +81,8 @@ func (r *Row) Ideal() *Row {
 	if gain == 0 {
 		return r
 	}
-	improved := func(metric suite.Metric, score float64) float64 {
-		if metric.IsAccuracy() {
+	improved := func(measure metric.Metric, score float64) float64 {
+		if measure.IsAccuracy() {
 			return score + gain*(1-score)
 		}
 		return score - gain*math.Abs(score)
@@ -91,13 +91,13 @@ func (r *Row) Ideal() *Row {
 	ideal.Results = nil
 	for _, found := range r.Results {
 		result := *found
-		result.Final, result.History.Scores = maps.Clone(found.Final), map[suite.Metric][]float64{}
-		for metric, score := range found.Final {
-			result.Final[metric] = improved(metric, score)
+		result.Final, result.History.Scores = maps.Clone(found.Final), map[metric.Metric][]float64{}
+		for measure, score := range found.Final {
+			result.Final[measure] = improved(measure, score)
 		}
-		for metric, scores := range found.History.Scores {
+		for measure, scores := range found.History.Scores {
 			for _, score := range scores {
-				result.History.Scores[metric] = append(result.History.Scores[metric], improved(metric, score))
+				result.History.Scores[measure] = append(result.History.Scores[measure], improved(measure, score))
 			}
 		}
 		ideal.Results = append(ideal.Results, &result)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 const (
@@ -19,7 +19,7 @@ func (t *Task) findFirstLoss() float64 {
 	var losses []float64
 	for _, row := range t.Ranked {
 		for _, result := range row.Results {
-			if history := result.History.Scores[suite.TrainLoss]; len(history) > 0 {
+			if history := result.History.Scores[metric.TrainLoss]; len(history) > 0 {
 				losses = append(losses, history[0])
 			}
 		}
@@ -29,26 +29,26 @@ func (t *Task) findFirstLoss() float64 {
 
 // floor is the loss that float32 can't tell from zero: that of outputs which are each off by one
 // rounding, where the first loss stands for the square of their size. Other metrics have none.
-func (t *Task) floor(metric suite.Metric) float64 {
-	if !slices.Contains(suite.Scores(), metric) || metric.IsAccuracy() {
+func (t *Task) floor(measure metric.Metric) float64 {
+	if !slices.Contains(metric.Scores(), measure) || measure.IsAccuracy() {
 		return 0
 	}
 	return epsilon * epsilon * min(max(t.firstLoss, 0), largestScale)
 }
 
 // Tied reports whether two values of a metric differ by no more than the rounding of float32.
-func (t *Task) Tied(metric suite.Metric, a, b float64) bool {
+func (t *Task) Tied(measure metric.Metric, a, b float64) bool {
 	if !stats.Finite(a) || !stats.Finite(b) {
 		return false
 	}
 	// It is the residuals that are rounded, and a loss is their square.
-	return math.Abs(a-b) <= epsilon*max(math.Abs(a), math.Abs(b)) || math.Abs(math.Sqrt(a)-math.Sqrt(b)) <= math.Sqrt(t.floor(metric))
+	return math.Abs(a-b) <= epsilon*max(math.Abs(a), math.Abs(b)) || math.Abs(math.Sqrt(a)-math.Sqrt(b)) <= math.Sqrt(t.floor(measure))
 }
 
 // pairing compares two samples of a metric seed by seed.
 type pairing struct {
-	task   *Task
-	metric suite.Metric
+	task    *Task
+	measure metric.Metric
 	// ratio asks for the logarithm of the quotient in place of the difference. Both are symmetric about zero.
 	ratio bool
 	// unordered says that a failure is neither the highest nor the lowest value.
@@ -57,8 +57,8 @@ type pairing struct {
 
 // change is NaN for the ratio of values of opposite signs.
 func (p pairing) change(base, other float64) float64 {
-	switch floor := p.task.floor(p.metric); {
-	case p.task.Tied(p.metric, base, other):
+	switch floor := p.task.floor(p.measure); {
+	case p.task.Tied(p.measure, base, other):
 		return 0
 	case !p.ratio || !stats.Finite(base) || !stats.Finite(other):
 		return stats.Difference(base, other)
@@ -91,7 +91,7 @@ func (p pairing) effect(base, other stats.Sample) stats.Summary {
 func (p pairing) rounded(base, other stats.Sample) bool {
 	for seed, from := range base {
 		to, paired := other[seed]
-		if paired && p.task.Tied(p.metric, from, to) && (from != to || math.Abs(from) < p.task.floor(p.metric)) {
+		if paired && p.task.Tied(p.measure, from, to) && (from != to || math.Abs(from) < p.task.floor(p.measure)) {
 			return true
 		}
 	}

@@ -4,16 +4,16 @@ import (
 	"math"
 
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Costs are the ways to count what reaching a target takes.
-var Costs = []suite.Metric{suite.StepsToTarget, suite.GradientsToTarget, suite.SecondsToTarget}
+var Costs = []metric.Metric{metric.StepsToTarget, metric.GradientsToTarget, metric.SecondsToTarget}
 
 // Profiles gives each of the study's Labels a performance profile of its median
 // cost, over the tasks that have a target. A task on which an optimizer did not
 // run counts as unsolved. With fewer than two such tasks there are no profiles.
-func (s *Study) Profiles(cost suite.Metric) []stats.Profile {
+func (s *Study) Profiles(cost metric.Metric) []stats.Profile {
 	var costs [][]float64
 	for _, task := range s.Tasks {
 		if task.Goal == nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Row is one optimizer's final trials on one task.
@@ -66,10 +66,10 @@ func (r *Row) Uncounted() bool {
 
 // Sample gives a metric's value for each seed. A failed trial has the worst
 // value, and so has one that never reached the target in a cost to it.
-func (r *Row) Sample(metric suite.Metric) stats.Sample {
+func (r *Row) Sample(measure metric.Metric) stats.Sample {
 	sample := make(stats.Sample, len(r.Results))
 	for _, result := range r.Results {
-		if value, ok := r.Task.Value(result, metric); ok {
+		if value, ok := r.Task.Value(result, measure); ok {
 			sample[result.Key.Seed] = value
 		}
 	}
@@ -78,16 +78,16 @@ func (r *Row) Sample(metric suite.Metric) stats.Sample {
 
 // Summary is the median over seeds. Time per step and memory describe only the
 // trials that ended well; in every other metric failures are ranked last.
-func (r *Row) Summary(metric suite.Metric) stats.Summary {
-	if metric == suite.TimePerStep || metric == suite.Memory {
-		return r.Sample(metric).Finite().Summary()
+func (r *Row) Summary(measure metric.Metric) stats.Summary {
+	if measure == metric.TimePerStep || measure == metric.Memory {
+		return r.Sample(measure).Finite().Summary()
 	}
-	return r.Sample(metric).Summary()
+	return r.Sample(measure).Summary()
 }
 
 // Failed reports whether half of the seeds or more failed or, in a cost, missed the target.
-func (r *Row) Failed(metric suite.Metric) bool {
-	return !stats.Finite(r.Sample(metric).Summary().Median)
+func (r *Row) Failed(measure metric.Metric) bool {
+	return !stats.Finite(r.Sample(measure).Summary().Median)
 }
 
 // StepsTaken is the length of the row's final trials. Under a time budget, and in a rerun,
@@ -117,22 +117,22 @@ func (r *Row) SecondsTaken() stats.Summary {
 }
 
 // Reached counts the seeds that arrived at the task's target.
-func (r *Row) Reached() int { return len(r.Sample(suite.StepsToTarget).Finite()) }
+func (r *Row) Reached() int { return len(r.Sample(metric.StepsToTarget).Finite()) }
 
 // DifferenceFrom is the row's score less that of base, paired by seed. Two rows that both failed have none.
 func (r *Row) DifferenceFrom(base *Row) stats.Summary {
-	metric := r.Task.Metric
-	if r.Failed(metric) && base.Failed(metric) {
+	measure := r.Task.Metric
+	if r.Failed(measure) && base.Failed(measure) {
 		return stats.Summary{}
 	}
 	return WithTuningNoise(base, r, func(base, other *Row) stats.Summary {
-		return pairing{task: r.Task, metric: metric}.effect(base.Sample(metric), other.Sample(metric))
+		return pairing{task: r.Task, measure: measure}.effect(base.Sample(measure), other.Sample(measure))
 	})
 }
 
 // TimeAgainst compares the row's time per step with that of base, if both have one.
 func (r *Row) TimeAgainst(base *Row) (shift stats.Shift, ok bool) {
-	from, to := base.Sample(suite.TimePerStep).Finite(), r.Sample(suite.TimePerStep).Finite()
+	from, to := base.Sample(metric.TimePerStep).Finite(), r.Sample(metric.TimePerStep).Finite()
 	if len(from) == 0 || len(to) == 0 {
 		return shift, false
 	}
@@ -140,28 +140,28 @@ func (r *Row) TimeAgainst(base *Row) (shift stats.Shift, ok bool) {
 }
 
 // Value reads a metric off one of the task's trials, unless the trial did not measure it.
-func (t *Task) Value(result *store.Result, metric suite.Metric) (value float64, ok bool) {
+func (t *Task) Value(result *store.Result, measure metric.Metric) (value float64, ok bool) {
 	if result.Status != store.OK {
-		return Direction(metric).Worst(), true
+		return Direction(measure).Worst(), true
 	}
-	if name, isCurve := metric.Curve(); isCurve {
+	if name, isCurve := measure.Curve(); isCurve {
 		values := result.Curves[name].Values
 		if len(values) == 0 {
 			return 0, false
 		}
 		return values[len(values)-1], true
 	}
-	if name, isProbe := metric.Probe(); isProbe && result.Probe != nil {
+	if name, isProbe := measure.Probe(); isProbe && result.Probe != nil {
 		value, ok = result.Probe.Figures[name]
 		return value, ok
 	}
-	switch metric {
-	case suite.TimePerStep:
+	switch measure {
+	case metric.TimePerStep:
 		return result.TimePerStep(), result.Steps > 0
-	case suite.Memory:
+	case metric.Memory:
 		return float64(result.Memory.Kept + result.Memory.Scratch), !result.Memory.Uncounted
-	case suite.StepsToTarget, suite.GradientsToTarget, suite.SecondsToTarget:
-		return t.costToTarget(result, metric)
+	case metric.StepsToTarget, metric.GradientsToTarget, metric.SecondsToTarget:
+		return t.costToTarget(result, measure)
 	}
-	return result.Score(metric)
+	return result.Score(measure)
 }

@@ -3,7 +3,7 @@ package analysis
 import (
 	"slices"
 
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Series is the tables of one task along a sweep: of a hyperparameter, or of the batch size.
@@ -37,12 +37,12 @@ func findSeries(tasks []*Task) []*Series {
 func (s *Series) OfBatches() bool { return s.Setting == "" }
 
 // Measures are what the series is drawn by: the task's metric, and for batch sizes the steps to its target.
-func (s *Series) Measures() []suite.Metric {
+func (s *Series) Measures() []metric.Metric {
 	first := s.Tasks[0]
 	if s.OfBatches() && first.Goal != nil {
-		return []suite.Metric{suite.StepsToTarget, first.Metric}
+		return []metric.Metric{metric.StepsToTarget, first.Metric}
 	}
-	return []suite.Metric{first.Metric}
+	return []metric.Metric{first.Metric}
 }
 
 // Labels lists each row label once, in the suite's order.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // findGoal is the suite's target, or else the worst final score of a successful seed of the baseline.
@@ -38,7 +38,7 @@ func (t *Task) easier(a, b *float64) *float64 {
 }
 
 // sampled reports whether a history scored other rows than the final score did.
-func sampled(result *store.Result, score suite.Metric) bool {
+func sampled(result *store.Result, score metric.Metric) bool {
 	scores := result.History.Scores[score]
 	final, measured := result.Final[score]
 	return measured && len(scores) > 0 && scores[len(scores)-1] != final
@@ -53,7 +53,7 @@ func (t *Task) Sampled() bool {
 
 // anchored is a score's history, moved so that it ends at the final score. A fixed sample is
 // easier or harder than its data set all along: by some points of accuracy, or by a factor of a loss.
-func anchored(result *store.Result, score suite.Metric) []float64 {
+func anchored(result *store.Result, score metric.Metric) []float64 {
 	scores := result.History.Scores[score]
 	if !sampled(result, score) {
 		return scores
@@ -71,7 +71,7 @@ func anchored(result *store.Result, score suite.Metric) []float64 {
 }
 
 // costToTarget is the cost up to the step at which the history first crosses the goal.
-func (t *Task) costToTarget(result *store.Result, cost suite.Metric) (value float64, ok bool) {
+func (t *Task) costToTarget(result *store.Result, cost metric.Metric) (value float64, ok bool) {
 	history, scores := result.History, anchored(result, t.Metric)
 	if t.Goal == nil || len(scores) == 0 {
 		return 0, false
@@ -90,16 +90,16 @@ func (t *Task) costToTarget(result *store.Result, cost suite.Metric) (value floa
 		part = max(math.Ceil(span*crossing(t.Metric, scores[before], scores[after], *t.Goal)-slack), 1) / span
 	}
 	switch cost {
-	case suite.StepsToTarget:
+	case metric.StepsToTarget:
 		return float64(history.Steps[before]) + math.Round(part*span), true
-	case suite.GradientsToTarget:
+	case metric.GradientsToTarget:
 		return between(history.Gradients[before], history.Gradients[after], part), true
 	}
 	return between(history.Seconds[before], history.Seconds[after], part), true
 }
 
 // crossing is how far along from one score to the next the goal lies. As on a plot, a loss runs straight on a log scale.
-func crossing(score suite.Metric, from, to, goal float64) float64 {
+func crossing(score metric.Metric, from, to, goal float64) float64 {
 	if !score.IsAccuracy() && min(from, to, goal) > 0 {
 		from, to, goal = math.Log(from), math.Log(to), math.Log(goal)
 	}
@@ -113,7 +113,7 @@ func between(from, to, part float64) float64 { return to - (1-part)*(to-from) }
 func (r *Row) ArrivesUnseen() bool {
 	unseen := 0
 	for _, result := range r.Results {
-		steps, _ := r.Task.Value(result, suite.StepsToTarget)
+		steps, _ := r.Task.Value(result, metric.StepsToTarget)
 		if evaluated := result.History.Steps; len(evaluated) > 1 && steps > 0 && steps < float64(evaluated[1]) {
 			unseen++
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // TuningScores gives the score by which each tuning trial was judged, in the
@@ -132,7 +132,7 @@ func (r *Row) StableRate() stats.Summary {
 }
 
 func descended(result *store.Result) bool {
-	losses := result.History.Scores[suite.TrainLoss]
+	losses := result.History.Scores[metric.TrainLoss]
 	return result.Status == store.OK && len(losses) > 0 && losses[len(losses)-1] < losses[0]
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Estimate is a median, and the ends of its confidence interval in brackets. The interval may be empty.
@@ -51,20 +51,20 @@ func unitOf(number string) string {
 }
 
 // Spread writes the median of a metric with its interval.
-func Spread(metric suite.Metric, summary stats.Summary) Estimate {
-	estimate := Values(metric).Estimate(summary)
-	if !stats.Finite(summary.Median) || metric == suite.Memory && summary.Low == summary.High {
+func Spread(measure metric.Metric, summary stats.Summary) Estimate {
+	estimate := Values(measure).Estimate(summary)
+	if !stats.Finite(summary.Median) || measure == metric.Memory && summary.Low == summary.High {
 		estimate.Interval = ""
 	}
 	return estimate
 }
 
 // Effect writes a paired difference in a metric, or a ratio, with its interval.
-func Effect(metric suite.Metric, effect stats.Summary, ratio bool) Estimate {
+func Effect(measure metric.Metric, effect stats.Summary, ratio bool) Estimate {
 	if ratio {
 		return SpeedUp(analysis.Bracket{Least: effect, Most: effect})
 	}
-	return Changes(metric).Estimate(effect)
+	return Changes(measure).Estimate(effect)
 }
 
 // SpeedUp writes as much as is known of a quotient: "×1.50", "> ×2.00", "< ×0.500" or "×1.90 to ×2.00", with its interval.

@@ -10,45 +10,45 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/optzoo/optzoo/host/report/stats"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Absent fills a cell that has no number.
 const Absent = "–"
 
-var names = map[suite.Metric]string{
-	suite.TimePerStep:       "time/step",
-	suite.GradientsToTarget: "gradient evaluations to target",
+var names = map[metric.Metric]string{
+	metric.TimePerStep:       "time/step",
+	metric.GradientsToTarget: "gradient evaluations to target",
 }
 
 // Name is a metric's name in a heading.
-func Name(metric suite.Metric) string {
-	if name, ok := names[metric]; ok {
+func Name(measure metric.Metric) string {
+	if name, ok := names[measure]; ok {
 		return name
 	}
-	name, _ := metric.Probe()
-	if curve, ok := metric.Curve(); ok {
+	name, _ := measure.Probe()
+	if curve, ok := measure.Curve(); ok {
 		name = "last " + curve
 	}
 	return strings.ReplaceAll(name, "_", " ")
 }
 
 // Value writes one value of a metric, with its unit.
-func Value(metric suite.Metric, value float64) string { return Values(metric)(value, 0) }
+func Value(measure metric.Metric, value float64) string { return Values(measure)(value, 0) }
 
 // Values is the notation of Value.
-func Values(metric suite.Metric) Notation {
+func Values(measure metric.Metric) Notation {
 	return func(value float64, extra int) string {
 		switch {
 		case math.IsInf(value, 0):
 			return infinity(value)
-		case metric.IsAccuracy():
+		case measure.IsAccuracy():
 			return fmt.Sprintf("%.*f%%", 2+extra, 100*value)
-		case metric == suite.StepsToTarget || metric == suite.GradientsToTarget:
+		case measure == metric.StepsToTarget || measure == metric.GradientsToTarget:
 			return fmt.Sprintf("%.*f", extra, value)
-		case metric == suite.TimePerStep || metric == suite.SecondsToTarget:
+		case measure == metric.TimePerStep || measure == metric.SecondsToTarget:
 			return scaled(value, benchunit.Decimal, extra) + "s"
-		case metric == suite.Memory:
+		case measure == metric.Memory:
 			return scaled(value, benchunit.Binary, extra) + "B"
 		}
 		return significant(value, 4+extra)
@@ -56,17 +56,17 @@ func Values(metric suite.Metric) Notation {
 }
 
 // Change writes a difference between two values of a metric, with its sign.
-func Change(metric suite.Metric, difference float64) string { return Changes(metric)(difference, 0) }
+func Change(measure metric.Metric, difference float64) string { return Changes(measure)(difference, 0) }
 
 // Changes is the notation of Change.
-func Changes(metric suite.Metric) Notation {
+func Changes(measure metric.Metric) Notation {
 	return func(difference float64, extra int) string {
 		size := math.Abs(difference)
-		text := Values(metric)(size, extra)
+		text := Values(measure)(size, extra)
 		switch {
 		case difference == 0:
 			return "0"
-		case metric.IsAccuracy() && stats.Finite(size):
+		case measure.IsAccuracy() && stats.Finite(size):
 			text = fmt.Sprintf("%.*f pt", 2+extra, 100*size)
 		}
 		if difference < 0 {

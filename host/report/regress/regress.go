@@ -14,7 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -57,7 +57,7 @@ func (o Outcome) Fails() bool { return o <= Slower }
 // Change is one optimizer on one task, in both runs.
 type Change struct {
 	Task, Label string
-	Metric      suite.Metric
+	Metric      metric.Metric
 	// Old or New is nil if only the other run has the row.
 	Old, New *analysis.Row
 	Outcome  Outcome

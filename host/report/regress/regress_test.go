@@ -8,7 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/regress"
 	rt "github.com/optzoo/optzoo/host/report/reporttest"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 var standard = regress.Options{Threshold: 0.05}
@@ -62,8 +62,8 @@ func TestOutcomes(t *testing.T) {
 
 func TestAccuracyIsJudgedByItsErrorRate(t *testing.T) {
 	scoring := func(accuracy float64) *store.Run {
-		run := single(rt.With(rt.Row("a", 1, 1, 1, 1, 1, 1), func(r *store.Result) { r.Final[suite.TestAccuracy] = accuracy }))
-		run.Tasks[0].Metric = suite.TestAccuracy
+		run := single(rt.With(rt.Row("a", 1, 1, 1, 1, 1, 1), func(r *store.Result) { r.Final[metric.TestAccuracy] = accuracy }))
+		run.Tasks[0].Metric = metric.TestAccuracy
 		return run
 	}
 	if got := compare(t, scoring(0.98), scoring(0.97), standard).Changes[0].Outcome; got != regress.Regression {
@@ -84,7 +84,7 @@ func TestHundredsOfRows(t *testing.T) {
 		t.Error("the timings are too quiet to show that they are left out")
 	}
 
-	rt.With(after.Tasks[17].Rows[6], func(result *store.Result) { result.Final[suite.TrainLoss] *= 1.1 })
+	rt.With(after.Tasks[17].Rows[6], func(result *store.Result) { result.Final[metric.TrainLoss] *= 1.1 })
 	worse := compare(t, before, after, standard)
 	if first := worse.Changes[0]; worse.Failing() != 1 || first.Task != "task-18" || first.Label != "kfac" {
 		t.Errorf("one row is worse: %d fail, first %s on %s", worse.Failing(), first.Label, first.Task)

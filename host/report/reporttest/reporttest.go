@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // These stand for failed trials among a row's losses.
@@ -43,7 +43,7 @@ func Task(name string, rows ...store.Row) store.Task {
 			}
 		}
 	}
-	return store.Task{Name: name, Metric: suite.TrainLoss, Baseline: rows[0].Label, Steps: Steps, FullSteps: Steps, Rows: rows}
+	return store.Task{Name: name, Metric: metric.TrainLoss, Baseline: rows[0].Label, Steps: Steps, FullSteps: Steps, Rows: rows}
 }
 
 // Row has a trial for each of the final losses, on seeds 1, 2, and so on. A step takes about a millisecond.
@@ -112,7 +112,7 @@ func result(key store.Key, loss float64) *store.Result {
 	}
 
 	history := &made.History
-	history.Scores = map[suite.Metric][]float64{}
+	history.Scores = map[metric.Metric][]float64{}
 	for i := 0; i <= last; i++ {
 		progress := float64(i) / float64(key.Points)
 		made.Steps = Steps * i / key.Points
@@ -120,8 +120,8 @@ func result(key store.Key, loss float64) *store.Result {
 		history.Steps = append(history.Steps, made.Steps)
 		history.Seconds = append(history.Seconds, made.Seconds)
 		history.Gradients = append(history.Gradients, made.Gradients)
-		for metric, score := range scores(2 * math.Pow(loss/2, math.Sqrt(progress))) {
-			history.Scores[metric] = append(history.Scores[metric], score)
+		for measure, score := range scores(2 * math.Pow(loss/2, math.Sqrt(progress))) {
+			history.Scores[measure] = append(history.Scores[measure], score)
 		}
 	}
 	if made.Status == store.OK {
@@ -130,11 +130,11 @@ func result(key store.Key, loss float64) *store.Result {
 	return made
 }
 
-func scores(loss float64) map[suite.Metric]float64 {
-	return map[suite.Metric]float64{
-		suite.TrainLoss:          round(loss),
-		suite.TestAccuracy:       round(1 / (1 + loss)),
-		suite.ValidationAccuracy: round(0.99 / (1 + loss)),
+func scores(loss float64) map[metric.Metric]float64 {
+	return map[metric.Metric]float64{
+		metric.TrainLoss:          round(loss),
+		metric.TestAccuracy:       round(1 / (1 + loss)),
+		metric.ValidationAccuracy: round(0.99 / (1 + loss)),
 	}
 }
 

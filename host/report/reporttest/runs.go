@@ -7,6 +7,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Example is a small run that has one of everything that a report can show.
@@ -25,7 +26,7 @@ func Example() *store.Run {
 	external.Untuned, external.Lacks = true, []string{"clip_grad", "schedule"}
 	moreau := store.Row{Label: "moreau", Optimizer: "moreau", NotApplicable: "the model has only one stage"}
 	digits := Task("digits", sgdm, moreau, stuck, kfac, apo, flaky, external)
-	digits.Summary, digits.Metric, digits.FullSteps = "a small classifier", suite.TestAccuracy, 20*Steps
+	digits.Summary, digits.Metric, digits.FullSteps = "a small classifier", metric.TestAccuracy, 20*Steps
 
 	valley := Task("valley",
 		With(Row("sgdm", 1e-3, 2e-3, 4e-2, 1e-3, 3e-3, 2e-3), probe(4)),
@@ -43,14 +44,14 @@ func Example() *store.Run {
 	run.Claims = []suite.Claim{
 		{Text: "kfac ends better than sgdm", Relation: suite.Better, On: suite.All, Compare: beats("kfac", "sgdm")},
 		{
-			Text: "a step of kfac costs little more", Metric: suite.TimePerStep,
+			Text: "a step of kfac costs little more", Metric: metric.TimePerStep,
 			Relation: suite.NotWorse, Factor: 1.5, On: suite.All, Compare: beats("kfac", "sgdm"),
 		},
 		{Text: "apo-lr ends better than sgdm", Relation: suite.Better, On: suite.Most, Compare: beats("apo-lr", "sgdm")},
 	}
 	run.Published = []suite.Published{
-		{Source: "An example paper", Task: "digits", Metric: suite.TestAccuracy, Values: map[string]float64{"sgdm": 0.9415, "kfac": 0.9272}},
-		{Source: "An example paper", Task: "photos", Metric: suite.TestAccuracy, Values: map[string]float64{"sgdm": 0.7353}},
+		{Source: "An example paper", Task: "digits", Metric: metric.TestAccuracy, Values: map[string]float64{"sgdm": 0.9415, "kfac": 0.9272}},
+		{Source: "An example paper", Task: "photos", Metric: metric.TestAccuracy, Values: map[string]float64{"sgdm": 0.7353}},
 	}
 	return run
 }
@@ -141,6 +142,6 @@ func Named(text string) *store.Run {
 	run := Run(task)
 	run.Suite, run.Summary, run.Command = text, text, []string{"bench", "run", text}
 	run.Claims = []suite.Claim{{Text: text, Relation: suite.Better, Compare: []suite.Comparison{{Row: text, Against: []string{"absent", "plain"}}}}}
-	run.Published = []suite.Published{{Source: text, Task: text, Metric: suite.TrainLoss, Values: map[string]float64{text: 1}}}
+	run.Published = []suite.Published{{Source: text, Task: text, Metric: metric.TrainLoss, Values: map[string]float64{text: 1}}}
 	return run
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // around has six seeds that end near a loss.
@@ -113,7 +114,7 @@ func Timed() *store.Run {
 // UnderWay is a run in progress, whose optimizers record a curve. Two trials are running, and one has not begun.
 func UnderWay() *store.Run {
 	kfac := With(around("kfac", 0.05), func(result *store.Result) {
-		result.Curves = map[string]store.Curve{"grad_norm": {Steps: result.History.Steps, Values: result.History.Scores[suite.TrainLoss]}}
+		result.Curves = map[string]store.Curve{"grad_norm": {Steps: result.History.Steps, Values: result.History.Scores[metric.TrainLoss]}}
 	})
 	run := Run(Task("houses", around("sgdm", 0.1), kfac))
 	run.Complete, run.Missing, run.Unfinished = false, 3, store.Unfinished{}
@@ -129,7 +130,7 @@ func UnderWay() *store.Run {
 		for score, values := range history.Scores {
 			history.Scores[score] = values[:points]
 		}
-		result.Curves["grad_norm"] = store.Curve{Steps: history.Steps, Values: history.Scores[suite.TrainLoss]}
+		result.Curves["grad_norm"] = store.Curve{Steps: history.Steps, Values: history.Scores[metric.TrainLoss]}
 		result.Steps, result.Final = history.Steps[points-1], nil
 		run.Unfinished[result.Key.Work()] = &store.Running{Result: result, Step: result.Steps + 20, Loss: 0.25, Updated: run.Started.Add(time.Minute)}
 	}

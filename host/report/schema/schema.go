@@ -7,6 +7,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Version changes when a field is removed or changes its meaning.
@@ -14,23 +15,23 @@ const Version = 1
 
 // Report is the whole of `bench report --format json`.
 type Report struct {
-	Version   int                                  `json:"version"`
-	Suite     string                               `json:"suite"`
-	Full      bool                                 `json:"full"`
-	Complete  bool                                 `json:"complete"`
-	Command   []string                             `json:"command"`
-	Folders   []Folder                             `json:"folders,omitempty"`
-	Tuner     suite.Tuner                          `json:"tuner,omitempty"`
-	Seeds     int                                  `json:"seeds"`
-	Trials    int                                  `json:"trials"`
-	Threads   int                                  `json:"threads"`
-	Started   time.Time                            `json:"started"`
-	Machines  []store.Machine                      `json:"machines"`
-	Warnings  []string                             `json:"warnings,omitempty"`
-	Tasks     []Task                               `json:"tasks"`
-	Profiles  map[suite.Metric]map[string][]Number `json:"profiles,omitempty"`
-	Claims    []Claim                              `json:"claims,omitempty"`
-	Published []Published                          `json:"published,omitempty"`
+	Version   int                                   `json:"version"`
+	Suite     string                                `json:"suite"`
+	Full      bool                                  `json:"full"`
+	Complete  bool                                  `json:"complete"`
+	Command   []string                              `json:"command"`
+	Folders   []Folder                              `json:"folders,omitempty"`
+	Tuner     suite.Tuner                           `json:"tuner,omitempty"`
+	Seeds     int                                   `json:"seeds"`
+	Trials    int                                   `json:"trials"`
+	Threads   int                                   `json:"threads"`
+	Started   time.Time                             `json:"started"`
+	Machines  []store.Machine                       `json:"machines"`
+	Warnings  []string                              `json:"warnings,omitempty"`
+	Tasks     []Task                                `json:"tasks"`
+	Profiles  map[metric.Metric]map[string][]Number `json:"profiles,omitempty"`
+	Claims    []Claim                               `json:"claims,omitempty"`
+	Published []Published                           `json:"published,omitempty"`
 }
 
 // Folder is one of several that were merged.
@@ -41,44 +42,44 @@ type Folder struct {
 
 // Task is the results on one task, best row first.
 type Task struct {
-	Name        string       `json:"name"`
-	Metric      suite.Metric `json:"metric"`
-	Target      *float64     `json:"target"`
-	Baseline    string       `json:"baseline"`
-	Steps       int          `json:"steps"`
-	FullSteps   int          `json:"full_steps"`
-	TuningSteps int          `json:"tuning_steps,omitempty"`
-	TimeBudget  float64      `json:"time_budget,omitempty"`
-	Batch       int          `json:"batch,omitempty"`
-	Sweep       *store.Sweep `json:"sweep,omitempty"`
-	Rows        []Row        `json:"rows"`
-	Reruns      []Row        `json:"reruns,omitempty"`
+	Name        string        `json:"name"`
+	Metric      metric.Metric `json:"metric"`
+	Target      *float64      `json:"target"`
+	Baseline    string        `json:"baseline"`
+	Steps       int           `json:"steps"`
+	FullSteps   int           `json:"full_steps"`
+	TuningSteps int           `json:"tuning_steps,omitempty"`
+	TimeBudget  float64       `json:"time_budget,omitempty"`
+	Batch       int           `json:"batch,omitempty"`
+	Sweep       *store.Sweep  `json:"sweep,omitempty"`
+	Rows        []Row         `json:"rows"`
+	Reruns      []Row         `json:"reruns,omitempty"`
 	// DifferingSettings are the fixed settings in which Rows differ.
 	DifferingSettings []analysis.Setting `json:"differing_settings,omitempty"`
 }
 
 // Row is one optimizer on one task.
 type Row struct {
-	Label         string                    `json:"label"`
-	Optimizer     string                    `json:"optimizer"`
-	NotApplicable string                    `json:"not_applicable,omitempty"`
-	Settings      map[string]string         `json:"settings,omitempty"`
-	Precision     string                    `json:"precision,omitempty"`
-	Untuned       bool                      `json:"untuned,omitempty"`
-	Lacks         []string                  `json:"lacks,omitempty"`
-	Space         []store.Dimension         `json:"space,omitempty"`
-	Edges         []store.Edge              `json:"edges,omitempty"`
-	Tuning        *Tuning                   `json:"tuning"`
-	Counts        map[store.Status]int      `json:"counts"`
-	Missing       int                       `json:"missing"`
-	Metrics       map[suite.Metric]*Summary `json:"metrics"`
-	Difference    *Summary                  `json:"difference,omitempty"`
-	TimeChange    *Shift                    `json:"time_change,omitempty"`
-	SpeedUp       *SpeedUp                  `json:"speed_up,omitempty"`
-	Rerun         *suite.Rerun              `json:"rerun,omitempty"`
-	BestSoFar     []Number                  `json:"best_so_far,omitempty"`
-	Notes         []string                  `json:"notes,omitempty"`
-	Trials        []Trial                   `json:"trials"`
+	Label         string                     `json:"label"`
+	Optimizer     string                     `json:"optimizer"`
+	NotApplicable string                     `json:"not_applicable,omitempty"`
+	Settings      map[string]string          `json:"settings,omitempty"`
+	Precision     string                     `json:"precision,omitempty"`
+	Untuned       bool                       `json:"untuned,omitempty"`
+	Lacks         []string                   `json:"lacks,omitempty"`
+	Space         []store.Dimension          `json:"space,omitempty"`
+	Edges         []store.Edge               `json:"edges,omitempty"`
+	Tuning        *Tuning                    `json:"tuning"`
+	Counts        map[store.Status]int       `json:"counts"`
+	Missing       int                        `json:"missing"`
+	Metrics       map[metric.Metric]*Summary `json:"metrics"`
+	Difference    *Summary                   `json:"difference,omitempty"`
+	TimeChange    *Shift                     `json:"time_change,omitempty"`
+	SpeedUp       *SpeedUp                   `json:"speed_up,omitempty"`
+	Rerun         *suite.Rerun               `json:"rerun,omitempty"`
+	BestSoFar     []Number                   `json:"best_so_far,omitempty"`
+	Notes         []string                   `json:"notes,omitempty"`
+	Trials        []Trial                    `json:"trials"`
 }
 
 // Tuning is null for a row that was not tuned.
@@ -97,13 +98,13 @@ type Tuning struct {
 
 // Trial is one final seed.
 type Trial struct {
-	Seed     uint64                  `json:"seed"`
-	Status   store.Status            `json:"status"`
-	Steps    int                     `json:"steps"`
-	Cause    string                  `json:"cause,omitempty"`
-	Stderr   string                  `json:"stderr,omitempty"`
-	Warnings []string                `json:"warnings,omitempty"`
-	Metrics  map[suite.Metric]Number `json:"metrics,omitempty"`
+	Seed     uint64                   `json:"seed"`
+	Status   store.Status             `json:"status"`
+	Steps    int                      `json:"steps"`
+	Cause    string                   `json:"cause,omitempty"`
+	Stderr   string                   `json:"stderr,omitempty"`
+	Warnings []string                 `json:"warnings,omitempty"`
+	Metrics  map[metric.Metric]Number `json:"metrics,omitempty"`
 }
 
 // Summary is a median with its 95% confidence interval.
@@ -165,7 +166,7 @@ type Check struct {
 	Row     string           `json:"row"`
 	Against string           `json:"against,omitempty"`
 	Value   *float64         `json:"value,omitempty"`
-	Metric  suite.Metric     `json:"metric"`
+	Metric  metric.Metric    `json:"metric"`
 	Effect  *Summary         `json:"effect"`
 	Ratio   bool             `json:"ratio"`
 	Verdict analysis.Verdict `json:"verdict"`
@@ -175,11 +176,11 @@ type Check struct {
 
 // Published is a paper's figure beside ours.
 type Published struct {
-	Source  string       `json:"source"`
-	Task    string       `json:"task"`
-	Row     string       `json:"row"`
-	Metric  suite.Metric `json:"metric"`
-	Value   float64      `json:"value"`
-	Ours    *Summary     `json:"ours"`
-	Shorter bool         `json:"shorter"`
+	Source  string        `json:"source"`
+	Task    string        `json:"task"`
+	Row     string        `json:"row"`
+	Metric  metric.Metric `json:"metric"`
+	Value   float64       `json:"value"`
+	Ours    *Summary      `json:"ours"`
+	Shorter bool          `json:"shorter"`
 }

@@ -22,7 +22,7 @@ func (m *Model) unwarp(f float64) float64 { return m.best + m.unit*math.Expm1(f+
 func (m *Model) Estimates(leader Position, positions ...Position) []Estimate {
 	at := input{leader, m.reference.logLength}
 	level := m.mean(at)
-	score := func(gain float64) float64 { return scoreOf(m.unwarp(level-gain), m.metric) }
+	score := func(gain float64) float64 { return scoreOf(m.unwarp(level-gain), m.measure) }
 	var estimates []Estimate
 	for _, r := range m.contest(at, positions) {
 		estimates = append(estimates, Estimate{score(r.gain), score(r.gain + reach*r.deviation()), score(r.gain - reach*r.deviation())})

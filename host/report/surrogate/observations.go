@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Position is a point of a search space: in each dimension a share of the range, or the place of a choice in its list.
@@ -67,7 +67,7 @@ func logLength(length store.Length) float64 {
 }
 
 // observe lists the trials that have a result.
-func observe(space []store.Dimension, trials []store.Trial, metric suite.Metric) (all []observation) {
+func observe(space []store.Dimension, trials []store.Trial, measure metric.Metric) (all []observation) {
 	for i, trial := range trials {
 		if trial.Result == nil {
 			continue
@@ -75,7 +75,7 @@ func observe(space []store.Dimension, trials []store.Trial, metric suite.Metric)
 		x, length := PositionOf(space, trial), logLength(trial.Result.Key.Length())
 		all = append(all, observation{
 			input: input{x, length}, group: group{length, trial.Seed},
-			id: x.ID(), trial: i, logError: logError(trial.Result, metric),
+			id: x.ID(), trial: i, logError: logError(trial.Result, measure),
 		})
 	}
 	return all
@@ -89,20 +89,20 @@ const (
 )
 
 // logError is the logarithm of the loss or of the error rate. Differences of it are free of the task's scale.
-func logError(result *store.Result, metric suite.Metric) float64 {
-	score, scored := result.Final[metric]
+func logError(result *store.Result, measure metric.Metric) float64 {
+	score, scored := result.Final[measure]
 	switch {
 	case !scored:
 		return math.Inf(1)
-	case metric.IsAccuracy():
-		return math.Log(1-score+leastErrorRate) + tieBreaker*math.Log(result.Final[metric.Split().Loss()]+leastLoss)
+	case measure.IsAccuracy():
+		return math.Log(1-score+leastErrorRate) + tieBreaker*math.Log(result.Final[measure.Split().Loss()]+leastLoss)
 	}
 	return math.Log(max(score, 0) + leastLoss)
 }
 
 // scoreOf is the inverse of logError, but for the breaking of ties.
-func scoreOf(logError float64, metric suite.Metric) float64 {
-	if metric.IsAccuracy() {
+func scoreOf(logError float64, measure metric.Metric) float64 {
+	if measure.IsAccuracy() {
 		return min(max(1+leastErrorRate-math.Exp(logError), 0), 1)
 	}
 	return max(math.Exp(logError)-leastLoss, 0)

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // The work of a fit grows as the cube of its trials, so it takes at most so many: to find the kernel, and then to predict.
@@ -18,8 +18,8 @@ const mostForKernel, mostForPrediction = 48, 96
 // Model is what some tuning trials say of their space.
 type Model struct {
 	*process
-	metric suite.Metric
-	all    []observation
+	measure metric.Metric
+	all     []observation
 	// reference is the latest group of the length that is asked about, or the nearest to it.
 	// Its best logError and the unit undo the warp.
 	reference  group
@@ -28,8 +28,8 @@ type Model struct {
 }
 
 // Fit models the trials, to answer for runs of one length. It returns nil if none of them ended well.
-func Fit(space []store.Dimension, trials []store.Trial, metric suite.Metric, length store.Length) *Model {
-	m := &Model{metric: metric, all: observe(space, trials, metric)}
+func Fit(space []store.Dimension, trials []store.Trial, measure metric.Metric, length store.Length) *Model {
+	m := &Model{measure: measure, all: observe(space, trials, measure)}
 	nearest := math.Inf(1)
 	for _, o := range m.all {
 		if !o.failed() && o.distance(length) <= nearest {

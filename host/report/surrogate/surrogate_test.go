@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 var (
@@ -28,14 +28,14 @@ func sample(n int, lengths ...int) (trials []store.Trial) {
 		loss := valley(x) * float64(full.Steps) / float64(steps)
 		trials = append(trials, store.Trial{
 			Point:  map[string]float64{"x": x, "y": random.Float64()},
-			Result: &store.Result{Status: store.OK, Key: store.Key{Steps: steps}, Final: map[suite.Metric]float64{suite.TrainLoss: loss}},
+			Result: &store.Result{Status: store.OK, Key: store.Key{Steps: steps}, Final: map[metric.Metric]float64{metric.TrainLoss: loss}},
 		})
 	}
 	return trials
 }
 
 func TestTheGradientOfTheLikelihoodIsItsSlope(t *testing.T) {
-	observations := observe(plane, sample(12, 200, 800), suite.TrainLoss)
+	observations := observe(plane, sample(12, 200, 800), metric.TrainLoss)
 	warp(observations)
 	logs, _ := prior(plane)
 	want := fd.Gradient(nil, func(logs []float64) float64 {
@@ -48,7 +48,7 @@ func TestTheGradientOfTheLikelihoodIsItsSlope(t *testing.T) {
 }
 
 func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
-	m := Fit(plane, sample(45, 100, 200, 800), suite.TrainLoss, full)
+	m := Fit(plane, sample(45, 100, 200, 800), metric.TrainLoss, full)
 	positions := []Position{{0.7, 0.5}, {0.7, 0.2}, {0.7, 0.8}, {0.3, 0.5}, {0.9, 0.5}}
 	for i, e := range m.Estimates(positions[0], positions...) {
 		if want := valley(positions[i][0]); math.Abs(e.Score-want) > 0.02 || e.Best > e.Score || e.Worst < e.Score {
@@ -58,7 +58,7 @@ func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
 }
 
 func TestTheShortfallCoversAPoorWinnerAndShrinksWithTrials(t *testing.T) {
-	few, many := Fit(plane, sample(5, 800), suite.TrainLoss, full), Fit(plane, sample(60, 800), suite.TrainLoss, full)
+	few, many := Fit(plane, sample(5, 800), metric.TrainLoss, full), Fit(plane, sample(60, 800), metric.TrainLoss, full)
 	best, poor := Position{0.7, 0.5}, Position{0.4, 0.5}
 	if wide, narrow := few.Shortfall(best), many.Shortfall(best); narrow > 0.01 || wide < 3*narrow {
 		t.Errorf("at the best point it is %.4f after 5 trials, and %.4f after 60", wide, narrow)
@@ -71,7 +71,7 @@ func TestTheShortfallCoversAPoorWinnerAndShrinksWithTrials(t *testing.T) {
 func TestThereIsNoModelOfFailuresAlone(t *testing.T) {
 	trials := sample(3, 800)
 	trials[0].Result, trials[1].Result.Final, trials[2].Result.Final = nil, nil, nil
-	if Fit(plane, trials, suite.TrainLoss, full) != nil {
+	if Fit(plane, trials, metric.TrainLoss, full) != nil {
 		t.Error("it has a model")
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // halton tries points that are spread evenly over the space, in one round. The best score wins.
@@ -16,9 +16,9 @@ func (p Plan) halton(s *Search, run func(store.Round) bool) {
 }
 
 // bestScore gives the index of the best trial that ended well, if any did.
-func bestScore(trials []store.Trial, metric suite.Metric) (best *int) {
+func bestScore(trials []store.Trial, measure metric.Metric) (best *int) {
 	for i, trial := range trials {
-		if endedWell(trial) && (best == nil || compareScores(trial.Result.Final, trials[*best].Result.Final, metric) < 0) {
+		if endedWell(trial) && (best == nil || compareScores(trial.Result.Final, trials[*best].Result.Final, measure) < 0) {
 			best = &i
 		}
 	}
@@ -26,11 +26,11 @@ func bestScore(trials []store.Trial, metric suite.Metric) (best *int) {
 }
 
 // compareScores is negative if a is the better. Accuracies tie often, and then the loss on the same data decides.
-func compareScores(a, b map[suite.Metric]float64, metric suite.Metric) int {
-	order := cmp.Compare(a[metric], b[metric])
-	if metric.HigherIsBetter() {
+func compareScores(a, b map[metric.Metric]float64, measure metric.Metric) int {
+	order := cmp.Compare(a[measure], b[measure])
+	if measure.HigherIsBetter() {
 		order = -order
 	}
-	loss := metric.Split().Loss()
+	loss := measure.Split().Loss()
 	return cmp.Or(order, cmp.Compare(a[loss], b[loss]))
 }

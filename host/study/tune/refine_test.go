@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
@@ -35,7 +36,7 @@ func toySpace(t interface{ Fatal(...any) }, ranges map[string]recipe.Range) Spac
 }
 
 func planOf(tuner suite.Tuner, trials int) Plan {
-	return Plan{Tuner: tuner, Metric: suite.TrainLoss, Trials: trials, Share: 0.5, Final: store.Length{Steps: 1600}}
+	return Plan{Tuner: tuner, Metric: metric.TrainLoss, Trials: trials, Share: 0.5, Final: store.Length{Steps: 1600}}
 }
 
 // objective gives a trial's loss, or NaN if it diverges.
@@ -48,7 +49,7 @@ func play(search *Search, loss objective, seedMatters bool) (row *store.Row, spe
 			trial := &search.Trials[i]
 			trial.Result = &store.Result{Status: store.Diverged, Key: store.Key{Steps: round.Each.Steps, TimeBudget: round.Each.Seconds}}
 			if value := loss(*trial, round.Each); !math.IsNaN(value) {
-				trial.Result.Status, trial.Result.Final = store.OK, map[suite.Metric]float64{suite.TrainLoss: value}
+				trial.Result.Status, trial.Result.Final = store.OK, map[metric.Metric]float64{metric.TrainLoss: value}
 				trial.Result.Weights = fmt.Sprint(value, map[bool]uint64{true: trial.Seed}[seedMatters])
 			}
 			spent.Steps += round.Each.Steps

@@ -9,7 +9,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -102,17 +102,17 @@ func TestEdges(t *testing.T) {
 
 func TestWinner(t *testing.T) {
 	scored := func(accuracy, loss float64) store.Trial {
-		final := map[suite.Metric]float64{suite.ValidationAccuracy: accuracy, suite.ValidationLoss: loss}
+		final := map[metric.Metric]float64{metric.ValidationAccuracy: accuracy, metric.ValidationLoss: loss}
 		return store.Trial{Result: &store.Result{Status: store.OK, Final: final}}
 	}
 	failed := []store.Trial{{}, {Result: &store.Result{Status: store.Diverged}}}
 	trials := append(failed, scored(0.8, 0.1), scored(0.9, 0.3), scored(0.9, 0.2), scored(0.9, 0.2))
-	for metric, want := range map[suite.Metric]int{suite.ValidationLoss: 2, suite.ValidationAccuracy: 4} {
-		if got := *bestScore(trials, metric); got != want {
-			t.Errorf("on %s the winner is %d, want %d", metric, got, want)
+	for measure, want := range map[metric.Metric]int{metric.ValidationLoss: 2, metric.ValidationAccuracy: 4} {
+		if got := *bestScore(trials, measure); got != want {
+			t.Errorf("on %s the winner is %d, want %d", measure, got, want)
 		}
 	}
-	if bestScore(failed, suite.ValidationLoss) != nil {
+	if bestScore(failed, metric.ValidationLoss) != nil {
 		t.Error("a failed trial won")
 	}
 }

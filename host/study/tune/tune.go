@@ -8,6 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // Plan is what all the rows of a task are given.
@@ -15,7 +16,7 @@ type Plan struct {
 	Tuner suite.Tuner
 	Seed  int
 	// Metric chooses the winner.
-	Metric suite.Metric
+	Metric metric.Metric
 	// The budget is Trials times the Share of a Final trial.
 	Trials int
 	Share  float64

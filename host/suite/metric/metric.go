@@ -1,4 +1,5 @@
-package suite
+// Package metric describes each figure by which optimizers are ranked or a claim is judged.
+package metric
 
 import (
 	"slices"
@@ -78,23 +79,25 @@ func (m Metric) TunedOn() Metric {
 	}
 }
 
-// hasBetterSide is false of figures that are only descriptions.
-func (m Metric) hasBetterSide() bool {
+// HasBetterSide is false of figures that are only descriptions.
+func (m Metric) HasBetterSide() bool {
 	_, curve := m.Curve()
 	_, probe := m.Probe()
 	return !curve && !probe
 }
 
-func (m Metric) checkScore() error {
+// CheckScore refuses all but a loss or an accuracy.
+func (m Metric) CheckScore() error {
 	if slices.Contains(scores, m) {
 		return nil
 	}
 	return usage.Unknown("metric", string(m), texts(scores))
 }
 
-func (m Metric) check() error {
+// Check refuses a metric that no claim can be about.
+func (m Metric) Check() error {
 	known := slices.Concat(scores, costs, []Metric{StableRate})
-	if slices.Contains(known, m) || !m.hasBetterSide() {
+	if slices.Contains(known, m) || !m.HasBetterSide() {
 		return nil
 	}
 	return usage.Unknown("metric", string(m), append(texts(known), curvePrefix+"NAME", probePrefix+"NAME"))
