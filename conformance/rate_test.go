@@ -9,6 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // BenchmarkRate gives an optimizer's rate over a refresh cycle, as a share of that of a large product.
@@ -24,7 +25,7 @@ func BenchmarkRate(b *testing.B) {
 func measureRate(b *testing.B, model, optimizer string) {
 	const cycle = 10 // the default of interval, and of basis_every
 	var m meter
-	pool := kernel.NewPool(kernel.DefaultThreads())
+	pool := kernel.NewPool(hardware.Threads())
 	b.Cleanup(pool.Close)
 	problem := must(must(task.Find(model)).Synthetic())
 	session := start(b, optimizer, plugin.Config{Problem: problem, Pool: pool, Engine: m.open, Steps: 1 << 30})

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // rebuilt copies a program, with a byte more at its end.
@@ -26,7 +26,7 @@ func TestResultsOutlastARebuiltBenchButNotARebuiltPluginOrOtherKernels(t *testin
 	d.start(append(run, d.oddFlag())...).exits(0, "2 to run")
 	d.startProgram(d.rebuilt("bench"), append(run, d.oddFlag())...).exits(0, "0 to run")
 	d.start(append(run, "--plugin="+d.rebuilt("odd-plugin"))...).exits(0, "1 to run, 1 already stored")
-	if kernel.ISA() != "go" {
+	if hardware.ISA() != "go" {
 		d.with("OPTZOO_ISA=go").start(append(run, "--opt=sgdm")...).exits(0, "1 to run, 0 already stored")
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/interrupt"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -45,7 +45,7 @@ func bench(args []string, stdout, stderr io.Writer) int {
 	root := a.rootCommand()
 	understood := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), kernel.CheckISA())
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), hardware.CheckISA())
 		understood = err == nil
 		return err
 	}
@@ -71,13 +71,10 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:           "bench",
 		Short:         "Compare optimizers on equal terms",
 		Example:       "  bench run quick\n  bench train mnist-small --opt adam:lr=1e-3",
-		Version:       "set by the template below",
+		Version:       trial.BenchVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	// Finding the version may run Git, which each start of a bundled plugin should not wait for.
-	cobra.AddTemplateFunc("version", func() string { return trial.ThisMachine().Bench })
-	root.SetVersionTemplate("bench version {{version}}\n")
 	root.SetArgs(a.args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -18,8 +18,8 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 var updateNumerics = flag.Bool("update-numerics", false, "record the bits of optimizers that are new, or whose numerics version has changed")
@@ -75,9 +75,9 @@ type fingerprint struct {
 // Each set of kernels has a file of its own. To start one afresh, delete it and update.
 func TestBitsChangeOnlyWithANumericsVersion(t *testing.T) {
 	t.Parallel()
-	sets := []string{kernel.ISA()}
+	sets := []string{hardware.ISA()}
 	if *updateNumerics || os.Getenv("OPTZOO_TEST_SLOW") != "" {
-		sets = map[string][]string{"avx512": {"avx512", "avx2"}, "avx2": {"avx2"}, "neon": {"neon"}}[kernel.ISA()]
+		sets = map[string][]string{"avx512": {"avx512", "avx2"}, "avx2": {"avx2"}, "neon": {"neon"}}[hardware.ISA()]
 		sets = append(sets, "go")
 	}
 	for _, isa := range sets {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
@@ -18,6 +17,7 @@ import (
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -126,9 +126,9 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		}
 		if f.jobs == 0 {
 			f.jobs, f.UntimedThreads = 1, cmp.Or(f.Threads, 1)
-			f.untimedJobs = kernel.DefaultThreads() / f.UntimedThreads
+			f.untimedJobs = hardware.Threads() / f.UntimedThreads
 		}
-		f.Threads = cmp.Or(f.Threads, max(1, kernel.DefaultThreads()/f.jobs))
+		f.Threads = cmp.Or(f.Threads, max(1, hardware.Threads()/f.jobs))
 	case slurmExecutor:
 		f.Threads, f.Engines.Elsewhere = cmp.Or(f.Threads, 1), true
 	default:

@@ -3,13 +3,13 @@ package main
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 func TestOnlyTrialsThatAreTimedRunAlone(t *testing.T) {
 	t.Parallel()
-	cores := kernel.DefaultThreads()
+	cores := hardware.Threads()
 	if cores < 2 {
 		t.Skip("it takes two cores to tell")
 	}

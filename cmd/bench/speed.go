@@ -12,6 +12,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/speed"
+	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -41,7 +42,7 @@ func (a *app) speedCommand() *cobra.Command {
 			return err
 		}
 		defer engines.Close()
-		return a.speed(ctx, cases, &engines, cmp.Or(threads, kernel.DefaultThreads()), time.Duration(seconds*float64(time.Second)))
+		return a.speed(ctx, cases, &engines, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
 	})
 	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
 	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")

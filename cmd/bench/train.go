@@ -16,7 +16,6 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
@@ -25,6 +24,7 @@ import (
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -87,7 +87,7 @@ func (a *app) trainCommand() *cobra.Command {
 		default:
 			f.Steps = found.Steps
 		}
-		f.Threads = cmp.Or(f.Threads, kernel.DefaultThreads())
+		f.Threads = cmp.Or(f.Threads, hardware.Threads())
 		defer f.engines.Close()
 		return a.train(ctx, found, f)
 	})

@@ -4,18 +4,18 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // ThisMachine describes the processor and the build.
 var ThisMachine = sync.OnceValue(func() store.Machine {
 	return store.Machine{
-		CPU:   cpuName(),
-		ISA:   kernel.ISA(),
+		CPU:   hardware.CPUName(),
+		ISA:   hardware.ISA(),
 		OS:    runtime.GOOS,
 		Arch:  runtime.GOARCH,
 		Go:    runtime.Version(),
-		Bench: benchVersion(),
+		Bench: BenchVersion(),
 	}
 })

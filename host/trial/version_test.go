@@ -1,13 +1,8 @@
 package trial
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"testing"
-	"testing/fstest"
 )
 
 func TestStampedVersions(t *testing.T) {
@@ -29,49 +24,4 @@ func TestStampedVersions(t *testing.T) {
 			t.Errorf("%+v gave %q", c, got)
 		}
 	}
-}
-
-func TestOnlyGoRunLooksAtTheCheckout(t *testing.T) {
-	for path, want := range map[string]bool{
-		"/tmp/go-build123/b001/exe/bench":                    true,
-		"/cache/ab/" + strings.Repeat("ab", 32) + "-d/bench": true,
-		"/home/me/go/bin/bench":                              false,
-	} {
-		if got := goRunPaths.MatchString(path); got != want {
-			t.Errorf("%s gave %t", path, got)
-		}
-	}
-}
-
-func TestTheVersionOfACheckout(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("needs git")
-	}
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	dir := t.TempDir()
-	git := func(args ...string) string {
-		output, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.test"}, args...)...).Output()
-		if err != nil {
-			t.Fatal(args, err)
-		}
-		return string(output)
-	}
-	want := func(dir, version string) {
-		t.Helper()
-		if got := checkoutVersion(dir); got != version {
-			t.Errorf("got %q, want %q", got, version)
-		}
-	}
-	git("init")
-	want(dir, "")
-	git("commit", "--allow-empty", "--message=first")
-	commit := "commit " + git("rev-parse", "HEAD")[:12]
-	want(dir, commit)
-
-	unpacked := filepath.Join(dir, "unpacked")
-	if err := os.CopyFS(unpacked, fstest.MapFS{"go.mod": {}}); err != nil {
-		t.Fatal(err)
-	}
-	want(dir, commit+", modified")
-	want(unpacked, "") // the repository around it is not its own
 }

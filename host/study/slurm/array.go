@@ -43,9 +43,8 @@ type array struct {
 type orders struct {
 	Version int `json:"version"`
 	Site
-	// Submitter is the version of the bench that wrote the orders, and Build its checksum.
-	Submitter string `json:"submitter,omitempty"`
-	Build     string `json:"build,omitempty"`
+	// Build is the checksum of the bench that wrote the orders.
+	Build string `json:"build,omitempty"`
 	// Clusters is the list that sbatch was given, if any.
 	Clusters  string       `json:"clusters,omitempty"`
 	Contended bool         `json:"contended"`

@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/optzoo/optzoo/host/trial"
 )
 
 var (
@@ -90,7 +88,7 @@ func (r *round) submit(ctx context.Context, size int) (limit string, err error) 
 		return "", err
 	}
 	a, err := createArray(orders{
-		Version: version, Site: r.Site, Submitter: trial.ThisMachine().Bench, Build: build,
+		Version: version, Site: r.Site, Build: build,
 		Clusters: r.clusters(), Contended: contended, Jobs: jobs,
 	})
 	if err != nil {

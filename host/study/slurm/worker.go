@@ -27,7 +27,6 @@ func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, w
 	if err := orders.checkBuild(); err != nil {
 		return err
 	}
-	trial.Submitter = orders.Submitter
 	if err := suite.CheckCount("the task's index", index, 0, len(orders.Jobs)-1); err != nil {
 		return err
 	}

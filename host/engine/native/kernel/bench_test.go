@@ -3,11 +3,13 @@ package kernel
 import (
 	"fmt"
 	"testing"
+
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // eachThreadCount runs a benchmark on one thread and on the default number.
 func eachThreadCount(b *testing.B, name string, flops int, run func(pool *Pool)) {
-	for _, threads := range []int{1, DefaultThreads()} {
+	for _, threads := range []int{1, hardware.Threads()} {
 		b.Run(fmt.Sprintf("%s/threads=%d", name, threads), func(b *testing.B) {
 			pool := newPool(b, threads)
 			defer FlushDenormals()()
@@ -24,7 +26,7 @@ func randomMatrix(rows, cols int) Matrix {
 }
 
 func BenchmarkPeak(b *testing.B) {
-	pool, peak := newPool(b, DefaultThreads()), 0.0
+	pool, peak := newPool(b, hardware.Threads()), 0.0
 	for b.Loop() {
 		peak = max(peak, pool.PeakFlops())
 	}

@@ -5,9 +5,7 @@ package kernel
 // flushBits is FPCR's "flush to zero".
 const flushBits = 1 << 24
 
-func assemblySets() []*kernelSet {
-	return []*kernelSet{assemblySet("neon", installNEON)}
-}
+var installers = map[string]func(*kernelSet){"neon": installNEON}
 
 func floatControl() uint32
 func setFloatControl(bits uint32)

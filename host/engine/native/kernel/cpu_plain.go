@@ -5,7 +5,8 @@ package kernel
 // Plain Go cannot reach the control register, so it keeps its denormals.
 const flushBits = 0
 
-func assemblySets() []*kernelSet { return nil }
-func floatControl() uint32       { return 0 }
-func setFloatControl(uint32)     {}
-func pause()                     {}
+var installers map[string]func(*kernelSet)
+
+func floatControl() uint32   { return 0 }
+func setFloatControl(uint32) {}
+func pause()                 {}

@@ -3,7 +3,7 @@
 //
 // Each kernel exists in plain Go, which is its specification, and in assembly
 // for AVX-512, AVX2 and NEON. The best set that the CPU can run is chosen at
-// start-up; see [ISA]. The same inputs, instruction set and thread count give
+// start-up; see hardware.ISA. The same inputs, instruction set and thread count give
 // the same bits.
 //
 // Mismatched shapes are a fault of the caller's code, and panic.

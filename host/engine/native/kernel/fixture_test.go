@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 var (
@@ -14,7 +16,8 @@ var (
 
 // eachISA runs test with each instruction set that this CPU has.
 func eachISA(t *testing.T, test func(t *testing.T)) {
-	for _, set := range available {
+	for _, name := range hardware.ISAs() {
+		set := newSet(name)
 		t.Run(set.name, func(t *testing.T) {
 			use(t, set)
 			test(t)

@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"fmt"
-	"os"
-	"strings"
-)
+import "github.com/optzoo/optzoo/internal/hardware"
 
 // kernelSet holds every kernel for one instruction set. The fields trust their
 // arguments: the exported functions check lengths and shapes first.
@@ -113,38 +109,13 @@ func plainSet(name string) *kernelSet {
 
 func (set *kernelSet) tileWidth() int { return set.tileVectors * set.lanes }
 
-func assemblySet(name string, install func(*kernelSet)) *kernelSet {
+// newSet returns the kernels for one of hardware.ISAs.
+func newSet(name string) *kernelSet {
 	set := plainSet(name)
-	install(set)
+	if install := installers[name]; install != nil {
+		install(set)
+	}
 	return set
 }
 
-var (
-	// available has the sets that this CPU can run, best first.
-	available = append(assemblySets(), plainSet("go"))
-
-	active, errChoice = chooseSet(available, os.Getenv("OPTZOO_ISA"))
-)
-
-// chooseSet returns the set of that name, or else the best.
-func chooseSet(sets []*kernelSet, name string) (*kernelSet, error) {
-	if name == "" {
-		return sets[0], nil
-	}
-	var names []string
-	for _, set := range sets {
-		if set.name == name {
-			return set, nil
-		}
-		names = append(names, set.name)
-	}
-	return sets[0], fmt.Errorf("OPTZOO_ISA is %q, but this CPU and build can run only %s", name, strings.Join(names, ", "))
-}
-
-// ISA names the instruction set in use: avx512, avx2, neon or go. It is the
-// best that the CPU has, unless the variable OPTZOO_ISA names another of them.
-func ISA() string { return active.name }
-
-// CheckISA returns an error if OPTZOO_ISA names a set that is unknown or cannot
-// run here. The best set is then in use.
-func CheckISA() error { return errChoice }
+var active = newSet(hardware.ISA())

@@ -7,24 +7,6 @@ import (
 	"testing"
 )
 
-func TestChooseSet(t *testing.T) {
-	sets := []*kernelSet{{name: "avx2"}, {name: "go"}}
-	for _, c := range []struct{ asked, want, complaint string }{
-		{"", "avx2", ""},
-		{"go", "go", ""},
-		{"avx512", "avx2", `OPTZOO_ISA is "avx512", but this CPU and build can run only avx2, go`},
-	} {
-		got, err := chooseSet(sets, c.asked)
-		complaint := ""
-		if err != nil {
-			complaint = err.Error()
-		}
-		if got.name != c.want || complaint != c.complaint {
-			t.Errorf("%q chose %s, with error %q", c.asked, got.name, complaint)
-		}
-	}
-}
-
 // avo hands out registers 16 to 31 when it runs short. They exist only with
 // AVX-512, so on a CPU that has it no other test would notice.
 func TestAVX2KernelsNeedNoAVX512(t *testing.T) {

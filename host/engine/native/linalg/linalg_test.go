@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // A method has Eigh's signature, so that one table can test what all share.
@@ -173,7 +174,7 @@ func BenchmarkSolver(b *testing.B) {
 }
 
 func benchmarkMethod(b *testing.B, m method, a kernel.Matrix) {
-	solver := newSolver(b, kernel.DefaultThreads())
+	solver := newSolver(b, hardware.Threads())
 	values, dst := make([]float32, a.Rows), zeros(a.Rows, a.Rows)
 	m(solver, values, dst, a) // grows the workspace
 	b.ReportAllocs()

@@ -1,6 +1,6 @@
 package linalg
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import "github.com/optzoo/optzoo/internal/hardware"
 
 //go:generate go run -C ../kernel/gen ./linalg -pkg linalg -out ../../linalg/generated_amd64.s -stubs ../../linalg/generated_amd64.go
 
@@ -22,7 +22,7 @@ var portable = routines{
 }
 
 // inner holds the routines in use.
-var inner = routinesFor(kernel.ISA())
+var inner = routinesFor(hardware.ISA())
 
 func routinesFor(isa string) routines {
 	if set, ok := assembly[isa]; ok {

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // forEachAssembly runs a test on each set of routines that this CPU can run.
 func forEachAssembly(t *testing.T, test func(t *testing.T, set routines)) {
-	runnable := map[string][]string{"avx512": {"avx512", "avx2"}, "avx2": {"avx2"}}[kernel.ISA()]
+	runnable := map[string][]string{"avx512": {"avx512", "avx2"}, "avx2": {"avx2"}}[hardware.ISA()]
 	if len(runnable) == 0 {
-		t.Skipf("no assembly for %s", kernel.ISA())
+		t.Skipf("no assembly for %s", hardware.ISA())
 	}
 	for _, isa := range runnable {
 		t.Run(isa, func(t *testing.T) { test(t, assembly[isa]) })

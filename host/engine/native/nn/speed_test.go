@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 var timedNetworks = []struct {
@@ -31,7 +32,7 @@ func benchmarkNetworks(b *testing.B, work func(b *testing.B, pass *Pass, gradien
 	for _, net := range timedNetworks {
 		b.Run(net.name, func(b *testing.B) {
 			defer kernel.FlushDenormals()()
-			model, pool := mustBuild(b, net.input, net.layers, kernel.Float32), newPool(b, kernel.DefaultThreads())
+			model, pool := mustBuild(b, net.input, net.layers, kernel.Float32), newPool(b, hardware.Threads())
 			params, dParams := make([]float32, model.Size()), make([]float32, model.Size())
 			mode := Mode{Track: true, Buffers: make([]float32, model.BufferSize())}
 			model.Init(1, params, mode.Buffers)

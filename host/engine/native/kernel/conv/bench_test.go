@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 const batch = 128
 
 func benchmarkEngine(b *testing.B) *Engine {
-	pool := kernel.NewPool(kernel.DefaultThreads())
+	pool := kernel.NewPool(hardware.Threads())
 	b.Cleanup(pool.Close)
 	return NewEngine(pool)
 }

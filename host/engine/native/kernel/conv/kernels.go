@@ -39,7 +39,7 @@ var plain = kernelSet{
 	derive:      deriveGo,
 }
 
-// best returns the kernels for kernel.ISA().
+// best returns the kernels for hardware.ISA().
 func best() *kernelSet { return available()[0] }
 
 // finish says how a kernel stores a result v:

@@ -2,13 +2,13 @@
 
 package conv
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import "github.com/optzoo/optzoo/internal/hardware"
 
 //go:generate go run -C ../gen ./conv -out ../conv/asm_amd64.s -stubs ../conv/asm_amd64.go -pkg conv
 
 // available returns the kernels that may run, best first.
 func available() []*kernelSet {
-	switch kernel.ISA() {
+	switch hardware.ISA() {
 	case "avx512":
 		return []*kernelSet{&avx512, &avx2, &plain}
 	case "avx2":

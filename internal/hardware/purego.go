@@ -1,0 +1,5 @@
+//go:build purego
+
+package hardware
+
+const pureGo = true
