@@ -238,7 +238,7 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 		line("cause", "%s", result.Cause)
 	}
 	line("steps", "%d", result.Steps)
-	for _, measure := range metric.Scores() {
+	for _, measure := range metric.Of(metric.Score) {
 		if value, scored := result.Final[measure]; scored && measure.IsAccuracy() {
 			line(string(measure), "%.2f%%", 100*value)
 		} else if scored {

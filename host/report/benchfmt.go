@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
-	"strings"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -21,25 +19,13 @@ import (
 const failureUnit = "failures"
 
 // rowMetrics is everything that a row can be summarized by.
-var rowMetrics = slices.Concat(metric.Scores(), []metric.Metric{metric.TimePerStep, metric.Memory}, analysis.Costs)
-
-func benchUnit(measure metric.Metric) string {
-	switch measure {
-	case metric.TimePerStep:
-		return "sec/step"
-	case metric.SecondsToTarget:
-		return "sec-to-target"
-	case metric.Memory:
-		return "optimizer-bytes"
-	}
-	return strings.ReplaceAll(string(measure), "_", "-")
-}
+var rowMetrics = metric.Of(metric.Score, metric.Resource, metric.ToTarget)
 
 // writeBenchfmt writes a line for each final trial, in the Go benchmark format.
 func (r *Report) writeBenchfmt(w io.Writer) error {
 	var records []benchfmt.Record
 	for _, measure := range rowMetrics {
-		records = append(records, unitRecord(benchUnit(measure), "better", analysis.Direction(measure).String()))
+		records = append(records, unitRecord(measure.Describe().BenchUnit, "better", analysis.Direction(measure).String()))
 	}
 	records = append(records, unitRecord(failureUnit, "better", "lower"))
 	// One mark for the whole file keeps a row's samples in one of benchstat's tables.
@@ -98,8 +84,8 @@ func (r *Report) benchLines(row *analysis.Row, contended bool) []benchfmt.Record
 			failed = 0
 			for _, measure := range rowMetrics {
 				value, ok := row.Task.Value(result, measure)
-				if ok && (allArrived || !slices.Contains(analysis.Costs, measure)) {
-					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: benchUnit(measure)})
+				if ok && (allArrived || !measure.Is(metric.ToTarget)) {
+					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: measure.Describe().BenchUnit})
 				}
 			}
 		}

@@ -66,7 +66,7 @@ func evidenceSection(judgement analysis.Judgement) document.Section {
 
 // measured names what a check compares.
 func measured(check analysis.Check) string {
-	return figure.Name(check.Metric) + when(check.At > 0, " "+percent(check.At)+" of the way")
+	return check.Metric.Title() + when(check.At > 0, " "+percent(check.At)+" of the way")
 }
 
 // rival names what a check's row is set against.

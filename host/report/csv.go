@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,7 +15,6 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -46,9 +47,33 @@ func (r *Report) WriteCSV(w io.Writer, table CSVTable) error {
 	if err := table.Check(); err != nil {
 		return err
 	}
-	lines := map[CSVTable]iter.Seq[[]string]{SummaryTable: r.summaryLines, CurvesTable: r.curveLines, TrialsTable: r.trialLines}
-	out := csv.NewWriter(w)
-	for line := range lines[table] {
+	switch table {
+	case CurvesTable:
+		return writeCSV(w, curveColumns, r.curvePoints)
+	case TrialsTable:
+		return writeCSV(w, r.trialColumns(), r.trials)
+	}
+	return writeCSV(w, r.summaryColumns(), r.summaries)
+}
+
+// column is a CSV column's name, and how it reads its cell off a line's record.
+type column[Record any] struct {
+	name string
+	cell func(Record) string
+}
+
+func writeCSV[Record any](w io.Writer, columns []column[Record], records iter.Seq[Record]) error {
+	out, line := csv.NewWriter(w), make([]string, len(columns))
+	for i, column := range columns {
+		line[i] = csvText(column.name)
+	}
+	if err := out.Write(line); err != nil {
+		return err
+	}
+	for record := range records {
+		for i, column := range columns {
+			line[i] = column.cell(record)
+		}
 		if err := out.Write(line); err != nil {
 			return err
 		}
@@ -68,60 +93,105 @@ func (r *Report) rows(yield func(*analysis.Row) bool) {
 	}
 }
 
-// summaryLines has the same columns for every run.
-func (r *Report) summaryLines(yield func([]string) bool) {
-	header := []string{"task", "optimizer", "rank", "metric", "steps", "ok", "diverged", "crashed", "timeout", "missing"}
-	for _, measure := range rowMetrics {
-		header = append(header, summaryColumns(measure)...)
-	}
-	header = append(header, "target", "baseline")
-	header = append(header, summaryColumns("difference")...)
-	header = append(header, "settings", "not_applicable", "notes", "tuning_budget", "time_budget", "batch", "sweep_task", "sweep_setting", "sweep_value")
-	header = slices.Concat(header, bracketColumns("speed_up_steps"), bracketColumns("speed_up_seconds"), []string{"untuned", "lacks", "differing_settings"})
-	if !yield(header) {
-		return
-	}
+// rowSummary is a line of SummaryTable.
+type rowSummary struct {
+	*analysis.Row
+	rank       int
+	difference stats.Summary
+	speedUp    analysis.SpeedUp
+	differing  []analysis.Setting
+}
+
+func (r *Report) summaries(yield func(rowSummary) bool) {
 	for _, task := range r.study.Tasks {
 		differing := analysis.DifferingSettings(task.StoredRows())
 		for i, row := range task.All() {
-			if !yield(r.summaryLine(row, i+1, differing)) {
+			line := rowSummary{Row: row, rank: i + 1, differing: differing}
+			if base := task.Row(task.Baseline); base != nil && base != row {
+				line.difference = row.DifferenceFrom(base)
+			}
+			line.speedUp, _ = row.SpeedUp()
+			if !yield(line) {
 				return
 			}
 		}
 	}
 }
 
-func (r *Report) summaryLine(row *analysis.Row, rank int, differing []analysis.Setting) []string {
-	task := row.Task
-	line := []string{csvText(task.Name), csvText(row.Label), strconv.Itoa(rank), csvText(string(task.Metric)), csvCount(row.StepsTaken().Median)}
+// summaryColumns are the same for every run.
+func (r *Report) summaryColumns() []column[rowSummary] {
+	var statuses, metrics []column[rowSummary]
 	for _, status := range append([]store.Status{store.OK}, failures...) {
-		line = append(line, strconv.Itoa(row.Counts[status]))
+		statuses = append(statuses, column[rowSummary]{string(status), func(s rowSummary) string { return strconv.Itoa(s.Counts[status]) }})
 	}
-	line = append(line, strconv.Itoa(row.Missing))
 	for _, measure := range rowMetrics {
-		line = append(line, csvSummary(row.Summary(measure))...)
+		metrics = append(metrics, intervalColumns(string(measure), func(s rowSummary) stats.Summary { return s.Summary(measure) })...)
 	}
+	type columns = []column[rowSummary]
+	return slices.Concat(
+		columns{
+			{"task", func(s rowSummary) string { return csvText(s.Task.Name) }},
+			{"optimizer", func(s rowSummary) string { return csvText(s.Label) }},
+			{"rank", func(s rowSummary) string { return strconv.Itoa(s.rank) }},
+			{"metric", func(s rowSummary) string { return csvText(string(s.Task.Metric)) }},
+			{"steps", func(s rowSummary) string { return csvCount(s.StepsTaken().Median) }},
+		},
+		statuses,
+		columns{{"missing", func(s rowSummary) string { return strconv.Itoa(s.Missing) }}},
+		metrics,
+		columns{
+			{"target", func(s rowSummary) string { return csvNumber(*cmp.Or(s.Task.Goal, new(math.NaN()))) }},
+			{"baseline", func(s rowSummary) string { return csvText(s.Task.Baseline) }},
+		},
+		intervalColumns("difference", func(s rowSummary) stats.Summary { return s.difference }),
+		columns{
+			{"settings", func(s rowSummary) string { return csvText(settingsText(s.Row)) }},
+			{"not_applicable", func(s rowSummary) string { return csvText(s.NotApplicable) }},
+			{"notes", func(s rowSummary) string { return csvText(strings.Join(r.allNotes(s.Row), " | ")) }},
+			{"tuning_budget", func(s rowSummary) string { return csvNumber(s.TuningBudget()) }},
+			{"time_budget", func(s rowSummary) string { return when(s.Task.TimeBudget > 0, csvNumber(s.Task.TimeBudget)) }},
+			{"batch", func(s rowSummary) string { return csvCount(float64(s.Task.Batch)) }},
+			{"sweep_task", func(s rowSummary) string { return csvText(s.sweep().Of) }},
+			{"sweep_setting", func(s rowSummary) string { return when(s.Task.Sweep != nil, csvText(sweptName(s.sweep().Setting))) }},
+			{"sweep_value", func(s rowSummary) string { return csvSetting(s.sweep().Value) }},
+		},
+		bracketColumns("speed_up_steps", func(s rowSummary) analysis.Bracket { return s.speedUp.Steps }),
+		bracketColumns("speed_up_seconds", func(s rowSummary) analysis.Bracket { return s.speedUp.Seconds }),
+		columns{
+			{"untuned", func(s rowSummary) string { return strconv.FormatBool(s.RunsUntuned()) }},
+			{"lacks", func(s rowSummary) string { return csvText(strings.Join(s.Lacks, ",")) }},
+			{"differing_settings", func(s rowSummary) string { return csvText(ownValues(s.Row, s.differing)) }},
+		},
+	)
+}
 
-	target := ""
-	if task.Goal != nil {
-		target = csvNumber(*task.Goal)
+func (s rowSummary) sweep() *store.Sweep { return cmp.Or(s.Task.Sweep, &store.Sweep{}) }
+
+// intervalColumns are a median and the ends of its interval.
+func intervalColumns(name string, of func(rowSummary) stats.Summary) []column[rowSummary] {
+	return bracketColumns(name, func(s rowSummary) analysis.Bracket {
+		summary := of(s)
+		return analysis.Bracket{Least: summary, Most: summary}
+	})[:3]
+}
+
+// bracketColumns leave the median empty if only its bounds are known, so that no bound is taken for a measurement.
+func bracketColumns(name string, of func(rowSummary) analysis.Bracket) []column[rowSummary] {
+	part := func(suffix string, cell func(analysis.Bracket) string) column[rowSummary] {
+		return column[rowSummary]{name + suffix, func(s rowSummary) string {
+			bracket := of(s)
+			return when(bracket.Least.N > 0, cell(bracket))
+		}}
 	}
-	var difference stats.Summary
-	if base := task.Row(task.Baseline); base != nil && base != row {
-		difference = row.DifferenceFrom(base)
+	return []column[rowSummary]{
+		part("", func(b analysis.Bracket) string {
+			return when(b.Least.Median == b.Most.Median, csvNumber(b.Least.Median))
+		}),
+		part("_low", func(b analysis.Bracket) string { return csvNumber(b.Interval().Low) }),
+		part("_high", func(b analysis.Bracket) string { return csvNumber(b.Interval().High) }),
+		part("_least", func(b analysis.Bracket) string { return csvNumber(b.Least.Median) }),
+		part("_most", func(b analysis.Bracket) string { return csvNumber(b.Most.Median) }),
 	}
-	line = append(line, target, csvText(task.Baseline))
-	line = append(line, csvSummary(difference)...)
-	line = append(line, csvText(settingsText(row)), csvText(row.NotApplicable), csvText(strings.Join(r.allNotes(row), " | ")))
-	line = append(line, csvNumber(row.TuningBudget()), when(task.TimeBudget > 0, csvNumber(task.TimeBudget)), csvCount(float64(task.Batch)))
-	sweep := make([]string, 3)
-	if task.Sweep != nil {
-		sweep = []string{csvText(task.Sweep.Of), csvText(sweptName(task.Sweep.Setting)), csvSetting(task.Sweep.Value)}
-	}
-	speedUp, _ := row.SpeedUp()
-	return slices.Concat(line, sweep, csvBracket(speedUp.Steps), csvBracket(speedUp.Seconds), []string{
-		strconv.FormatBool(row.RunsUntuned()), csvText(strings.Join(row.Lacks, ",")), csvText(ownValues(row, differing)),
-	})
 }
 
 // ownValues are a row's values of the settings, as "key=value,…".
@@ -135,38 +205,12 @@ func ownValues(row *analysis.Row, settings []analysis.Setting) string {
 	return strings.Join(pairs, ",")
 }
 
-func bracketColumns(name metric.Metric) []string {
-	return append(summaryColumns(name), string(name)+"_least", string(name)+"_most")
-}
-
-// csvBracket leaves the median empty if only its bounds are known, so that no bound is taken for a measurement.
-func csvBracket(bracket analysis.Bracket) []string {
-	if bracket.Least.N == 0 {
-		return make([]string, 5)
-	}
-	least, most := bracket.Least.Median, bracket.Most.Median
-	cells := append(csvSummary(bracket.Interval()), csvNumber(least), csvNumber(most))
-	cells[0] = when(least == most, cells[0])
-	return cells
-}
-
 // settingsText is the row as a value of --opt.
 func settingsText(row *analysis.Row) string {
 	return spec.Spec{Name: row.Optimizer, Settings: row.Settings}.String()
 }
 
-func summaryColumns(name metric.Metric) []string {
-	return []string{string(name), string(name) + "_low", string(name) + "_high"}
-}
-
-func csvSummary(summary stats.Summary) []string {
-	if summary.N == 0 {
-		return make([]string, 3)
-	}
-	return []string{csvNumber(summary.Median), csvNumber(summary.Low), csvNumber(summary.High)}
-}
-
-// csvNumber leaves an infinity empty: a spreadsheet would take "+Inf" for a formula.
+// csvNumber leaves NaN and infinity empty: a spreadsheet would take "+Inf" for a formula.
 func csvNumber(value float64) string {
 	return when(stats.Finite(value), strconv.FormatFloat(value, 'g', -1, 64))
 }

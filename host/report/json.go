@@ -81,9 +81,9 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 		BestSoFar: numbers(row.BestSoFar()), Notes: r.allNotes(row), Trials: []schema.Trial{},
 	}
 	metrics := slices.Clone(rowMetrics)
-	for _, split := range metric.Splits() {
-		if row.Task.Has(split.Perplexity()) {
-			metrics = append(metrics, split.Perplexity())
+	for _, perplexity := range metric.Of(metric.Perplexity) {
+		if row.Task.Has(perplexity) {
+			metrics = append(metrics, perplexity)
 		}
 	}
 	if row.Tuned() {
@@ -145,7 +145,7 @@ func claimJSON(j analysis.Judgement) schema.Claim {
 
 func (r *Report) profilesJSON() map[metric.Metric]map[string][]schema.Number {
 	all := map[metric.Metric]map[string][]schema.Number{}
-	for _, cost := range analysis.Costs {
+	for _, cost := range metric.Of(metric.ToTarget) {
 		byLabel := map[string][]schema.Number{}
 		for i, profile := range r.study.Profiles(cost) {
 			byLabel[r.study.Labels[i]] = numbers(profile)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
-	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
@@ -40,9 +39,9 @@ func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Po
 // scoreAxis shows losses on a log scale and accuracies in percent. A score times unit is its place.
 func scoreAxis(score metric.Metric) (axis chart.Axis, unit float64) {
 	if score.IsAccuracy() {
-		return chart.Axis{Label: figure.Name(score) + " (%)"}, 100
+		return chart.Axis{Label: score.Title() + " (%)"}, 100
 	}
-	return chart.Axis{Label: figure.Name(score), Log: true}, 1
+	return chart.Axis{Label: score.Title(), Log: true}, 1
 }
 
 func pointsOf(xs, ys []float64) []chart.Point {
@@ -55,21 +54,21 @@ func pointsOf(xs, ys []float64) []chart.Point {
 
 func (r *Report) profilePlots() []plot {
 	var plots []plot
-	for _, cost := range analysis.Costs {
+	for _, cost := range metric.Of(metric.ToTarget) {
 		profiles := r.study.Profiles(cost)
 		if profiles == nil {
 			continue
 		}
 		p := plot{
 			Chart: chart.Chart{
-				Title: "Performance profile: " + figure.Name(cost),
+				Title: "Performance profile: " + cost.Title(),
 				X:     chart.Axis{Label: "cost as a multiple of the lowest", Log: true},
 				Y:     chart.Axis{Label: "tasks reached within that cost", Whole: true},
 			},
 			subject: []string{"profile", string(cost)},
 			caption: "The left end counts wins, and the right end the targets reached at all. Lines at one count are drawn a little apart.",
 		}
-		if cost == metric.SecondsToTarget && r.study.Contended() {
+		if cost.IsTime() && r.study.Contended() {
 			p.X.Label += " (contended)"
 		}
 		end := profileEnd(profiles)

@@ -54,7 +54,7 @@ func (r *Report) publishedSection() document.Section {
 		ours := summaryCell(&section, entry.row, entry.Metric)
 		ours.Notes = append(ours.Notes, section.Cell("", when(entry.shorter(), shorter)).Notes...)
 		table.Rows = append(table.Rows, []document.Cell{
-			section.Cell(entry.Task), labelCell(&section, entry.row), section.Cell(figure.Name(entry.Metric)), published, ours,
+			section.Cell(entry.Task), labelCell(&section, entry.row), section.Cell(entry.Metric.Title()), published, ours,
 		})
 	}
 	section.Add(table)

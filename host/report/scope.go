@@ -48,8 +48,6 @@ func placesOf(checks []analysis.Check) string {
 
 // place says on which side of its rival a row's median lies, with "perhaps" unless that is significant.
 func place(check analysis.Check) string {
-	_, curve := check.Metric.Curve()
-	_, probe := check.Metric.Probe()
 	side, significant := check.Side()
 	doubt := when(!significant, "perhaps ")
 	switch {
@@ -57,9 +55,9 @@ func place(check analysis.Check) string {
 		return "tied with"
 	case side == 0:
 		return "level with"
-	case (curve || probe) && side > 0:
+	case !check.Metric.HasBetterSide() && side > 0:
 		return doubt + "above"
-	case curve || probe:
+	case !check.Metric.HasBetterSide():
 		return doubt + "below"
 	case side == int(analysis.Direction(check.Metric)):
 		return doubt + "ahead of"

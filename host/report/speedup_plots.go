@@ -5,7 +5,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
-	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 )
 
@@ -26,7 +25,7 @@ func (r *Report) speedUpPlot(task *analysis.Task, along string, x chart.Axis, ef
 	y, unit := scoreAxis(task.Metric)
 	y.Ceiling = lossCeiling(task.Metric, task)
 	p := plot{
-		Chart:   chart.Chart{Title: task.Name + ": last " + figure.Name(task.Metric) + " against " + along, X: x, Y: y},
+		Chart:   chart.Chart{Title: task.Name + ": last " + task.Metric.Title() + " against " + along, X: x, Y: y},
 		subject: []string{task.Name, "speed-up", along},
 		caption: "Each dot is the median end of whole runs. The line joins those of " + task.Baseline + ", and a row that is faster lies to its left.",
 	}

@@ -18,7 +18,7 @@ func (r *Report) addSpeedUps(section *document.Section, task *analysis.Task) {
 		return
 	}
 	table := document.Table{
-		Caption: fmt.Sprintf("Speed-up over %s, to the same %s", label(task.Row(task.Baseline)), figure.Name(task.Metric)),
+		Caption: fmt.Sprintf("Speed-up over %s, to the same %s", label(task.Row(task.Baseline)), task.Metric.Title()),
 		Subject: []string{task.Name, "speed-up"},
 		Key:     "Each seed's speed-up is interpolated between its runs of " + task.Baseline + " at several lengths." + noiseKey(task),
 		Columns: []document.Column{textColumn("optimizer"), numberColumn("in steps"), numberColumn("in time")},
@@ -59,7 +59,7 @@ func (r *Report) ladderTable(section *document.Section, task *analysis.Task, lad
 		Subject: []string{task.Name, "lengths"},
 		Key:     tuningKey(task),
 		Columns: []document.Column{
-			textColumn("optimizer"), numberColumn("steps"), numberColumn(figure.Name(task.Metric)), numberColumn("time"), textColumn("trials"),
+			textColumn("optimizer"), numberColumn("steps"), numberColumn(task.Metric.Title()), numberColumn("time"), textColumn("trials"),
 		},
 	}
 	if !r.tunes() {

@@ -48,7 +48,7 @@ func summaryRow(section *document.Section, task *analysis.Task, measured []*anal
 	summary := best[0].Summary(task.Metric)
 	return []document.Cell{
 		section.Cell(task.Name), section.Cell(someLabels(best), when(len(best) > 1, tieNote)),
-		section.Cell(figure.Name(task.Metric)+" "+figure.Value(task.Metric, summary.Median), when(summary.Enough(), intervalNote(summary))),
+		section.Cell(task.Metric.Title()+" "+figure.Value(task.Metric, summary.Median), when(summary.Enough(), intervalNote(summary))),
 		section.Cell(someLabels(near), when(!summary.Enough(), "too few seeds: no difference is clear with under 6")), section.Cell(ahead),
 	}
 }

@@ -22,7 +22,7 @@ func measureText(series *analysis.Series, measure metric.Metric) string {
 	if measure == metric.StepsToTarget {
 		return "steps to " + goalText(series.Tasks[0])
 	}
-	return figure.Name(measure)
+	return measure.Title()
 }
 
 // sweepSection sets a series out with a line for each value and a column for each optimizer.
@@ -73,7 +73,7 @@ func (r *Report) sweepPlot(series *analysis.Series, measure metric.Metric) plot 
 	y, unit := scoreAxis(measure)
 	y.Label, y.Ceiling = cmp.Or(when(measure == metric.StepsToTarget, measureText(series, measure)), y.Label), lossCeiling(measure, series.Tasks[0])
 	p := plot{
-		Chart:   chart.Chart{Title: series.Name + ": " + figure.Name(measure) + " against " + x.Label, X: x, Y: y},
+		Chart:   chart.Chart{Title: series.Name + ": " + measure.Title() + " against " + x.Label, X: x, Y: y},
 		subject: []string{series.Name, string(measure), "by", swept},
 		caption: bandCaption + " A cross on the edge is where half of the seeds failed" + when(measure == metric.StepsToTarget, " or missed the target") + ".",
 	}

@@ -64,13 +64,13 @@ func numberColumn(title string) document.Column { return document.Column{Title: 
 func (r *Report) resultSection(task *analysis.Task) document.Section {
 	section := document.Section{
 		Title: titled(task.Name, task.Summary),
-		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), figure.Name(task.Metric)), mediansLine(task)},
+		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), task.Metric.Title()), mediansLine(task)},
 		Lists: figure.Unlike(task.StoredRows()),
 	}
-	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), []metric.Metric{metric.TimePerStep, metric.Memory})
+	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), metric.Of(metric.Resource))
 	table := document.Table{Subject: []string{task.Name}, Key: tuningKey(task), Columns: []document.Column{textColumn("optimizer")}}
 	for _, measure := range metrics {
-		table.Columns = append(table.Columns, document.Column{Title: figure.Name(measure), Numeric: true, Minor: minorRank(task, measure)})
+		table.Columns = append(table.Columns, document.Column{Title: measure.Title(), Numeric: true, Minor: minorRank(task, measure)})
 	}
 	table.Columns = append(table.Columns, document.Column{Title: "steps", Numeric: true, Minor: minorRank(task, metric.StepsToTarget)}, textColumn("trials"))
 
@@ -177,16 +177,15 @@ func summaryCell(section *document.Section, row *analysis.Row, measure metric.Me
 		return section.Cell("?", uncountedNote)
 	case summary.N == 0:
 		return section.Cell(figure.Absent)
-	case !stats.Finite(summary.Median) && slices.Contains(analysis.Costs, measure):
+	case !stats.Finite(summary.Median) && measure.Is(metric.ToTarget):
 		return section.Cell(figure.Absent)
 	case !stats.Finite(summary.Median):
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	case measure == metric.Memory:
 		return estimateCell(section, figure.Spread(measure, summary))
 	}
-	timed := measure == metric.TimePerStep || measure == metric.SecondsToTarget
-	return estimateCell(section, figure.Spread(measure, summary), fewSeeds(summary), when(timed && row.Contended(), figure.Contended),
-		when(slices.Contains(analysis.Costs, measure) && row.ArrivesUnseen(), unseenNote))
+	return estimateCell(section, figure.Spread(measure, summary), fewSeeds(summary), when(measure.IsTime() && row.Contended(), figure.Contended),
+		when(measure.Is(metric.ToTarget) && row.ArrivesUnseen(), unseenNote))
 }
 
 func trialsCell(section *document.Section, row *analysis.Row) document.Cell {
@@ -211,7 +210,7 @@ func addBaseline(section *document.Section, task *analysis.Task) {
 		Subject: []string{task.Name, "baseline"},
 		Key:     strings.TrimSpace(noiseKey(task)),
 		Columns: []document.Column{
-			textColumn("optimizer"), numberColumn(figure.Name(task.Metric) + " vs base"),
+			textColumn("optimizer"), numberColumn(task.Metric.Title() + " vs base"),
 			textColumn("verdict"), numberColumn("time/step vs base"),
 		},
 	}
@@ -256,7 +255,7 @@ func goalText(task *analysis.Task) string {
 	if task.Metric.HigherIsBetter() {
 		relation = "≥"
 	}
-	return figure.Name(task.Metric) + " " + relation + " " + figure.Value(task.Metric, *task.Goal)
+	return task.Metric.Title() + " " + relation + " " + figure.Value(task.Metric, *task.Goal)
 }
 
 // addTarget adds the table of what each row spent to reach the task's target.
@@ -273,13 +272,13 @@ func addTarget(section *document.Section, task *analysis.Task) {
 			textColumn("optimizer"), numberColumn("steps"), numberColumn("gradients"), numberColumn("time"), numberColumn("reached"),
 		},
 	}
-	best := bestOf(task, analysis.Costs...)
+	best := bestOf(task, metric.Of(metric.ToTarget)...)
 	for _, row := range task.Ranked {
 		if len(row.Results) == 0 {
 			continue
 		}
 		cells := []document.Cell{labelCell(section, row)}
-		for _, cost := range analysis.Costs {
+		for _, cost := range metric.Of(metric.ToTarget) {
 			cells = append(cells, best.cell(section, row, cost))
 		}
 		table.Rows = append(table.Rows, append(cells, section.Cell(fmt.Sprintf("%d of %d", row.Reached(), len(row.Results)))))

@@ -2,11 +2,13 @@ package report
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 // A trial without a result is one or the other.
@@ -26,20 +28,39 @@ func outcome(row *analysis.Row, trial store.Trial) (result *store.Result, status
 	return nil, missingStatus
 }
 
-// curveLines has a line for each score and each recorded value at each evaluation of each final trial.
-func (r *Report) curveLines(yield func([]string) bool) {
-	if !yield([]string{"task", "optimizer", "seed", "status", "step", "seconds", "gradients", "kind", "curve", "value"}) {
-		return
-	}
+// curvePoint is a line of CurvesTable: a score or a recorded value at one evaluation of a final trial.
+type curvePoint struct {
+	// These are cells already, as many lines share them.
+	task, optimizer, seed, status, kind, curve string
+
+	step int
+	// seconds and gradients are NaN at a step that had no evaluation.
+	seconds, gradients, value float64
+}
+
+var curveColumns = []column[curvePoint]{
+	{"task", func(p curvePoint) string { return p.task }},
+	{"optimizer", func(p curvePoint) string { return p.optimizer }},
+	{"seed", func(p curvePoint) string { return p.seed }},
+	{"status", func(p curvePoint) string { return p.status }},
+	{"step", func(p curvePoint) string { return strconv.Itoa(p.step) }},
+	{"seconds", func(p curvePoint) string { return csvNumber(p.seconds) }},
+	{"gradients", func(p curvePoint) string { return csvNumber(p.gradients) }},
+	{"kind", func(p curvePoint) string { return p.kind }},
+	{"curve", func(p curvePoint) string { return p.curve }},
+	{"value", func(p curvePoint) string { return csvNumber(p.value) }},
+}
+
+func (r *Report) curvePoints(yield func(curvePoint) bool) {
 	for row := range r.rows {
 		for _, trial := range row.Final {
 			result, status := outcome(row, trial)
 			if result == nil {
 				continue
 			}
-			whose := []string{csvText(row.Task.Name), csvText(row.Label), strconv.FormatUint(trial.Seed, 10), status}
-			for _, reading := range readings(result) {
-				if !yield(slices.Concat(whose, reading)) {
+			whose := curvePoint{task: csvText(row.Task.Name), optimizer: csvText(row.Label), seed: strconv.FormatUint(trial.Seed, 10), status: status}
+			for _, point := range readings(result, whose) {
+				if !yield(point) {
 					return
 				}
 			}
@@ -47,87 +68,99 @@ func (r *Report) curveLines(yield func([]string) bool) {
 	}
 }
 
-// readings are the cells from step to value of a trial's lines.
-func readings(result *store.Result) [][]string {
-	var lines [][]string
+// readings completes a point with each of a trial's values in turn.
+func readings(result *store.Result, point curvePoint) (points []curvePoint) {
 	history := result.History
-	add := func(kind, name string, step, evaluation int, value float64) {
-		line := []string{strconv.Itoa(step), "", "", kind, name, csvNumber(value)}
-		if evaluation < len(history.Steps) && history.Steps[evaluation] == step {
-			line[1], line[2] = csvNumber(history.Seconds[evaluation]), csvNumber(history.Gradients[evaluation])
+	add := func(kind, name string, curve store.Curve) {
+		point.kind, point.curve = kind, csvText(name)
+		for i, step := range curve.Steps {
+			point.step, point.value, point.seconds, point.gradients = step, curve.Values[i], math.NaN(), math.NaN()
+			if at, evaluated := slices.BinarySearch(history.Steps, step); evaluated {
+				point.seconds, point.gradients = history.Seconds[at], history.Gradients[at]
+			}
+			points = append(points, point)
 		}
-		lines = append(lines, line)
 	}
 	for _, score := range slices.Sorted(maps.Keys(history.Scores)) {
-		name := csvText(string(score))
-		for i, value := range history.Scores[score] {
-			add("score", name, history.Steps[i], i, value)
-		}
+		add("score", string(score), store.Curve{Steps: history.Steps, Values: history.Scores[score]})
 	}
-	for _, recorded := range slices.Sorted(maps.Keys(result.Curves)) {
-		name, curve := csvText(recorded), result.Curves[recorded]
-		for i, step := range curve.Steps {
-			evaluation, _ := slices.BinarySearch(history.Steps, step)
-			add("recorded", name, step, evaluation, curve.Values[i])
-		}
+	for _, name := range slices.Sorted(maps.Keys(result.Curves)) {
+		add("recorded", name, result.Curves[name])
 	}
-	return lines
+	return points
 }
 
-// trialLines has a line for each trial, and ends with a column for each setting that any of them has.
-func (r *Report) trialLines(yield func([]string) bool) {
-	header := []string{"task", "optimizer", "phase", "stage", "winner", "seed", "id", "status", "cause", "steps", "seconds", "gradients"}
-	for _, metric := range rowMetrics {
-		header = append(header, string(metric))
-	}
-	settings := r.settingNames()
-	for _, name := range settings {
-		header = append(header, csvText("setting."+name))
-	}
-	if !yield(header) {
-		return
-	}
+// trialLine is a line of TrialsTable. Its index counts the row's tuning trials, and then the final ones.
+type trialLine struct {
+	store.Trial
+	row    *analysis.Row
+	index  int
+	phase  store.Phase
+	status string
+}
+
+func (r *Report) trials(yield func(trialLine) bool) {
 	for row := range r.rows {
 		for i, trial := range slices.Concat(row.Tuning, row.Final) {
-			role := []string{string(store.Final), "", ""}
+			line := trialLine{Trial: trial, row: row, index: i, phase: store.Final}
 			if i < len(row.Tuning) {
-				role = []string{string(store.Tuning), csvText(string(row.RoundOf(i).Stage)), strconv.FormatBool(row.Won(i))}
+				line.phase = store.Tuning
 			}
-			line := slices.Concat([]string{csvText(row.Task.Name), csvText(row.Label)}, role, trialCells(row, trial, settings))
-			if !yield(append(line, make([]string, len(header)-len(line))...)) {
+			if line.Result, line.status = outcome(row, trial); !yield(line) {
 				return
 			}
 		}
 	}
 }
 
-// trialCells are those from the seed on, as far as the trial has any.
-func trialCells(row *analysis.Row, trial store.Trial, settings []string) []string {
-	result, status := outcome(row, trial)
-	cells := []string{strconv.FormatUint(trial.Seed, 10), csvText(trial.ID), status}
-	if result == nil {
-		return cells
+// trialColumns end with one for each hyperparameter that any trial has.
+func (r *Report) trialColumns() []column[trialLine] {
+	ofResult := func(name string, cell func(trialLine) string) column[trialLine] {
+		return column[trialLine]{name, func(t trialLine) string {
+			if t.Result == nil {
+				return ""
+			}
+			return cell(t)
+		}}
 	}
-	cells = append(cells, csvText(result.Cause), strconv.Itoa(result.Steps), csvNumber(result.Seconds), csvNumber(result.Gradients))
-	for _, metric := range rowMetrics {
-		// A tuning trial has too few evaluations for a cost.
-		measured := result.Key.Phase == store.Final || !slices.Contains(analysis.Costs, metric)
-		value, ok := row.Task.Value(result, metric)
-		cells = append(cells, when(ok && measured && status != runningStatus, csvNumber(value)))
+	columns := []column[trialLine]{
+		{"task", func(t trialLine) string { return csvText(t.row.Task.Name) }},
+		{"optimizer", func(t trialLine) string { return csvText(t.row.Label) }},
+		{"phase", func(t trialLine) string { return string(t.phase) }},
+		{"stage", func(t trialLine) string { return csvText(string(t.row.RoundOf(t.index).Stage)) }},
+		{"winner", func(t trialLine) string {
+			if t.phase == store.Final {
+				return ""
+			}
+			return strconv.FormatBool(t.row.Won(t.index))
+		}},
+		{"seed", func(t trialLine) string { return strconv.FormatUint(t.Seed, 10) }},
+		{"id", func(t trialLine) string { return csvText(t.ID) }},
+		{"status", func(t trialLine) string { return t.status }},
+		ofResult("cause", func(t trialLine) string { return csvText(t.Result.Cause) }),
+		ofResult("steps", func(t trialLine) string { return strconv.Itoa(t.Result.Steps) }),
+		ofResult("seconds", func(t trialLine) string { return csvNumber(t.Result.Seconds) }),
+		ofResult("gradients", func(t trialLine) string { return csvNumber(t.Result.Gradients) }),
 	}
-	for _, name := range settings {
-		cells = append(cells, csvSetting(result.Key.Settings[name]))
+	for _, measure := range rowMetrics {
+		columns = append(columns, ofResult(string(measure), func(t trialLine) string {
+			// A tuning trial has too few evaluations to tell when it reached the target.
+			measured := t.phase == store.Final || !measure.Is(metric.ToTarget)
+			value, ok := t.row.Task.Value(t.Result, measure)
+			return when(ok && measured && t.status != runningStatus, csvNumber(value))
+		}))
 	}
-	return cells
+	for _, name := range r.settingNames() {
+		columns = append(columns, ofResult("setting."+name, func(t trialLine) string { return csvSetting(t.Result.Key.Settings[name]) }))
+	}
+	return columns
 }
 
 func (r *Report) settingNames() []string {
 	names := map[string]string{}
-	for row := range r.rows {
-		for _, trial := range slices.Concat(row.Tuning, row.Final) {
-			if result, _ := outcome(row, trial); result != nil {
-				maps.Copy(names, result.Key.Settings)
-			}
+	for trial := range r.trials {
+		if trial.Result != nil {
+			maps.Copy(names, trial.Result.Key.Settings)
 		}
 	}
 	return slices.Sorted(maps.Keys(names))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
-	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
@@ -63,7 +62,7 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 		x, along = chart.Axis{Label: "seconds on the optimizer's clock", Log: task.TimeBudget == 0}, "time"
 	}
 	p := plot{
-		Chart:   chart.Chart{Title: task.Name + ": " + figure.Name(score) + " against " + along, X: x, Y: y},
+		Chart:   chart.Chart{Title: task.Name + ": " + score.Title() + " against " + along, X: x, Y: y},
 		subject: []string{task.Name, string(score), along},
 		caption: trainingCaption,
 	}

@@ -26,7 +26,7 @@ func addWinners(section *document.Section, task *analysis.Task) {
 		return
 	}
 	table := document.Table{
-		Caption: fmt.Sprintf("%s, chosen on %s", task.Name, figure.Name(task.Metric.TunedOn())),
+		Caption: fmt.Sprintf("%s, chosen on %s", task.Name, task.Metric.TunedOn().Title()),
 		Subject: []string{task.Name, "tuning"},
 		Key:     noiseMeaning,
 		Columns: []document.Column{

@@ -77,8 +77,8 @@ func (r *Result) TimePerStep() float64 {
 
 // Score returns a final score, or for a text the perplexity that follows from one.
 func (r *Result) Score(measure metric.Metric) (value float64, ok bool) {
-	if loss, isPerplexity := measure.Perplexity(); isPerplexity {
-		value, ok = r.Final[loss]
+	if measure.Is(metric.Perplexity) {
+		value, ok = r.Final[measure.Split().Loss()]
 		return min(math.Exp(value), math.MaxFloat64), ok && r.Context > 0
 	}
 	value, ok = r.Final[measure]

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -51,7 +52,7 @@ func (s *Suite) check() error {
 		CheckCount("full_points", s.FullPoints, 1, MaxPoints),
 		CheckCount("tuning_seed", s.TuningSeed, 0, MaxTuningSeed),
 		s.Tuner.Check(),
-		s.Metric.CheckScore(),
+		s.Metric.Check(metric.Score),
 		s.Recipe.Check(),
 		s.checkProbe(),
 		checkEach("task", s.Tasks, s.checkTask),
@@ -109,7 +110,7 @@ func (s *Suite) checkTask(task Task) error {
 		CheckCount("min_tuning_steps", task.MinTuningSteps, 0, MaxSteps),
 		task.Recipe.Check(),
 		task.checkSeries(),
-		task.Metric.CheckScore(),
+		task.Metric.Check(metric.Score),
 		s.checkLabels(labels...),
 	)
 }
@@ -165,7 +166,7 @@ func (c Claim) checkMetric() error {
 	if figure, ok := c.Metric.Probe(); ok {
 		return among("probe figure", []string{FarChange, Roughness}, figure)
 	}
-	return c.Metric.Check()
+	return c.Metric.Check(metric.Score, metric.Resource, metric.ToTarget, metric.OfTuning, metric.Diagnostic)
 }
 
 func (c Claim) checkMargin() error {
@@ -190,7 +191,7 @@ func (s *Suite) checkPublished(published Published) error {
 	}
 	return cmp.Or(
 		among("task", s.TaskNames(), published.Task),
-		published.Metric.CheckScore(),
+		published.Metric.Check(metric.Score),
 		s.checkLabels(slices.Sorted(maps.Keys(published.Values))...),
 	)
 }

@@ -73,7 +73,7 @@ func (c Claim) checkAt() error {
 	switch {
 	case !(c.At >= 0 && c.At < 1):
 		return fmt.Errorf("at is %v; it must be a share of training between 0 and 1", c.At)
-	case c.At > 0 && c.Metric != "" && !slices.Contains(metric.Scores(), c.Metric):
+	case c.At > 0 && c.Metric != "" && !c.Metric.Is(metric.Score):
 		return fmt.Errorf("at needs a loss or an accuracy, and the metric is %s", c.Metric)
 	}
 	return nil

@@ -86,7 +86,7 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestNoWinnerIsChosenOnTestData(t *testing.T) {
-	for _, score := range metric.Scores() {
+	for _, score := range metric.Of(metric.Score) {
 		tuned := score.TunedOn()
 		if tuned.Split() == metric.Test || tuned.HigherIsBetter() != score.HigherIsBetter() {
 			t.Errorf("%s is tuned on %s", score, tuned)

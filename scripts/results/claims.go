@@ -24,7 +24,7 @@ func subject(c schema.Check) string {
 	if c.Value != nil {
 		against = figure.Number(*c.Value)
 	}
-	return fmt.Sprintf("%s of `%s` against %s on `%s`", figure.Name(c.Metric), c.Row, against, c.Task)
+	return fmt.Sprintf("%s of `%s` against %s on `%s`", c.Metric.Title(), c.Row, against, c.Task)
 }
 
 // size writes the effect with its interval.

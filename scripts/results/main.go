@@ -20,6 +20,7 @@ import (
 	"text/template"
 
 	"github.com/optzoo/optzoo/host/report/figure"
+	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
 //go:embed *.md.tmpl
@@ -71,7 +72,7 @@ func (e *experiments) render(name string) ([]byte, error) {
 		"standing": standing, "subject": subject, "size": size, "checks": checks,
 		"row": rowOf, "score": score, "speedUp": speedUp, "failures": failures,
 		"label": label, "hyperparameters": hyperparameters, "unlike": unlike,
-		"name": figure.Name, "value": figure.Value, "number": figure.Number, "words": strings.Fields,
+		"name": metric.Metric.Title, "value": figure.Value, "number": figure.Number, "words": strings.Fields,
 	}).ParseFS(templates, name)
 	if err != nil {
 		return nil, err

@@ -55,9 +55,9 @@ func TestCostsAreInterpolatedAtTheFirstArrival(t *testing.T) {
 		stored.Metric, stored.Target = test.measure, &test.target
 		row := analyse(stored).Row("a")
 		for i, perStep := range []float64{1, 3, 0.1} {
-			sample, want := row.Sample(analysis.Costs[i]), perStep*test.steps
+			sample, want := row.Sample(metric.Of(metric.ToTarget)[i]), perStep*test.steps
 			if sample[1] != want && !(math.Abs(sample[1]-want) < 1e-12) || sample[2] != inf {
-				t.Errorf("%s %v: got %v, want %v and a failure", analysis.Costs[i], test.target, sample, want)
+				t.Errorf("%s %v: got %v, want %v and a failure", metric.Of(metric.ToTarget)[i], test.target, sample, want)
 			}
 		}
 	}

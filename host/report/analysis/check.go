@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite"
@@ -78,7 +77,7 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 		case row.NotApplicable != "":
 			c.Reason = label + " does not apply: " + row.NotApplicable
 			return
-		case c.Metric == metric.TimePerStep || c.Metric == metric.SecondsToTarget:
+		case c.Metric.IsTime():
 			c.Contended = c.Contended || row.Contended()
 		}
 		seeds = min(seeds, row.Source.Seeds)
@@ -89,16 +88,14 @@ func (c *Check) decide(claim suite.Claim, task *Task) {
 	c.Untuned = c.untunedSide(task)
 	if failed == 2 {
 		c.Reason = "both failed, so they have no difference"
-		if slices.Contains(Costs, c.Metric) {
+		if c.Metric.Is(metric.ToTarget) {
 			c.Reason = "neither reached the target, so they have no difference"
 		}
 		return
 	}
 
 	// A failure is the worst loss, but neither the lowest nor the highest learned rate.
-	_, curve := c.Metric.Curve()
-	_, probe := c.Metric.Probe()
-	pairs := pairing{task: task, measure: c.Metric, ratio: c.Ratio, unordered: (curve || probe) && claim.Relation != suite.Agree}
+	pairs := pairing{task: task, measure: c.Metric, ratio: c.Ratio, unordered: !c.Metric.HasBetterSide() && claim.Relation != suite.Agree}
 	margin, rounded := claim.Margin, false
 	if c.Ratio {
 		margin = math.Log(max(claim.Factor, 1))

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"math"
-	"slices"
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
@@ -30,7 +29,7 @@ func (t *Task) findFirstLoss() float64 {
 // floor is the loss that float32 can't tell from zero: that of outputs which are each off by one
 // rounding, where the first loss stands for the square of their size. Other metrics have none.
 func (t *Task) floor(measure metric.Metric) float64 {
-	if !slices.Contains(metric.Scores(), measure) || measure.IsAccuracy() {
+	if !measure.Is(metric.Score) || measure.IsAccuracy() {
 		return 0
 	}
 	return epsilon * epsilon * min(max(t.firstLoss, 0), largestScale)

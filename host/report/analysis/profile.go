@@ -7,9 +7,6 @@ import (
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
-// Costs are the ways to count what reaching a target takes.
-var Costs = []metric.Metric{metric.StepsToTarget, metric.GradientsToTarget, metric.SecondsToTarget}
-
 // Profiles gives each of the study's Labels a performance profile of its median
 // cost, over the tasks that have a target. A task on which an optimizer did not
 // run counts as unsolved. With fewer than two such tasks there are no profiles.

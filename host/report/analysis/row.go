@@ -79,7 +79,7 @@ func (r *Row) Sample(measure metric.Metric) stats.Sample {
 // Summary is the median over seeds. Time per step and memory describe only the
 // trials that ended well; in every other metric failures are ranked last.
 func (r *Row) Summary(measure metric.Metric) stats.Summary {
-	if measure == metric.TimePerStep || measure == metric.Memory {
+	if measure.Is(metric.Resource) {
 		return r.Sample(measure).Finite().Summary()
 	}
 	return r.Sample(measure).Summary()

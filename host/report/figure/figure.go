@@ -16,39 +16,23 @@ import (
 // Absent fills a cell that has no number.
 const Absent = "–"
 
-var names = map[metric.Metric]string{
-	metric.TimePerStep:       "time/step",
-	metric.GradientsToTarget: "gradient evaluations to target",
-}
-
-// Name is a metric's name in a heading.
-func Name(measure metric.Metric) string {
-	if name, ok := names[measure]; ok {
-		return name
-	}
-	name, _ := measure.Probe()
-	if curve, ok := measure.Curve(); ok {
-		name = "last " + curve
-	}
-	return strings.ReplaceAll(name, "_", " ")
-}
-
 // Value writes one value of a metric, with its unit.
 func Value(measure metric.Metric, value float64) string { return Values(measure)(value, 0) }
 
 // Values is the notation of Value.
 func Values(measure metric.Metric) Notation {
+	unit := measure.Describe().Unit
 	return func(value float64, extra int) string {
 		switch {
 		case math.IsInf(value, 0):
 			return infinity(value)
-		case measure.IsAccuracy():
+		case unit == metric.Fraction:
 			return fmt.Sprintf("%.*f%%", 2+extra, 100*value)
-		case measure == metric.StepsToTarget || measure == metric.GradientsToTarget:
+		case unit == metric.Count:
 			return fmt.Sprintf("%.*f", extra, value)
-		case measure == metric.TimePerStep || measure == metric.SecondsToTarget:
+		case unit == metric.Seconds:
 			return scaled(value, benchunit.Decimal, extra) + "s"
-		case measure == metric.Memory:
+		case unit == metric.Bytes:
 			return scaled(value, benchunit.Binary, extra) + "B"
 		}
 		return significant(value, 4+extra)

@@ -44,7 +44,7 @@ func (c *Comparison) Section() document.Section {
 			}
 		}
 		table.Rows = append(table.Rows, []document.Cell{
-			{Text: change.Task}, {Text: change.Label}, {Text: figure.Name(change.Metric)},
+			{Text: change.Task}, {Text: change.Label}, {Text: change.Metric.Title()},
 			{Text: change.median(change.Old)}, {Text: change.median(change.New)},
 			worsening, timing, section.Cell(change.Outcome.String(), change.Detail),
 		})
