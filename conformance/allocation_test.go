@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -25,7 +25,7 @@ func TestSteadyStepsAllocateNothingInTheHost(t *testing.T) {
 			"globalpool", "flatten", "dropout:p=0.1", "linear:out=3",
 		}},
 	} {
-		example.Loss, example.Rows, example.Batch = nn.CrossEntropy, 8, 8
+		example.Loss, example.Rows, example.Batch = model.CrossEntropy, 8, 8
 		problem := must(example.Problem())
 		for _, optimizer := range bundled() {
 			t.Run(name+"/"+optimizer.Name, func(t *testing.T) {

@@ -57,13 +57,13 @@ func runCases(t *testing.T, specs map[string]map[string]string, expected func(ta
 			t.Run(name+"/"+label, func(t *testing.T) {
 				t.Parallel()
 				load := func(params, buffers []float32) error {
-					return weights.Load(firstWeights(name), problem.Model, params, buffers)
+					return weights.Load(firstWeights(name), problem.Layout(), params, buffers)
 				}
 				session := start(t, specs[label], plugin.Config{Problem: problem, Steps: found.Steps, Init: load})
 				advance(t, session, found.Steps)
 
 				saved, m := filepath.Join(t.TempDir(), "last.safetensors"), session.Machine()
-				if err := weights.Save(saved, problem.Model, m.Evaluated(), must(m.EvaluatedBuffers(t.Context())), nil); err != nil {
+				if err := weights.Save(saved, problem.Layout(), m.Evaluated(), must(m.EvaluatedBuffers(t.Context())), nil); err != nil {
 					t.Fatal(err)
 				}
 				checkCase(t, name, saved, expected(name, label))

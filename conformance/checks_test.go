@@ -3,9 +3,9 @@ package conformance
 import (
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // These are the checks of `bench plugin check`. A bundled optimizer may not even skip one.
@@ -27,7 +27,7 @@ func TestEveryOptimizerPassesThePluginChecks(t *testing.T) {
 }
 
 func TestEveryOptimizerDeclaresWhatItNeeds(t *testing.T) {
-	example := check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE, Rows: 8, Batch: 8}
+	example := check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: model.MSE, Rows: 8, Batch: 8}
 	specs := []string{"moreau:inner=cg,weight=ibp", "m-sgd:inner=cg,weight=ibp", "moreau:inner=bb,state=ibp"}
 	for _, optimizer := range bundled() {
 		specs = append(specs, optimizer.Name)

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // generatedTable is a ReLU network on a table whose standardized columns are correlated, as real ones are.
 // The target is a smooth function of two of them, or for a classifier its sign.
-func generatedTable(loss nn.Loss, batch int) *task.Problem {
+func generatedTable(loss model.Loss, batch int) *task.Problem {
 	const rows, columns = 256, 16
 	random := rand.New(rand.NewPCG(1, 2))
 	var inputs, targets []float64
@@ -27,16 +27,16 @@ func generatedTable(loss nn.Loss, batch int) *task.Problem {
 			row[i] = 0.8*shared + 0.6*random.NormFloat64()
 		}
 		y := row[0] + math.Sin(2*row[1])/2
-		if loss == nn.CrossEntropy {
+		if loss == model.CrossEntropy {
 			y = max(0, math.Copysign(1, y))
 		}
 		inputs, targets = append(inputs, row...), append(targets, y)
 	}
-	output := map[nn.Loss]string{nn.MSE: "linear:out=1", nn.CrossEntropy: "linear:out=2"}[loss]
+	output := map[model.Loss]string{model.MSE: "linear:out=1", model.CrossEntropy: "linear:out=2"}[loss]
 	layers := []string{"linear:out=32", "relu", "linear:out=32", "relu", output}
 	return &task.Problem{
 		Task:  &task.Task{Name: "table", Batch: batch, Loss: loss, Layers: layers},
-		Model: must(nn.New([]int{columns}, layers, 0)),
+		Model: must(model.New([]int{columns}, layers, 0)),
 		Loss:  loss,
 		Train: data.NewSet(convert[float32](inputs), convert[float32](targets), rows),
 	}
@@ -46,8 +46,8 @@ func generatedTable(loss nn.Loss, batch int) *task.Problem {
 func TestEveryOptimizerTrainsAtItsDefaults(t *testing.T) {
 	const round, rounds, share = 100, 50, 0.7
 	for name, problems := range map[string][]*task.Problem{
-		"regression":  {generatedTable(nn.MSE, 32), generatedTable(nn.MSE, 256)},
-		"classifier":  {generatedTable(nn.CrossEntropy, 32), generatedTable(nn.CrossEntropy, 256)},
+		"regression":  {generatedTable(model.MSE, 32), generatedTable(model.MSE, 256)},
+		"classifier":  {generatedTable(model.CrossEntropy, 32), generatedTable(model.CrossEntropy, 256)},
 		"transformer": {tinyTransformer(t)},
 	} {
 		for _, optimizer := range bundled() {
@@ -91,7 +91,7 @@ func startOnFirstThatApplies(t *testing.T, optimizer string, problems []*task.Pr
 // At this learning rate the first steps are too long, and the meta-steps alone come too late.
 func TestTheStepLimitStopsABlowUp(t *testing.T) {
 	const optimizer, steps = "apo-precond:lr=0.3,meta_lr=0.01", 300
-	problem := generatedTable(nn.MSE, 32)
+	problem := generatedTable(model.MSE, 32)
 	config := plugin.Config{Problem: problem, Steps: steps}
 	if !must(start(t, optimizer+",step_limit=0", config).Run(t.Context(), steps)).Diverged {
 		t.Error("it doesn't diverge without the limit")
@@ -106,7 +106,7 @@ func TestTheStepLimitStopsABlowUp(t *testing.T) {
 
 func TestTheStepLimitCanStartMidway(t *testing.T) {
 	const steps = 20
-	config := plugin.Config{Problem: generatedTable(nn.MSE, 32), Steps: 2 * steps}
+	config := plugin.Config{Problem: generatedTable(model.MSE, 32), Steps: 2 * steps}
 	unlimited, limited := start(t, "apo-precond:step_limit=0", config), start(t, "apo-precond", config)
 	advance(t, unlimited, steps)
 	var saved bytes.Buffer
@@ -118,7 +118,7 @@ func TestTheStepLimitCanStartMidway(t *testing.T) {
 
 func TestTheStepLimitLeavesASafeRunAlone(t *testing.T) {
 	const steps = 100
-	config := plugin.Config{Problem: generatedTable(nn.MSE, 32), Steps: steps}
+	config := plugin.Config{Problem: generatedTable(model.MSE, 32), Steps: steps}
 	got := advance(t, start(t, "apo-precond", config), steps)
 	checkClose(t, "θ", got, advance(t, start(t, "apo-precond:step_limit=0", config), steps), 1e-4)
 }

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // The plugin checks and the command's tests cover each optimizer's defaults. These are settings at the ends of their ranges.
@@ -30,7 +30,7 @@ var (
 )
 
 func TestAZeroGradientMovesNothingAtAnySetting(t *testing.T) {
-	n := network{widths: []int{3, 4, 2}, tanh: true, loss: nn.MSE}.drawn(4, 1)
+	n := network{widths: []int{3, 4, 2}, tanh: true, loss: model.MSE}.drawn(4, 1)
 	clear(n.theta)
 	for _, y := range n.targets[0] {
 		clear(y)
@@ -60,7 +60,7 @@ func TestAnEpsilonThatFloat32WouldLoseIsRefused(t *testing.T) {
 
 // Two examples give factors of rank two, in a layer 24 wide.
 func TestLowRankFactorsAndTinyDampingGiveNoNaN(t *testing.T) {
-	n := network{widths: []int{3, 24, 2}, tanh: true, loss: nn.MSE}.drawn(2, 1)
+	n := network{widths: []int{3, 24, 2}, tanh: true, loss: model.MSE}.drawn(2, 1)
 	for _, optimizer := range bounded {
 		t.Run(optimizer, func(t *testing.T) {
 			t.Parallel()

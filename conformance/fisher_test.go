@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // In these models each layer's block of the Fisher matrix is exactly a Kronecker
@@ -12,9 +12,9 @@ import (
 func TestSampledKFACMatchesTheExactFisher(t *testing.T) {
 	const rows, repeats = 8, 5000
 	for _, n := range []network{
-		network{widths: []int{3, 2, 3}, loss: nn.MSE}.drawn(rows, 1),
-		network{widths: []int{3, 3}, loss: nn.BCE}.drawn(rows, 1).withOnlyBiases(),
-		network{widths: []int{3, 3}, loss: nn.CrossEntropy}.drawn(rows, 1).withOnlyBiases(),
+		network{widths: []int{3, 2, 3}, loss: model.MSE}.drawn(rows, 1),
+		network{widths: []int{3, 3}, loss: model.BCE}.drawn(rows, 1).withOnlyBiases(),
+		network{widths: []int{3, 3}, loss: model.CrossEntropy}.drawn(rows, 1).withOnlyBiases(),
 	} {
 		var want []float64
 		F, g := n.fisher(), n.gradient(0)
@@ -25,7 +25,7 @@ func TestSampledKFACMatchesTheExactFisher(t *testing.T) {
 		}
 		update := func(optimizer string) []float64 {
 			delta := nextUpdate(t, start(t, optimizer+",lr=1,clip=0", n.config(repeats)))
-			if n.loss == nn.CrossEntropy {
+			if n.loss == model.CrossEntropy {
 				return n.centred(delta)
 			}
 			return delta

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // A zero gradient ends most inner loops at once. The host checks a loop's limit before its first round.
 func TestEveryWholeNumberThatIsAcceptedRuns(t *testing.T) {
-	n := network{widths: []int{2, 1}, loss: nn.MSE}.drawn(2, 1)
+	n := network{widths: []int{2, 1}, loss: model.MSE}.drawn(2, 1)
 	clear(n.theta)
 	for _, y := range n.targets[0] {
 		clear(y)
@@ -48,6 +48,6 @@ func TestMoreTilesThanTheHostCanHoldAreRefused(t *testing.T) {
 }
 
 func TestAPOTakesMetaStepsOnAsManyTilesAsItAccepts(t *testing.T) {
-	n := network{widths: []int{99, 100}, loss: nn.MSE}.drawn(2, 1)
+	n := network{widths: []int{99, 100}, loss: model.MSE}.drawn(2, 1)
 	advance(t, start(t, "apo-precond:block=1,interval=1,lr=1e-4", n.config(1)), 2)
 }

@@ -42,7 +42,7 @@ func TestEveryModelTakesAStepUnderEveryOptimizer(t *testing.T) {
 	for _, name := range task.Names() {
 		t.Run(name, func(t *testing.T) {
 			problem := twoExamples(name)
-			large := problem.Model.Size() > mostSmallParameters
+			large := problem.Model.Size > mostSmallParameters
 			if large && os.Getenv("OPTZOO_TEST_SLOW") == "" {
 				t.Skip("set OPTZOO_TEST_SLOW=1 to step the large models")
 			}

@@ -99,7 +99,7 @@ func TestAPyTorchSequentialTrainsAsItsLayersDo(t *testing.T) {
 		var moves [][]float64
 		for _, config := range []plugin.Config{module, layers} {
 			config.Init = func(params, buffers []float32) error {
-				return weights.Load(firstWeights(name), config.Problem, params, buffers)
+				return weights.Load(firstWeights(name), config.Problem.Layout(), params, buffers)
 			}
 			session := start(t, optimizer, config)
 			advance(t, session, steps-1)

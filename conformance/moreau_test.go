@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // For a quadratic with Hessian H, the Moreau gradient is α(I + αH)⁻¹g.
 func TestTheMoreauGradientOfAQuadratic(t *testing.T) {
 	const alpha = 0.7
-	n := network{widths: []int{3, 2}, loss: nn.MSE}.drawn(9, 1)
+	n := network{widths: []int{3, 2}, loss: model.MSE}.drawn(9, 1)
 	want := scaled(alpha, solve(alpha, n.fisher(), 1, n.gradient(0)))
 	for _, solver := range []string{"inner=bb,iters=25", "inner=bb,iters=25,inner_lr=1e4", "inner=gd,inner_lr=0.1,iters=200"} {
 		checkClose(t, solver, n.firstUpdate(t, fmt.Sprintf("moreau-direct:lr=%g,%s", alpha, solver)), want, 1e-4)
@@ -24,7 +24,7 @@ func TestSolversFindTheRegularizedInverse(t *testing.T) {
 	const outputs, gamma = 2, 3
 	// Three rows make cg multiply by X twice, and twenty by XᵀX once.
 	for _, shape := range []struct{ rows, inputs int }{{20, 3}, {3, 9}} {
-		n := network{widths: []int{shape.inputs, outputs}, loss: nn.MSE}.drawn(shape.rows, 1)
+		n := network{widths: []int{shape.inputs, outputs}, loss: model.MSE}.drawn(shape.rows, 1)
 		want := solve(float64(shape.rows*outputs)/2, n.fisher(), gamma, n.gradient(0))
 		for _, solver := range []string{"inner=cg,iters=12", "inner=bb,iters=60"} {
 			got := n.firstUpdate(t, fmt.Sprintf("moreau:lr=1,sigma=1,seed=gradient,weight=ibp,gamma=%d,%s", gamma, solver))
@@ -47,7 +47,7 @@ func TestMBPTurnsIntoBackPropagation(t *testing.T) {
 		Layers: []string{
 			"conv:out=3,size=3,pad=1", "batchnorm", "tanh", "residual:out=4,stride=2", "dropout:p=0.2", "flatten", "linear:out=3",
 		},
-		Loss: nn.CrossEntropy, Rows: 8, Batch: 8,
+		Loss: model.CrossEntropy, Rows: 8, Batch: 8,
 	}.Problem())}
 	update := func(optimizer string) []float64 { return nextUpdate(t, start(t, optimizer, config)) }
 

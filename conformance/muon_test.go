@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // Newton–Schulz moves each singular value on its own. Rounds that share one XXᵀ square the
@@ -18,7 +18,7 @@ func TestMuonMapsSingularValuesAtAnyShapeAndRank(t *testing.T) {
 			for rounds := 1; rounds <= 5; rounds++ {
 				t.Run(fmt.Sprint(widths, examples, rounds), func(t *testing.T) {
 					t.Parallel()
-					n := network{widths: widths, loss: nn.MSE}.drawn(examples, 1)
+					n := network{widths: widths, loss: model.MSE}.drawn(examples, 1)
 					weightsOfStep := func(optimizer string) *mat.Dense {
 						layer := mat.NewDense(widths[1], widths[0]+1, nextUpdate(t, start(t, optimizer, n.config(1))))
 						return mat.DenseCopyOf(layer.Slice(0, widths[1], 0, widths[0]))

@@ -11,17 +11,17 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // network is a tiny dense model, written again in float64 and without the host, for closed forms to be worked out on.
 type network struct {
 	widths []int // of the input, and of each layer
 	tanh   bool  // between layers
-	loss   nn.Loss
+	loss   model.Loss
 
 	theta  []float64
 	inputs [][]float64
@@ -50,7 +50,7 @@ func (n network) drawn(rows, batches int) network {
 	for batch := range batches {
 		for range rows {
 			y := draw(n.outputs(), 1)
-			if class := floats.MaxIdx(y); n.loss != nn.MSE {
+			if class := floats.MaxIdx(y); n.loss != model.MSE {
 				clear(y)
 				y[class] = 1
 			}
@@ -84,7 +84,7 @@ func (n network) config(repeats int) plugin.Config {
 	var inputs, targets []float64
 	for _, batch := range n.targets {
 		for row, y := range slices.Repeat(batch, repeats) {
-			if n.loss == nn.CrossEntropy {
+			if n.loss == model.CrossEntropy {
 				y = []float64{float64(floats.MaxIdx(y))}
 			}
 			inputs, targets = append(inputs, n.inputs[row%len(batch)]...), append(targets, y...)
@@ -94,7 +94,7 @@ func (n network) config(repeats int) plugin.Config {
 	return plugin.Config{
 		Problem: &task.Problem{
 			Task:  &task.Task{Name: "network", Batch: rows, Loss: n.loss, Layers: layers},
-			Model: must(nn.New(n.widths[:1], layers, 0)),
+			Model: must(model.New(n.widths[:1], layers, 0)),
 			Loss:  n.loss,
 			Train: data.NewSet(convert[float32](inputs), convert[float32](targets), rows*len(n.targets)),
 		},
@@ -122,9 +122,9 @@ func (n network) forward(theta, x []float64) []float64 {
 
 func (n network) exampleLoss(out, y []float64) (loss float64) {
 	switch n.loss {
-	case nn.MSE:
+	case model.MSE:
 		return math.Pow(floats.Distance(out, y, 2), 2) / float64(len(out))
-	case nn.CrossEntropy:
+	case model.CrossEntropy:
 		return floats.LogSumExp(out) - floats.Dot(out, y)
 	}
 	for _, logit := range out {

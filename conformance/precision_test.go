@@ -10,10 +10,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // masters matches the state that keeps float32: second moments, and APO's
@@ -29,14 +28,14 @@ var masters = map[string]string{
 
 func TestSixteenBitsRoundAllStateButTheMasters(t *testing.T) {
 	const steps = 3
-	for precision, significandBits := range map[kernel.Precision]int{kernel.Float16: 11, kernel.BFloat16: 8} {
+	for precision, significandBits := range map[model.Precision]int{model.Float16: 11, model.BFloat16: 8} {
 		tooPrecise := func(x float32) bool {
 			fraction, _ := math.Frexp(float64(x))
 			return math.Mod(math.Ldexp(fraction, significandBits), 1) != 0
 		}
 		problem := must(check.Example{
 			Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"},
-			Loss: nn.CrossEntropy, Precision: precision, Rows: 16, Batch: 16,
+			Loss: model.CrossEntropy, Precision: precision, Rows: 16, Batch: 16,
 		}.Problem())
 		for _, optimizer := range bundled() {
 			t.Run(precision.String()+"/"+optimizer.Name, func(t *testing.T) {

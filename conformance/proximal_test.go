@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
-var losses = []nn.Loss{nn.MSE, nn.CrossEntropy, nn.BCE}
+var losses = []model.Loss{model.MSE, model.CrossEntropy, model.BCE}
 
 func TestConjugateGradientsMatchADenseSolve(t *testing.T) {
 	for _, loss := range losses {
@@ -25,14 +25,14 @@ func TestConjugateGradientsMatchADenseSolve(t *testing.T) {
 
 func TestPPMSolvesAQuadraticExactly(t *testing.T) {
 	const fsd, wsd = 2, 0.3
-	n := network{widths: []int{3, 2}, loss: nn.MSE}.drawn(9, 1)
+	n := network{widths: []int{3, 2}, loss: model.MSE}.drawn(9, 1)
 	got := n.firstUpdate(t, fmt.Sprintf("ppm:fsd=%d,wsd=%g,tolerance=1e-6", fsd, wsd))
 	checkClose(t, "the proximal step", got, solve(1+fsd, n.fisher(), wsd, n.gradient(0)), 1e-4)
 }
 
 // The gap between the two steps is of the order of the curvature over wsd.
 func TestPPMNearsSGDAsWSDGrows(t *testing.T) {
-	n := network{widths: []int{3, 4, 3}, tanh: true, loss: nn.CrossEntropy}.drawn(9, 1)
+	n := network{widths: []int{3, 4, 3}, tanh: true, loss: model.CrossEntropy}.drawn(9, 1)
 	var gaps []float64
 	for _, wsd := range []float64{10, 100, 1000} {
 		ppm := n.firstUpdate(t, fmt.Sprintf("ppm:fsd=1,wsd=%g,tolerance=1e-5", wsd))
@@ -45,10 +45,10 @@ func TestPPMNearsSGDAsWSDGrows(t *testing.T) {
 
 // APO and ppm share Q. Under one dropout mask, D's gradient vanishes as θ′ nears θ; under two, it would swamp J's.
 func TestTheDiscrepancyUsesOneDropoutMaskAtBothWeights(t *testing.T) {
-	config := network{widths: []int{3, 4, 3}, tanh: true, loss: nn.MSE}.drawn(9, 1).config(1)
+	config := network{widths: []int{3, 4, 3}, tanh: true, loss: model.MSE}.drawn(9, 1).config(1)
 	problem := config.Problem
 	problem.Task.Layers = slices.Insert(problem.Task.Layers, 2, "dropout:p=0.5")
-	problem.Model = must(nn.New([]int{3}, problem.Task.Layers, 0))
+	problem.Model = must(model.New([]int{3}, problem.Task.Layers, 0))
 	got := nextUpdate(t, start(t, "ppm:fsd=3,wsd=1e4,tolerance=1e-5", config))
 	checkClose(t, "a short proximal step", got, nextUpdate(t, start(t, "sgd:lr=1e-4", config)), 0.01)
 }
@@ -72,7 +72,7 @@ func fittedUpdates(t *testing.T, n network, wsd float64) (updates [][]float64) {
 // A layer with one output is a single row, for which P is a full matrix. The batches' gradients span its space.
 func TestAFullPreconditionerReachesTheDampedInverseFisher(t *testing.T) {
 	const wsd = 500
-	n := network{widths: []int{3, 1}, loss: nn.MSE}.withSpanningGradients()
+	n := network{widths: []int{3, 1}, loss: model.MSE}.withSpanningGradients()
 	for batch, got := range fittedUpdates(t, n, wsd) {
 		checkClose(t, fmt.Sprint("Pg on batch ", batch), got, solve(1000, n.fisher(), wsd, n.gradient(batch)), 0.01)
 	}
@@ -80,7 +80,7 @@ func TestAFullPreconditionerReachesTheDampedInverseFisher(t *testing.T) {
 
 // Here F = A⊗S exactly, so that F⁻¹g is the KFAC update S⁻¹GA⁻¹.
 func TestTheStructuredPreconditionerReachesTheKFACUpdate(t *testing.T) {
-	n := network{widths: []int{2, 3}, loss: nn.CrossEntropy}.withSpanningGradients().withOnlyBiases()
+	n := network{widths: []int{2, 3}, loss: model.CrossEntropy}.withSpanningGradients().withOnlyBiases()
 	for batch, got := range fittedUpdates(t, n, 0) {
 		want := solve(1000, n.fisher(), 1e-3, n.gradient(batch))
 		checkClose(t, fmt.Sprint("Pg on batch ", batch), n.centred(got), n.centred(want), 0.01)

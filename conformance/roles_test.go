@@ -11,10 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/spec"
 )
 
@@ -70,7 +69,7 @@ func firstMove(t *testing.T, optimizer string, problem *task.Problem) (theta, de
 // checkElements allows each element of a Δ the rounding of the float32 weights that it was taken from.
 func checkElements(t *testing.T, problem *task.Problem, what string, theta, got, want []float64) {
 	t.Helper()
-	for _, block := range problem.Model.Blocks() {
+	for _, block := range problem.Model.Blocks {
 		for i := block.Offset; i < block.Offset+block.Rows*block.Cols; i++ {
 			if size := max(theta[i], -theta[i], want[i], -want[i]); !scalar.EqualWithinAbs(got[i], want[i], 2e-6*size) {
 				t.Errorf("%s: element %d of the %v block %s moves by %g, want %g", what, i-block.Offset, block.Role, block.Name, got[i], want[i])
@@ -89,7 +88,7 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 	// A trust region or a lookahead would answer a longer step, so those are off.
 	base := keyValues{"lr": "0.01", "adam_lr": "0.01", "weight_decay_on": "all", "decoupled": "true", "clip": "0", "meta_lr": "0", "step_limit": "0"}
 	multipliers := keyValues{"embedding_mult": "3", "vector_mult": "0.5", "output_mult": "2"}
-	k := map[layout.Role]float64{layout.Embedding: 3, layout.Vector: 0.5, layout.Output: 2, layout.Hidden: 1}
+	k := map[model.Role]float64{model.Embedding: 3, model.Vector: 0.5, model.Output: 2, model.Hidden: 1}
 
 	problem := tinyTransformer(t)
 	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
@@ -103,8 +102,8 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 			if decay["weight_decay"] != "0" && slices.Contains(decoupled, optimizer.Name) {
 				shrinking = scaled(eta*lambda, theta)
 			}
-			want, moved := make([]float64, len(theta)), map[layout.Role]bool{}
-			for _, block := range problem.Model.Blocks() {
+			want, moved := make([]float64, len(theta)), map[model.Role]bool{}
+			for _, block := range problem.Model.Blocks {
 				for i := block.Offset; i < block.Offset+block.Rows*block.Cols; i++ {
 					want[i] = shrinking[i] + k[block.Role]*(plain[i]-shrinking[i])
 					moved[block.Role] = moved[block.Role] || plain[i] != 0
@@ -124,7 +123,7 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 
 // Where a model is its output layer, output_mult must do all that lr does: in KFAC's clip and in APO's lookahead too.
 func TestAMultiplierOfAllWeightsIsALearningRate(t *testing.T) {
-	n := network{widths: []int{3, 2}, loss: nn.MSE}.drawn(4, 1)
+	n := network{widths: []int{3, 2}, loss: model.MSE}.drawn(4, 1)
 	base := keyValues{"weight_decay": "0", "interval": "1", "clip": "1e-4", "step_limit": "0.1", "layers": "all"}
 	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
 		travel := func(settings keyValues) []float64 {
@@ -142,11 +141,11 @@ func TestMuonDecaysWhatItIsToldTo(t *testing.T) {
 	theta, plain := firstMove(t, muon, problem)
 	for _, on := range []string{"own", "matrices", "all"} {
 		want := slices.Clone(plain)
-		for _, block := range problem.Model.Blocks() {
+		for _, block := range problem.Model.Blocks {
 			for i := range block.Rows * block.Cols {
 				isMatrix := block.Affine() && (!block.Bias || i%block.Cols < block.Cols-1)
 				shrinking := adamEta * adamLambda
-				if isMatrix && block.Role == layout.Hidden {
+				if isMatrix && block.Role == model.Hidden {
 					shrinking = eta * lambda
 				} else if on == "all" || on == "matrices" && isMatrix {
 					shrinking += adamEta * lambda

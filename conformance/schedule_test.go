@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // shrinkage returns the length of the steps before the step schedule's second drop, long after
@@ -17,7 +17,7 @@ import (
 func shrinkage(t *testing.T, optimizer string) float64 {
 	const steps, window = 2000, 100
 	problem := must(check.Example{
-		Input: []int{5}, Layers: []string{"linear:out=3"}, Loss: nn.MSE, Rows: 512, Batch: 4,
+		Input: []int{5}, Layers: []string{"linear:out=3"}, Loss: model.MSE, Rows: 512, Batch: 4,
 	}.Problem())
 	session := start(t, optimizer+",schedule=step,drop=0.2", plugin.Config{Problem: problem, Steps: steps})
 	lengthUpTo := func(end int) (length float64) {
@@ -51,7 +51,7 @@ func TestADropInTheScheduleIsNotUndone(t *testing.T) {
 
 // A warm-up of four steps starts at a quarter of the rate.
 func TestTheScheduleScalesTheWholeStep(t *testing.T) {
-	n := network{widths: []int{3, 4, 2}, tanh: true, loss: nn.MSE}.drawn(4, 1)
+	n := network{widths: []int{3, 4, 2}, tanh: true, loss: model.MSE}.drawn(4, 1)
 	firstStep := func(optimizer string) []float64 {
 		config := n.config(1)
 		config.Steps = 4
@@ -63,7 +63,7 @@ func TestTheScheduleScalesTheWholeStep(t *testing.T) {
 }
 
 func TestEveryOptimizerTakesTheUsualSettings(t *testing.T) {
-	n := network{widths: []int{3, 4, 2}, tanh: true, loss: nn.MSE}.drawn(4, 1)
+	n := network{widths: []int{3, 4, 2}, tanh: true, loss: model.MSE}.drawn(4, 1)
 	for _, optimizer := range bundled() {
 		t.Run(optimizer.Name, func(t *testing.T) {
 			t.Parallel()

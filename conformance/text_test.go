@@ -22,16 +22,16 @@ func tinyTransformer(t *testing.T) *task.Problem {
 func trainingLoss(problem *task.Problem, params []float32) float64 {
 	var all data.Batch
 	problem.Train.Read(0, problem.Train.Len(), &all)
-	model, pool := problem.Model, kernel.NewPool(1)
-	output := model.NewPass(pool, 0, len(model.Stages()), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
-	return model.NewCriterion(pool, problem.Loss).Value(output, all.Targets, nil)
+	program, pool := nn.Compile(problem.Model), kernel.NewPool(1)
+	output := program.NewPass(pool, 0, len(program.Stages), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
+	return program.NewCriterion(pool, problem.Loss).Value(output, all.Targets, nil)
 }
 
 // Each of these moves every weight on its own, so that decay shows only where it acts.
 func TestWeightDecayCanKeepToTheMatrices(t *testing.T) {
 	problem := tinyTransformer(t)
-	isMatrix := make([]bool, problem.Model.Size())
-	for _, block := range problem.Model.Blocks() {
+	isMatrix := make([]bool, problem.Model.Size)
+	for _, block := range problem.Model.Blocks {
 		for i := range block.Rows * block.Cols {
 			isMatrix[block.Offset+i] = block.Affine() && (!block.Bias || i%block.Cols < block.Cols-1)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 type blockEntry struct {
@@ -22,26 +22,26 @@ type blockEntry struct {
 
 // blocksOf lists a task's blocks. Where that takes data or Python that is not there, it warns and lists none.
 func (a *app) blocksOf(ctx context.Context, t *task.Task) ([]blockEntry, error) {
-	model, err := a.foundLayout(ctx, *t)
+	layout, err := a.foundLayout(ctx, *t)
 	if err != nil {
 		newMeter(a.stderr).Warn(fmt.Errorf("the blocks are not known: %w", err))
 		return nil, ctx.Err()
 	}
-	if model, err = model.WithRoles(t.Roles); err != nil {
+	if layout, err = layout.WithRoles(t.Roles); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Origin, err)
 	}
 	var entries []blockEntry
-	for i, weight := range model.Weights() {
-		b := model.Blocks[i]
+	for i, weight := range layout.Weights() {
+		b := layout.Blocks[i]
 		entries = append(entries, blockEntry{b.Name, weight.Shape, b.Role.String(), b.Bias, b.Opaque})
 	}
 	return entries, nil
 }
 
 // foundLayout is that of a task's model before the task's own roles are applied. It fetches no data.
-func (a *app) foundLayout(ctx context.Context, t task.Task) (*layout.Layout, error) {
-	if model, known, err := t.Model(); err == nil && known {
-		return model.Layout(), nil
+func (a *app) foundLayout(ctx context.Context, t task.Task) (*model.Layout, error) {
+	if network, known, err := t.Model(); err == nil && known {
+		return &network.Layout, nil
 	}
 	var engines torch.Choice
 	defer engines.Close()

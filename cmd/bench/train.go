@@ -59,7 +59,7 @@ func (a *app) trainCommand() *cobra.Command {
 			checkGiven(cmd, "threads", 1, maxThreads),
 			checkGiven(cmd, "batch", 1, task.MaxBatch),
 			checkGiven(cmd, "epochs", 1, suite.MaxSteps),
-			checkGiven(cmd, "sample", 1, task.MaxSample),
+			checkGiven(cmd, "sample", 1, trial.MaxSample),
 			checkDuration("--time-budget", f.TimeBudget),
 			checkLimits(f.limits),
 			f.engines.Check(),
@@ -153,7 +153,7 @@ func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
 // sampleAtEnd has a trial that ends well write a text, in a form that is safe for a terminal.
 func sampleAtEnd(ctx context.Context, t *trial.Trial, length int, sample *string) {
 	t.Trained = func(model engine.Predictor, _ engine.Weights) error {
-		text, err := t.Problem.Sample(ctx, model, length, t.Seed)
+		text, err := trial.Sample(ctx, t.Problem, model, length, t.Seed)
 		*sample = printable(string(text))
 		return err
 	}

@@ -47,7 +47,7 @@ func (a *app) connectWeights(t *trial.Trial, init, save string) error {
 		return err
 	}
 	if init != "" {
-		t.Init = func(params, buffers []float32) error { return weights.Load(init, t.Problem, params, buffers) }
+		t.Init = func(params, buffers []float32) error { return weights.Load(init, t.Problem.Layout(), params, buffers) }
 		stored, _ := weights.Metadata(init) // Load reports a file that can't be read
 		if theirs, ok := stored[task.PreprocessingKey]; ok && theirs != metadata[task.PreprocessingKey] {
 			newMeter(a.stderr).Warn(fmt.Errorf("%s was trained with other columns, scales, categories, classes or tokens than this task's data has; "+
@@ -55,10 +55,12 @@ func (a *app) connectWeights(t *trial.Trial, init, save string) error {
 		}
 	}
 	if save != "" {
-		if err := weights.CheckSave(save, t.Problem, metadata); err != nil {
+		if err := weights.CheckSave(save, t.Problem.Layout(), metadata); err != nil {
 			return usage.Errorf("--save: %w", err)
 		}
-		t.Save = func(params, buffers []float32) error { return weights.Save(save, t.Problem, params, buffers, metadata) }
+		t.Save = func(params, buffers []float32) error {
+			return weights.Save(save, t.Problem.Layout(), params, buffers, metadata)
+		}
 	}
 	return nil
 }

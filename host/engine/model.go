@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -11,7 +11,7 @@ import (
 type Model interface {
 	Evaluator
 
-	Layout() *layout.Layout
+	Layout() *model.Layout
 	// Init writes the first weights and running statistics of the trial's seed.
 	Init(params, buffers []float32)
 	// Lacks says why the model can't give the oracles of a need. It is empty if it can.
@@ -60,7 +60,7 @@ type Evaluator interface {
 
 // EvaluationRows is how many examples an engine scores at once if it has room: 128, or about 1,024 tokens
 // of a text. All engines go by it, so that they sample the same examples.
-func EvaluationRows(model *layout.Layout) int { return min(128, max(1, 1024/model.Positions())) }
+func EvaluationRows(layout *model.Layout) int { return min(128, max(1, 1024/layout.Positions())) }
 
 // Predictor is a model at fixed weights.
 type Predictor interface {

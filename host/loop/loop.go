@@ -11,11 +11,11 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -78,7 +78,7 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 }
 
 func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, config plugin.Config) (*plugin.Session, error) {
-	loss, err := nn.ParseLoss(o.Loss)
+	loss, err := model.ParseLoss(o.Loss)
 	if err != nil {
 		return nil, err
 	}

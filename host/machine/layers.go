@@ -4,12 +4,12 @@ import (
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // layer reads a pass, and a matrix block that lies in it.
-func (m *Machine) layer() (p *pass, index int, block layout.Block) {
+func (m *Machine) layer() (p *pass, index int, block model.Block) {
 	m.use(proto.Need_NEED_LAYER_STATISTICS)
 	p = m.pass()
 	blocks := m.layout.Blocks
@@ -28,7 +28,7 @@ func (m *Machine) layer() (p *pass, index int, block layout.Block) {
 }
 
 // observedLayer is layer for a command that needs the signals.
-func (m *Machine) observedLayer() (p *pass, index int, block layout.Block) {
+func (m *Machine) observedLayer() (p *pass, index int, block model.Block) {
 	if p, index, block = m.layer(); !p.hasSignals {
 		m.fail("the pass has no signals: it was not last differentiated with keep_signals")
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine/journal"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -38,7 +38,7 @@ type Machine struct {
 	decoder
 	needs
 
-	layout  *layout.Layout
+	layout  *model.Layout
 	journal *journal.Journal
 	frames  []frame
 	current stepState

@@ -2,16 +2,16 @@ package machine
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // pass is a forward pass that a plugin can refer to.
 type pass struct {
-	id           engine.Pass
-	layout.Stage // its stages, joined
-	batch, rows  int
-	hasSignals   bool // they are from the last time that it was differentiated
+	id          engine.Pass
+	model.Stage // its stages, joined
+	batch, rows int
+	hasSignals  bool // they are from the last time that it was differentiated
 }
 
 func (m *Machine) forward() {

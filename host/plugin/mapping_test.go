@@ -4,10 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk"
 )
 
@@ -23,7 +22,7 @@ func init() {
 
 func TestSixteenBitsRoundAMappingThatOtherReadsFollow(t *testing.T) {
 	problem, err := check.Example{
-		Input: []int{2}, Layers: []string{"linear:out=1"}, Loss: nn.MSE, Precision: kernel.BFloat16, Rows: 4, Batch: 4,
+		Input: []int{2}, Layers: []string{"linear:out=1"}, Loss: model.MSE, Precision: model.BFloat16, Rows: 4, Batch: 4,
 	}.Problem()
 	if err != nil {
 		t.Fatal(err)

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -39,8 +39,8 @@ type table struct {
 
 // fingerprint is the Key.Problem of a row in that precision, or in the table's own if it is empty.
 func (t *table) fingerprint(precision string) string {
-	parsed, own := kernel.ParsePrecision(precision)
-	if !own {
+	parsed, err := model.ParsePrecision(precision)
+	if err != nil {
 		parsed = t.task.Precision
 	}
 	return t.cells[0].template.trial.Problem.FingerprintAt(parsed)

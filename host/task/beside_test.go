@@ -26,7 +26,7 @@ func TestAVariantSharesItsDataAndKeepsItsKey(t *testing.T) {
 	for _, overrides := range []task.Overrides{{Batch: 7}, {Precision: "float16"}, {Layers: []string{"linear:out=1"}}} {
 		want := load("curve-1d", overrides)
 		got := want.Task.Beside(first)
-		if got == nil || got.Train != first.Train || got.Fingerprint != want.Fingerprint || got.Model.Size() != want.Model.Size() {
+		if got == nil || got.Train != first.Train || got.Fingerprint != want.Fingerprint || got.Model.Size != want.Model.Size {
 			t.Errorf("%+v gave %+v", overrides, got)
 		}
 	}

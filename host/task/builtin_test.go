@@ -34,8 +34,8 @@ func TestBuiltInTasks(t *testing.T) {
 	for _, name := range task.Names() {
 		found := must(task.Find(name))
 		problem := must(must(found.With(task.Overrides{Batch: 2})).Synthetic())
-		if problem.Model.Size() != parameters[name] {
-			t.Errorf("%s has %d parameters, want %d", name, problem.Model.Size(), parameters[name])
+		if problem.Model.Size != parameters[name] {
+			t.Errorf("%s has %d parameters, want %d", name, problem.Model.Size, parameters[name])
 		}
 		if found.Name != name || found.Origin != name || found.Summary == "" || found.FullSteps < found.Steps {
 			t.Errorf("%s: got %+v", name, found)
@@ -48,8 +48,8 @@ func TestBuiltInTasks(t *testing.T) {
 		}
 		var batch data.Batch
 		problem.Batches(1).Fill(0, 0, &batch)
-		model := problem.Model
-		if len(batch.Inputs) != batch.Rows*model.Inputs() || len(batch.Targets) != batch.Rows*model.TargetWidth(problem.Loss) {
+		network := problem.Model
+		if len(batch.Inputs) != batch.Rows*network.Inputs || len(batch.Targets) != batch.Rows*network.TargetWidth(problem.Loss) {
 			t.Errorf("%s: %d rows have %d inputs and %d targets", name, batch.Rows, len(batch.Inputs), len(batch.Targets))
 		}
 	}

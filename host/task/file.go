@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/data/table"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -150,13 +149,13 @@ func (f *file) task() (*Task, error) {
 	}
 	t.FullSteps = valueOr(f.FullSteps, t.Steps)
 	var err error
-	if t.Loss, err = nn.ParseLoss(f.Loss); err != nil {
+	if t.Loss, err = model.ParseLoss(f.Loss); err != nil {
 		return nil, err
 	}
-	if t.Roles, err = layout.ParseRoles(f.Model.Roles); err != nil {
+	if t.Roles, err = model.ParseRoles(f.Model.Roles); err != nil {
 		return nil, err
 	}
-	if t.Precision, err = parsePrecision(cmp.Or(f.Precision, "float32")); err != nil {
+	if t.Precision, err = model.ParsePrecision(cmp.Or(f.Precision, "float32")); err != nil {
 		return nil, err
 	}
 	if t.Data, err = f.Data.recipe(f.Model.Input, t.Loss); err != nil {
@@ -175,13 +174,13 @@ func valueOr[T any](value *T, fallback T) T {
 	return *value
 }
 
-var targetsOf = map[nn.Loss]data.Targets{
-	nn.MSE:          data.Numbers,
-	nn.CrossEntropy: data.ClassIndex,
-	nn.BCE:          data.Probabilities,
+var targetsOf = map[model.Loss]data.Targets{
+	model.MSE:          data.Numbers,
+	model.CrossEntropy: data.ClassIndex,
+	model.BCE:          data.Probabilities,
 }
 
-func (d dataTable) recipe(input []int, loss nn.Loss) (recipe data.Recipe, err error) {
+func (d dataTable) recipe(input []int, loss model.Loss) (recipe data.Recipe, err error) {
 	recipe = data.Recipe{
 		Dataset:     d.Dataset,
 		Train:       d.Train,

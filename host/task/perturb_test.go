@@ -6,13 +6,13 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 func firstWeights(overrides task.Overrides, seed uint64) (perturbed, plain []float32) {
 	problem := must(must(must(task.Find("uci-protein")).With(overrides)).Synthetic())
-	perturbed, plain = make([]float32, problem.Model.Size()), make([]float32, problem.Model.Size())
+	perturbed, plain = make([]float32, problem.Model.Size), make([]float32, problem.Model.Size)
 	problem.Init(seed, perturbed, nil)
 	problem.Model.Init(seed, plain, nil)
 	return perturbed, plain
@@ -49,7 +49,7 @@ func TestWithoutPerturbTheStartIsTheModels(t *testing.T) {
 func TestAPerturbedStartIsRoundedIn16Bits(t *testing.T) {
 	perturbed, plain := firstWeights(task.Overrides{Perturb: new(0.25), Precision: "bfloat16"}, 1)
 	rounded := slices.Clone(perturbed)
-	kernel.BFloat16.Round(rounded)
+	model.BFloat16.RoundEach(rounded)
 	if !slices.Equal(perturbed, rounded) || slices.Equal(perturbed, plain) {
 		t.Error("the start is not rounded, or not perturbed")
 	}

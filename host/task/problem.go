@@ -11,10 +11,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -22,9 +20,9 @@ import (
 // Problem is a task with its model and data. It never changes, and trials may share it.
 type Problem struct {
 	Task             *Task
-	Model            *nn.Model // nil where the task has a Module
+	Model            *model.Network // nil where the task has a Module
 	Module           *Module
-	Loss             nn.Loss
+	Loss             model.Loss
 	Train            *data.Set
 	Validation, Test *data.Set // nil if the task has none
 
@@ -44,11 +42,11 @@ type Problem struct {
 }
 
 // Layout is that of the model or the module.
-func (p *Problem) Layout() *layout.Layout {
+func (p *Problem) Layout() *model.Layout {
 	if p.Module != nil {
 		return p.Module.Layout
 	}
-	return p.Model.Layout()
+	return &p.Model.Layout
 }
 
 // Scored returns the split "train", "validation" or "test", or nil if the problem has none such.
@@ -68,14 +66,16 @@ func (p *Problem) Scored(split string) *data.Set {
 // Labeled counts the predictions that have a label, in count examples of a set from first on.
 func (p *Problem) Labeled(set *data.Set, first, count int) int {
 	all := count * p.Layout().Positions()
-	if p.Loss != nn.CrossEntropy {
+	if p.Loss != model.CrossEntropy {
 		return all
 	}
 	return all - set.Unlabeled(first, count)
 }
 
 // HasAccuracy reports whether the scored targets are classes with an output each.
-func (p *Problem) HasAccuracy() bool { return p.Loss == nn.CrossEntropy || p.Scored("train").OneHot() }
+func (p *Problem) HasAccuracy() bool {
+	return p.Loss == model.CrossEntropy || p.Scored("train").OneHot()
+}
 
 // Load reads the task's data, and fetches a built-in set that source lacks. It prints the
 // problem's notes to the source's Progress.
@@ -114,7 +114,7 @@ func (t *Task) LoadWith(ctx context.Context, source data.Source, python Python) 
 // shape to its data reads any, and none is fetched.
 func (t *Task) Synthetic() (*Problem, error) {
 	recipe := t.Data
-	model, known, err := t.Model()
+	network, known, err := t.Model()
 	if err != nil {
 		return nil, t.named(err)
 	}
@@ -126,12 +126,12 @@ func (t *Task) Synthetic() (*Problem, error) {
 		if recipe.IsText() { // its vocabulary shapes the model's input too
 			return loaded, nil
 		}
-		model = loaded.Model
+		network = loaded.Model
 	}
 	if recipe.Input == nil && !recipe.IsText() {
-		recipe.Input = []int{model.Inputs()}
+		recipe.Input = []int{network.Inputs}
 	}
-	examples, err := data.Synthetic(recipe, model.Outputs(), t.Batch)
+	examples, err := data.Synthetic(recipe, network.Outputs, t.Batch)
 	if err != nil {
 		return nil, t.named(err)
 	}
@@ -156,13 +156,13 @@ func (t *Task) problem(examples *data.Examples) (*Problem, error) {
 	if examples.Context() > 0 && !t.Data.IsText() {
 		return nil, usage.Errorf("%s gives %d classes for each example, and layers predict one; give [model] torch", t.Data.Function, examples.Context())
 	}
-	model, layers, err := t.modelFor(read)
+	network, layers, err := t.modelFor(read)
 	if err != nil {
 		return nil, err
 	}
-	problem, err := t.prepare(examples, read, model.Outputs()/model.Positions(), layers)
+	problem, err := t.prepare(examples, read, network.Outputs/network.Positions(), layers)
 	if err == nil {
-		problem.Model = model
+		problem.Model = network
 	}
 	return problem, err
 }
@@ -177,9 +177,9 @@ type reading struct {
 }
 
 // modelFor plans the model, and writes its layers so that equal ones are equal text.
-func (t *Task) modelFor(read reading) (*nn.Model, []string, error) {
+func (t *Task) modelFor(read reading) (*model.Network, []string, error) {
 	layers, _ := t.layersFor(read.outputs)
-	model, err := t.plan(read.input, read.outputs, slices.Clone(layers))
+	network, err := t.plan(read.input, read.outputs, slices.Clone(layers))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -187,7 +187,7 @@ func (t *Task) modelFor(read reading) (*nn.Model, []string, error) {
 		layer, _ := spec.Parse(text) // the model was made from it
 		layers[i] = layer.String()
 	}
-	return model, layers, nil
+	return network, layers, nil
 }
 
 // prepare makes all of a problem but its model, which has so many outputs for a prediction, and is known by identity.
@@ -210,25 +210,25 @@ func (t *Task) Beside(other *Problem) *Problem {
 	if t.NeedsPython() || other.Task.NeedsPython() || !reflect.DeepEqual(t.Data, other.Task.Data) || counts && !other.read.countChecked {
 		return nil
 	}
-	model, layers, err := t.modelFor(other.read)
-	if err != nil || model.Outputs() != other.Model.Outputs() {
+	network, layers, err := t.modelFor(other.read)
+	if err != nil || network.Outputs != other.Model.Outputs {
 		return nil
 	}
 	problem := *other
-	problem.Task, problem.Model, problem.Loss, problem.identity = t, model, t.Loss, layers
+	problem.Task, problem.Model, problem.Loss, problem.identity = t, network, t.Loss, layers
 	problem.Fingerprint = t.fingerprint(other.read, layers)
 	return &problem
 }
 
 // FingerprintAt is the Fingerprint that the problem would have in another precision.
-func (p *Problem) FingerprintAt(precision kernel.Precision) string {
+func (p *Problem) FingerprintAt(precision model.Precision) string {
 	variant := *p.Task
 	variant.Precision = precision
 	return variant.fingerprint(p.read, p.identity)
 }
 
-func (t *Task) fingerprint(read reading, model any) string {
-	determinants := []any{read.checksum, model, t.Loss, t.Precision, t.order()}
+func (t *Task) fingerprint(read reading, identity any) string {
+	determinants := []any{read.checksum, identity, t.Loss, t.Precision, t.order()}
 	if t.Perturb > 0 { // so that results of a task without it keep their keys
 		determinants = append(determinants, "perturb", t.Perturb)
 	}
@@ -257,7 +257,7 @@ func (p *Problem) Init(seed uint64, params, buffers []float32) {
 			weights[i] += float32(p.Task.Perturb * noise.NormFloat64())
 		}
 	}
-	p.Task.Precision.Round(weights)
+	p.Task.Precision.RoundEach(weights)
 }
 
 // Batches gives the training batches of one trial.

@@ -6,16 +6,15 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Python calls the functions that a task file names, each as FILE.py:NAME. An error in one is a usage error.
 type Python interface {
 	// Tensors calls a function that loads data.
-	Tensors(ctx context.Context, function string, loss nn.Loss) (data.Tensors, error)
+	Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error)
 	// Survey builds a module, tries it on its sample, and fills in what it finds.
 	Survey(ctx context.Context, module *Module) error
 }
@@ -44,7 +43,7 @@ const SampleRows = 3
 
 // Findings is what a survey tells of a module.
 type Findings struct {
-	Layout *layout.Layout
+	Layout *model.Layout
 	// NoStages says why the module is no chain of stages. It is empty if it is one.
 	NoStages string
 	// Code hashes the function's file, and those that it imports from its folder.
@@ -121,7 +120,7 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 		return nil, err
 	}
 	outputs, wanted := module.Layout.Outputs/module.Layout.Positions(), examples.Outputs()
-	binaryChoice := t.Loss != nn.CrossEntropy && outputs == 1 && wanted == 2 // if those are labels, which Prepare knows
+	binaryChoice := t.Loss != model.CrossEntropy && outputs == 1 && wanted == 2 // if those are labels, which Prepare knows
 	if outputs < wanted && !binaryChoice {
 		return nil, usage.Errorf("the module of %s gives %d outputs for a prediction, and the data calls for %d", t.Build, outputs, wanted)
 	}

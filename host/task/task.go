@@ -9,10 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -26,12 +24,12 @@ type Task struct {
 	Batch     int
 	Steps     int // of an ordinary run
 	FullSteps int // of a run at full length
-	Precision kernel.Precision
-	Loss      nn.Loss
+	Precision model.Precision
+	Loss      model.Loss
 	Layers    []string
-	Build     string       // FILE.py:NAME, which makes a PyTorch module, in place of Layers
-	Roles     layout.Roles // of that module's blocks, in place of those that are found
-	Perturb   float64      // the standard deviation of the noise that is added to the first weights
+	Build     string      // FILE.py:NAME, which makes a PyTorch module, in place of Layers
+	Roles     model.Roles // of that module's blocks, in place of those that are found
+	Perturb   float64     // the standard deviation of the noise that is added to the first weights
 	Data      data.Recipe
 	// Recipe is for every optimizer that trains the task.
 	Recipe recipe.Recipe
@@ -87,7 +85,7 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 	}
 	var err error
 	if overrides.Precision != "" {
-		variant.Precision, err = parsePrecision(overrides.Precision)
+		variant.Precision, err = model.ParsePrecision(overrides.Precision)
 	}
 	if err == nil {
 		err = variant.check()
@@ -99,14 +97,6 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 		model: !slices.Equal(variant.Layers, t.Layers), batch: variant.Batch != t.Batch, precision: variant.Precision != t.Precision,
 	}.summary(t.Name, t.Summary)
 	return &variant, nil
-}
-
-func parsePrecision(name string) (kernel.Precision, error) {
-	precision, ok := kernel.ParsePrecision(name)
-	if !ok {
-		return 0, usage.Unknown("precision", name, []string{"float32", "float16", "bfloat16"})
-	}
-	return precision, nil
 }
 
 // The limits on a task's numbers.
@@ -136,7 +126,7 @@ func (t *Task) check() error {
 		return usage.Errorf("roles in [model] is for a PyTorch module; those of layers are known")
 	case input != nil && !isInputShape(input):
 		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
-			nn.MaxWidth, input)
+			model.MaxWidth, input)
 	}
 	if err := cmp.Or(checkFunction("model", t.Build, "build"), checkFunction("data", t.Data.Function, "load"), t.Data.Check()); err != nil {
 		return err
@@ -146,7 +136,7 @@ func (t *Task) check() error {
 }
 
 func isInputShape(shape []int) bool {
-	room := nn.MaxWidth
+	room := model.MaxWidth
 	for _, side := range shape {
 		if side < 1 || side > room {
 			return false
@@ -158,7 +148,7 @@ func isInputShape(shape []int) bool {
 
 // Model plans the task's model without its data. That can't be done, and known is false, if the
 // file leaves the model's input or its number of outputs to the data, or names a PyTorch module.
-func (t *Task) Model() (model *nn.Model, known bool, err error) {
+func (t *Task) Model() (network *model.Network, known bool, err error) {
 	if t.Build != "" {
 		return nil, false, nil
 	}
@@ -167,23 +157,23 @@ func (t *Task) Model() (model *nn.Model, known bool, err error) {
 	if isText := t.Data.IsText(); !counted && (isText || usesOutputs) || !isText && t.Data.Input == nil {
 		return nil, false, nil
 	}
-	model, err = t.plan(t.Data.Input, outputs, layers)
-	return model, true, err
+	network, err = t.plan(t.Data.Input, outputs, layers)
+	return network, true, err
 }
 
 // plan makes the model for data of that input and so many outputs, which in a text are its vocabulary.
-func (t *Task) plan(input []int, outputs int, layers []string) (*nn.Model, error) {
+func (t *Task) plan(input []int, outputs int, layers []string) (*model.Network, error) {
 	if t.Data.IsText() {
-		return nn.NewText(t.Data.Context, outputs, layers, t.Precision)
+		return model.NewText(t.Data.Context, outputs, layers, t.Precision)
 	}
-	return nn.New(input, layers, t.Precision)
+	return model.New(input, layers, t.Precision)
 }
 
 // layersFor puts the number of outputs that the data calls for in place of out=auto.
 func (t *Task) layersFor(outputs int) (layers []string, changed bool) {
 	layers = slices.Clone(t.Layers)
 	for i, text := range layers {
-		// A layer that doesn't parse is left for nn to report.
+		// A layer that doesn't parse is left for package model to report.
 		if layer, err := spec.Parse(text); err == nil && layer.Settings["out"] == "auto" {
 			layers[i], changed = layer.With(map[string]string{"out": strconv.Itoa(outputs)}).String(), true
 		}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -72,7 +72,7 @@ func TestAUsersTask(t *testing.T) {
 	if found.Name != "houses" || found.Origin != path || found.Steps != 10 || found.FullSteps != 10 || !found.Data.Shuffle || !found.Data.Standardize {
 		t.Errorf("got %+v", found)
 	}
-	if problem.Train.Len() != 3 || problem.Validation != nil || problem.Test != nil || problem.Model.Size() != 13 {
+	if problem.Train.Len() != 3 || problem.Validation != nil || problem.Test != nil || problem.Model.Size != 13 {
 		t.Errorf("got %+v", problem)
 	}
 	found.Shipped("sgdm")["lr"] = "9"
@@ -85,8 +85,8 @@ func TestTheDataMayGiveInputAndOutputs(t *testing.T) {
 	text := edited("input = [2]", "", "out=1", "out=auto", `"mse"`, `"cross_entropy"`)
 	path := writeTask(t, text, "a,b,c,price\n1,2,3,low\n4,5,6,high\n")
 	for _, problem := range []*task.Problem{must(load(t, path)), must(must(task.Find(path)).Synthetic())} {
-		if problem.Model.Inputs() != 3 || problem.Model.Outputs() != 2 {
-			t.Errorf("%d inputs, %d outputs", problem.Model.Inputs(), problem.Model.Outputs())
+		if problem.Model.Inputs != 3 || problem.Model.Outputs != 2 {
+			t.Errorf("%d inputs, %d outputs", problem.Model.Inputs, problem.Model.Outputs)
 		}
 	}
 }
@@ -145,8 +145,8 @@ func TestFingerprint(t *testing.T) {
 func TestWith(t *testing.T) {
 	original := must(task.Find("mnist-small"))
 	variant := must(original.With(task.Overrides{Name: "tiny", Precision: "bfloat16", Batch: 7, Layers: []string{"linear:out=auto"}}))
-	model := must(variant.Synthetic()).Model
-	if variant.Name != "tiny" || variant.Batch != 7 || model.Size() != 7850 || model.Precision() != kernel.BFloat16 || original.Batch != 100 {
+	network := must(variant.Synthetic()).Model
+	if variant.Name != "tiny" || variant.Batch != 7 || network.Size != 7850 || network.Precision != model.BFloat16 || original.Batch != 100 {
 		t.Errorf("got %+v", variant)
 	}
 	for _, wrong := range []task.Overrides{{Precision: "half"}, {Batch: -1}, {Perturb: new(-1.0)}, {Layers: []string{"lineal"}}} {

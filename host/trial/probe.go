@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -28,7 +28,7 @@ type Probe struct {
 
 // NewProbe checks that the problem is a curve, and finds the optimizer that fits it.
 func NewProbe(ctx context.Context, given suite.Probe, problem *task.Problem, catalog *plugin.Catalog) (*Probe, error) {
-	if problem.Layout().Inputs != 1 || problem.Layout().Outputs != 1 || problem.Loss != nn.MSE {
+	if problem.Layout().Inputs != 1 || problem.Layout().Outputs != 1 || problem.Loss != model.MSE {
 		return nil, usage.Errorf("a probe needs a task with one input, one output and the loss mse")
 	}
 	fit, err := spec.Parse(given.Fit)

@@ -88,7 +88,7 @@ func TestScoresWeighEveryRowAlikeAndSamplesSpanTheSet(t *testing.T) {
 
 	for limit, tolerance := range map[int]float64{math.MaxInt: 1e-6, sampleRows: 0.07} {
 		scores := map[metric.Metric]float64{}
-		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size())}), model.EvaluationRows(), problem, metric.Train, limit, scores)
+		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size)}), model.EvaluationRows(), problem, metric.Train, limit, scores)
 		if err != nil || len(scores) != 1 || math.Abs(scores[metric.TrainLoss]-0.5) > tolerance {
 			t.Errorf("at most %d rows gave %v, %v; want a loss of 0.5", limit, scores, err)
 		}

@@ -13,3 +13,6 @@ func At(seed uint64, index int) uint64 {
 	const golden = 0x9e3779b97f4a7c15
 	return Mix(seed + uint64(index+1)*golden)
 }
+
+// Uniform is At as a number in [0, 1).
+func Uniform(seed uint64, index int) float32 { return float32(int32(At(seed, index)>>40)) / (1 << 24) }

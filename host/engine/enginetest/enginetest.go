@@ -12,12 +12,11 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // Run tests the engines that open makes. Every answer is held to plain arithmetic, or to the engine's other answers.
@@ -38,7 +37,7 @@ func Run(t *testing.T, open rig.Opener) {
 	}
 	t.Run("16 bits", func(t *testing.T) {
 		half := dense
-		half.Precision = kernel.BFloat16
+		half.Precision = model.BFloat16
 		checkRounding(newBench(t, open, example(t, half)))
 	})
 	for model, problem := range map[string]*task.Problem{
@@ -61,10 +60,10 @@ const (
 )
 
 var (
-	dense         = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: nn.MSE}
-	dropping      = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "dropout:p=0.3", "linear:out=3"}, Loss: nn.BCE}
+	dense         = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "linear:out=3"}, Loss: model.MSE}
+	dropping      = check.Example{Input: []int{5}, Layers: []string{"linear:out=7", "tanh", "dropout:p=0.3", "linear:out=3"}, Loss: model.BCE}
 	convolutional = check.Example{
-		Input: []int{2, 4, 4}, Layers: []string{"conv:out=3,size=3", "batchnorm", "tanh", "flatten", "linear:out=3"}, Loss: nn.CrossEntropy,
+		Input: []int{2, 4, 4}, Layers: []string{"conv:out=3,size=3", "batchnorm", "tanh", "flatten", "linear:out=3"}, Loss: model.CrossEntropy,
 	}
 )
 
@@ -118,7 +117,7 @@ func newBench(t *testing.T, open rig.Opener, problem *task.Problem) *bench {
 	b.Init(weights, b.Buffers())
 	// A table starts so small that a norm after it bends too sharply for a difference to follow.
 	for _, block := range b.Layout().Blocks {
-		if block.Role == layout.Embedding {
+		if block.Role == model.Embedding {
 			table := weights[block.Offset:][:block.Rows*block.Cols]
 			kernel.Affine(table, 50, table, 0)
 		}

@@ -1,6 +1,9 @@
 package native
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
+)
 
 const (
 	tileFloats = 512 // as far as the kernels prefetch, while a tile of each operand stays in the first-level cache
@@ -23,7 +26,7 @@ type link struct {
 type chain struct {
 	pool      *kernel.Pool
 	arena     []float32
-	precision kernel.Precision
+	precision model.Precision
 	links     []link
 	head      *gradientHead
 	staging   [][4][cachedTileFloats]float32 // for each worker, tiles of the operands that have gaps
@@ -33,7 +36,7 @@ func newChain(config Config) chain {
 	return chain{
 		pool:      config.Pool,
 		arena:     config.Arena,
-		precision: config.Problem.Model.Precision(),
+		precision: config.Problem.Model.Precision,
 		head:      &gradientHead{standIns: make([][]float32, config.Pool.Threads())},
 		links:     make([]link, 0, maxLinks),
 		staging:   make([][4][cachedTileFloats]float32, config.Pool.Threads()),
@@ -143,7 +146,7 @@ func (c *chain) runLink(l *link, at *tile, staging *[4][cachedTileFloats]float32
 	z := c.gather(&l.dst, at, &staging[3])
 	l.apply(z, in[0], in[1], in[2], l.number[0], l.number[1])
 	if l.dst.Rounded {
-		c.precision.Round(z)
+		kernel.Round(c.precision, z)
 	}
 	if l.dst.ColStride != 1 {
 		start := at.in(&l.dst)

@@ -28,14 +28,12 @@ type scorer struct {
 }
 
 func (e *cpu) newScorer(pool *kernel.Pool) scorer {
-	model := e.Problem.Model
-	return scorer{pass: model.NewPass(pool, 0, len(model.Stages()), e.EvaluationRows()), criterion: model.NewCriterion(pool, e.Problem.Loss)}
+	return scorer{pass: e.program.NewPass(pool, 0, len(e.program.Stages), e.EvaluationRows()), criterion: e.program.NewCriterion(pool, e.Problem.Loss)}
 }
 
 func (e *cpu) EvaluationRows() int {
-	model := e.Problem.Model
-	rows := engine.EvaluationRows(model.Layout())
-	for rows > 1 && model.PassBytes(0, len(model.Stages()), rows) > evaluationBytes {
+	rows := engine.EvaluationRows(e.Layout())
+	for rows > 1 && e.program.PassBytes(0, len(e.program.Stages), rows) > evaluationBytes {
 		rows /= 2
 	}
 	return rows
@@ -63,9 +61,9 @@ func (p predictor) Predict(inputs []float32, rows int) []float32 {
 func (p predictor) Score(split string, batches ...engine.Examples) (loss float64, correct int) {
 	defer kernel.FlushDenormals()()
 	job := &scoring{predictor: p, set: p.Problem.Scored(split), batches: batches, losses: make([]float64, len(batches))}
-	model, threads := p.Problem.Model, p.Pool.Threads()
+	threads := p.Pool.Threads()
 	// Threads do better with whole batches than with shares of one, if there is room for a pass each.
-	if threads > 1 && len(batches) >= threads && int64(threads)*model.PassBytes(0, len(model.Stages()), p.EvaluationRows()) <= evaluationBytes {
+	if threads > 1 && len(batches) >= threads && int64(threads)*p.program.PassBytes(0, len(p.program.Stages), p.EvaluationRows()) <= evaluationBytes {
 		for worker := len(p.apart); worker < threads; worker++ {
 			p.apart = append(p.apart, p.newScorer(p.Pool.Worker(worker)))
 		}
@@ -104,10 +102,10 @@ func (j *scoring) work(s *scorer) {
 
 func (e *cpu) Track(params tensor, batch engine.Batch, buffers []float32) {
 	defer kernel.FlushDenormals()()
-	if model := e.Problem.Model; e.tracking == nil {
-		e.tracking = e.work.NewPass(model, 0, len(model.Stages()), e.batchRows)
+	if e.tracking == nil {
+		e.tracking = e.work.NewPass(e.program, 0, len(e.program.Stages), e.batchRows)
 	}
-	e.batcher.FillOn(e.Pool, batch.Step, batch.Index, &e.tracked)
+	e.fill(batch, &e.tracked)
 	mode := nn.Mode{Track: true, OutputOnly: true, Buffers: buffers, DropoutSeed: batch.DropoutSeed}
 	e.tracking.Forward(e.Load(params), e.tracked.Inputs, e.tracked.Rows, mode)
 }

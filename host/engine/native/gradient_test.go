@@ -7,9 +7,9 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -65,7 +65,7 @@ const wideRows = 5
 // wideProblem has two layers whose gradients are deferred.
 func wideProblem(t *testing.T) *task.Problem {
 	problem, err := check.Example{
-		Input: []int{3}, Loss: nn.MSE, Rows: wideRows, Batch: wideRows,
+		Input: []int{3}, Loss: model.MSE, Rows: wideRows, Batch: wideRows,
 		Layers: []string{"linear:out=520", "tanh", "linear:out=530", "tanh", "linear:out=510,bias=false", "tanh", "linear:out=2"},
 	}.Problem()
 	if err != nil {

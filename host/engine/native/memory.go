@@ -5,6 +5,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 const lineWords = 16 // tensors start on a cache line
@@ -19,7 +20,7 @@ func (e *cpu) Allocate(rows, cols int, stored bool) tensor {
 	words := (rows*cols + lineWords - 1) / lineWords * lineWords
 	e.require(4 * int64(words))
 	t := tensor{Offset: e.top, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
-	t.Rounded = stored && e.Problem.Model.Precision() != kernel.Float32
+	t.Rounded = stored && e.program.Precision != model.Float32
 	e.top += words
 	e.peak = max(e.peak, e.top)
 	return t
@@ -37,8 +38,7 @@ func (e *cpu) Used() (shared, private int64) {
 }
 
 func (e *cpu) Require(bytes int64) {
-	model := e.Problem.Model
-	pass, gradient := model.PassBytes(0, len(model.Stages()), e.batchRows), 4*int64(model.Size())
+	pass, gradient := e.program.PassBytes(0, len(e.program.Stages), e.batchRows), 4*int64(e.program.Size)
 	e.require(bytes + pass + gradient)
 }
 

@@ -4,12 +4,13 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // oracles is what the engine needs to answer questions about the model.
 type oracles struct {
+	program   *nn.Program
 	work      *nn.Workspace
 	criterion *nn.Criterion
 	buffers   []float32
@@ -27,21 +28,22 @@ type oracles struct {
 }
 
 func newOracles(config Config) oracles {
-	problem := config.Problem
+	problem, program := config.Problem, nn.Compile(config.Problem.Model)
 	batches := problem.Batches(config.Seed)
 	rows, _, _ := batches.Layout()
 	return oracles{
+		program:   program,
 		work:      nn.NewWorkspace(config.Pool),
-		criterion: problem.Model.NewCriterion(config.Pool, problem.Loss),
-		buffers:   make([]float32, problem.Model.BufferSize()),
-		sampled:   make([]float32, rows*problem.Model.TargetWidth(problem.Loss)),
+		criterion: program.NewCriterion(config.Pool, problem.Loss),
+		buffers:   make([]float32, program.BufferSize),
+		sampled:   make([]float32, rows*program.TargetWidth(problem.Loss)),
 		batcher:   batches,
 		batchRows: rows,
 		idle:      map[stageRange][]engine.Pass{},
 	}
 }
 
-func (e *cpu) Layout() *layout.Layout { return e.Problem.Model.Layout() }
+func (e *cpu) Layout() *model.Layout { return &e.program.Layout }
 
 func (e *cpu) Init(params, buffers []float32) { e.Problem.Init(e.Seed, params, buffers) }
 
@@ -52,9 +54,19 @@ func (e *cpu) Expect(proto.Need) {}
 
 func (e *cpu) Buffers() []float32 { return e.buffers }
 
+// fill writes a batch, on all threads where it is large enough to gain by that.
+func (e *cpu) fill(b engine.Batch, dst *data.Batch) {
+	const parallelFloats = 1 << 16
+	if job := e.batcher.Begin(b.Step, b.Index, dst); len(dst.Inputs) < parallelFloats {
+		job.Do(0, 1)
+	} else {
+		e.Pool.Run(job)
+	}
+}
+
 func (e *cpu) batch(b engine.Batch) *data.Batch {
 	if e.filledFor[b.Index] != b.Step+1 {
-		e.batcher.FillOn(e.Pool, b.Step, b.Index, &e.batches[b.Index])
+		e.fill(b, &e.batches[b.Index])
 		e.filledFor[b.Index] = b.Step + 1
 	}
 	return &e.batches[b.Index]

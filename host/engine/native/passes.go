@@ -19,11 +19,10 @@ func (e *cpu) acquire(stages stageRange) engine.Pass {
 		e.idle[stages] = idle[:len(idle)-1]
 		return idle[len(idle)-1]
 	}
-	model := e.Problem.Model
-	shared := model.SharedBytes(stages.from, stages.to, e.batchRows)
-	e.countPassBytes(model.PassBytes(stages.from, stages.to, e.batchRows) - min(shared, e.sharedBytes))
+	shared := e.program.SharedBytes(stages.from, stages.to, e.batchRows)
+	e.countPassBytes(e.program.PassBytes(stages.from, stages.to, e.batchRows) - min(shared, e.sharedBytes))
 	e.sharedBytes = max(e.sharedBytes, shared)
-	e.passes = append(e.passes, &pass{Pass: e.work.NewPass(model, stages.from, stages.to, e.batchRows), stageRange: stages})
+	e.passes = append(e.passes, &pass{Pass: e.work.NewPass(e.program, stages.from, stages.to, e.batchRows), stageRange: stages})
 	return engine.Pass(len(e.passes) - 1)
 }
 
@@ -51,7 +50,7 @@ func (e *cpu) Forward(f engine.Forward) engine.Pass {
 func (e *cpu) Backward(of engine.Pass, dOutput, dParams, dInput tensor, keepSignals bool) {
 	p := e.passes[of]
 	if keepSignals && !p.signalsCounted {
-		e.countPassBytes(e.Problem.Model.SignalBytes(p.from, p.to, e.batchRows))
+		e.countPassBytes(e.program.SignalBytes(p.from, p.to, e.batchRows))
 		p.signalsCounted = true
 	}
 	held := e.work.DeferredBytes()

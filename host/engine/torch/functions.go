@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/data/table"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -22,7 +22,7 @@ func (p *Pool) Load(ctx context.Context, t *task.Task, source data.Source) (*tas
 }
 
 // Tensors implements task.Python.
-func (p *Pool) Tensors(ctx context.Context, function string, loss nn.Loss) (data.Tensors, error) {
+func (p *Pool) Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error) {
 	var found struct {
 		data.Tensors
 		Sizes [2]int

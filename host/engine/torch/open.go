@@ -95,19 +95,18 @@ func (e *remote) checkUnchanged(module *task.Module) {
 }
 
 func (e *remote) open() (engine.Engine, error) {
-	problem, model := e.Problem, e.Layout()
+	problem, layout := e.Problem, e.Layout()
 	order := plan{
-		Threads: e.Pool.Threads(), Sizes: [3]int{model.Size, model.BufferSize, model.Outputs}, Context: model.Context, Seed: e.Seed,
+		Threads: e.Pool.Threads(), Sizes: [3]int{layout.Size, layout.BufferSize, layout.Outputs}, Context: layout.Context, Seed: e.Seed,
 		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
 	}
 	if problem.Module != nil {
 		e.checkUnchanged(problem.Module)
-		order.Module, e.first = describeModule(problem.Module), make([]float32, model.Size)
+		order.Module, e.first = describeModule(problem.Module), make([]float32, layout.Size)
 		e.link.Attach(Bytes(problem.Module.Sample))
 	} else {
-		made := problem.Model.Plan()
-		order.Layers = &layersOrder{Input: made.Input, Vocabulary: made.Vocabulary}
-		for _, text := range made.Layers {
+		order.Layers = &layersOrder{Input: problem.Model.Input, Vocabulary: problem.Model.Vocabulary}
+		for _, text := range problem.Model.Layers {
 			layer, _ := spec.Parse(text) // the model was made from it
 			order.Layers.Layers = append(order.Layers.Layers, [2]any{layer.Name, layer.Settings})
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task/data"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -46,7 +46,7 @@ func newOracles(config rig.Config) oracles {
 	}
 }
 
-func (e *remote) Layout() *layout.Layout { return e.Problem.Layout() }
+func (e *remote) Layout() *model.Layout { return e.Problem.Layout() }
 
 func (e *remote) Init(params, buffers []float32) {
 	copy(params, e.first)

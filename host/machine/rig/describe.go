@@ -1,32 +1,32 @@
 package rig
 
 import (
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-var roles = map[layout.Role]proto.BlockRole{
-	layout.Hidden:    proto.BlockRole_BLOCK_ROLE_HIDDEN,
-	layout.Input:     proto.BlockRole_BLOCK_ROLE_INPUT,
-	layout.Output:    proto.BlockRole_BLOCK_ROLE_OUTPUT,
-	layout.Embedding: proto.BlockRole_BLOCK_ROLE_EMBEDDING,
-	layout.Vector:    proto.BlockRole_BLOCK_ROLE_VECTOR,
+var roles = map[model.Role]proto.BlockRole{
+	model.Hidden:    proto.BlockRole_BLOCK_ROLE_HIDDEN,
+	model.Input:     proto.BlockRole_BLOCK_ROLE_INPUT,
+	model.Output:    proto.BlockRole_BLOCK_ROLE_OUTPUT,
+	model.Embedding: proto.BlockRole_BLOCK_ROLE_EMBEDDING,
+	model.Vector:    proto.BlockRole_BLOCK_ROLE_VECTOR,
 }
 
 // describe returns all that a plugin is told about the problem.
-func describe(config Config, model *layout.Layout) *proto.Problem {
+func describe(config Config, layout *model.Layout) *proto.Problem {
 	rows, perEpoch, lastRows := config.Problem.Batches(config.Seed).Layout()
 	description := &proto.Problem{
-		Size:            int64(model.Size),
+		Size:            int64(layout.Size),
 		Loss:            config.Problem.Loss.String(),
 		TotalSteps:      int64(config.Steps),
 		BatchRows:       int64(rows),
 		BatchesPerEpoch: int64(perEpoch),
 		LastBatchRows:   int64(lastRows),
-		OutputScales:    model.OutputScales,
-		Context:         int64(model.Context),
+		OutputScales:    layout.OutputScales,
+		Context:         int64(layout.Context),
 	}
-	for _, b := range model.Blocks {
+	for _, b := range layout.Blocks {
 		description.Blocks = append(description.Blocks, &proto.Block{
 			Name:       b.Name,
 			Role:       roles[b.Role],
@@ -41,12 +41,12 @@ func describe(config Config, model *layout.Layout) *proto.Problem {
 			Stack:      int64(b.Stack),
 		})
 	}
-	for _, s := range model.Stages {
+	for _, s := range layout.Stages {
 		description.Stages = append(description.Stages, &proto.Stage{
 			Offset: int64(s.Offset), Size: int64(s.Size), Inputs: int64(s.Inputs), Outputs: int64(s.Outputs),
 		})
 	}
-	for _, p := range model.Parameters {
+	for _, p := range layout.Parameters {
 		description.Parameters = append(description.Parameters, &proto.Parameter{
 			Name: p.Name, Offset: int64(p.Offset), Shape: widen(p.Shape), Strides: widen(p.Strides),
 		})

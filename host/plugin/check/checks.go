@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // Enough steps to pass two refreshes of a method that has one every ten.
@@ -118,7 +118,7 @@ func bearsOddShapes(ctx context.Context, optimizer subject) error {
 
 func bears16Bits(ctx context.Context, optimizer subject) error {
 	half, brain := classifier, convolutional
-	half.Precision, brain.Precision = kernel.Float16, kernel.BFloat16
+	half.Precision, brain.Precision = model.Float16, model.BFloat16
 	return moves(ctx, optimizer, half, brain)
 }
 

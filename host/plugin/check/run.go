@@ -109,8 +109,8 @@ func (t trial) run(ctx context.Context, optimizer subject) (*Outcome, error) {
 func Loss(problem *task.Problem, params []float32) float64 {
 	pool := kernel.NewPool(1)
 	defer pool.Close()
-	model, all := problem.Model, new(data.Batch)
+	model, all := nn.Compile(problem.Model), new(data.Batch)
 	problem.Train.Read(0, problem.Train.Len(), all)
-	output := model.NewPass(pool, 0, len(model.Stages()), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
-	return nn.NewCriterion(pool, problem.Loss, model.Outputs()).Value(output, all.Targets, nil)
+	output := model.NewPass(pool, 0, len(model.Stages), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
+	return nn.NewCriterion(pool, problem.Loss, model.Outputs).Value(output, all.Targets, nil)
 }

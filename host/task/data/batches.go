@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/internal/splitmix"
 )
 
@@ -26,7 +25,7 @@ type Batches struct {
 
 	perEpoch, lastRows int
 	epochs             [Streams]permutation
-	fillings           [Streams]filling
+	fillings           [Streams]Filling
 }
 
 // permutation caches the order of the examples in one epoch.
@@ -57,23 +56,13 @@ func (b *Batches) Layout() (rows, perEpoch, lastRows int) {
 // Fill writes a batch that depends only on the seed, step and which. Stream 0 has the step's own
 // batch and the others have extra ones; in file order, that is batch step+which. Once a stream
 // and dst have been used, Fill allocates nothing.
-func (b *Batches) Fill(step, which int, dst *Batch) { b.begin(step, which, dst).Do(0, 1) }
+func (b *Batches) Fill(step, which int, dst *Batch) { b.Begin(step, which, dst).Do(0, 1) }
 
-// FillOn is Fill on all of a pool's threads, where the batch is large enough to gain by it.
-func (b *Batches) FillOn(pool *kernel.Pool, step, which int, dst *Batch) {
-	const parallelFloats = 1 << 16
-	if job := b.begin(step, which, dst); len(dst.Inputs) < parallelFloats {
-		job.Do(0, 1)
-	} else {
-		pool.Run(job)
-	}
-}
-
-// begin chooses a batch's examples, and sizes dst for them.
-func (b *Batches) begin(step, which int, dst *Batch) *filling {
+// Begin chooses a batch's examples, and sizes dst for them. The job that it returns is the rest of Fill, which threads may share.
+func (b *Batches) Begin(step, which int, dst *Batch) *Filling {
 	members := b.members(step, which)
 	b.set.size(dst, len(members))
-	b.fillings[which] = filling{b.set, members, b.order.Augment, generator(b.seed, forViews, which, step), dst}
+	b.fillings[which] = Filling{b.set, members, b.order.Augment, generator(b.seed, forViews, which, step), dst}
 	return &b.fillings[which]
 }
 
@@ -89,8 +78,8 @@ func (b *Batches) members(step, which int) []int32 {
 	return members[first:min(first+b.order.Rows, len(members))]
 }
 
-// filling is the job of copying chosen examples into a batch.
-type filling struct {
+// Filling is the job of copying chosen examples into a batch.
+type Filling struct {
 	set     *Set
 	members []int32
 	augment bool
@@ -98,9 +87,9 @@ type filling struct {
 	dst     *Batch
 }
 
-// Do draws the views of the earlier examples too, so that no view depends on the number of workers.
-func (f *filling) Do(worker, workers int) {
-	from, to := kernel.Share(len(f.members), worker, workers)
+// Do copies one worker's share. It draws the views of the earlier examples too, so that no view depends on the number of workers.
+func (f *Filling) Do(worker, workers int) {
+	from, to := len(f.members)*worker/workers, len(f.members)*(worker+1)/workers
 	random := f.views
 	for i, row := range f.members[:to] {
 		var seen view

@@ -3,8 +3,6 @@ package data
 import (
 	"slices"
 	"testing"
-
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 func must[T any](value T, err error) T {
@@ -99,11 +97,12 @@ func TestABatchDependsOnlyOnSeedStepAndStream(t *testing.T) {
 
 func TestABatchIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 	b := synthetic(cifar, 10, 32).Batches(Order{Rows: 31, Shuffle: true, Augment: true}, 1)
-	pool := kernel.NewPool(3)
-	defer pool.Close()
 	var alone, shared Batch
 	b.Fill(5, 1, &alone)
-	b.FillOn(pool, 5, 1, &shared)
+	job := b.Begin(5, 1, &shared)
+	for _, worker := range []int{2, 0, 1} {
+		job.Do(worker, 3)
+	}
 	if !slices.Equal(alone.Inputs, shared.Inputs) || !slices.Equal(alone.Targets, shared.Targets) {
 		t.Error("three threads filled another batch than one")
 	}

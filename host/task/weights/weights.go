@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/task/layout"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/host/task/weights/safetensors"
 	"github.com/optzoo/optzoo/internal/atomicfile"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -21,19 +21,16 @@ import (
 // formatVersion is written to each file's metadata.
 const formatVersion = "1"
 
-// Model is anything that has a layout, such as an nn.Model or a task.Problem.
-type Model interface{ Layout() *layout.Layout }
-
 // view is a tensor of the model, with the flat vector that it lies in.
 type view struct {
-	layout.Tensor
+	model.Tensor
 	flat []float32
 	// aliases are its other names, if it is tied.
 	aliases []string
 }
 
-func views(m Model, params, buffers []float32) []view {
-	l, aliases := m.Layout(), map[string][]string{}
+func views(layout *model.Layout, params, buffers []float32) []view {
+	l, aliases := layout, map[string][]string{}
 	for _, alias := range slices.Sorted(maps.Keys(l.Aliases)) {
 		aliases[l.Aliases[alias]] = append(aliases[l.Aliases[alias]], alias)
 	}
@@ -88,24 +85,24 @@ func (v view) offsets() iter.Seq[int] {
 
 // Save writes the parameters and running statistics, atomically, with the entries of metadata.
 // They are float32, but for a module's buffers of a wider type.
-func Save(path string, m Model, params, buffers []float32, metadata map[string]string) error {
-	return atomicfile.Write(path, content(m, params, buffers, metadata))
+func Save(path string, layout *model.Layout, params, buffers []float32, metadata map[string]string) error {
+	return atomicfile.Write(path, content(layout, params, buffers, metadata))
 }
 
 // CheckSave finds what would stop Save, by writing as many bytes beside path and deleting them.
-func CheckSave(path string, m Model, metadata map[string]string) error {
-	l := m.Layout()
+func CheckSave(path string, layout *model.Layout, metadata map[string]string) error {
+	l := layout
 	if len(l.Unsavable) > 0 {
 		return usage.Errorf("%s in the module's state_dict is no dense tensor, and safetensors can't hold it; "+
 			"keep it out of the state_dict, as with persistent=False", l.Unsavable[0])
 	}
 	zeros := make([]float32, max(l.Size, l.BufferSize))
-	return atomicfile.Rehearse(path, content(m, zeros, zeros, metadata))
+	return atomicfile.Rehearse(path, content(layout, zeros, zeros, metadata))
 }
 
-func content(m Model, params, buffers []float32, metadata map[string]string) func(io.Writer) error {
+func content(layout *model.Layout, params, buffers []float32, metadata map[string]string) func(io.Writer) error {
 	var tensors []safetensors.Float32s
-	for _, v := range views(m, params, buffers) {
+	for _, v := range views(layout, params, buffers) {
 		values := func(yield func(float32) bool) {
 			v.offsets()(func(offset int) bool { return yield(v.flat[offset]) })
 		}
@@ -134,13 +131,13 @@ func Metadata(path string) (map[string]string, error) {
 
 // Load overwrites params and buffers with a file's tensors, which must be exactly the model's.
 // Names, shapes and types are all checked before anything is written. Its errors are usage errors.
-func Load(path string, m Model, params, buffers []float32) error {
+func Load(path string, layout *model.Layout, params, buffers []float32) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return usage.Errorf("%w", err)
 	}
 	defer func() { _ = file.Close() }()
-	if err := load(file, views(m, params, buffers)); err != nil {
+	if err := load(file, views(layout, params, buffers)); err != nil {
 		return usage.Errorf("%s: %w", path, err)
 	}
 	return nil

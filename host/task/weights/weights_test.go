@@ -8,8 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/host/task/weights"
 	"github.com/optzoo/optzoo/host/task/weights/safetensors"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -22,9 +21,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func model() (m *nn.Model, params, buffers []float32) {
-	m = must(nn.New([]int{2, 2, 2}, []string{"conv:out=1,size=2", "batchnorm", "flatten"}, kernel.Float32))
-	return m, make([]float32, m.Size()), make([]float32, m.BufferSize())
+func tiny() (m *model.Network, params, buffers []float32) {
+	m = must(model.New([]int{2, 2, 2}, []string{"conv:out=1,size=2", "batchnorm", "flatten"}, model.Float32))
+	return m, make([]float32, m.Size), make([]float32, m.BufferSize)
 }
 
 func tensor(name string, shape []int, values ...float32) safetensors.Float32s {
@@ -52,14 +51,14 @@ func write(t *testing.T, tensors []safetensors.Float32s) string {
 
 func TestPyTorchOrderInAndOut(t *testing.T) {
 	for _, prefix := range []string{"", "module.", "_orig_mod.module."} {
-		m, params, buffers := model()
+		m, params, buffers := tiny()
 		counter := tensor(prefix+"1.num_batches_tracked", []int{}, 5)
-		must(0, weights.Load(write(t, append(stateDict(prefix), counter)), m, params, buffers))
+		must(0, weights.Load(write(t, append(stateDict(prefix), counter)), &m.Layout, params, buffers))
 		if !slices.Equal(params, []float32{1, 5, 2, 6, 3, 7, 4, 8, 9, 10, 11}) || !slices.Equal(buffers, []float32{12, 13}) {
 			t.Fatalf("got %v and %v", params, buffers)
 		}
 		saved := filepath.Join(t.TempDir(), "saved.safetensors")
-		must(0, weights.Save(saved, m, params, buffers, nil))
+		must(0, weights.Save(saved, &m.Layout, params, buffers, nil))
 		if !bytes.Equal(must(os.ReadFile(saved)), must(os.ReadFile(write(t, stateDict(""))))) {
 			t.Error("saved other bytes than were loaded")
 		}
@@ -74,8 +73,8 @@ func TestAWrongFileChangesNothing(t *testing.T) {
 		`unknown tensor "module.0.bias"`:                         write(t, append(stateDict(""), tensor("module.0.bias", []int{1}, 1))),
 		"absent.safetensors":                                     filepath.Join(t.TempDir(), "absent.safetensors"),
 	} {
-		m, params, buffers := model()
-		err := weights.Load(path, m, params, buffers)
+		m, params, buffers := tiny()
+		err := weights.Load(path, &m.Layout, params, buffers)
 		if !usage.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || slices.Max(params) != 0 {
 			t.Errorf("got %v and %v, want %s", err, params, want)
 		}

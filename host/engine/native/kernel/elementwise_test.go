@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // elementwiseCase calls a kernel on up to three inputs.
@@ -26,10 +28,10 @@ func binary(name string, ulps float64, kernel func(dst, x, y []float32)) element
 	return elementwiseCase{name: name, ulps: ulps, call: func(dst, x, y, _ []float32) { kernel(dst, x, y) }}
 }
 
-func rounding(p Precision) elementwiseCase {
+func rounding(p model.Precision) elementwiseCase {
 	return unary(p.String(), 0, func(dst, x []float32) {
 		copy(dst, x)
-		p.Round(dst)
+		Round(p, dst)
 	})
 }
 
@@ -58,7 +60,7 @@ func elementwiseCases() []elementwiseCase {
 		unary("Sqrt", 0, Sqrt), unary("Abs", 0, Abs), unary("Sign", 0, Sign), unary("Relu", 0, Relu),
 		unary("Exp", 1, Exp), unary("Log", 1, Log), unary("Tanh", 3, Tanh),
 		unary("Sigmoid", 3, Sigmoid), unary("Softplus", 3, Softplus),
-		rounding(Float16), rounding(BFloat16),
+		rounding(model.Float16), rounding(model.BFloat16),
 	}
 	for _, exponent := range []float32{0, 1, 2, 3, -1, -2, 0.5, -0.25, 0.75, 7.3, -maxExponent, 40, inf, nan} {
 		ulps := 2.0

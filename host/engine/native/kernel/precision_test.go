@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"testing"
+
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // ladder returns a format's finite values from 0 up, and then the power of two that is its infinity.
@@ -21,7 +23,7 @@ func ladder(fractionBits, exponentBits int) []float64 {
 
 // Every value of the format, every tie, and the float32 on each side of each tie.
 func TestRoundGoesToNearestEven(t *testing.T) {
-	for precision, values := range map[Precision][]float64{Float16: ladder(10, 5), BFloat16: ladder(7, 8)} {
+	for precision, values := range map[model.Precision][]float64{model.Float16: ladder(10, 5), model.BFloat16: ladder(7, 8)} {
 		inputs, want := []float32{inf, nan, math.MaxFloat32}, []float32{inf, nan, inf}
 		for code := range len(values) - 1 {
 			low, high, tie := float32(values[code]), float32(values[code+1]), float32((values[code]+values[code+1])/2)
@@ -37,7 +39,7 @@ func TestRoundGoesToNearestEven(t *testing.T) {
 				for i, input := range inputs {
 					got[i] = sign * input
 				}
-				precision.Round(got)
+				Round(precision, got)
 				for i := range got {
 					if ulpsApart(got[i], sign*want[i]) > 0 {
 						t.Fatalf("%v in %v is %v, want %v", sign*inputs[i], precision, got[i], sign*want[i])
@@ -50,27 +52,16 @@ func TestRoundGoesToNearestEven(t *testing.T) {
 
 func TestFloat32RoundsNothing(t *testing.T) {
 	x := []float32{0.1}
-	if Float32.Round(x); x[0] != 0.1 {
+	if Round(model.Float32, x); x[0] != 0.1 {
 		t.Errorf("0.1 became %v", x[0])
 	}
 }
 
 func TestRoundToLeavesItsSource(t *testing.T) {
-	for precision, want := range map[Precision]float32{Float32: 0.1, Float16: 0x1.998p-4, BFloat16: 0x1.9ap-4} {
+	for precision, want := range map[model.Precision]float32{model.Float32: 0.1, model.Float16: 0x1.998p-4, model.BFloat16: 0x1.9ap-4} {
 		dst, x := []float32{7}, []float32{0.1, 5}
-		if precision.RoundTo(dst, x); dst[0] != want || x[0] != 0.1 {
+		if RoundTo(precision, dst, x); dst[0] != want || x[0] != 0.1 {
 			t.Errorf("%v: got %v from %v, want %v", precision, dst, x, want)
 		}
-	}
-}
-
-func TestPrecisionNames(t *testing.T) {
-	for name, want := range map[string]Precision{"float32": Float32, "float16": Float16, "bfloat16": BFloat16} {
-		if got, ok := ParsePrecision(name); !ok || got != want || want.String() != name {
-			t.Errorf("%q parses as %v, %v", name, got, ok)
-		}
-	}
-	if _, ok := ParsePrecision("half"); ok {
-		t.Error("an unknown name parses")
 	}
 }

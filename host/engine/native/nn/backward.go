@@ -1,6 +1,6 @@
 package nn
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import "github.com/optzoo/optzoo/host/task/model"
 
 // Backward overwrites dParams and dInput with the gradients of ⟨output, dOutput⟩ at
 // the last Forward. It skips the work for one that is nil. With keepSignals it also
@@ -10,7 +10,7 @@ func (p *Pass) Backward(dOutput, dParams, dInput []float32, keepSignals bool) {
 	p.recall()
 	sweep := backwardSweep{Pass: p, dInput: p.perInput(dInput), keepSignals: keepSignals}
 	dy := dOutput[:len(p.last().y)]
-	if p.model.precision != kernel.Float32 {
+	if p.precision != model.Float32 {
 		dy = p.work.writableCopy(dy)
 		p.round(dy)
 	}
@@ -18,7 +18,7 @@ func (p *Pass) Backward(dOutput, dParams, dInput []float32, keepSignals bool) {
 	for i := len(p.frames) - 1; i >= 0 && sweep.wants(p.frames[i].index); i-- {
 		f := &p.frames[i]
 		dy, dw := p.live[p.slot(f.index)], p.part(f, dParams)
-		if op, ok := f.op.(fusedOperation); ok && f.activation.fusible() {
+		if op, ok := f.op.(fusedOperation); ok && fusible(f.Activation) {
 			sweep.pullFused(f, op, dy, dw)
 		} else {
 			sweep.pull(f, dy, dw)
@@ -40,16 +40,16 @@ type backwardSweep struct {
 
 // wants reports whether the gradient at a node's output is of any use.
 func (s backwardSweep) wants(node int) bool {
-	return node != noSkip && (s.dInput != nil || node >= s.firstTrained)
+	return node != model.NoSkip && (s.dInput != nil || node >= s.firstTrained)
 }
 
 // pull turns the gradient at a frame's output into those of its parameters, input and skip.
 func (s backwardSweep) pull(f *frame, dy, dw []float32) {
-	if f.activation != none {
+	if f.Activation != model.NoActivation {
 		incoming := dy
 		dy = s.work.writable(dy)
 		f.scaleBySlope(dy, incoming)
-		if f.activation != relu { // whose slope is 0 or 1
+		if f.Activation != model.ReLU { // whose slope is 0 or 1
 			s.round(dy)
 		}
 	}
@@ -57,7 +57,7 @@ func (s backwardSweep) pull(f *frame, dy, dw []float32) {
 		s.saveSignals(f, dy)
 	}
 
-	sum := s.live[s.slot(f.input)]
+	sum := s.live[s.slot(f.Input)]
 	if op, ok := f.op.(addingOperation); ok && sum != nil {
 		op.backwardAdding(f, dy, dw, sum)
 		s.round(sum)
@@ -65,14 +65,14 @@ func (s backwardSweep) pull(f *frame, dy, dw []float32) {
 		dx := s.inputGradient(f)
 		f.op.backward(f, dy, dw, dx)
 		if sum == nil && f.onlySelects() {
-			s.live[s.slot(f.input)] = dx
+			s.live[s.slot(f.Input)] = dx
 		} else {
-			s.contribute(f.input, dx)
+			s.contribute(f.Input, dx)
 		}
 	}
 
-	if s.wants(f.skip) {
-		s.contribute(f.skip, s.work.writableCopy(dy))
+	if s.wants(f.Skip) {
+		s.contribute(f.Skip, s.work.writableCopy(dy))
 	} else {
 		s.work.release(dy)
 	}
@@ -82,24 +82,24 @@ func (s backwardSweep) pull(f *frame, dy, dw []float32) {
 func (s backwardSweep) pullFused(f *frame, op fusedOperation, dy, dw []float32) {
 	var dx, dSkip []float32
 	switch {
-	case s.wants(f.skip):
+	case s.wants(f.Skip):
 		dx, dSkip = s.inputGradient(f), s.work.writable(dy)
-	case s.wants(f.input):
+	case s.wants(f.Input):
 		dx = s.work.writable(dy)
 	default:
 		s.work.release(dy)
 	}
 	op.backwardFused(f, dy, dw, dx, dSkip)
-	s.contribute(f.input, dx)
-	s.contribute(f.skip, dSkip)
+	s.contribute(f.Input, dx)
+	s.contribute(f.Skip, dSkip)
 }
 
 // inputGradient gives memory for a frame's part of the gradient at its input, or nil if none is wanted.
 func (s backwardSweep) inputGradient(f *frame) []float32 {
 	switch {
-	case !s.wants(f.input):
+	case !s.wants(f.Input):
 		return nil
-	case s.slot(f.input) == 0 && s.live[0] == nil:
+	case s.slot(f.Input) == 0 && s.live[0] == nil:
 		return s.dInput
 	}
 	return s.work.take(len(f.x))

@@ -1,6 +1,9 @@
 package nn
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/splitmix"
+)
 
 // binaryCrossEntropy is Σ softplus(x) − x·y, for logits x and targets y.
 func binaryCrossEntropy(t *tile) float64 {
@@ -53,7 +56,7 @@ func sampleBernoulli(t *tile) float64 {
 	p, draws := t.scratch[0], t.scratch[1]
 	kernel.Sigmoid(p, t.output)
 	for i := range draws {
-		draws[i] = uniform(t.key, t.first+i)
+		draws[i] = splitmix.Uniform(t.key, t.first+i)
 	}
 	kernel.Greater(t.dst, p, draws)
 	return 0

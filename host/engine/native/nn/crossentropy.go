@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/splitmix"
 )
 
 // row is one example's part of a slice with width values for each.
@@ -83,7 +84,7 @@ func sampleCategorical(t *tile) float64 {
 	_, exps := t.exponentials()
 	for row := range t.dst {
 		weights := t.row(exps, row)
-		left := float64(uniform(t.key, t.first/t.width+row)) * kernel.Sum(weights)
+		left := float64(splitmix.Uniform(t.key, t.first/t.width+row)) * kernel.Sum(weights)
 		class := 0
 		for class < t.width-1 && left >= float64(weights[class]) {
 			left -= float64(weights[class])

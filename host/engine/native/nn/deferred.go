@@ -1,6 +1,9 @@
 package nn
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
+)
 
 // A DeferredGradient is a layer's part of dParams that is yet to be written, by kernel.Pool.FinishRows.
 type DeferredGradient struct {
@@ -19,7 +22,7 @@ type deferrals struct {
 // and are valid until the workspace's next BackwardDeferring.
 func (p *Pass) BackwardDeferring(dOutput, dParams, dInput []float32, keepSignals bool) []DeferredGradient {
 	d := &p.work.deferred
-	d.count, p.deferring = 0, p.precision == kernel.Float32 // a 16-bit gradient is rounded at once
+	d.count, p.deferring = 0, p.precision == model.Float32 // a 16-bit gradient is rounded at once
 	defer func() { p.deferring = false }()
 	p.Backward(dOutput, dParams, dInput, keepSignals)
 	return d.gradients[:d.count]
@@ -36,7 +39,7 @@ func (f *frame) sumOuter(dy, x, dw kernel.Matrix) {
 		d.gradients = append(d.gradients, DeferredGradient{DeferredOuter: new(kernel.DeferredOuter)})
 	}
 	next := &d.gradients[d.count]
-	next.Offset = f.params.offset - f.firstParam
+	next.Offset = f.Params.Offset - f.firstParam
 	f.work.pool.DeferOuter(next.DeferredOuter, dy, x, dw)
 	d.count++
 }

@@ -5,18 +5,18 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 func TestDeferredGradientsAreThoseOfBackward(t *testing.T) {
 	const rows, layers = 7, "linear:out=520 relu linear:out=530 gelu linear:out=510,bias=false tanh linear:out=2"
 	random, pool := rand.New(rand.NewPCG(1, 2)), newPool(t, 2)
-	for precision, deferrable := range map[kernel.Precision]int{kernel.Float32: 2, kernel.BFloat16: 0} {
-		model := mustBuild(t, []int{3}, layers, precision)
-		stages := model.Layout().Span(1, len(model.Stages()))
-		pass := model.NewPass(pool, 1, len(model.Stages()), rows)
+	for precision, deferrable := range map[model.Precision]int{model.Float32: 2, model.BFloat16: 0} {
+		program := mustBuild(t, []int{3}, layers, precision)
+		stages := program.Span(1, len(program.Stages))
+		pass := program.NewPass(pool, 1, len(program.Stages), rows)
 		pass.Forward(normal(random, stages.Size), normal(random, rows*stages.Inputs), rows, Mode{})
-		dOutput, want, got := normal(random, rows*model.Outputs()), make([]float32, stages.Size), make([]float32, stages.Size)
+		dOutput, want, got := normal(random, rows*program.Outputs), make([]float32, stages.Size), make([]float32, stages.Size)
 
 		deferred := pass.BackwardDeferring(dOutput, got, nil, false)
 		pass.Backward(dOutput, want, nil, false)

@@ -1,21 +1,12 @@
 package nn
 
-import "github.com/optzoo/optzoo/internal/splitmix"
+import (
+	"github.com/optzoo/optzoo/host/task/model"
+	"github.com/optzoo/optzoo/internal/splitmix"
+)
 
-func addDropout(b *builder, _ string, s *settings) error {
-	b.dropout(s.probability("p", 0.5))
-	return s.check()
-}
-
-func (b *builder) dropout(p float32) {
-	if p > 0 {
-		b.emit(step{op: dropout{p: p}, out: b.head.shape})
-	}
-}
-
-// dropout zeroes each value with probability p, and divides the others by 1 − p.
-// The mask takes no memory: it is a hash of the seed, the node and the element.
-type dropout struct{ p float32 }
+// dropout's mask takes no memory: it is a hash of the seed, the node and the element.
+type dropout model.Dropout
 
 func (d dropout) forward(f *frame) bool {
 	d.mask(f, f.y, f.x)
@@ -37,13 +28,13 @@ func (dropout) mask(f *frame, dst, x []float32) {
 func maskKey(seed uint64, node int) uint64 { return splitmix.Mix(splitmix.Mix(seed) + uint64(node)) }
 
 func maskRange(o *operands, from, to int) {
-	p := o.frame.op.(dropout).p
+	p := o.frame.op.(dropout).P
 	key := maskKey(o.frame.mode.DropoutSeed, o.frame.index)
 	factors := [2]float32{0, 1 / (1 - p)} // a look-up, as a branch here can't be predicted
 	dst, x := o.dst[from:to], o.x[from:to]
 	for i := range dst {
 		kept := 0
-		if uniform(key, from+i) >= p {
+		if splitmix.Uniform(key, from+i) >= p {
 			kept = 1
 		}
 		dst[i] = x[i] * factors[kept]

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 type network struct {
@@ -48,7 +49,7 @@ var networks = []network{
 type fixture struct {
 	network
 	*testing.T
-	model         *Model
+	program       *Program
 	pool          *kernel.Pool
 	pass          *Pass
 	mode          Mode
@@ -64,41 +65,41 @@ func newPool(tb testing.TB, threads int) *kernel.Pool {
 
 func isText(input []int) bool { return len(input) == 2 }
 
-func plan(input []int, layers string, precision kernel.Precision) (*Model, error) {
+func plan(input []int, layers string, precision model.Precision) (*model.Network, error) {
 	if isText(input) {
-		return NewText(input[0], input[1], strings.Fields(layers), precision)
+		return model.NewText(input[0], input[1], strings.Fields(layers), precision)
 	}
-	return New(input, strings.Fields(layers), precision)
+	return model.New(input, strings.Fields(layers), precision)
 }
 
-func mustBuild(tb testing.TB, input []int, layers string, precision kernel.Precision) *Model {
+func mustBuild(tb testing.TB, input []int, layers string, precision model.Precision) *Program {
 	tb.Helper()
-	model, err := plan(input, layers, precision)
+	network, err := plan(input, layers, precision)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return model
+	return Compile(network)
 }
 
-func newFixture(t *testing.T, net network, precision kernel.Precision, eval bool) *fixture {
+func newFixture(t *testing.T, net network, precision model.Precision, eval bool) *fixture {
 	f := &fixture{network: net, T: t, pool: newPool(t, 2), random: rand.New(rand.NewPCG(1, 2))}
-	f.model = mustBuild(t, net.input, net.layers, precision)
+	f.program = mustBuild(t, net.input, net.layers, precision)
 	f.pass = f.newPass(net.rows + 2)
-	f.params, f.batch = make([]float32, f.model.Size()), f.normal(net.rows*f.model.Inputs())
+	f.params, f.batch = make([]float32, f.program.Size), f.normal(net.rows*f.program.Inputs)
 	if isText(net.input) {
 		for i := range f.batch {
 			f.batch[i] = float32(f.random.IntN(net.input[1]))
 		}
 	}
-	f.mode = Mode{Eval: eval, Buffers: make([]float32, f.model.BufferSize()), DropoutSeed: 7}
-	f.model.Init(3, f.params, f.mode.Buffers)
+	f.mode = Mode{Eval: eval, Buffers: make([]float32, f.program.BufferSize), DropoutSeed: 7}
+	f.program.Init(3, f.params, f.mode.Buffers)
 	kernel.Axpby(f.params, 1, f.params, 0.1, f.normal(len(f.params)))
 	kernel.Axpby(f.mode.Buffers, 1, f.mode.Buffers, 0.1, f.normal(len(f.mode.Buffers)))
 	return f
 }
 
 // forEachNetwork runs a test in training and in evaluation mode.
-func forEachNetwork(t *testing.T, precision kernel.Precision, test func(f *fixture)) {
+func forEachNetwork(t *testing.T, precision model.Precision, test func(f *fixture)) {
 	for _, net := range networks {
 		t.Run(net.name+"/train", func(t *testing.T) { test(newFixture(t, net, precision, false)) })
 		t.Run(net.name+"/eval", func(t *testing.T) { test(newFixture(t, net, precision, true)) })
@@ -106,7 +107,7 @@ func forEachNetwork(t *testing.T, precision kernel.Precision, test func(f *fixtu
 }
 
 func (f *fixture) newPass(rows int) *Pass {
-	return f.model.NewPass(f.pool, 0, len(f.model.Stages()), rows)
+	return f.program.NewPass(f.pool, 0, len(f.program.Stages), rows)
 }
 
 func (f *fixture) normal(n int) []float32 { return normal(f.random, n) }
@@ -120,14 +121,14 @@ func (f *fixture) backward(dOutput []float32, keepSignals bool) (dParams, dInput
 }
 
 func (f *fixture) jvp(dParams, dInput []float32) []float32 {
-	dOutput := poisoned(f.rows * f.model.Outputs())
+	dOutput := poisoned(f.rows * f.program.Outputs)
 	f.pass.JVP(dParams, dInput, dOutput)
 	return dOutput
 }
 
 // expected runs the oracle a step along the tangents, which may be nil.
 func (f *fixture) expected(step float64, dParams, dInput []float32) (output, buffers []float64) {
-	o := oracle{model: f.model, params: moved(f.params, step, dParams), buffers: widen(f.mode.Buffers), mode: f.mode}
+	o := oracle{program: f.program, params: moved(f.params, step, dParams), buffers: widen(f.mode.Buffers), mode: f.mode}
 	return o.run(f.input, strings.Fields(f.layers), moved(f.batch, step, dInput)), o.buffers
 }
 

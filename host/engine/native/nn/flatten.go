@@ -1,18 +1,11 @@
 package nn
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
+)
 
-func addFlatten(b *builder, _ string, s *settings) error {
-	out := flat(b.head.size())
-	if b.head.interleaved() {
-		b.emit(step{op: flatten{positions: b.head.positions(), channels: b.head.channels}, out: out})
-	}
-	b.head.shape = out
-	return s.check()
-}
-
-// flatten puts each example's values in PyTorch's order, channel by channel.
-type flatten struct{ positions, channels int }
+type flatten model.Flatten
 
 func (t flatten) forward(f *frame) bool {
 	t.tangent(f, nil, f.x, f.y)
@@ -22,14 +15,14 @@ func (t flatten) forward(f *frame) bool {
 func (t flatten) backward(f *frame, dy, _, dx []float32) {
 	f.work.spread(f.rows, costly, operands{frame: f, dst: dx, x: dy}, func(o *operands, from, to int) {
 		t := o.frame.op.(flatten)
-		transposeEach(o, from, to, t.channels, t.positions)
+		transposeEach(o, from, to, t.Channels, t.Positions)
 	})
 }
 
 func (t flatten) tangent(f *frame, _, dx, dy []float32) {
 	f.work.spread(f.rows, costly, operands{frame: f, dst: dy, x: dx}, func(o *operands, from, to int) {
 		t := o.frame.op.(flatten)
-		transposeEach(o, from, to, t.positions, t.channels)
+		transposeEach(o, from, to, t.Positions, t.Channels)
 	})
 }
 

@@ -5,12 +5,6 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native/kernel/conv"
 )
 
-func addGelu(b *builder, _ string, s *settings) error {
-	b.emit(step{op: gelu{}, out: b.head.shape})
-	return s.check()
-}
-
-// gelu is a node and no activation, because its result does not tell its slope.
 type gelu struct{}
 
 func (gelu) forward(f *frame) bool {
@@ -79,7 +73,7 @@ func (l geluLinear) tangent(f *frame, dw, dx, dy []float32) {
 }
 
 func (geluLinear) layerInputs(f *frame, _ *conv.Engine, first, count int, dst []float32) {
-	dst = dst[:count*f.inputs]
-	kernel.Gelu(dst, f.x[first*f.inputs:])
-	f.precision.Round(dst)
+	dst = dst[:count*f.Inputs]
+	kernel.Gelu(dst, f.x[first*f.Inputs:])
+	kernel.Round(f.precision, dst)
 }

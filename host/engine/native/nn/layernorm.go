@@ -2,22 +2,9 @@ package nn
 
 import (
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/internal/usage"
 )
 
-func addLayerNorm(b *builder, name string, s *settings) error {
-	if b.head.image {
-		return usage.Errorf("it takes a flat row or a sequence, but gets %v; put flatten before it, or use batchnorm", b.head.shape)
-	}
-	b.layerNorm(name)
-	return s.check()
-}
-
-func (b *builder) layerNorm(name string) {
-	b.emit(step{op: layerNorm{}, params: b.weightAndBias(name, b.head.channels), out: b.head.shape})
-}
-
-// layerNorm normalizes each position over its channels. Its frame saves their means and deviations.
+// layerNorm's frame saves the mean and deviation of each position.
 type layerNorm struct{}
 
 func (layerNorm) describe(f *frame) kernel.LayerNorm {

@@ -4,39 +4,9 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/splitmix"
-	"github.com/optzoo/optzoo/internal/usage"
 )
-
-// Loss is a way to score outputs against targets.
-type Loss int
-
-// The losses. Each is a mean over the batch.
-const (
-	MSE          Loss = iota // the mean over outputs of the squared error
-	CrossEntropy             // of logits, against one class index, stored as a float32
-	BCE                      // the sum over logits of the binary cross-entropy, against targets in [0, 1]
-)
-
-var lossNames = []string{MSE: "mse", CrossEntropy: "cross_entropy", BCE: "bce"}
-
-// ParseLoss reads the name that String writes. Its error is a usage error.
-func ParseLoss(name string) (Loss, error) {
-	if i := slices.Index(lossNames, name); i >= 0 {
-		return Loss(i), nil
-	}
-	return 0, usage.Unknown("loss", name, lossNames)
-}
-
-func (l Loss) String() string { return lossNames[l] }
-
-// TargetWidth is the number of targets for one example of a model with so many outputs.
-func (l Loss) TargetWidth(outputs int) int {
-	if l == CrossEntropy {
-		return 1
-	}
-	return outputs
-}
 
 // A tile is a few examples of a batch, small enough to stay in the nearest cache.
 type tile struct {
@@ -56,21 +26,21 @@ type lossKernels struct {
 }
 
 var losses = [...]lossKernels{
-	MSE:          {squaredError, squaredError, squaredErrorCurvature, sampleGaussian},
-	CrossEntropy: {crossEntropy, categoricalDivergence, categoricalCurvature, sampleCategorical},
-	BCE:          {binaryCrossEntropy, bernoulliDivergence, bernoulliCurvature, sampleBernoulli},
+	model.MSE:          {squaredError, squaredError, squaredErrorCurvature, sampleGaussian},
+	model.CrossEntropy: {crossEntropy, categoricalDivergence, categoricalCurvature, sampleCategorical},
+	model.BCE:          {binaryCrossEntropy, bernoulliDivergence, bernoulliCurvature, sampleBernoulli},
 }
 
 // A Criterion computes a loss and its derivatives. The length of output sets the
 // size of the batch. It allocates nothing, and is for one goroutine at a time.
 type Criterion struct {
 	pool *kernel.Pool
-	loss Loss
+	loss model.Loss
 	job  lossJob
 }
 
 // NewCriterion makes a criterion for a model with so many outputs.
-func NewCriterion(pool *kernel.Pool, loss Loss, outputs int) *Criterion {
+func NewCriterion(pool *kernel.Pool, loss model.Loss, outputs int) *Criterion {
 	const tileValues = 2048
 	job := lossJob{width: outputs, tileRows: max(1, tileValues/outputs)}
 	for range pool.Threads() {
@@ -111,7 +81,7 @@ func (c *Criterion) Correct(output, targets []float32) int {
 	for row := range len(output) / width {
 		logits := output[row*width:][:width]
 		class := int(targets[row])
-		if c.loss != CrossEntropy {
+		if c.loss != model.CrossEntropy {
 			class = slices.Index(targets[row*width:][:width], 1)
 		}
 		// A NaN is the maximum, and equals nothing, so such a row counts as wrong.

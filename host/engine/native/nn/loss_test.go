@@ -8,44 +8,45 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-var allLosses = []Loss{MSE, CrossEntropy, BCE}
+var allLosses = []model.Loss{model.MSE, model.CrossEntropy, model.BCE}
 
 // prediction is the mean target under the model's distribution.
-func prediction(loss Loss, width int, output []float64) (means []float64) {
+func prediction(loss model.Loss, width int, output []float64) (means []float64) {
 	for row := range slices.Chunk(output, width) {
 		total := 0.0
 		for _, x := range row {
 			total += math.Exp(x)
 		}
 		for _, x := range row {
-			means = append(means, [...]float64{MSE: x, CrossEntropy: math.Exp(x) / total, BCE: 1 / (1 + math.Exp(-x))}[loss])
+			means = append(means, [...]float64{model.MSE: x, model.CrossEntropy: math.Exp(x) / total, model.BCE: 1 / (1 + math.Exp(-x))}[loss])
 		}
 	}
 	return means
 }
 
 // softLoss is a loss by its definition, with one-hot or soft targets for classes.
-func softLoss(loss Loss, width int, output, targets []float64) (sum float64) {
+func softLoss(loss model.Loss, width int, output, targets []float64) (sum float64) {
 	for i, p := range prediction(loss, width, output) {
 		switch y := targets[i]; loss {
-		case MSE:
+		case model.MSE:
 			sum += (p - y) * (p - y) / float64(width)
-		case CrossEntropy:
+		case model.CrossEntropy:
 			sum -= y * math.Log(p)
-		case BCE:
+		case model.BCE:
 			sum -= y*math.Log(p) + (1-y)*math.Log(1-p)
 		}
 	}
 	return sum / float64(len(output)/width)
 }
 
-func randomTargets(random *rand.Rand, loss Loss, rows, width int) (targets []float32, soft []float64) {
+func randomTargets(random *rand.Rand, loss model.Loss, rows, width int) (targets []float32, soft []float64) {
 	targets, soft = make([]float32, rows*loss.TargetWidth(width)), make([]float64, rows*width)
 	for i := range targets {
-		if loss == CrossEntropy {
+		if loss == model.CrossEntropy {
 			class := random.IntN(width)
 			targets[i], soft[i*width+class] = float32(class), 1
 		} else {
@@ -64,7 +65,7 @@ func TestLossesMatchTheirDefinitions(t *testing.T) {
 	}
 }
 
-func checkLoss(t *testing.T, loss Loss, rows, width int) {
+func checkLoss(t *testing.T, loss model.Loss, rows, width int) {
 	const step = 1e-3
 	random, c := rand.New(rand.NewPCG(1, 2)), NewCriterion(newPool(t, 3), loss, width)
 	output, old, u, v := normal(random, rows*width), normal(random, rows*width), normal(random, rows*width), normal(random, rows*width)
@@ -135,9 +136,9 @@ func TestSampledGradientsHaveTheCurvatureAsSecondMoment(t *testing.T) {
 
 func TestExtremeLogits(t *testing.T) {
 	pool, output, gradient := newPool(t, 1), []float32{1e4, -1e4}, poisoned(2)
-	checkScalar(t, "cross-entropy", NewCriterion(pool, CrossEntropy, 2).Value(output, []float32{1}, gradient), 2e4, 2e4)
+	checkScalar(t, "cross-entropy", NewCriterion(pool, model.CrossEntropy, 2).Value(output, []float32{1}, gradient), 2e4, 2e4)
 	checkClose(t, "its gradient", gradient, []float32{1, -1}, 1e-6)
-	checkScalar(t, "bce", NewCriterion(pool, BCE, 2).Value(output, []float32{0, 1}, gradient), 2e4, 2e4)
+	checkScalar(t, "bce", NewCriterion(pool, model.BCE, 2).Value(output, []float32{0, 1}, gradient), 2e4, 2e4)
 	checkClose(t, "its gradient", gradient, []float32{1, -1}, 1e-6)
 
 	output[1] = float32(math.NaN())
@@ -152,17 +153,17 @@ func TestExtremeLogits(t *testing.T) {
 
 func TestSmallMovesKeepTheirDivergence(t *testing.T) {
 	const move = 1.0 / 8192
-	got := NewCriterion(newPool(t, 1), CrossEntropy, 2).Discrepancy([]float32{3 + move, 3}, []float32{3, 3}, nil)
+	got := NewCriterion(newPool(t, 1), model.CrossEntropy, 2).Discrepancy([]float32{3 + move, 3}, []float32{3, 3}, nil)
 	checkScalar(t, "KL", got, move*move/8, move*move)
 }
 
 func TestCorrect(t *testing.T) {
 	output := []float32{1, 2, 0 /**/, 3, 3, 0 /**/, 3, 3, 0 /**/, float32(math.NaN()), 0, 0}
-	if got := NewCriterion(newPool(t, 1), CrossEntropy, 3).Correct(output, []float32{1, 0, 1, 0}); got != 2 {
+	if got := NewCriterion(newPool(t, 1), model.CrossEntropy, 3).Correct(output, []float32{1, 0, 1, 0}); got != 2 {
 		t.Errorf("%d correct, want 2: the first of a tie wins, and a NaN loses", got)
 	}
 	oneHot := []float32{0, 1, 0 /**/, 1, 0, 0 /**/, 0, 1, 0 /**/, 1, 0, 0}
-	for _, loss := range []Loss{MSE, BCE} {
+	for _, loss := range []model.Loss{model.MSE, model.BCE} {
 		if got := NewCriterion(newPool(t, 1), loss, 3).Correct(output, oneHot); got != 2 {
 			t.Errorf("%d correct under %s, want 2", got, loss)
 		}
@@ -171,11 +172,11 @@ func TestCorrect(t *testing.T) {
 
 func TestParseLoss(t *testing.T) {
 	for _, loss := range allLosses {
-		if got, err := ParseLoss(loss.String()); got != loss || err != nil {
-			t.Errorf("ParseLoss(%q) = %v, %v", loss, got, err)
+		if got, err := model.ParseLoss(loss.String()); got != loss || err != nil {
+			t.Errorf("model.ParseLoss(%q) = %v, %v", loss, got, err)
 		}
 	}
-	if _, err := ParseLoss("crossentropy"); !usage.Is(err) || !strings.Contains(err.Error(), `did you mean "cross_entropy"`) {
+	if _, err := model.ParseLoss("crossentropy"); !usage.Is(err) || !strings.Contains(err.Error(), `did you mean "cross_entropy"`) {
 		t.Errorf("got %v", err)
 	}
 }

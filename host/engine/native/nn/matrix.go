@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // A matrixBlock is a matrix block that lies wholly inside a pass.
 type matrixBlock struct {
-	Block
+	model.Block
 	frame   *frame    // one that uses it
 	signals []float32 // a row for each position of each example
 }
@@ -20,14 +21,14 @@ func (p *Pass) findMatrices() {
 		if _, ok := f.op.(matrixOperation); !ok {
 			continue
 		}
-		block := p.model.layout.Blocks[f.params.block]
+		block := p.program.Blocks[f.Params.Block]
 		if !block.Within(p.stage) {
 			continue
 		}
 		if p.matrices == nil {
 			p.matrices = map[int]*matrixBlock{}
 		}
-		p.matrices[f.params.block] = &matrixBlock{Block: block, frame: f}
+		p.matrices[f.Params.Block] = &matrixBlock{Block: block, frame: f}
 	}
 }
 
@@ -41,14 +42,14 @@ func (p *Pass) matrix(block int) *matrixBlock {
 
 func (p *Pass) saveSignals(f *frame, dy []float32) {
 	op, ok := f.op.(matrixOperation)
-	m := p.matrices[f.params.block]
+	m := p.matrices[f.Params.Block]
 	if !ok || m == nil {
 		return
 	}
 	width := m.Positions * m.Rows
 	m.signals = sized(m.signals, p.capacity*width)[:p.rows*width]
 	op.saveSignals(f, dy, m.signals)
-	if f.params.offset == m.Offset { // the last of the block's frames to run
+	if f.Params.Offset == m.Offset { // the last of the block's frames to run
 		p.round(m.signals)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // outerSum is scale·Σ aᵢbᵢᵀ over n rows.
@@ -26,7 +27,7 @@ func checkBlockStatistics(f *fixture) {
 	gradient, _ := f.backward(dOutput, false)
 	f.backward(f.normal(len(dOutput)), false) // must leave the kept signals alone
 
-	for i, block := range f.model.Blocks() {
+	for i, block := range f.program.Blocks {
 		if !block.Affine() {
 			continue
 		}
@@ -50,12 +51,12 @@ func checkBlockStatistics(f *fixture) {
 }
 
 func TestInputsAndSignalsGiveGradientAndMoments(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, checkBlockStatistics)
+	forEachNetwork(t, model.Float32, checkBlockStatistics)
 }
 
 func TestMomentsInSeveralChunks(t *testing.T) {
 	net := network{input: []int{1, 40, 40}, layers: "conv:out=2,size=3,pad=1 tanh globalpool", rows: 41}
-	f := newFixture(t, net, kernel.Float32, false)
+	f := newFixture(t, net, model.Float32, false)
 	checkBlockStatistics(f)
 	for _, s := range f.pass.work.scratch {
 		if patches := net.rows * 40 * 40 * 10; cap(s.data) > patches/2 {
@@ -65,9 +66,9 @@ func TestMomentsInSeveralChunks(t *testing.T) {
 }
 
 func TestBlockIndicesAreTheModels(t *testing.T) {
-	f := newFixture(t, networks[0], kernel.Float32, false)
-	stage := f.model.Stages()[2]
-	pass, input := f.model.NewPass(f.pool, 2, 3, 1), f.normal(stage.Inputs)
+	f := newFixture(t, networks[0], model.Float32, false)
+	stage := f.program.Stages[2]
+	pass, input := f.program.NewPass(f.pool, 2, 3, 1), f.normal(stage.Inputs)
 	pass.Forward(f.params[stage.Offset:][:stage.Size], input, 1, Mode{})
 	got := poisoned(stage.Inputs + 1)
 	pass.LayerInputs(2, 0, 1, got)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/internal/splitmix"
 )
 
 func squaredError(t *tile) float64 {
@@ -23,7 +24,7 @@ func squaredErrorCurvature(t *tile) float64 {
 // sampleGaussian adds noise of variance width/2, by Box and Muller's transform.
 func sampleGaussian(t *tile) float64 {
 	for i, mean := range t.output {
-		u, v := float64(uniform(t.key, 2*(t.first+i))), float64(uniform(t.key, 2*(t.first+i)+1))
+		u, v := float64(splitmix.Uniform(t.key, 2*(t.first+i))), float64(splitmix.Uniform(t.key, 2*(t.first+i)+1))
 		t.dst[i] = mean + float32(math.Sqrt(-float64(t.width)*math.Log(1-u))*math.Cos(2*math.Pi*v))
 	}
 	return 0

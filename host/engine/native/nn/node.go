@@ -1,33 +1,21 @@
 package nn
 
 import (
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/native/kernel/conv"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
-const (
-	modelInput = -1 // as the index of a node
-	noSkip     = -2
-)
-
-// A node is one instruction of a model's program:
-//
-//	output = activation(op(params, input) + skip)
-//
-// Its input and skip are the outputs of earlier nodes of its stage, or the stage's input.
+// A node is one instruction of a program.
 type node struct {
-	op              operation
-	activation      activation
-	params          span
-	input, skip     int
-	inputs, outputs int // for one example
+	model.Node
+	op operation
 }
 
 // onlySelects reports whether each value that the node passes on, either way, is zero or one that it was given.
 // Those need no rounding again.
 func (n *node) onlySelects() bool {
 	p, ok := n.op.(pooling)
-	return ok && p.windows.Max && p.windows.Stride >= max(p.windows.Height, p.windows.Width) && n.activation.fusible() && n.skip == noSkip
+	return ok && p.windows.Max && p.windows.Stride >= max(p.windows.Height, p.windows.Width) && fusible(n.Activation) && n.Skip == model.NoSkip
 }
 
 // An operation is a differentiable function of a frame's w and x. It never changes:
@@ -78,7 +66,7 @@ type frame struct {
 // A call is what all the frames of a pass share.
 type call struct {
 	work       *Workspace
-	precision  kernel.Precision
+	precision  model.Precision
 	rows       int
 	mode       Mode
 	firstParam int  // of the pass, in the model

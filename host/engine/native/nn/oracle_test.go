@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/splitmix"
 )
 
 // An oracle runs a list of layers plainly, in float64 and in PyTorch's layout. It finds
 // weights by their state_dict names, so it also checks the model's views of them.
 type oracle struct {
-	model           *Model
+	program         *Program
 	params, buffers []float64
 	mode            Mode
 	dropouts        int // how many have run
@@ -50,8 +52,8 @@ func (a array) plus(b array) array {
 func rectify(x float64) float64 { return max(x, 0) }
 
 // view gives the elements of a named tensor, or nil if there is none.
-func view(tensors []Tensor, data []float64, name string) func(index ...int) *float64 {
-	i := slices.IndexFunc(tensors, func(t Tensor) bool { return t.Name == name })
+func view(tensors []model.Tensor, data []float64, name string) func(index ...int) *float64 {
+	i := slices.IndexFunc(tensors, func(t model.Tensor) bool { return t.Name == name })
 	if i < 0 {
 		return nil
 	}
@@ -65,7 +67,7 @@ func view(tensors []Tensor, data []float64, name string) func(index ...int) *flo
 }
 
 func (o *oracle) param(name string) func(...int) *float64 {
-	return view(o.model.Parameters(), o.params, name)
+	return view(o.program.Parameters, o.params, name)
 }
 
 func (o *oracle) run(input []int, layers []string, values []float64) []float64 {
@@ -73,7 +75,7 @@ func (o *oracle) run(input []int, layers []string, values []float64) []float64 {
 	if isText(input) {
 		dims = []int{1, input[0], 1}
 	}
-	x := array{n: len(values) / o.model.Inputs(), c: dims[0], h: dims[1], w: dims[2]}
+	x := array{n: len(values) / o.program.Inputs, c: dims[0], h: dims[1], w: dims[2]}
 	x = x.filled(func(n, c, h, w int) float64 { return values[x.channelsLast(n, c, h, w)] })
 	for i, text := range layers {
 		layer, _ := spec.Parse(text)
@@ -174,8 +176,8 @@ func poolWith(reduce func([]float64) float64, x array, height, width, stride int
 func (o *oracle) batchNorm(name string, x array) array {
 	means, variances := make([]float64, x.c), make([]float64, x.c)
 	for c := range x.c {
-		runningMean := view(o.model.Buffers(), o.buffers, name+".running_mean")(c)
-		runningVariance := view(o.model.Buffers(), o.buffers, name+".running_var")(c)
+		runningMean := view(o.program.Buffers, o.buffers, name+".running_mean")(c)
+		runningVariance := view(o.program.Buffers, o.buffers, name+".running_var")(c)
 		if o.mode.Eval {
 			means[c], variances[c] = *runningMean, *runningVariance
 			continue
@@ -207,7 +209,7 @@ func (o *oracle) dropout(x array, rate string) array {
 		return x
 	}
 	var keys []uint64
-	for i, n := range o.model.nodes {
+	for i, n := range o.program.nodes {
 		if _, ok := n.op.(dropout); ok {
 			keys = append(keys, maskKey(o.mode.DropoutSeed, i))
 		}
@@ -215,7 +217,7 @@ func (o *oracle) dropout(x array, rate string) array {
 	key := keys[o.dropouts]
 	o.dropouts++
 	return x.filled(func(n, c, h, w int) float64 {
-		if float64(uniform(key, x.channelsLast(n, c, h, w))) < p {
+		if float64(splitmix.Uniform(key, x.channelsLast(n, c, h, w))) < p {
 			return 0
 		}
 		return *x.at(n, c, h, w) / (1 - p)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // Mode says how Forward runs. The zero Mode trains, and leaves running statistics alone.
@@ -31,10 +32,10 @@ type Mode struct {
 // Like the pool, all the passes of one pool are for one goroutine at a time.
 type Pass struct {
 	call
-	model    *Model
+	program  *Program
 	capacity int // rows
 	frames   []frame
-	stage    Stage // all its stages as one
+	stage    model.Stage // all its stages as one
 	// firstTrained is the first node with parameters. No gradient is needed above it.
 	firstTrained int
 
@@ -50,22 +51,22 @@ type Pass struct {
 }
 
 // NewPass makes a pass in a workspace of its own.
-func (m *Model) NewPass(pool *kernel.Pool, from, to, rows int) *Pass {
+func (m *Program) NewPass(pool *kernel.Pool, from, to, rows int) *Pass {
 	return NewWorkspace(pool).NewPass(m, from, to, rows)
 }
 
 // NewPass makes a pass over a model's stages [from, to), for batches of up to rows examples.
-func (w *Workspace) NewPass(m *Model, from, to, rows int) *Pass {
-	if from < 0 || from >= to || to > len(m.layout.Stages) || rows < 1 {
-		panic(fmt.Sprintf("nn: no pass of %d rows over stages [%d, %d) of %d", rows, from, to, len(m.layout.Stages)))
+func (w *Workspace) NewPass(m *Program, from, to, rows int) *Pass {
+	if from < 0 || from >= to || to > len(m.Stages) || rows < 1 {
+		panic(fmt.Sprintf("nn: no pass of %d rows over stages [%d, %d) of %d", rows, from, to, len(m.Stages)))
 	}
-	first, end := m.firstNodes[from], m.firstNodes[to]
+	first, end := m.FirstNodes[from], m.FirstNodes[to]
 	p := &Pass{
-		call:         call{work: w, precision: m.precision, firstParam: m.layout.Span(from, to).Offset},
-		model:        m,
+		call:         call{work: w, precision: m.Precision, firstParam: m.Span(from, to).Offset},
+		program:      m,
 		capacity:     rows,
 		frames:       make([]frame, end-first),
-		stage:        m.layout.Span(from, to),
+		stage:        m.Span(from, to),
 		firstTrained: end,
 		live:         make([][]float32, end-first+1),
 		lastReader:   make([]int, end-first+1),
@@ -73,11 +74,11 @@ func (w *Workspace) NewPass(m *Model, from, to, rows int) *Pass {
 	for i := range p.frames {
 		f := &p.frames[i]
 		*f = frame{node: &m.nodes[first+i], call: &p.call, index: first + i}
-		p.lastReader[p.slot(f.input)] = f.index
-		if f.skip != noSkip {
-			p.lastReader[p.slot(f.skip)] = f.index
+		p.lastReader[p.slot(f.Input)] = f.index
+		if f.Skip != model.NoSkip {
+			p.lastReader[p.slot(f.Skip)] = f.index
 		}
-		if f.params.size > 0 {
+		if f.Params.Size > 0 {
 			p.firstTrained = min(p.firstTrained, f.index)
 		}
 	}
@@ -91,14 +92,14 @@ func (p *Pass) slot(node int) int { return node - p.frames[0].index + 1 }
 // part is a frame's slice of the pass's parameters, or of a vector like them; nil if
 // there is no such vector or the frame has no parameters.
 func (p *Pass) part(f *frame, params []float32) []float32 {
-	if params == nil || f.params.size == 0 {
+	if params == nil || f.Params.Size == 0 {
 		return nil
 	}
-	return params[f.params.offset-p.stage.Offset:][:f.params.size]
+	return params[f.Params.Offset-p.stage.Offset:][:f.Params.Size]
 }
 
 func (c *call) round(data []float32) {
-	if c.precision != kernel.Float32 {
+	if c.precision != model.Float32 {
 		c.work.roundTo(c.precision, data, data)
 	}
 }
@@ -111,8 +112,8 @@ func (p *Pass) Forward(params, input []float32, rows int, mode Mode) (output []f
 	}
 	p.rows, p.mode = rows, mode
 	p.params, p.input = params[:p.stage.Size], p.perInput(input)
-	if p.model.precision != kernel.Float32 {
-		p.roundedInput = sized(p.roundedInput, p.capacity*p.frames[0].inputs)
+	if p.precision != model.Float32 {
+		p.roundedInput = sized(p.roundedInput, p.capacity*p.frames[0].Inputs)
 		p.input = p.perInput(p.roundedInput)
 		p.work.roundTo(p.precision, p.input, input)
 	}
@@ -125,7 +126,7 @@ func (p *Pass) perInput(data []float32) []float32 {
 	if data == nil {
 		return nil
 	}
-	return data[:p.rows*p.frames[0].inputs]
+	return data[:p.rows*p.frames[0].Inputs]
 }
 
 func (p *Pass) last() *frame { return &p.frames[len(p.frames)-1] }
@@ -137,16 +138,16 @@ func (p *Pass) sweepForward() []float32 {
 		f.w = p.part(f, p.params)
 		f.x, f.skipped = p.operandsOf(f)
 		if p.keeping || f == p.last() {
-			f.activations = sized(f.activations, p.capacity*f.outputs)
-			f.y = f.activations[:p.rows*f.outputs]
+			f.activations = sized(f.activations, p.capacity*f.Outputs)
+			f.y = f.activations[:p.rows*f.Outputs]
 		} else {
-			f.y = p.work.take(p.rows * f.outputs)
+			f.y = p.work.take(p.rows * f.Outputs)
 		}
 		if finished := f.op.forward(f); !finished {
 			if f.skipped != nil {
 				p.work.add(f.y, f.skipped)
 			}
-			if f.activation != none {
+			if f.Activation != model.NoActivation {
 				f.activate()
 			}
 		}
@@ -161,17 +162,17 @@ func (p *Pass) sweepForward() []float32 {
 
 // operandsOf gives what a forward sweep holds for a frame's input and skip.
 func (p *Pass) operandsOf(f *frame) (input, skip []float32) {
-	if f.skip != noSkip {
-		skip = p.live[p.slot(f.skip)]
+	if f.Skip != model.NoSkip {
+		skip = p.live[p.slot(f.Skip)]
 	}
-	return p.live[p.slot(f.input)], skip
+	return p.live[p.slot(f.Input)], skip
 }
 
 // advance records a frame's result in a forward sweep, and frees what no later frame reads.
 func (p *Pass) advance(f *frame, result []float32) {
 	p.live[p.slot(f.index)] = result
-	for _, read := range [...]int{f.input, f.skip} {
-		if read != noSkip && p.lastReader[p.slot(read)] == f.index {
+	for _, read := range [...]int{f.Input, f.Skip} {
+		if read != model.NoSkip && p.lastReader[p.slot(read)] == f.index {
 			p.work.release(p.live[p.slot(read)])
 		}
 	}

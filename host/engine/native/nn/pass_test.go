@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 const tolerance = 2e-5
@@ -17,7 +18,7 @@ const tolerance = 2e-5
 const allocationRuns = 8
 
 func TestForwardMatchesOracle(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, func(f *fixture) {
+	forEachNetwork(t, model.Float32, func(f *fixture) {
 		for _, f.mode.Track = range []bool{false, true} {
 			output, buffers := f.expected(0, nil, nil)
 			checkClose(f, "output", f.forward(), output, tolerance)
@@ -27,14 +28,14 @@ func TestForwardMatchesOracle(t *testing.T) {
 }
 
 // only keeps the part of a vector that lies in one block.
-func only(block Block, x []float32) []float32 {
+func only(block model.Block, x []float32) []float32 {
 	part := make([]float32, len(x))
 	copy(part[block.Offset:][:block.Rows*block.Cols], x[block.Offset:])
 	return part
 }
 
 func TestDerivativesMatchFiniteDifferences(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, func(f *fixture) {
+	forEachNetwork(t, model.Float32, func(f *fixture) {
 		dOutput := f.normal(len(f.forward()))
 		paramsGradient, inputGradient := f.backward(dOutput, false)
 		if norm(paramsGradient) == 0 {
@@ -49,7 +50,7 @@ func TestDerivativesMatchFiniteDifferences(t *testing.T) {
 		slope := f.difference(nil, dInput)
 		checkClose(f, "JVP of input", f.jvp(nil, dInput), slope, tolerance)
 		checkScalar(f, "input's gradient", dot(inputGradient, dInput), dot(slope, dOutput), norm(slope)*norm(dOutput))
-		for _, block := range f.model.Blocks() {
+		for _, block := range f.program.Blocks {
 			direction := only(block, dParams)
 			want := dot(f.difference(direction, nil), dOutput)
 			checkScalar(f, "gradient of "+block.Name, dot(paramsGradient, direction), want, norm(paramsGradient))
@@ -72,9 +73,9 @@ func TestJVPIsAdjointOfBackward(t *testing.T) {
 		pulled := dot(paramsGradient, dParams) + dot(inputGradient, dInput)
 		checkScalar(f, "⟨Jᵀu, v⟩", pulled, dot(tangent, dOutput), 10*norm(tangent))
 	}
-	forEachNetwork(t, kernel.Float32, test)
-	test(newFixture(t, large, kernel.Float32, false))
-	test(newFixture(t, largeText, kernel.Float32, false))
+	forEachNetwork(t, model.Float32, test)
+	test(newFixture(t, large, model.Float32, false))
+	test(newFixture(t, largeText, model.Float32, false))
 }
 
 func TestThreadCountChangesOnlyRounding(t *testing.T) {
@@ -83,7 +84,7 @@ func TestThreadCountChangesOnlyRounding(t *testing.T) {
 }
 
 func checkThreadCounts(t *testing.T, net network) {
-	f := newFixture(t, net, kernel.Float32, false)
+	f := newFixture(t, net, model.Float32, false)
 	output := f.forward()
 	paramsGradient, inputGradient := f.backward(output, false)
 	for _, threads := range []int{1, 3} {
@@ -97,7 +98,7 @@ func checkThreadCounts(t *testing.T, net network) {
 }
 
 func TestCallsRepeatAndInterleave(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, func(f *fixture) {
+	forEachNetwork(t, model.Float32, func(f *fixture) {
 		output := f.forward()
 		dOutput, dParams, dInput := f.normal(len(output)), f.normal(len(f.params)), f.normal(len(f.batch))
 		readOnly := func() []float32 {
@@ -138,8 +139,8 @@ func TestStagesComposeToTheWhole(t *testing.T) {
 		var passes []*Pass
 		shared := NewWorkspace(f.pool)
 		x, tangent := f.batch, []float32(nil)
-		for i, stage := range f.model.Stages() {
-			passes = append(passes, shared.NewPass(f.model, i, i+1, f.rows))
+		for i, stage := range f.program.Stages {
+			passes = append(passes, shared.NewPass(f.program, i, i+1, f.rows))
 			x = passes[i].Forward(f.params[stage.Offset:][:stage.Size], x, f.rows, stageMode)
 			next := poisoned(f.rows * stage.Outputs)
 			passes[i].JVP(dParams[stage.Offset:][:stage.Size], tangent, next)
@@ -150,7 +151,7 @@ func TestStagesComposeToTheWhole(t *testing.T) {
 		checkEqual(f, "running statistics", stageMode.Buffers, f.mode.Buffers)
 
 		gradient := poisoned(len(f.params))
-		for i, stage := range slices.Backward(f.model.Stages()) {
+		for i, stage := range slices.Backward(f.program.Stages) {
 			dInput := poisoned(f.rows * stage.Inputs)
 			passes[i].Backward(dOutput, gradient[stage.Offset:][:stage.Size], dInput, true)
 			dOutput = dInput
@@ -158,16 +159,16 @@ func TestStagesComposeToTheWhole(t *testing.T) {
 		checkEqual(f, "dParams", gradient, paramsGradient)
 		checkEqual(f, "dInput", dOutput, inputGradient)
 	}
-	forEachNetwork(t, kernel.Float32, test)
-	forEachNetwork(t, kernel.BFloat16, test)
+	forEachNetwork(t, model.Float32, test)
+	forEachNetwork(t, model.BFloat16, test)
 }
 
 func TestBatchSizeMayChangeBetweenCalls(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, func(f *fixture) {
+	forEachNetwork(t, model.Float32, func(f *fixture) {
 		output := slices.Clone(f.forward())
 		gradient, _ := f.backward(output, true)
 		for _, rows := range []int{f.rows + 2, 1} {
-			other := f.pass.Forward(f.params, f.normal(rows*f.model.Inputs()), rows, f.mode)
+			other := f.pass.Forward(f.params, f.normal(rows*f.program.Inputs), rows, f.mode)
 			f.pass.Backward(other, poisoned(len(f.params)), nil, true)
 		}
 		checkEqual(f, "output", f.forward(), output)
@@ -177,7 +178,7 @@ func TestBatchSizeMayChangeBetweenCalls(t *testing.T) {
 }
 
 func TestOutputOnlyKeepsNothingUntilAsked(t *testing.T) {
-	forEachNetwork(t, kernel.Float32, func(f *fixture) {
+	forEachNetwork(t, model.Float32, func(f *fixture) {
 		f.mode.Track = true
 		start := slices.Clone(f.mode.Buffers)
 		output := f.forward()
@@ -198,7 +199,7 @@ func TestOutputOnlyKeepsNothingUntilAsked(t *testing.T) {
 }
 
 func TestSixteenBitsRoundWhatIsStored(t *testing.T) {
-	for _, precision := range []kernel.Precision{kernel.Float16, kernel.BFloat16} {
+	for _, precision := range []model.Precision{model.Float16, model.BFloat16} {
 		forEachNetwork(t, precision, func(f *fixture) {
 			output := f.forward()
 			dParams, dInput := f.backward(f.normal(len(output)), true)
@@ -211,23 +212,23 @@ func TestSixteenBitsRoundWhatIsStored(t *testing.T) {
 			}
 			for what, values := range stored {
 				rounded := slices.Clone(values)
-				precision.Round(rounded)
+				kernel.Round(precision, rounded)
 				checkEqual(f, what, values, rounded)
 			}
 			exact, _ := f.expected(0, nil, nil)
-			checkClose(f, "output", output, exact, map[kernel.Precision]float64{kernel.Float16: 0.01, kernel.BFloat16: 0.08}[precision])
+			checkClose(f, "output", output, exact, map[model.Precision]float64{model.Float16: 0.01, model.BFloat16: 0.08}[precision])
 		})
 	}
 }
 
 func TestSteadyStepsAllocateNothing(t *testing.T) {
 	test := func(f *fixture) {
-		dParams, dInput, tangent := slices.Clone(f.params), slices.Clone(f.batch), poisoned(f.rows*f.model.Outputs())
+		dParams, dInput, tangent := slices.Clone(f.params), slices.Clone(f.batch), poisoned(f.rows*f.program.Outputs)
 		moment := make([]float32, 600*600)
 		allocations := testing.AllocsPerRun(allocationRuns, func() {
 			f.pass.Backward(f.forward(), dParams, dInput, true)
 			f.pass.JVP(dParams, dInput, tangent)
-			for i, block := range f.model.Blocks() {
+			for i, block := range f.program.Blocks {
 				if block.Affine() {
 					f.pass.InputMoment(i, kernel.Dense(moment, block.Cols, block.Cols))
 					f.pass.SignalMoment(i, kernel.Dense(moment, block.Rows, block.Rows))
@@ -238,15 +239,15 @@ func TestSteadyStepsAllocateNothing(t *testing.T) {
 			f.Errorf("%v allocations", allocations)
 		}
 	}
-	forEachNetwork(t, kernel.Float16, test)
-	test(newFixture(t, large, kernel.Float32, false))
-	test(newFixture(t, largeText, kernel.Float32, false))
+	forEachNetwork(t, model.Float16, test)
+	test(newFixture(t, large, model.Float32, false))
+	test(newFixture(t, largeText, model.Float32, false))
 }
 
 func TestDropoutMasks(t *testing.T) {
 	const width, p = 20000, 0.3
-	model := mustBuild(t, []int{width}, "dropout:p=0.3 dropout:p=0.3 linear:out=1", kernel.Float32)
-	pass := model.NewPass(newPool(t, 2), 0, 1, 1)
+	program := mustBuild(t, []int{width}, "dropout:p=0.3 dropout:p=0.3 linear:out=1", model.Float32)
+	pass := program.NewPass(newPool(t, 2), 0, 1, 1)
 	ones := slices.Repeat([]float32{1}, width+1)
 	mask := func(seed uint64, layer int) []float32 {
 		pass.Forward(ones, ones, 1, Mode{DropoutSeed: seed})
@@ -267,7 +268,7 @@ func TestDropoutMasks(t *testing.T) {
 }
 
 func TestBatchNormOfOneValueKeepsItsVariance(t *testing.T) {
-	f := newFixture(t, network{input: []int{1}, layers: "batchnorm", rows: 1}, kernel.Float32, false)
+	f := newFixture(t, network{input: []int{1}, layers: "batchnorm", rows: 1}, model.Float32, false)
 	f.mode.Track = true
 	variance := f.mode.Buffers[1]
 	checkClose(t, "output", f.forward(), f.params[1:], 1e-3)
@@ -276,25 +277,25 @@ func TestBatchNormOfOneValueKeepsItsVariance(t *testing.T) {
 
 func TestToyCostsAtTheStart(t *testing.T) {
 	for layers, want := range map[string]float64{"rosenbrock": 625, "pendulum:steps=50": math.Pi * math.Pi} {
-		model, pool := mustBuild(t, []int{2}, layers, kernel.Float32), newPool(t, 1)
-		params, zeros := poisoned(model.Size()), []float32{0, 0}
-		model.Init(0, params, nil)
-		output := model.NewPass(pool, 0, len(model.Stages()), 1).Forward(params, zeros, 1, Mode{})
-		checkScalar(t, layers, NewCriterion(pool, MSE, 2).Value(output, zeros, nil), want, want)
+		program, pool := mustBuild(t, []int{2}, layers, model.Float32), newPool(t, 1)
+		params, zeros := poisoned(program.Size), []float32{0, 0}
+		program.Init(0, params, nil)
+		output := program.NewPass(pool, 0, len(program.Stages), 1).Forward(params, zeros, 1, Mode{})
+		checkScalar(t, layers, NewCriterion(pool, model.MSE, 2).Value(output, zeros, nil), want, want)
 	}
 }
 
 func TestMisusePanicsWithItsCause(t *testing.T) {
-	model, pool, values := mustBuild(t, []int{2}, "pendulum:steps=2", 0), newPool(t, 1), make([]float32, 8)
+	program, pool, values := mustBuild(t, []int{2}, "pendulum:steps=2", 0), newPool(t, 1), make([]float32, 8)
 	ran := func(to int) *Pass {
-		pass := model.NewPass(pool, 0, to, 1)
+		pass := program.NewPass(pool, 0, to, 1)
 		pass.Forward(values, values, 1, Mode{})
 		return pass
 	}
 	for want, misuse := range map[string]func(){
-		"stages [1, 1) of 2":  func() { model.NewPass(pool, 1, 1, 1) },
+		"stages [1, 1) of 2":  func() { program.NewPass(pool, 1, 1, 1) },
 		"2 rows":              func() { ran(2).Forward(values, values, 2, Mode{}) },
-		"before any Forward":  func() { model.NewPass(pool, 0, 1, 1).JVP(nil, nil, values) },
+		"before any Forward":  func() { program.NewPass(pool, 0, 1, 1).JVP(nil, nil, values) },
 		"wholly inside":       func() { ran(1).LayerInputs(0, 0, 1, values) },
 		"before any Backward": func() { ran(2).LayerSignals(0, 0, 1, values) },
 	} {

@@ -2,35 +2,18 @@ package nn
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/native/kernel/conv"
 )
 
-func addRosenbrock(b *builder, name string, s *settings) error {
-	b.startStage()
-	block := b.biasOnly(name, 2, func(_ *rand.Rand, w []float32) { w[0], w[1] = 1, -1.5 })
-	b.emit(step{op: rosenbrock{}, params: b.reserve(2, block), out: flat(2)})
-	return s.check()
-}
-
-// biasOnly declares n free parameters as a layer of fan-in 0 with a bias, an n × 1
-// matrix. A preconditioner that is structured by layer is then a full one.
-func (b *builder) biasOnly(name string, n int, start initializer) (block int) {
-	b.nameVector(name+".weight", b.layout.Size, n, 1)
-	return b.declare(Block{Name: name, Rows: n, Cols: 1, Bias: true, Positions: 1}, start)
-}
-
-// constantInput is the layerInputs of such a layer.
+// constantInput is the layerInputs of a layer that has only a bias.
 type constantInput struct{}
 
 func (constantInput) layerInputs(_ *frame, _ *conv.Engine, _, count int, dst []float32) {
 	kernel.Fill(dst[:count], 1)
 }
 
-// rosenbrock ignores its input. With the parameters (a, b), its outputs are
-// √2·(1 − a) and √2·10(b − a²), whose mean square is Rosenbrock's function.
 type rosenbrock struct{ constantInput }
 
 func (rosenbrock) forward(f *frame) bool {

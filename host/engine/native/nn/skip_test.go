@@ -6,34 +6,32 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // withSkip builds activation(layer(x) + x). If apart, the sum has a node of its own, so no kernel can fuse it.
-func withSkip(t *testing.T, in shape, layer string, a activation, apart bool) *Model {
-	b := newBuilder(in, kernel.Float32)
-	x := b.head
-	if err := b.addLayer("0", layer); err != nil {
-		t.Fatal(err)
-	}
+func withSkip(t *testing.T, input []int, layer string, a model.Activation, apart bool) *Program {
+	network := mustBuild(t, input, layer+" flatten", model.Float32).Network
+	nodes := network.Nodes[:1]
 	if apart {
-		b.emit(step{op: identity{}, out: in})
+		nodes = append(nodes, model.Node{Op: model.Identity{}, Input: 0, Inputs: network.Outputs, Outputs: network.Outputs})
 	}
-	b.join(x)
-	b.activate(a)
-	return b.finish()
+	last := &nodes[len(nodes)-1]
+	last.Skip, last.Activation = model.NetworkInput, a
+	network.Nodes, network.FirstNodes = nodes, []int{0, len(nodes)}
+	return Compile(network)
 }
 
 func TestASkipIsAddedOnceUnderEveryActivation(t *testing.T) {
 	const rows = 5
-	image := shape{channels: 2, height: 3, width: 3, image: true}
-	for layer, in := range map[string]shape{"linear:out=4": flat(4), "conv:out=2,size=3,pad=1": image, "batchnorm": image} {
-		for _, a := range []activation{none, relu, tanh, sigmoid} {
+	image := []int{2, 3, 3}
+	for layer, in := range map[string][]int{"linear:out=4": {4}, "conv:out=2,size=3,pad=1": image, "batchnorm": image} {
+		for _, a := range []model.Activation{model.NoActivation, model.ReLU, model.Tanh, model.Sigmoid} {
 			var results [2][]float32
 			for i, apart := range []bool{false, true} {
-				model, random := withSkip(t, in, layer, a, apart), rand.New(rand.NewPCG(1, 2))
-				params, x := normal(random, model.Size()), normal(random, rows*in.size())
-				pass := model.NewPass(newPool(t, 1), 0, 1, rows)
+				program, random := withSkip(t, in, layer, a, apart), rand.New(rand.NewPCG(1, 2))
+				params, x := normal(random, program.Size), normal(random, rows*program.Inputs)
+				pass := program.NewPass(newPool(t, 1), 0, 1, rows)
 				y := pass.Forward(params, x, rows, Mode{})
 				dParams, dx, dy := poisoned(len(params)), poisoned(len(x)), poisoned(len(y))
 				pass.Backward(normal(random, len(y)), dParams, dx, false)

@@ -6,25 +6,26 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 var timedNetworks = []struct {
 	network
-	loss Loss
+	loss model.Loss
 }{
-	{network{"uci", []int{9}, "linear:out=100 relu linear:out=100 relu linear:out=1", 128}, MSE},
-	{network{"mlp", []int{784}, "linear:out=1000 relu linear:out=1000 relu linear:out=10", 100}, CrossEntropy},
+	{network{"uci", []int{9}, "linear:out=100 relu linear:out=100 relu linear:out=1", 128}, model.MSE},
+	{network{"mlp", []int{784}, "linear:out=1000 relu linear:out=1000 relu linear:out=10", 100}, model.CrossEntropy},
 	{network{"autoencoder", []int{784}, "linear:out=1000 sigmoid linear:out=500 sigmoid linear:out=250 sigmoid linear:out=30 " +
-		"linear:out=250 sigmoid linear:out=500 sigmoid linear:out=1000 sigmoid linear:out=784", 1024}, BCE},
+		"linear:out=250 sigmoid linear:out=500 sigmoid linear:out=1000 sigmoid linear:out=784", 1024}, model.BCE},
 	{network{"lenet", []int{3, 32, 32}, "conv:out=6,size=5 relu maxpool:size=2 conv:out=16,size=5 relu maxpool:size=2 " +
-		"flatten linear:out=120 relu linear:out=84 relu linear:out=10", 128}, CrossEntropy},
+		"flatten linear:out=120 relu linear:out=84 relu linear:out=10", 128}, model.CrossEntropy},
 	{network{"resnet32", []int{3, 32, 32}, "conv:out=16,size=3,pad=1,bias=false batchnorm relu " +
-		cifarResNet(5, 16, "") + "globalpool flatten linear:out=10", 128}, CrossEntropy},
+		cifarResNet(5, 16, "") + "globalpool flatten linear:out=10", 128}, model.CrossEntropy},
 	{network{"shakespeare-small", []int{64, 65}, "embedding:out=128 " + strings.Repeat("transformer:heads=4 ", 4) +
-		"layernorm linear:out=65,bias=false", 12}, CrossEntropy},
+		"layernorm linear:out=65,bias=false", 12}, model.CrossEntropy},
 	{network{"shakespeare-gpt", []int{256, 65}, "embedding:out=384 " + strings.Repeat("transformer:heads=6 ", 6) +
-		"layernorm linear:out=65,bias=false", 64}, CrossEntropy},
+		"layernorm linear:out=65,bias=false", 64}, model.CrossEntropy},
 }
 
 // benchmarkNetworks times work on each network's pass. Its gradient runs a whole step but for the update.
@@ -32,19 +33,19 @@ func benchmarkNetworks(b *testing.B, work func(b *testing.B, pass *Pass, gradien
 	for _, net := range timedNetworks {
 		b.Run(net.name, func(b *testing.B) {
 			defer kernel.FlushDenormals()()
-			model, pool := mustBuild(b, net.input, net.layers, kernel.Float32), newPool(b, hardware.Threads())
-			params, dParams := make([]float32, model.Size()), make([]float32, model.Size())
-			mode := Mode{Track: true, Buffers: make([]float32, model.BufferSize())}
-			model.Init(1, params, mode.Buffers)
+			program, pool := mustBuild(b, net.input, net.layers, model.Float32), newPool(b, hardware.Threads())
+			params, dParams := make([]float32, program.Size), make([]float32, program.Size)
+			mode := Mode{Track: true, Buffers: make([]float32, program.BufferSize)}
+			program.Init(1, params, mode.Buffers)
 			random := rand.New(rand.NewPCG(1, 2))
-			input, dOutput := normal(random, net.rows*model.Inputs()), make([]float32, net.rows*model.Outputs())
-			targets, _ := randomTargets(random, net.loss, net.rows*model.Positions(), model.Outputs()/model.Positions())
-			pass, criterion := model.NewPass(pool, 0, len(model.Stages()), net.rows), model.NewCriterion(pool, net.loss)
+			input, dOutput := normal(random, net.rows*program.Inputs), make([]float32, net.rows*program.Outputs)
+			targets, _ := randomTargets(random, net.loss, net.rows*program.Positions(), program.Outputs/program.Positions())
+			pass, criterion := program.NewPass(pool, 0, len(program.Stages), net.rows), program.NewCriterion(pool, net.loss)
 			work(b, pass, func(keepSignals bool) {
 				criterion.Value(pass.Forward(params, input, net.rows, mode), targets, dOutput)
 				pass.Backward(dOutput, dParams, nil, keepSignals)
 			})
-			b.ReportMetric(float64(model.PassBytes(0, len(model.Stages()), net.rows))/1e6, "pass-MB")
+			b.ReportMetric(float64(program.PassBytes(0, len(program.Stages), net.rows))/1e6, "pass-MB")
 		})
 	}
 }

@@ -1,6 +1,9 @@
 package nn
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
+)
 
 // The work on one element, in multiply-adds, by which the pool chooses how many workers to use.
 const (
@@ -12,7 +15,7 @@ const (
 type operands struct {
 	frame     *frame
 	dst, x    []float32
-	precision kernel.Precision
+	precision model.Precision
 }
 
 // A rangeJob gives each worker its share of a range. Its work is a plain function,
@@ -52,8 +55,8 @@ func (w *Workspace) add(dst, x []float32) {
 	})
 }
 
-func (w *Workspace) roundTo(precision kernel.Precision, dst, x []float32) {
+func (w *Workspace) roundTo(precision model.Precision, dst, x []float32) {
 	w.spread(len(dst), cheap, operands{dst: dst, x: x, precision: precision}, func(o *operands, from, to int) {
-		o.precision.RoundTo(o.dst[from:to], o.x[from:to])
+		kernel.RoundTo(o.precision, o.dst[from:to], o.x[from:to])
 	})
 }

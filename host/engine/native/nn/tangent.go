@@ -1,5 +1,7 @@
 package nn
 
+import "github.com/optzoo/optzoo/host/task/model"
+
 // JVP overwrites dOutput with the derivative of the last Forward's output along
 // dParams and dInput. A nil tangent is zero.
 func (p *Pass) JVP(dParams, dInput, dOutput []float32) {
@@ -29,7 +31,7 @@ func (p *Pass) pushForward(f *frame, dw, dy []float32) {
 	if dSkip != nil {
 		p.work.add(dy, dSkip)
 	}
-	if f.activation != none {
+	if f.Activation != model.NoActivation {
 		f.scaleBySlope(dy, dy)
 	}
 	p.round(dy)

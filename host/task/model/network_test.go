@@ -1,4 +1,4 @@
-package nn
+package model
 
 import (
 	"fmt"
@@ -7,10 +7,43 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/task/layout"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/optzoo/optzoo/internal/usage"
 )
+
+// parse takes an input of two numbers for a text's context and vocabulary.
+func parse(input []int, layers string) (*Network, error) {
+	if len(input) == 2 {
+		return NewText(input[0], input[1], strings.Fields(layers), Float32)
+	}
+	return New(input, strings.Fields(layers), Float32)
+}
+
+func mustBuild(t *testing.T, input []int, layers string) *Network {
+	t.Helper()
+	network, err := parse(input, layers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return network
+}
+
+// draw gives NaN for any value that Init leaves as it was.
+func draw(network *Network, seed uint64) (params, buffers []float32) {
+	nan := []float32{float32(math.NaN())}
+	params, buffers = slices.Repeat(nan, network.Size), slices.Repeat(nan, network.BufferSize)
+	network.Init(seed, params, buffers)
+	return params, buffers
+}
+
+func rootMeanSquare(values []float32) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += float64(v) * float64(v)
+	}
+	return math.Sqrt(sum / float64(len(values)))
+}
 
 func describe(tensors []Tensor) string {
 	var names []string
@@ -21,75 +54,52 @@ func describe(tensors []Tensor) string {
 }
 
 func TestNamesShapesAndStagesArePyTorchs(t *testing.T) {
-	model := mustBuild(t, []int{2, 6, 6}, "batchnorm conv:out=3,size=3 relu residual:out=4,stride=2 flatten linear:out=5,bias=false", 0)
+	network := mustBuild(t, []int{2, 6, 6}, "batchnorm conv:out=3,size=3 relu residual:out=4,stride=2 flatten linear:out=5,bias=false")
 	want := "0.weight[2] 0.bias[2] 1.weight[3 2 3 3] 1.bias[3] " +
 		"3.conv1.weight[4 3 3 3] 3.bn1.weight[4] 3.bn1.bias[4] 3.conv2.weight[4 4 3 3] 3.bn2.weight[4] 3.bn2.bias[4] " +
 		"3.downsample.0.weight[4 3 1 1] 3.downsample.1.weight[4] 3.downsample.1.bias[4] 5.weight[5 16]"
-	if got := describe(model.Parameters()); got != want {
+	if got := describe(network.Parameters); got != want {
 		t.Errorf("parameters:\n got %s\nwant %s", got, want)
 	}
 	want = "0.running_mean[2] 0.running_var[2] 3.bn1.running_mean[4] 3.bn1.running_var[4] " +
 		"3.bn2.running_mean[4] 3.bn2.running_var[4] 3.downsample.1.running_mean[4] 3.downsample.1.running_var[4]"
-	if got := describe(model.Buffers()); got != want {
+	if got := describe(network.Buffers); got != want {
 		t.Errorf("buffers:\n got %s\nwant %s", got, want)
 	}
-	if got, want := fmt.Sprint(model.Stages()), "[{0 61 72 48} {61 288 48 16} {349 80 16 5}]"; got != want {
+	if got, want := fmt.Sprint(network.Stages), "[{0 61 72 48} {61 288 48 16} {349 80 16 5}]"; got != want {
 		t.Errorf("stages: got %v, want %v", got, want)
 	}
-	if got, want := model.Blocks()[2], (Block{Name: "1", Offset: 4, Rows: 3, Cols: 19, Bias: true, Positions: 16, Role: layout.Input}); got != want {
+	if got, want := network.Blocks[2], (Block{Name: "1", Offset: 4, Rows: 3, Cols: 19, Bias: true, Positions: 16, Role: Input}); got != want {
 		t.Errorf("block: got %v, want %v", got, want)
 	}
 }
 
 func TestPendulumIsOneBlockOfManyStages(t *testing.T) {
-	model := mustBuild(t, []int{2}, "pendulum:steps=3", 0)
-	if got, want := fmt.Sprint(model.Stages()), "[{0 1 2 2} {1 1 2 2} {2 1 2 2}]"; got != want {
+	network := mustBuild(t, []int{2}, "pendulum:steps=3")
+	if got, want := fmt.Sprint(network.Stages), "[{0 1 2 2} {1 1 2 2} {2 1 2 2}]"; got != want {
 		t.Errorf("stages: got %v, want %v", got, want)
 	}
-	if got, want := model.Blocks(), []Block{{Name: "0", Rows: 3, Cols: 1, Bias: true, Positions: 1, Role: layout.Output}}; !slices.Equal(got, want) {
+	if got, want := network.Blocks, []Block{{Name: "0", Rows: 3, Cols: 1, Bias: true, Positions: 1, Role: Output}}; !slices.Equal(got, want) {
 		t.Errorf("blocks: got %v, want %v", got, want)
 	}
 }
 
-func TestBlocksAndStagesTileTheParameters(t *testing.T) {
-	for _, net := range networks {
-		model := mustBuild(t, net.input, net.layers, 0)
-		var blocks, stages int
-		for _, block := range model.Blocks() {
-			if block.Offset == blocks {
-				blocks += block.Rows * block.Cols
-			}
-		}
-		for _, stage := range model.Stages() {
-			if stage.Offset == stages {
-				stages += stage.Size
-			}
-		}
-		if blocks != model.Size() || stages != model.Size() {
-			t.Errorf("%s: blocks cover %d and stages %d of %d", net.name, blocks, stages, model.Size())
-		}
-	}
-}
-
 func TestInit(t *testing.T) {
-	model := mustBuild(t, []int{4, 5, 5}, "conv:out=200,size=5 batchnorm", 0)
-	draw := func(seed uint64) (params, buffers []float32) {
-		params, buffers = poisoned(model.Size()), poisoned(model.BufferSize())
-		model.Init(seed, params, buffers)
-		return params, buffers
-	}
-	params, buffers := draw(1)
+	network := mustBuild(t, []int{4, 5, 5}, "conv:out=200,size=5 batchnorm")
+	params, buffers := draw(network, 1)
 	const bound = 0.1 // 1/√(4·5·5)
 	filters, zeros, ones := params[:200*101], make([]float32, 200), slices.Repeat([]float32{1}, 200)
-	deviation := norm(filters) / math.Sqrt(float64(len(filters)))
-	checkClose(t, "least, most and deviation", []float32{slices.Min(filters), slices.Max(filters), float32(deviation)},
-		[]float64{-bound, bound, bound / math.Sqrt(3)}, 0.01)
-	checkEqual(t, "batch-norm's parameters", params[len(filters):], slices.Concat(ones, zeros))
-	checkEqual(t, "running statistics", buffers, slices.Concat(zeros, ones))
-
-	again, _ := draw(1)
-	checkEqual(t, "the same seed", again, params)
-	if other, _ := draw(2); slices.Equal(other, params) {
+	got := []float64{float64(slices.Min(filters)), float64(slices.Max(filters)), rootMeanSquare(filters)}
+	if want := []float64{-bound, bound, bound / math.Sqrt(3)}; !floats.EqualApprox(got, want, 0.01*bound) {
+		t.Errorf("the least, the most and the deviation are %v, want %v", got, want)
+	}
+	if !slices.Equal(params[len(filters):], slices.Concat(ones, zeros)) || !slices.Equal(buffers, slices.Concat(zeros, ones)) {
+		t.Errorf("batch-norm starts with the parameters %v and the statistics %v", params[len(filters):], buffers)
+	}
+	if again, _ := draw(network, 1); !slices.Equal(again, params) {
+		t.Error("one seed gave other weights")
+	}
+	if other, _ := draw(network, 2); slices.Equal(other, params) {
 		t.Error("two seeds gave the same weights")
 	}
 }
@@ -141,7 +151,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{[]int{1, MaxWidth, 16}, "conv:out=16777216,size=1,pad=1024,bias=false", "activations"},
 		{[]int{1, 1024, 1024}, "conv:out=1,size=512", "patches"},
 	} {
-		_, err := New(c.input, strings.Fields(c.layers), kernel.Float32)
+		_, err := New(c.input, strings.Fields(c.layers), Float32)
 		if !usage.Is(err) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%v %.60s:\n got %v\nwant a usage error with %s", c.input, c.layers, err, c.want)
 		}
@@ -149,7 +159,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestTheLongestChainIsBuilt(t *testing.T) {
-	if stages := mustBuild(t, []int{2}, "pendulum:steps=4096 pendulum:steps=4094", 0).Stages(); len(stages) != 8190 {
+	if stages := mustBuild(t, []int{2}, "pendulum:steps=4096 pendulum:steps=4094").Stages; len(stages) != 8190 {
 		t.Errorf("it has %d stages", len(stages))
 	}
 }
@@ -157,55 +167,9 @@ func TestTheLongestChainIsBuilt(t *testing.T) {
 func TestErrorsQuoteLittleOfALongLayer(t *testing.T) {
 	long := strings.Repeat("é", 5000)
 	for _, form := range []string{"@", ":@", "linear:@", "linear:@=1", "relu:@=1", "linear:@=1,@=2", "linear:out=@", "linear:out=1,bias=@", "dropout:p=@"} {
-		_, err := New([]int{2}, []string{strings.ReplaceAll(form, "@", long)}, kernel.Float32)
+		_, err := New([]int{2}, []string{strings.ReplaceAll(form, "@", long)}, Float32)
 		if !usage.Is(err) || strings.Contains(err.Error(), strings.Repeat("é", 101)) {
 			t.Errorf("%s gave %.300v", form, err)
 		}
 	}
-}
-
-// cifarResNet has three groups of blocks, each twice as wide as the last.
-func cifarResNet(blocks, width int, keys string) string {
-	var layers strings.Builder
-	for group := range 3 {
-		fmt.Fprintf(&layers, "residual:out=%d,stride=%d%s ", width<<group, min(group+1, 2), keys)
-		layers.WriteString(strings.Repeat(fmt.Sprintf("residual:out=%d%s ", width<<group, keys), blocks-1))
-	}
-	return layers.String()
-}
-
-func TestWideResNetHasItsKnownSize(t *testing.T) {
-	layers := "conv:out=16,size=3,pad=1,bias=false " + cifarResNet(4, 160, ",preact=true,dropout=0.3") +
-		"batchnorm relu globalpool flatten linear:out=10"
-	model := mustBuild(t, []int{3, 32, 32}, layers, 0)
-	if got := model.Size(); got != 36_479_194 {
-		t.Errorf("WRN-28-10 has %d parameters", got)
-	}
-	if bytes := model.PassBytes(0, len(model.Stages()), math.MaxInt); bytes < 1<<50 {
-		t.Errorf("PassBytes overflowed to %d", bytes)
-	}
-}
-
-func TestPassBytesBoundsWhatIsHeld(t *testing.T) {
-	forEachNetwork(t, kernel.BFloat16, func(f *fixture) {
-		f.pass = f.newPass(f.rows)
-		f.backward(f.forward(), true)
-		held, signals := cap(f.pass.roundedInput), 0
-		for _, frame := range f.pass.frames {
-			held += cap(frame.activations)
-		}
-		for _, s := range f.pass.work.scratch {
-			held += cap(s.data)
-		}
-		for _, m := range f.pass.matrices {
-			signals += cap(m.signals)
-		}
-		stages := len(f.model.Stages())
-		if bound := f.model.PassBytes(0, stages, f.rows); bound < int64(4*held) || bound > int64(3*4*held) {
-			f.Errorf("PassBytes is %d, for %d held", bound, 4*held)
-		}
-		if got := f.model.SignalBytes(0, stages, f.rows); got != int64(4*signals) {
-			f.Errorf("SignalBytes is %d, for %d held", got, 4*signals)
-		}
-	})
 }

@@ -1,6 +1,4 @@
-// Package layout describes a model apart from any way of computing it: where its
-// parameters lie in one flat vector, what each run of them is, and how its stages chain.
-package layout
+package model
 
 // Layout is all that optimizers and weight files need to know of a model. It never changes.
 type Layout struct {

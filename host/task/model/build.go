@@ -1,12 +1,10 @@
-package nn
+package model
 
 import (
 	"maps"
 	"slices"
 	"strconv"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/task/layout"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -22,9 +20,9 @@ var layerKinds = map[string]func(b *builder, name string, s *settings) error{
 	"globalpool": addGlobalPool,
 	"flatten":    addFlatten,
 	"dropout":    addDropout,
-	"relu":       relu.add,
-	"tanh":       tanh.add,
-	"sigmoid":    sigmoid.add,
+	"relu":       ReLU.add,
+	"tanh":       Tanh.add,
+	"sigmoid":    Sigmoid.add,
 	"rosenbrock": addRosenbrock,
 	"pendulum":   addPendulum,
 
@@ -34,43 +32,47 @@ var layerKinds = map[string]func(b *builder, name string, s *settings) error{
 	"gelu":        addGelu,
 }
 
-// New plans a model for examples of shape [features] or [channels, height, width].
+// New returns the network for examples of shape [features] or [channels, height, width].
 // Each layer is written name or name:key=value,key=value. Its errors are usage errors.
-func New(input []int, layers []string, precision kernel.Precision) (*Model, error) {
+func New(input []int, layers []string, precision Precision) (*Network, error) {
 	first, err := inputShape(input)
 	if err != nil {
 		return nil, err
 	}
-	return build(first, Plan{Input: input, Layers: layers}, precision)
+	return build(first, &Network{Input: input, Layers: layers, Precision: precision})
 }
 
-// NewText plans a model that reads context tokens, each a number below vocabulary, and
+// NewText returns a network that reads context tokens, each a number below vocabulary, and
 // gives a row of logits for each. Its first layer is an embedding. Its errors are usage errors.
-func NewText(context, vocabulary int, layers []string, precision kernel.Precision) (*Model, error) {
+func NewText(context, vocabulary int, layers []string, precision Precision) (*Network, error) {
 	first, err := textShape(context, vocabulary)
 	if err != nil {
 		return nil, err
 	}
-	return build(first, Plan{Input: []int{context}, Vocabulary: vocabulary, Layers: layers}, precision)
+	return build(first, &Network{Input: []int{context}, Vocabulary: vocabulary, Layers: layers, Precision: precision})
 }
 
-func build(first shape, plan Plan, precision kernel.Precision) (*Model, error) {
-	layers := plan.Layers
+// build fills in a network that has only what it is made from.
+func build(first shape, network *Network) (*Network, error) {
+	layers := network.Layers
 	if len(layers) == 0 || len(layers) > MaxLayers {
 		return nil, usage.Errorf("the model has %d layers; want 1 to %d", len(layers), MaxLayers)
 	}
-	b := newBuilder(first, precision)
-	b.model.plan, b.links = plan, len(layers)
+	b := &builder{Network: network, last: value{node: NetworkInput, shape: first}, length: len(layers)}
+	b.Inputs, b.Stages, b.FirstNodes = first.size(), []Stage{{Inputs: first.size()}}, []int{0}
+	if first.sequence {
+		b.Context = first.positions()
+	}
 	for i, text := range layers {
 		if err := b.addLayer(strconv.Itoa(i), text); err != nil {
 			return nil, usage.Errorf("layer %d (%s): %w", i, usage.Quote(text), err)
 		}
 	}
-	if b.layout.Size == 0 {
+	if b.Size == 0 {
 		return nil, usage.Errorf("the model has no parameters to train; add a linear or conv layer")
 	}
-	if b.head.interleaved() {
-		return nil, usage.Errorf("the model ends with %v, and a loss takes a flat row; add flatten", b.head.shape)
+	if b.last.interleaved() {
+		return nil, usage.Errorf("the model ends with %v, and a loss takes a flat row; add flatten", b.last.shape)
 	}
 	return b.finish(), nil
 }
@@ -81,35 +83,25 @@ type value struct {
 	shape
 }
 
-// A builder grows a model, layer by layer.
+// A builder grows a network, layer by layer.
 type builder struct {
-	model       *Model
-	layout      *layout.Layout // the model's
-	head        value          // what the next layer reads
-	activations int            // for one example, so far
-	patchValues int            // of one example, in the largest convolution so far
+	*Network
+	last        value // what the next layer reads
+	activations int   // for one example, so far
+	patchValues int   // of one example, in the largest convolution so far
 	seenAffine  bool
-	links       int // all the layers, and the time steps so far
+	length      int // all the layers, and the time steps so far
 }
 
-func newBuilder(input shape, precision kernel.Precision) *builder {
-	model := &Model{precision: precision, firstNodes: []int{0}}
-	model.layout = layout.Layout{Inputs: input.size(), Stages: []Stage{{Inputs: input.size()}}}
-	if input.sequence {
-		model.layout.Context = input.positions()
-	}
-	return &builder{model: model, layout: &model.layout, head: value{node: modelInput, shape: input}}
-}
-
-func (b *builder) finish() *Model {
+func (b *builder) finish() *Network {
 	b.endStage()
-	b.layout.Outputs = b.head.size()
-	b.layout.AssignRoles()
-	last := b.model.nodes[len(b.model.nodes)-1]
-	if scaled, ok := last.op.(swing); ok && last.activation == none {
-		b.layout.OutputScales = []float64{scaled.angleScale, scaled.speedScale}
+	b.Outputs = b.last.size()
+	b.AssignRoles()
+	last := b.Nodes[len(b.Nodes)-1]
+	if scaled, ok := last.Op.(PendulumStep); ok && last.Activation == NoActivation {
+		b.OutputScales = []float64{scaled.AngleScale, scaled.SpeedScale}
 	}
-	return b.model
+	return b.Network
 }
 
 func (b *builder) addLayer(name, text string) error {
@@ -121,17 +113,17 @@ func (b *builder) addLayer(name, text string) error {
 	if !ok {
 		return usage.Unknown("layer", parsed.Name, slices.Sorted(maps.Keys(layerKinds)))
 	}
-	if b.head.vocabulary > 0 && parsed.Name != "embedding" {
+	if b.last.vocabulary > 0 && parsed.Name != "embedding" {
 		return usage.Errorf("a text's model starts by looking up its tokens; put embedding:out=WIDTH first")
 	}
-	in := b.head.shape
+	in := b.last.shape
 	if err := add(b, name, &settings{values: parsed.Settings}); err != nil {
 		return err
 	}
-	if in.sequence && !b.head.sequence {
-		return usage.Errorf("it turns %v into %v, but each position must predict its own next token; leave it out", in, b.head.shape)
+	if in.sequence && !b.last.sequence {
+		return usage.Errorf("it turns %v into %v, but each position must predict its own next token; leave it out", in, b.last.shape)
 	}
-	if b.layout.Size > MaxParameters {
+	if b.Size > MaxParameters {
 		return usage.Errorf("it takes the model past the limit of %d parameters", MaxParameters)
 	}
 	if b.activations > MaxActivations {
@@ -147,59 +139,53 @@ func (b *builder) addLayer(name, text string) error {
 func (b *builder) startStage() {
 	if b.seenAffine {
 		b.endStage()
-		b.layout.Stages = append(b.layout.Stages, Stage{Offset: b.layout.Size, Inputs: b.head.size()})
+		b.Stages = append(b.Stages, Stage{Offset: b.Size, Inputs: b.last.size()})
 	}
 	b.seenAffine = true
 }
 
 func (b *builder) endStage() {
-	stage := &b.layout.Stages[len(b.layout.Stages)-1]
-	stage.Size, stage.Outputs = b.layout.Size-stage.Offset, b.head.size()
-	b.model.firstNodes = append(b.model.firstNodes, len(b.model.nodes))
+	stage := &b.Stages[len(b.Stages)-1]
+	stage.Size, stage.Outputs = b.Size-stage.Offset, b.last.size()
+	b.FirstNodes = append(b.FirstNodes, len(b.Nodes))
 }
 
-// A step is an operation that has its parameters, but no place in the program yet.
+// A step is an operation that has its parameters, but no place in the network yet.
 // Parameters come in PyTorch's order, which need not be that of the nodes.
 type step struct {
-	op     operation
-	params span
+	op     Operation
+	params Span
 	out    shape
 }
 
-// emit appends each step as a node that reads the head, and makes its output the head.
+// emit appends each step as a node that reads the last value, and whose output then takes its place.
 func (b *builder) emit(steps ...step) {
 	for _, s := range steps {
-		b.model.nodes = append(b.model.nodes, node{
-			op: s.op, params: s.params, input: b.head.node, skip: noSkip, inputs: b.head.size(), outputs: s.out.size(),
+		b.Nodes = append(b.Nodes, Node{
+			Op: s.op, Params: s.params, Input: b.last.node, Skip: NoSkip, Inputs: b.last.size(), Outputs: s.out.size(),
 		})
-		b.head = value{node: len(b.model.nodes) - 1, shape: s.out}
+		b.last = value{node: len(b.Nodes) - 1, shape: s.out}
 		b.activations += s.out.size()
 	}
 }
 
-// A span is a node's part of the parameter vector.
-type span struct {
-	offset, size int
-	block        int // the block that holds offset, if size > 0
-}
-
 // reserve appends n parameters, of the given block.
-func (b *builder) reserve(n, block int) span {
-	own := span{offset: b.layout.Size, size: n, block: block}
-	b.layout.Size += n
+func (b *builder) reserve(n, block int) Span {
+	own := Span{Offset: b.Size, Size: n, Block: block}
+	b.Size += n
 	return own
 }
 
 // declare records a block that begins with the next parameter, and returns its index.
 func (b *builder) declare(block Block, start initializer) int {
-	block.Offset = b.layout.Size
-	b.layout.Blocks, b.model.starts = append(b.layout.Blocks, block), append(b.model.starts, start)
-	return len(b.layout.Blocks) - 1
+	block.Offset = b.Size
+	b.Blocks, b.initializers = append(b.Blocks, block), append(b.initializers, start)
+	return len(b.Blocks) - 1
 }
 
 // nameVector records a one-dimensional tensor among the parameters.
 func (b *builder) nameVector(name string, offset, n, stride int) {
-	b.layout.Parameters = append(b.layout.Parameters, vectorTensor(name, offset, n, stride))
+	b.Parameters = append(b.Parameters, vectorTensor(name, offset, n, stride))
 }
 
 func vectorTensor(name string, offset, n, stride int) Tensor {
@@ -207,24 +193,24 @@ func vectorTensor(name string, offset, n, stride int) Tensor {
 }
 
 // affine adds the matrix of a layer that maps a patch of its input to each position of out.
-func (b *builder) affine(name string, patch, out shape, bias bool) span {
+func (b *builder) affine(name string, patch, out shape, bias bool) Span {
 	fanIn := patch.size()
 	cols := fanIn
 	if bias {
 		cols++
 	}
 	block := Block{Name: name, Rows: out.channels, Cols: cols, Bias: bias, Positions: out.positions()}
-	own := b.reserve(product(block.Rows, cols), b.declare(block, fanInUniform(fanIn)))
+	own := b.reserve(Product(block.Rows, cols), b.declare(block, fanInUniform(fanIn)))
 
-	weight := Tensor{Name: name + ".weight", Offset: own.offset}
+	weight := Tensor{Name: name + ".weight", Offset: own.Offset}
 	weight.Shape, weight.Strides = []int{block.Rows, patch.channels}, []int{cols, 1}
 	if patch.image {
 		weight.Shape = append(weight.Shape, patch.height, patch.width)
 		weight.Strides = append(weight.Strides, patch.width*patch.channels, patch.channels)
 	}
-	b.layout.Parameters = append(b.layout.Parameters, weight)
+	b.Parameters = append(b.Parameters, weight)
 	if bias {
-		b.nameVector(name+".bias", own.offset+fanIn, block.Rows, cols)
+		b.nameVector(name+".bias", own.Offset+fanIn, block.Rows, cols)
 	}
 	return own
 }

@@ -1,4 +1,4 @@
-package nn
+package model
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ const (
 	MaxVocabulary  = 256     // so that every precision holds a token exactly
 )
 
-// maxLinks limits layers and time steps together.
-const maxLinks = 2 * MaxLayers
+// maxLength limits layers and time steps together.
+const maxLength = 2 * MaxLayers
 
 // shape is that of one example's activations. A flat row is one position of many channels,
 // and a sequence is a column of positions.
@@ -51,7 +51,7 @@ func inputShape(input []int) (shape, error) {
 			return shape{}, usage.Errorf("input is %v; each dimension must be from 1 to %d", input, MaxWidth)
 		}
 	}
-	if product(input...) > MaxActivations {
+	if Product(input...) > MaxActivations {
 		return shape{}, usage.Errorf("input %v has more values than the limit of %d", input, MaxActivations)
 	}
 	switch len(input) {
@@ -65,7 +65,7 @@ func inputShape(input []int) (shape, error) {
 
 func (s shape) positions() int { return s.height * s.width }
 
-func (s shape) size() int { return product(s.channels, s.height, s.width) }
+func (s shape) size() int { return Product(s.channels, s.height, s.width) }
 
 // interleaved reports whether the values lie in another order than PyTorch's.
 func (s shape) interleaved() bool { return s.image && s.channels > 1 && s.positions() > 1 }
@@ -80,9 +80,9 @@ func (s shape) String() string {
 	return fmt.Sprintf("a flat row [%d]", s.channels)
 }
 
-// product multiplies sizes. In place of overflow it gives a number past every limit,
+// Product multiplies sizes. In place of overflow it gives a number past every limit,
 // to which a few more such numbers can still be added.
-func product(factors ...int) int {
+func Product(factors ...int) int {
 	const ceiling = math.MaxInt >> 6
 	result := 1
 	for _, factor := range factors {

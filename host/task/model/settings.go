@@ -1,4 +1,4 @@
-package nn
+package model
 
 import (
 	"maps"

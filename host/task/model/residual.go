@@ -1,7 +1,6 @@
-package nn
+package model
 
 import (
-	"github.com/optzoo/optzoo/host/engine/native/kernel/conv"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -26,7 +25,7 @@ func addResidual(b *builder, name string, s *settings) error {
 	if r.dropout > 0 && !preactivated {
 		return usage.Errorf("only the pre-activation block has dropout; add preact=true")
 	}
-	if err := b.head.holdsWindow(1, 0); err != nil {
+	if err := b.last.holdsWindow(1, 0); err != nil {
 		return err
 	}
 	b.startStage()
@@ -38,8 +37,8 @@ func addResidual(b *builder, name string, s *settings) error {
 	return nil
 }
 
-func (r residual) filters(size, stride int) conv.Convolution {
-	return conv.Convolution{Filters: r.out, Size: size, Stride: stride, Pad: size / 2}
+func (r residual) filters(size, stride int) Convolution {
+	return Convolution{Filters: r.out, Size: size, Stride: stride, Pad: size / 2}
 }
 
 // reshapes reports whether the shortcut needs a 1×1 convolution.
@@ -47,7 +46,7 @@ func (r residual) reshapes(in shape) bool { return r.stride != 1 || in.channels 
 
 // addBasic adds relu(bn2(conv2(relu(bn1(conv1(x))))) + downsample(x)).
 func (r residual) addBasic(b *builder) {
-	x := b.head
+	x := b.last
 	conv1 := b.convolution(r.name+".conv1", x.shape, r.filters(3, r.stride))
 	bn1 := b.batchNorm(r.name+".bn1", conv1.out)
 	conv2 := b.convolution(r.name+".conv2", conv1.out, r.filters(3, 1))
@@ -56,38 +55,38 @@ func (r residual) addBasic(b *builder) {
 		b.emit(b.convolution(r.name+".downsample.0", x.shape, r.filters(1, r.stride)))
 		b.emit(b.batchNorm(r.name+".downsample.1", conv1.out))
 	}
-	shortcut := b.head
+	shortcut := b.last
 
-	b.head = x
+	b.last = x
 	b.emit(conv1, bn1)
-	b.activate(relu)
+	b.activate(ReLU)
 	b.emit(conv2, bn2)
 	b.join(shortcut)
-	b.activate(relu)
+	b.activate(ReLU)
 }
 
 // addPreactivated adds conv2(dropout(relu(bn2(conv1(a))))) + shortcut, where
 // a = relu(bn1(x)). The shortcut is x, or downsample(a) if the shape changes.
 func (r residual) addPreactivated(b *builder) {
-	shortcut := b.head
-	b.emit(b.batchNorm(r.name+".bn1", b.head.shape))
-	b.activate(relu)
-	a := b.head
+	shortcut := b.last
+	b.emit(b.batchNorm(r.name+".bn1", b.last.shape))
+	b.activate(ReLU)
+	a := b.last
 	conv1 := b.convolution(r.name+".conv1", a.shape, r.filters(3, r.stride))
 	bn2 := b.batchNorm(r.name+".bn2", conv1.out)
 	conv2 := b.convolution(r.name+".conv2", conv1.out, r.filters(3, 1))
 	if r.reshapes(a.shape) {
 		b.emit(b.convolution(r.name+".downsample.0", a.shape, r.filters(1, r.stride)))
-		shortcut = b.head
+		shortcut = b.last
 	}
 
-	b.head = a
+	b.last = a
 	b.emit(conv1, bn2)
-	b.activate(relu)
+	b.activate(ReLU)
 	b.dropout(r.dropout)
 	b.emit(conv2)
 	b.join(shortcut)
 }
 
-// join adds an earlier value to the head.
-func (b *builder) join(shortcut value) { b.model.nodes[b.head.node].skip = shortcut.node }
+// join adds an earlier value to the last value.
+func (b *builder) join(shortcut value) { b.Nodes[b.last.node].Skip = shortcut.node }

@@ -1,0 +1,37 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/optzoo/optzoo/internal/usage"
+)
+
+// Loss is a way to score outputs against targets.
+type Loss int
+
+// The losses. Each is a mean over the batch.
+const (
+	MSE          Loss = iota // the mean over outputs of the squared error
+	CrossEntropy             // of logits, against one class index, stored as a float32
+	BCE                      // the sum over logits of the binary cross-entropy, against targets in [0, 1]
+)
+
+var lossNames = []string{MSE: "mse", CrossEntropy: "cross_entropy", BCE: "bce"}
+
+// ParseLoss reads the name that String writes. Its error is a usage error.
+func ParseLoss(name string) (Loss, error) {
+	if i := slices.Index(lossNames, name); i >= 0 {
+		return Loss(i), nil
+	}
+	return 0, usage.Unknown("loss", name, lossNames)
+}
+
+func (l Loss) String() string { return lossNames[l] }
+
+// TargetWidth is the number of targets for one example of a model with so many outputs.
+func (l Loss) TargetWidth(outputs int) int {
+	if l == CrossEntropy {
+		return 1
+	}
+	return outputs
+}

@@ -1,0 +1,70 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/optzoo/optzoo/internal/usage"
+)
+
+// Precision is a floating-point format that float32 values can be rounded to.
+type Precision int
+
+// The formats. The zero value rounds nothing.
+const (
+	Float32 Precision = iota
+	Float16
+	BFloat16
+)
+
+var precisionNames = []string{Float32: "float32", Float16: "float16", BFloat16: "bfloat16"}
+
+// String returns the format's name in PyTorch.
+func (p Precision) String() string { return precisionNames[p] }
+
+// ParsePrecision reads the name that String writes. Its error is a usage error.
+func ParsePrecision(name string) (Precision, error) {
+	if i := slices.Index(precisionNames, name); i >= 0 {
+		return Precision(i), nil
+	}
+	return 0, usage.Unknown("precision", name, precisionNames)
+}
+
+// Nearest returns the format's nearest value, ties to even. Float16 has its subnormals, and overflows to infinity.
+func (p Precision) Nearest(v float32) float32 {
+	const ( // of Float16
+		smallestNormal = 0x1p-14
+		subnormalStep  = 0x1p-24
+		overflow       = 65520 // halfway from the largest value to 2¹⁶
+	)
+	switch magnitude := math.Abs(float64(v)); {
+	case p == Float32:
+		return v
+	case p == BFloat16:
+		return dropBits(v, 16)
+	case magnitude < smallestNormal:
+		return float32(math.RoundToEven(float64(v)/subnormalStep) * subnormalStep)
+	case magnitude >= overflow:
+		return v * float32(math.Inf(1))
+	default:
+		return dropBits(v, 13)
+	}
+}
+
+// RoundEach replaces each value by the nearest. It is for work off the clock: an engine has a faster way.
+func (p Precision) RoundEach(values []float32) {
+	for i, v := range values {
+		values[i] = p.Nearest(v)
+	}
+}
+
+// dropBits rounds away the last bits of v's significand, ties to even.
+func dropBits(v float32, count int) float32 {
+	if math.IsNaN(float64(v)) {
+		return v
+	}
+	bits := math.Float32bits(v)
+	dropped := uint32(1)<<count - 1
+	bits += dropped>>1 + bits>>count&1
+	return math.Float32frombits(bits &^ dropped)
+}
