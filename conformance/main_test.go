@@ -15,6 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
 )
@@ -29,6 +30,7 @@ func TestMain(m *testing.M) {
 	}
 	// The race detector otherwise has every plugin sleep for a second as it exits.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	subprocess.PreventStalls()
 	m.Run()
 }
 

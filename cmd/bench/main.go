@@ -17,6 +17,7 @@ import (
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/interrupt"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -27,6 +28,7 @@ const (
 )
 
 func main() {
+	subprocess.PreventStalls()
 	os.Exit(bench(os.Args[1:], os.Stdout, os.Stderr))
 }
 

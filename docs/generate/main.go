@@ -14,6 +14,7 @@ import (
 	"text/template"
 
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
 )
@@ -25,6 +26,7 @@ var layout string
 
 func main() {
 	serveIfAsked()
+	subprocess.PreventStalls()
 	page, err := render(context.Background())
 	if err == nil {
 		err = os.WriteFile(pagePath, page, 0o666)

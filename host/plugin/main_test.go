@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/sdk"
 )
 
@@ -34,6 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	// The race detector otherwise has every plugin sleep for a second as it exits.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	subprocess.PreventStalls()
 	m.Run()
 }
 

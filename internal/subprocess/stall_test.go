@@ -45,7 +45,7 @@ func lingeringRuntime(t *testing.T, dir string) string {
 		t.Fatal(err)
 	}
 	if !strings.Contains(string(source), entry) {
-		t.Skip("this Go enters system calls in another way than 1.26; see whether stall.go is still needed")
+		t.Skip("this Go enters system calls in another way than 1.26 and 1.27; see whether stall.go is still needed")
 	}
 	patched, overlay := filepath.Join(dir, "proc.go"), filepath.Join(dir, "overlay.json")
 	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{original: patched}})

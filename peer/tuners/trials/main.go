@@ -18,6 +18,7 @@ import (
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/plugins"
 )
 
@@ -32,6 +33,7 @@ type server struct {
 }
 
 func main() {
+	subprocess.PreventStalls()
 	var sources []plugin.Source
 	for _, p := range plugins.All() {
 		sources = append(sources, plugin.Source{Path: os.Args[1], Args: []string{"serve-plugin", p.Name}, Bundled: true})

@@ -10,6 +10,7 @@ import (
 )
 
 func main() {
+	subprocess.PreventStalls()
 	go func() {
 		for stats := new(runtime.MemStats); ; runtime.Gosched() {
 			runtime.ReadMemStats(stats)
