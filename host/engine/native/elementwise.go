@@ -2,23 +2,21 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // formula is an elementwise operation: z from up to three tensors and two numbers.
-type formula struct {
-	tensors int
-	apply   func(z, x, y, w []float32, a, b float32)
-}
+type formula func(z, x, y, w []float32, a, b float32)
 
-var elementwise = [...]formula{
-	proto.Op_OP_FILL:     {0, func(z, _, _, _ []float32, a, _ float32) { kernel.Fill(z, a) }},
+var formulas = [...]formula{
+	proto.Op_OP_FILL:     func(z, _, _, _ []float32, a, _ float32) { kernel.Fill(z, a) },
 	proto.Op_OP_COPY:     ofOne(func(z, x []float32) { copy(z, x) }),
-	proto.Op_OP_AFFINE:   {1, func(z, x, _, _ []float32, a, b float32) { kernel.Affine(z, a, x, b) }},
-	proto.Op_OP_COMBINE:  {2, func(z, x, y, _ []float32, a, b float32) { kernel.Axpby(z, a, x, b, y) }},
-	proto.Op_OP_MUL_ADD:  {3, func(z, x, y, w []float32, a, b float32) { kernel.MulAdd(z, a, x, y, b, w) }},
-	proto.Op_OP_DIV_SQRT: {2, func(z, x, y, _ []float32, a, b float32) { kernel.DivSqrt(z, x, y, a, b) }},
+	proto.Op_OP_AFFINE:   func(z, x, _, _ []float32, a, b float32) { kernel.Affine(z, a, x, b) },
+	proto.Op_OP_COMBINE:  func(z, x, y, _ []float32, a, b float32) { kernel.Axpby(z, a, x, b, y) },
+	proto.Op_OP_MUL_ADD:  func(z, x, y, w []float32, a, b float32) { kernel.MulAdd(z, a, x, y, b, w) },
+	proto.Op_OP_DIV_SQRT: func(z, x, y, _ []float32, a, b float32) { kernel.DivSqrt(z, x, y, a, b) },
 	proto.Op_OP_MUL:      ofTwo(kernel.Mul),
 	proto.Op_OP_DIV:      ofTwo(kernel.Div),
 	proto.Op_OP_MIN:      ofTwo(kernel.Min),
@@ -30,35 +28,33 @@ var elementwise = [...]formula{
 	proto.Op_OP_EXP:      ofOne(kernel.Exp),
 	proto.Op_OP_LOG:      ofOne(kernel.Log),
 	proto.Op_OP_TANH:     ofOne(kernel.Tanh),
-	proto.Op_OP_POW:      {1, func(z, x, _, _ []float32, a, _ float32) { kernel.Pow(z, x, a) }},
+	proto.Op_OP_POW:      func(z, x, _, _ []float32, a, _ float32) { kernel.Pow(z, x, a) },
 }
 
 func ofOne(f func(z, x []float32)) formula {
-	return formula{1, func(z, x, _, _ []float32, _, _ float32) { f(z, x) }}
+	return func(z, x, _, _ []float32, _, _ float32) { f(z, x) }
 }
 
 func ofTwo(f func(z, x, y []float32)) formula {
-	return formula{2, func(z, x, y, _ []float32, _, _ float32) { f(z, x, y) }}
+	return func(z, x, y, _ []float32, _, _ float32) { f(z, x, y) }
 }
 
 func (e *cpu) Elementwise(op proto.Op, dst tensor, in [3]tensor, numbers [2]engine.Number) {
-	next := link{formula: &elementwise[op], dst: dst, in: in, number: [2]float32{e.factor(numbers[0]), e.factor(numbers[1])}}
-	for i := range next.tensors {
-		if in[i].Clashes(dst) {
-			next.in[i] = e.copyOf(in[i])
-		}
+	for i, x := range numbers {
+		numbers[i] = engine.Number{Constant: float64(e.factor(x))} // a scalar may change before the chain runs
 	}
-	if x := next.in[0]; op == proto.Op_OP_COPY && x.Size() == dst.Size() && x.ColStride != dst.ColStride {
-		e.store(dst, x) // a transposition, which has a kernel of its own
+	next := fuse.NewCommand(op, dst, in, numbers, e.copyOf)
+	if op == proto.Op_OP_COPY && in[0].Size() == dst.Size() && next.In[0].ColStride != dst.ColStride {
+		e.store(dst, next.In[0]) // a transposition, which has a kernel of its own
 		return
 	}
-	e.chain.add(next)
+	e.chain.Add(withLongRows(next))
 }
 
 // wrote rounds a 16-bit tensor that was written by other means than the chain.
 func (e *cpu) wrote(t tensor) {
 	if t.Rounded {
-		e.chain.add(link{formula: &elementwise[proto.Op_OP_COPY], dst: t, in: [3]tensor{t}})
+		e.chain.Add(withLongRows(fuse.Command{Op: proto.Op_OP_COPY, Dst: t, In: [3]tensor{t}}))
 	}
 }
 

@@ -26,11 +26,6 @@ func part(t engine.Tensor, from, size int) engine.Tensor {
 	return t
 }
 
-// beyond is the first or second spare tensor after the state. The first begins as the sizes of the parameters.
-func beyond(state engine.Tensor, place int) engine.Tensor {
-	return part(state, place*state.Rows, state.Rows)
-}
-
 var updates = map[string]update{
 	"momentum": func(e engine.Engine, params, gradient, state engine.Tensor) {
 		combine(e, state, 0.9, state, gradient)
@@ -58,8 +53,6 @@ var updates = map[string]update{
 	},
 }
 
-func TestUpdatesRunBehindADeferredGradientAsIfAfterIt(t *testing.T) { checkUpdates(t, updates) }
-
 const wideRows = 5
 
 // wideProblem has two layers whose gradients are deferred.
@@ -74,8 +67,7 @@ func wideProblem(t *testing.T) *task.Problem {
 	return problem
 }
 
-// checkUpdates compares two steps of each update with the same steps when the gradient is complete before it.
-func checkUpdates(t *testing.T, updates map[string]update) {
+func TestUpdatesRunBehindADeferredGradientAsIfAfterIt(t *testing.T) {
 	problem := wideProblem(t)
 	pool := kernel.NewPool(3)
 	defer pool.Close()
@@ -84,12 +76,10 @@ func checkUpdates(t *testing.T, updates map[string]update) {
 		e := native.New(native.Config{Problem: problem, Pool: pool, Seed: 1, Arena: arena})
 		model := e.Layout()
 		params, state := e.Allocate(model.Size, 1, true), e.Allocate(model.Size, 1, true)
-		e.Allocate(2*model.Size, 1, true) // for beyond
 		output, dOutput := e.Allocate(wideRows, model.Outputs, false), e.Allocate(wideRows, model.Outputs, false)
 		gradient := e.Allocate(model.Size, 1, false)
 		e.Init(e.Map(params), e.Buffers())
 		e.Begin()
-		e.Elementwise(proto.Op_OP_ABS, beyond(state, 1), [3]engine.Tensor{params}, [2]engine.Number{})
 		defer e.End()
 		for range 2 {
 			pass := e.Forward(engine.Forward{To: len(model.Stages), Params: params, Output: output})

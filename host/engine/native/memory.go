@@ -54,7 +54,7 @@ func (e *cpu) Load(t tensor) []float32 {
 	if t.Rows == 0 {
 		return nil
 	}
-	e.chain.run()
+	e.chain.Flush()
 	return e.Arena[t.Offset:t.End():t.End()]
 }
 

@@ -29,7 +29,7 @@ type cpu struct {
 	evaluator
 
 	scalars, watched []float64
-	chain            chain
+	chain            *tiledChain
 	sums             reduction
 	solver           *linalg.Solver
 	source           rand.PCG
@@ -59,7 +59,7 @@ func (e *cpu) Begin() {
 }
 
 func (e *cpu) End() {
-	e.chain.run()
+	e.chain.Flush()
 	e.keepDenormals()
 }
 
@@ -73,7 +73,7 @@ func (e *cpu) Preparing() time.Duration { return 0 }
 
 func (e *cpu) Close() error { return nil }
 
-func (e *cpu) Wait() { e.chain.run() }
+func (e *cpu) Wait() { e.chain.Flush() }
 
 // tensor is short for what nearly every function here takes.
 type tensor = engine.Tensor

@@ -37,7 +37,7 @@ func (e *remote) Top() int { return e.top }
 func (e *remote) Release(mark int) {
 	e.top = mark
 	e.lent = slices.DeleteFunc(e.lent, func(t tensor) bool { return t.Offset >= mark })
-	e.markFreed(mark)
+	e.chain.Release(mark)
 }
 
 func (e *remote) Used() (shared, private int64) { return 4 * int64(e.peak), e.mostPassBytes }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/machine/rig"
 )
 
@@ -25,9 +26,9 @@ const (
 type remote struct {
 	rig.Config
 	memory
-	chain
 	oracles
 
+	chain      fuse.Chain
 	link       *Link
 	inList     bool
 	evaluating bool
@@ -45,7 +46,9 @@ type remote struct {
 }
 
 func newEngine(link *Link, config rig.Config, shared []float32) *remote {
-	return &remote{Config: config, link: link, memory: memory{shared: shared}, oracles: newOracles(config), kill: func() {}, leave: func() {}}
+	e := &remote{Config: config, link: link, memory: memory{shared: shared}, oracles: newOracles(config), kill: func() {}, leave: func() {}}
+	e.chain = fuse.NewChain(e.sendChain)
+	return e
 }
 
 // send queues a command behind all that has been asked for.
@@ -54,7 +57,7 @@ func (e *remote) send(command ...any) {
 		e.evaluating = false
 		e.link.Send("end_evaluation")
 	}
-	e.sendChain()
+	e.chain.Flush()
 	e.link.Send(command...)
 }
 
@@ -87,7 +90,7 @@ func (e *remote) End() {
 }
 
 func (e *remote) EndStep() {
-	if e.sendChain(); len(e.link.frame.Commands) >= frameCommands {
+	if e.chain.Flush(); len(e.link.frame.Commands) >= frameCommands {
 		e.link.Flush()
 		e.check()
 	}

@@ -56,18 +56,6 @@ func DivSqrt(dst, x, v []float32, scale, eps float32) {
 	active.divSqrt(dst, x[:len(dst)], v[:len(dst)], scale, eps)
 }
 
-// AdamFactors are the numbers in AdamStep.
-type AdamFactors struct{ KeepM, TakeM, KeepV, TakeV, Debias, Shift, Scale, Eps, Keep, Take float32 }
-
-// AdamStep updates three slices, which are apart, to the bit as Axpby, MulAdd, Affine, DivSqrt and Axpby would:
-//
-//	m ← KeepM·m + TakeM·g
-//	v ← TakeV·g·g + KeepV·v
-//	w ← Keep·w + Take·(Debias·m + Shift) / (√(Scale·v) + Eps)
-func AdamStep(w, g, m, v []float32, f AdamFactors) {
-	active.adamStep(w, g[:len(w)], m[:len(w)], v[:len(w)], f.KeepM, f.TakeM, f.KeepV, f.TakeV, f.Debias, f.Shift, f.Scale, f.Eps, f.Keep, f.Take)
-}
-
 // Sqrt computes √x.
 func Sqrt(dst, x []float32) {
 	active.sqrt(dst, x[:len(dst)])

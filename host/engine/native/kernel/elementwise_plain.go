@@ -68,19 +68,6 @@ func divSqrtGo(dst, x, v []float32, scale, eps float32) {
 	}
 }
 
-func adamStepGo(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32) {
-	axpbyGo(m, keepM, m, takeM, g)
-	mulAddGo(v, takeV, g, g, keepV, v)
-	var memory [64]float32
-	for i := 0; i < len(dst); i += len(memory) {
-		direction := memory[:min(len(memory), len(dst)-i)]
-		w := dst[i:][:len(direction)]
-		affineGo(direction, debias, m[i:], shift)
-		divSqrtGo(direction, direction, v[i:], scale, eps)
-		axpbyGo(w, keep, w, take, direction)
-	}
-}
-
 func sqrtGo(dst, x []float32) {
 	for i := range dst {
 		dst[i] = sqrt(x[i])

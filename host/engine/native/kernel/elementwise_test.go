@@ -35,17 +35,6 @@ func rounding(p model.Precision) elementwiseCase {
 	})
 }
 
-// adamStepCase starts the weights at x, the mean at the gradient y, and the square at z.
-func adamStepCase() elementwiseCase {
-	f := AdamFactors{KeepM: 0.5, TakeM: 2, KeepV: 0.5, TakeV: 0.25, Debias: 4, Shift: 1, Scale: 0.7, Eps: 1e-3, Keep: 2, Take: -0.5}
-	var m, v []float32
-	return elementwiseCase{name: "AdamStep", fused: true, call: func(dst, x, y, z []float32) {
-		copy(dst, x)
-		m, v = append(m[:0], y[:len(dst)]...), append(v[:0], z[:len(dst)]...)
-		AdamStep(dst, y, m, v, f)
-	}}
-}
-
 func elementwiseCases() []elementwiseCase {
 	cases := []elementwiseCase{
 		{name: "Fill", call: func(dst, _, _, _ []float32) { Fill(dst, 1.5) }},
@@ -53,7 +42,6 @@ func elementwiseCases() []elementwiseCase {
 		{name: "Axpby", fused: true, call: func(dst, x, y, _ []float32) { Axpby(dst, 3, x, -0.5, y) }},
 		{name: "MulAdd", fused: true, call: func(dst, x, y, z []float32) { MulAdd(dst, 3, x, y, -0.5, z) }},
 		binary("DivSqrt", 0, func(dst, x, v []float32) { DivSqrt(dst, x, v, 0.7, 1e-3) }),
-		adamStepCase(),
 		binary("Mul", 0, Mul), binary("Div", 0, Div), binary("Min", 0, Min), binary("Max", 0, Max),
 		binary("Greater", 0, Greater), binary("ReluGrad", 0, ReluGrad),
 		binary("TanhGrad", 0, TanhGrad), binary("SigmoidGrad", 0, SigmoidGrad),
@@ -145,31 +133,6 @@ func TestElementwiseResultsIgnoreLengthAlignmentAndAliasing(t *testing.T) {
 					if !sameBits(got.Data, want) {
 						t.Fatalf("%s of %d elements is %v, but one by one %v", c.name, n, got.Data, want)
 					}
-				}
-			}
-		}
-	})
-}
-
-func TestAnAdamStepHasTheBitsOfItsFiveParts(t *testing.T) {
-	f := AdamFactors{KeepM: 0.9, TakeM: 0.1, KeepV: 0.8, TakeV: 0.3, Debias: 1.3, Shift: 0.2, Scale: 0.7, Eps: 1e-3, Keep: 0.99, Take: -0.05}
-	eachISA(t, func(t *testing.T) {
-		random := newRandom()
-		for n := range 150 {
-			w, g, m, v := fencedSlice(random, n), fencedSlice(random, n), fencedSlice(random, n), fencedSlice(random, n)
-			Abs(v.Data[:n/2], v.Data) // the rest gives some NaNs
-			wantW, wantG, wantM, wantV, direction := w.clone().Data, g.clone().Data, m.clone().Data, v.clone().Data, make([]float32, n)
-			Axpby(wantM, f.KeepM, wantM, f.TakeM, g.Data)
-			MulAdd(wantV, f.TakeV, g.Data, g.Data, f.KeepV, wantV)
-			Affine(direction, f.Debias, wantM, f.Shift)
-			DivSqrt(direction, direction, wantV, f.Scale, f.Eps)
-			Axpby(wantW, f.Keep, wantW, f.Take, direction)
-
-			AdamStep(w.Data, g.Data, m.Data, v.Data, f)
-			for i, got := range []fenced{w, g, m, v} {
-				got.checkFence(t)
-				if want := [][]float32{wantW, wantG, wantM, wantV}[i]; !sameBits(got.Data, want) {
-					t.Fatalf("%c of %d elements is %v, but in five parts %v", "wgmv"[i], n, got.Data, want)
 				}
 			}
 		}

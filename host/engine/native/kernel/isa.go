@@ -37,7 +37,6 @@ type kernelSet struct {
 	max           func(dst, x, y []float32)
 	greater       func(dst, x, y []float32)
 	divSqrt       func(dst, x, v []float32, scale, eps float32)
-	adamStep      func(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32)
 	sqrt          func(dst, x []float32)
 	abs           func(dst, x []float32)
 	sign          func(dst, x []float32)
@@ -81,7 +80,6 @@ func plainSet(name string) *kernelSet {
 		max:           maxGo,
 		greater:       greaterGo,
 		divSqrt:       divSqrtGo,
-		adamStep:      adamStepGo,
 		sqrt:          sqrtGo,
 		abs:           absGo,
 		sign:          signGo,

@@ -47,7 +47,6 @@ func installAVX512(set *kernelSet) {
 	set.max = maxAVX512
 	set.greater = greaterAVX512
 	set.divSqrt = divSqrtAVX512
-	set.adamStep = adamStepAVX512
 	set.sqrt = sqrtAVX512
 	set.abs = absAVX512
 	set.sign = signAVX512
@@ -114,7 +113,6 @@ func installAVX2(set *kernelSet) {
 	set.max = maxAVX2
 	set.greater = greaterAVX2
 	set.divSqrt = divSqrtAVX2
-	set.adamStep = adamStepAVX2
 	set.sqrt = sqrtAVX2
 	set.abs = absAVX2
 	set.sign = signAVX2
@@ -276,9 +274,6 @@ func greaterAVX512(dst, x, y []float32)
 
 //go:noescape
 func divSqrtAVX512(dst, x, v []float32, scale, eps float32)
-
-//go:noescape
-func adamStepAVX512(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32)
 
 //go:noescape
 func sqrtAVX512(dst, x []float32)
@@ -465,9 +460,6 @@ func greaterAVX2(dst, x, y []float32)
 
 //go:noescape
 func divSqrtAVX2(dst, x, v []float32, scale, eps float32)
-
-//go:noescape
-func adamStepAVX2(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32)
 
 //go:noescape
 func sqrtAVX2(dst, x []float32)

@@ -44,7 +44,6 @@ func installNEON(set *kernelSet) {
 	set.max = maxNEON
 	set.greater = greaterNEON
 	set.divSqrt = divSqrtNEON
-	set.adamStep = adamStepNEON
 	set.sqrt = sqrtNEON
 	set.abs = absNEON
 	set.sign = signNEON
@@ -194,9 +193,6 @@ func greaterNEON(dst, x, y []float32)
 
 //go:noescape
 func divSqrtNEON(dst, x, v []float32, scale, eps float32)
-
-//go:noescape
-func adamStepNEON(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32)
 
 //go:noescape
 func sqrtNEON(dst, x []float32)

@@ -36,9 +36,6 @@ const (
 	opEqual
 	opWhere
 
-	// opKeep is its first argument, which it also stores in the place of its second, an opElement.
-	opKeep
-
 	// opList only holds the results of a formula that has several.
 	opList
 )
@@ -67,9 +64,6 @@ func (x *expr) sub(y *expr) *expr { return apply(opSub, x, y) }
 func (x *expr) mul(y *expr) *expr { return apply(opMul, x, y) }
 func (x *expr) div(y *expr) *expr { return apply(opDiv, x, y) }
 func (x *expr) sqrt() *expr       { return apply(opSqrt, x) }
-
-// becomes is value, which takes the place of the element x.
-func (x *expr) becomes(value *expr) *expr { return apply(opKeep, value, x) }
 
 // mulAdd is x·y + z, rounded once.
 func (x *expr) mulAdd(y, z *expr) *expr { return apply(opMulAdd, x, y, z) }

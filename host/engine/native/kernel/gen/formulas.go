@@ -26,8 +26,7 @@ func formulas() []formula {
 		{"min", binary, where(y.isNumber(), x.atMost(y), y)},
 		{"max", binary, where(y.isNumber(), x.atLeast(y), y)},
 		{"greater", binary, where(y.less(x), one, zero)},
-		{"divSqrt", "(dst, x, v []float32, scale, eps float32)", divSqrt(x, v)},
-		{"adamStep", "(dst, g, m, v []float32, keepM, takeM, keepV, takeV, debias, shift, scale, eps, keep, take float32)", adamStep()},
+		{"divSqrt", "(dst, x, v []float32, scale, eps float32)", x.div(scalar("scale").mul(v).sqrt().add(scalar("eps")))},
 		{"sqrt", unary, x.sqrt()},
 		{"abs", unary, abs(x)},
 		{"sign", unary, where(zero.less(abs(x)), withSignOf(x, one), x)},
@@ -46,17 +45,6 @@ func formulas() []formula {
 		{"roundFloat16", unary, roundFloat16(x)},
 		{"roundBFloat16", unary, roundBFloat16(x)},
 	}
-}
-
-func divSqrt(x, v *expr) *expr { return x.div(scalar("scale").mul(v).sqrt().add(scalar("eps"))) }
-
-// adamStep rounds as axpby, mulAdd, affine, divSqrt and axpby do in turn.
-func adamStep() *expr {
-	g, m, v := element("g"), element("m"), element("v")
-	m = m.becomes(scalar("keepM").mulAdd(m, scalar("takeM").mul(g)))
-	v = v.becomes(scalar("takeV").mul(g).mulAdd(g, scalar("keepV").mul(v)))
-	direction := divSqrt(scalar("debias").mulAdd(m, scalar("shift")), v)
-	return scalar("keep").mulAdd(element("dst"), scalar("take").mul(direction))
 }
 
 // The layout of a float32.

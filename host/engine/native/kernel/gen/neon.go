@@ -211,11 +211,6 @@ func (p piece) put(from int, pointer string) {
 	p.emit("%s.P F%d, %d(%s)", p.mnemonic, from, p.bytes, pointer)
 }
 
-// putBack stores where next has last loaded from.
-func (p piece) putBack(from int, pointer string) {
-	p.emit("%s F%d, %d(%s)", p.mnemonic, from, -p.bytes, pointer)
-}
-
 // sweep walks over count elements: ways vectors at a time, then one, then
 // element by element, as NEON has no masks.
 func (n *neon) sweep(count string, ways int, body func(p piece, way int)) {

@@ -74,10 +74,6 @@ func (n *neon) elementwise(f formula) {
 			case opScalar:
 			case opElement:
 				p.next(pointers[node], registers.assign(node))
-			case opKeep:
-				kept := registers.assign(node)
-				n.move(kept, registers.find(node.args[0]))
-				p.putBack(kept, pointers[node.args[1]])
 			default:
 				n.compute(node, registers.assign(node), registers)
 			}

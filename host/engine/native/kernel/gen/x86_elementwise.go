@@ -30,15 +30,14 @@ func (x x86) elementwise(f formula) {
 	for _, node := range f.value.arguments(opElement) {
 		arguments[node] = sliceBase(node.name)
 	}
-	scalars := f.value.arguments(opScalar)
-	for _, node := range scalars {
+	for _, node := range f.value.arguments(opScalar) {
 		param, err := Param(node.name).Resolve()
 		check(err)
 		arguments[node] = x.broadcast(param.Addr)
 	}
 
 	order := f.value.schedule()
-	x.sweep(count, x.interleaving(len(order), len(scalars)), func(a access, ways int, at locator) {
+	x.sweep(count, x.interleaving(len(order)), func(a access, ways int, at locator) {
 		values := map[*expr][]reg.Register{}
 		for _, node := range order {
 			x.loadConstants(node, ways, values)
@@ -52,9 +51,6 @@ func (x x86) elementwise(f formula) {
 					}
 				case opScalar:
 					results[way] = arguments[node]
-				case opKeep:
-					results[way] = values[node.args[0]][way]
-					a.write(results[way].(reg.VecVirtual), at(arguments[node.args[1]], way))
 				default:
 					results[way] = x.compute(node, func(i int) reg.Register { return values[node.args[i]][way] })
 				}
@@ -69,12 +65,12 @@ func (x x86) elementwise(f formula) {
 }
 
 // interleaving is how many vectors go through a formula side by side, to hide
-// its latency. The longer the formula, and the more scalars it holds, the fewer fit in the registers.
-func (x x86) interleaving(nodes, scalars int) int {
+// its latency. The longer the formula, the fewer fit in the registers.
+func (x x86) interleaving(nodes int) int {
 	switch {
 	case nodes <= 8:
 		return 4
-	case nodes <= 40 && scalars <= 8:
+	case nodes <= 40:
 		return x.lanes / 4
 	}
 	return x.lanes / 8
