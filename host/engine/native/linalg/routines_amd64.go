@@ -2,7 +2,7 @@
 
 package linalg
 
-// assembly holds the routines for each value of kernel.ISA that has its own.
+// assembly holds the routines for each value of hardware.ISA that has its own.
 var assembly = map[string]routines{
 	"avx512": {
 		subtractRows:   subtractRowsAVX512,

@@ -7312,11 +7312,11 @@ partialStore:
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·spreadInputAVX512(SB), $2448-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float40200000<>+0(SB), Z0
-	VBROADCASTSS float3fb504f3<>+0(SB), Z1
-	VBROADCASTSS float40000000<>+0(SB), Z2
-	VBROADCASTSS float3f3504f3<>+0(SB), Z3
-	VBROADCASTSS float3f000000<>+0(SB), Z4
+	VBROADCASTSS bits40200000<>+0(SB), Z0
+	VBROADCASTSS bits3fb504f3<>+0(SB), Z1
+	VBROADCASTSS bits40000000<>+0(SB), Z2
+	VBROADCASTSS bits3f3504f3<>+0(SB), Z3
+	VBROADCASTSS bits3f000000<>+0(SB), Z4
 	LEAQ         64(SP), DX
 	ANDQ         $-64, DX
 	VXORPS       Z5, Z5, Z5
@@ -7932,30 +7932,30 @@ vector:
 	VZEROUPPER
 	RET
 
-DATA float40200000<>+0(SB)/4, $0x40200000
-GLOBL float40200000<>(SB), RODATA|NOPTR, $4
+DATA bits40200000<>+0(SB)/4, $0x40200000
+GLOBL bits40200000<>(SB), RODATA|NOPTR, $4
 
-DATA float3fb504f3<>+0(SB)/4, $0x3fb504f3
-GLOBL float3fb504f3<>(SB), RODATA|NOPTR, $4
+DATA bits3fb504f3<>+0(SB)/4, $0x3fb504f3
+GLOBL bits3fb504f3<>(SB), RODATA|NOPTR, $4
 
-DATA float40000000<>+0(SB)/4, $0x40000000
-GLOBL float40000000<>(SB), RODATA|NOPTR, $4
+DATA bits40000000<>+0(SB)/4, $0x40000000
+GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
 
-DATA float3f3504f3<>+0(SB)/4, $0x3f3504f3
-GLOBL float3f3504f3<>(SB), RODATA|NOPTR, $4
+DATA bits3f3504f3<>+0(SB)/4, $0x3f3504f3
+GLOBL bits3f3504f3<>(SB), RODATA|NOPTR, $4
 
-DATA float3f000000<>+0(SB)/4, $0x3f000000
-GLOBL float3f000000<>(SB), RODATA|NOPTR, $4
+DATA bits3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
 
 // func spreadFilterAVX512(t *transform)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·spreadFilterAVX512(SB), $1296-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f2aaaab<>+0(SB), Z0
-	VBROADCASTSS float3ef15bef<>+0(SB), Z1
-	VBROADCASTSS float3eaaaaab<>+0(SB), Z2
-	VBROADCASTSS float3e2aaaab<>+0(SB), Z3
-	VBROADCASTSS float3e715bef<>+0(SB), Z4
+	VBROADCASTSS bits3f2aaaab<>+0(SB), Z0
+	VBROADCASTSS bits3ef15bef<>+0(SB), Z1
+	VBROADCASTSS bits3eaaaaab<>+0(SB), Z2
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Z3
+	VBROADCASTSS bits3e715bef<>+0(SB), Z4
 	LEAQ         64(SP), DX
 	ANDQ         $-64, DX
 	VXORPS       Z5, Z5, Z5
@@ -8298,31 +8298,31 @@ vector:
 	VZEROUPPER
 	RET
 
-DATA float3f2aaaab<>+0(SB)/4, $0x3f2aaaab
-GLOBL float3f2aaaab<>(SB), RODATA|NOPTR, $4
+DATA bits3f2aaaab<>+0(SB)/4, $0x3f2aaaab
+GLOBL bits3f2aaaab<>(SB), RODATA|NOPTR, $4
 
-DATA float3ef15bef<>+0(SB)/4, $0x3ef15bef
-GLOBL float3ef15bef<>(SB), RODATA|NOPTR, $4
+DATA bits3ef15bef<>+0(SB)/4, $0x3ef15bef
+GLOBL bits3ef15bef<>(SB), RODATA|NOPTR, $4
 
-DATA float3eaaaaab<>+0(SB)/4, $0x3eaaaaab
-GLOBL float3eaaaaab<>(SB), RODATA|NOPTR, $4
+DATA bits3eaaaaab<>+0(SB)/4, $0x3eaaaaab
+GLOBL bits3eaaaaab<>(SB), RODATA|NOPTR, $4
 
-DATA float3e2aaaab<>+0(SB)/4, $0x3e2aaaab
-GLOBL float3e2aaaab<>(SB), RODATA|NOPTR, $4
+DATA bits3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+GLOBL bits3e2aaaab<>(SB), RODATA|NOPTR, $4
 
-DATA float3e715bef<>+0(SB)/4, $0x3e715bef
-GLOBL float3e715bef<>(SB), RODATA|NOPTR, $4
+DATA bits3e715bef<>+0(SB)/4, $0x3e715bef
+GLOBL bits3e715bef<>(SB), RODATA|NOPTR, $4
 
 // func spreadSignalAVX512(t *transform)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·spreadSignalAVX512(SB), $1680-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f3504f3<>+0(SB), Z0
-	VBROADCASTSS float3f000000<>+0(SB), Z1
-	VBROADCASTSS float3eb504f3<>+0(SB), Z2
-	VBROADCASTSS float3fb504f3<>+0(SB), Z3
-	VBROADCASTSS float40000000<>+0(SB), Z4
-	VBROADCASTSS float403504f3<>+0(SB), Z5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Z0
+	VBROADCASTSS bits3f000000<>+0(SB), Z1
+	VBROADCASTSS bits3eb504f3<>+0(SB), Z2
+	VBROADCASTSS bits3fb504f3<>+0(SB), Z3
+	VBROADCASTSS bits40000000<>+0(SB), Z4
+	VBROADCASTSS bits403504f3<>+0(SB), Z5
 	LEAQ         64(SP), DX
 	ANDQ         $-64, DX
 	VXORPS       Z6, Z6, Z6
@@ -8730,22 +8730,22 @@ vector:
 	VZEROUPPER
 	RET
 
-DATA float3eb504f3<>+0(SB)/4, $0x3eb504f3
-GLOBL float3eb504f3<>(SB), RODATA|NOPTR, $4
+DATA bits3eb504f3<>+0(SB)/4, $0x3eb504f3
+GLOBL bits3eb504f3<>(SB), RODATA|NOPTR, $4
 
-DATA float403504f3<>+0(SB)/4, $0x403504f3
-GLOBL float403504f3<>(SB), RODATA|NOPTR, $4
+DATA bits403504f3<>+0(SB)/4, $0x403504f3
+GLOBL bits403504f3<>(SB), RODATA|NOPTR, $4
 
 // func collectOutputAVX512(t *transform)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·collectOutputAVX512(SB), $1680-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f3504f3<>+0(SB), Z0
-	VBROADCASTSS float3f000000<>+0(SB), Z1
-	VBROADCASTSS float3eb504f3<>+0(SB), Z2
-	VBROADCASTSS float3fb504f3<>+0(SB), Z3
-	VBROADCASTSS float40000000<>+0(SB), Z4
-	VBROADCASTSS float403504f3<>+0(SB), Z5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Z0
+	VBROADCASTSS bits3f000000<>+0(SB), Z1
+	VBROADCASTSS bits3eb504f3<>+0(SB), Z2
+	VBROADCASTSS bits3fb504f3<>+0(SB), Z3
+	VBROADCASTSS bits40000000<>+0(SB), Z4
+	VBROADCASTSS bits403504f3<>+0(SB), Z5
 	LEAQ         64(SP), DX
 	ANDQ         $-64, DX
 	VXORPS       Z6, Z6, Z6
@@ -9420,11 +9420,11 @@ finished:
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·collectFilterAVX512(SB), $1296-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f2aaaab<>+0(SB), Z0
-	VBROADCASTSS float3ef15bef<>+0(SB), Z1
-	VBROADCASTSS float3eaaaaab<>+0(SB), Z2
-	VBROADCASTSS float3e2aaaab<>+0(SB), Z3
-	VBROADCASTSS float3e715bef<>+0(SB), Z4
+	VBROADCASTSS bits3f2aaaab<>+0(SB), Z0
+	VBROADCASTSS bits3ef15bef<>+0(SB), Z1
+	VBROADCASTSS bits3eaaaaab<>+0(SB), Z2
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Z3
+	VBROADCASTSS bits3e715bef<>+0(SB), Z4
 	LEAQ         64(SP), DX
 	ANDQ         $-64, DX
 	VXORPS       Z5, Z5, Z5
@@ -11183,7 +11183,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -11289,23 +11289,23 @@ partialStore:
 	VZEROUPPER
 	RET
 
-DATA ramp<>+0(SB)/4, $0xffffffff
-DATA ramp<>+4(SB)/4, $0xffffffff
-DATA ramp<>+8(SB)/4, $0xffffffff
-DATA ramp<>+12(SB)/4, $0xffffffff
-DATA ramp<>+16(SB)/4, $0xffffffff
-DATA ramp<>+20(SB)/4, $0xffffffff
-DATA ramp<>+24(SB)/4, $0xffffffff
-DATA ramp<>+28(SB)/4, $0xffffffff
-DATA ramp<>+32(SB)/4, $0x00000000
-DATA ramp<>+36(SB)/4, $0x00000000
-DATA ramp<>+40(SB)/4, $0x00000000
-DATA ramp<>+44(SB)/4, $0x00000000
-DATA ramp<>+48(SB)/4, $0x00000000
-DATA ramp<>+52(SB)/4, $0x00000000
-DATA ramp<>+56(SB)/4, $0x00000000
-DATA ramp<>+60(SB)/4, $0x00000000
-GLOBL ramp<>(SB), RODATA|NOPTR, $64
+DATA maskTable<>+0(SB)/4, $-1
+DATA maskTable<>+4(SB)/4, $-1
+DATA maskTable<>+8(SB)/4, $-1
+DATA maskTable<>+12(SB)/4, $-1
+DATA maskTable<>+16(SB)/4, $-1
+DATA maskTable<>+20(SB)/4, $-1
+DATA maskTable<>+24(SB)/4, $-1
+DATA maskTable<>+28(SB)/4, $-1
+DATA maskTable<>+32(SB)/4, $+0
+DATA maskTable<>+36(SB)/4, $+0
+DATA maskTable<>+40(SB)/4, $+0
+DATA maskTable<>+44(SB)/4, $+0
+DATA maskTable<>+48(SB)/4, $+0
+DATA maskTable<>+52(SB)/4, $+0
+DATA maskTable<>+56(SB)/4, $+0
+DATA maskTable<>+60(SB)/4, $+0
+GLOBL maskTable<>(SB), RODATA|NOPTR, $64
 
 // func multiply4x1AVX2(p *product)
 // Requires: AVX, FMA3, MMX+
@@ -11458,7 +11458,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -11759,7 +11759,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -12104,7 +12104,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -12418,7 +12418,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -12559,7 +12559,7 @@ TEXT ·stack2x2AVX2(SB), $32-8
 	ADDQ    product_runs+0(AX), BX
 	MOVQ    BX, 24(SP)
 	MOVQ    product_width+0(AX), BX
-	LEAQ    ramp<>+0(SB), SI
+	LEAQ    maskTable<>+0(SB), SI
 	NEGQ    BX
 	VMOVUPS 32(SI)(BX*4), Y0
 	MOVQ    product_bGap+0(AX), AX
@@ -12859,7 +12859,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -13034,7 +13034,7 @@ TEXT ·stack4x2AVX2(SB), $32-8
 	ADDQ    product_runs+0(AX), BX
 	MOVQ    BX, 24(SP)
 	MOVQ    product_width+0(AX), BX
-	LEAQ    ramp<>+0(SB), SI
+	LEAQ    maskTable<>+0(SB), SI
 	NEGQ    BX
 	VMOVUPS 32(SI)(BX*4), Y0
 	MOVQ    product_bGap+0(AX), AX
@@ -13402,7 +13402,7 @@ wholeStore:
 partial:
 	MOVQ    product_width+0(AX), AX
 	ANDQ    $0x07, AX
-	LEAQ    ramp<>+0(SB), BX
+	LEAQ    maskTable<>+0(SB), BX
 	NEGQ    AX
 	VMOVUPS 32(BX)(AX*4), Y0
 
@@ -13611,7 +13611,7 @@ TEXT ·stack6x2AVX2(SB), $32-8
 	ADDQ    product_runs+0(AX), BX
 	MOVQ    BX, 24(SP)
 	MOVQ    product_width+0(AX), BX
-	LEAQ    ramp<>+0(SB), SI
+	LEAQ    maskTable<>+0(SB), SI
 	NEGQ    BX
 	VMOVUPS 32(SI)(BX*4), Y0
 	MOVQ    product_bGap+0(AX), AX
@@ -13807,11 +13807,11 @@ wholeStore:
 // Requires: AVX, CMOV, FMA3
 TEXT ·spreadInputAVX2(SB), $1232-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float40200000<>+0(SB), Y0
-	VBROADCASTSS float3fb504f3<>+0(SB), Y1
-	VBROADCASTSS float40000000<>+0(SB), Y2
-	VBROADCASTSS float3f3504f3<>+0(SB), Y3
-	VBROADCASTSS float3f000000<>+0(SB), Y4
+	VBROADCASTSS bits40200000<>+0(SB), Y0
+	VBROADCASTSS bits3fb504f3<>+0(SB), Y1
+	VBROADCASTSS bits40000000<>+0(SB), Y2
+	VBROADCASTSS bits3f3504f3<>+0(SB), Y3
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
 	LEAQ         32(SP), DX
 	ANDQ         $-32, DX
 	VXORPS       Y5, Y5, Y5
@@ -14431,11 +14431,11 @@ vector:
 // Requires: AVX, CMOV, FMA3
 TEXT ·spreadFilterAVX2(SB), $656-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f2aaaab<>+0(SB), Y0
-	VBROADCASTSS float3ef15bef<>+0(SB), Y1
-	VBROADCASTSS float3eaaaaab<>+0(SB), Y2
-	VBROADCASTSS float3e2aaaab<>+0(SB), Y3
-	VBROADCASTSS float3e715bef<>+0(SB), Y4
+	VBROADCASTSS bits3f2aaaab<>+0(SB), Y0
+	VBROADCASTSS bits3ef15bef<>+0(SB), Y1
+	VBROADCASTSS bits3eaaaaab<>+0(SB), Y2
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS bits3e715bef<>+0(SB), Y4
 	LEAQ         32(SP), DX
 	ANDQ         $-32, DX
 	VXORPS       Y5, Y5, Y5
@@ -14782,12 +14782,12 @@ vector:
 // Requires: AVX, CMOV, FMA3
 TEXT ·spreadSignalAVX2(SB), $848-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f3504f3<>+0(SB), Y0
-	VBROADCASTSS float3f000000<>+0(SB), Y1
-	VBROADCASTSS float3eb504f3<>+0(SB), Y2
-	VBROADCASTSS float3fb504f3<>+0(SB), Y3
-	VBROADCASTSS float40000000<>+0(SB), Y4
-	VBROADCASTSS float403504f3<>+0(SB), Y5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Y0
+	VBROADCASTSS bits3f000000<>+0(SB), Y1
+	VBROADCASTSS bits3eb504f3<>+0(SB), Y2
+	VBROADCASTSS bits3fb504f3<>+0(SB), Y3
+	VBROADCASTSS bits40000000<>+0(SB), Y4
+	VBROADCASTSS bits403504f3<>+0(SB), Y5
 	LEAQ         32(SP), DX
 	ANDQ         $-32, DX
 	VXORPS       Y6, Y6, Y6
@@ -15199,12 +15199,12 @@ vector:
 // Requires: AVX, CMOV, FMA3
 TEXT ·collectOutputAVX2(SB), $848-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f3504f3<>+0(SB), Y0
-	VBROADCASTSS float3f000000<>+0(SB), Y1
-	VBROADCASTSS float3eb504f3<>+0(SB), Y2
-	VBROADCASTSS float3fb504f3<>+0(SB), Y3
-	VBROADCASTSS float40000000<>+0(SB), Y4
-	VBROADCASTSS float403504f3<>+0(SB), Y5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Y0
+	VBROADCASTSS bits3f000000<>+0(SB), Y1
+	VBROADCASTSS bits3eb504f3<>+0(SB), Y2
+	VBROADCASTSS bits3fb504f3<>+0(SB), Y3
+	VBROADCASTSS bits40000000<>+0(SB), Y4
+	VBROADCASTSS bits403504f3<>+0(SB), Y5
 	LEAQ         32(SP), DX
 	ANDQ         $-32, DX
 	VXORPS       Y6, Y6, Y6
@@ -15879,11 +15879,11 @@ finished:
 // Requires: AVX, CMOV, FMA3
 TEXT ·collectFilterAVX2(SB), $656-8
 	MOVQ         t+0(FP), AX
-	VBROADCASTSS float3f2aaaab<>+0(SB), Y0
-	VBROADCASTSS float3ef15bef<>+0(SB), Y1
-	VBROADCASTSS float3eaaaaab<>+0(SB), Y2
-	VBROADCASTSS float3e2aaaab<>+0(SB), Y3
-	VBROADCASTSS float3e715bef<>+0(SB), Y4
+	VBROADCASTSS bits3f2aaaab<>+0(SB), Y0
+	VBROADCASTSS bits3ef15bef<>+0(SB), Y1
+	VBROADCASTSS bits3eaaaaab<>+0(SB), Y2
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS bits3e715bef<>+0(SB), Y4
 	LEAQ         32(SP), DX
 	ANDQ         $-32, DX
 	VXORPS       Y5, Y5, Y5
@@ -16468,7 +16468,7 @@ rest:
 	JE      done
 	MOVQ    windows_channels+0(AX), SI
 	ANDQ    $0x07, SI
-	LEAQ    ramp<>+0(SB), DI
+	LEAQ    maskTable<>+0(SB), DI
 	NEGQ    SI
 	VMOVUPS 32(DI)(SI*4), Y0
 	MOVQ    windows_narrow+0(AX), SI
@@ -16857,7 +16857,7 @@ rest:
 	JE      done
 	MOVQ    windows_channels+0(AX), SI
 	ANDQ    $0x07, SI
-	LEAQ    ramp<>+0(SB), DI
+	LEAQ    maskTable<>+0(SB), DI
 	NEGQ    SI
 	VMOVUPS 32(DI)(SI*4), Y0
 	MOVQ    windows_narrow+0(AX), SI
@@ -17325,7 +17325,7 @@ rest:
 	JE      done
 	MOVQ    windows_channels+0(AX), SI
 	ANDQ    $0x07, SI
-	LEAQ    ramp<>+0(SB), DI
+	LEAQ    maskTable<>+0(SB), DI
 	NEGQ    SI
 	VMOVUPS 32(DI)(SI*4), Y0
 	MOVQ    windows_narrow+0(AX), SI
@@ -17595,7 +17595,7 @@ rest:
 	JE      done
 	MOVQ    windows_channels+0(AX), SI
 	ANDQ    $0x07, SI
-	LEAQ    ramp<>+0(SB), DI
+	LEAQ    maskTable<>+0(SB), DI
 	NEGQ    SI
 	VMOVUPS 32(DI)(SI*4), Y0
 	MOVQ    windows_narrow+0(AX), SI
@@ -17886,7 +17886,7 @@ rest:
 	CMPQ        R10, R9
 	JE          done
 	ANDQ        $0x07, R9
-	LEAQ        ramp<>+0(SB), R11
+	LEAQ        maskTable<>+0(SB), R11
 	NEGQ        R9
 	VMOVUPS     32(R11)(R9*4), Y0
 	VMASKMOVPS  (DX)(R10*4), Y0, Y1
@@ -17945,7 +17945,7 @@ rest:
 	CMPQ        R9, R8
 	JE          done
 	ANDQ        $0x07, R8
-	LEAQ        ramp<>+0(SB), R10
+	LEAQ        maskTable<>+0(SB), R10
 	NEGQ        R8
 	VMOVUPS     32(R10)(R8*4), Y1
 	VMASKMOVPS  (SI)(R9*4), Y1, Y2
@@ -18005,7 +18005,7 @@ rest:
 	CMPQ        R12, R11
 	JE          done
 	ANDQ        $0x07, R11
-	LEAQ        ramp<>+0(SB), R13
+	LEAQ        maskTable<>+0(SB), R13
 	NEGQ        R11
 	VMOVUPS     32(R13)(R11*4), Y0
 	VMASKMOVPS  (DX)(R12*4), Y0, Y1
@@ -18065,7 +18065,7 @@ rest:
 	CMPQ       R10, BX
 	JE         done
 	ANDQ       $0x07, BX
-	LEAQ       ramp<>+0(SB), R11
+	LEAQ       maskTable<>+0(SB), R11
 	NEGQ       BX
 	VMOVUPS    32(R11)(BX*4), Y1
 	VMASKMOVPS (DX)(R10*4), Y1, Y2

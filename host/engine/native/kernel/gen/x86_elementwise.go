@@ -3,41 +3,39 @@ package main
 import (
 	"slices"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Instructions read as assembly.
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // So do their operands.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Operands read as assembly.
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
 // binaryX86 has the instructions that take two vectors. The bounds come first
 // in opAtLeast and opAtMost because x86 passes on a NaN in the second operand.
 var binaryX86 = map[operation]func(...Op){
-	opAdd: VADDPS, opSub: VSUBPS, opMul: VMULPS, opDiv: VDIVPS,
-	opAtLeast: VMAXPS, opAtMost: VMINPS,
-	opAnd: VANDPS, opOr: VORPS, opAddInt: VPADDD, opSubInt: VPSUBD,
+	opAdd: asm.VADDPS, opSub: asm.VSUBPS, opMul: asm.VMULPS, opDiv: asm.VDIVPS,
+	opAtLeast: asm.VMAXPS, opAtMost: asm.VMINPS,
+	opAnd: asm.VANDPS, opOr: asm.VORPS, opAddInt: asm.VPADDD, opSubInt: asm.VPSUBD,
 }
 
-// predicates are the ordered, quiet comparisons of VCMPPS.
-var predicates = map[operation]U8{opEqual: 0x00, opLess: 0x11, opLessEqual: 0x12}
+var predicates = map[operation]int{opEqual: x86.Equal, opLess: x86.Less, opLessEqual: x86.LessOrEqual}
 
 // elementwiseAhead is how far past its operands a kernel prefetches, in bytes. It is one tile
 // of a chain of commands, so the next tile arrives while the chain computes on this one.
 const elementwiseAhead = 2048
 
-func (x x86) elementwise(f formula) {
+func (x x86Kernels) elementwise(f formula) {
 	begin(x.kernel(f.name, f.signature), f.signature)
-	dst, count := sliceBase("dst"), sliceLen("dst")
+	dst, count := x86.SliceBase("dst"), x86.SliceLen("dst")
 	arguments := map[*expr]reg.Register{}
 	for _, node := range f.value.arguments(opElement) {
-		arguments[node] = sliceBase(node.name)
+		arguments[node] = x86.SliceBase(node.name)
 	}
 	for _, node := range f.value.arguments(opScalar) {
-		param, err := Param(node.name).Resolve()
-		check(err)
-		arguments[node] = x.broadcast(param.Addr)
+		arguments[node] = x.Broadcast(x86.Place(asm.Param(node.name)))
 	}
 
 	order := f.value.schedule()
-	x.sweep(count, x.interleaving(len(order)), func(a access, ways int, at locator) {
+	x.EachVectorUnrolled(count, x.interleaving(len(order)), func(m x86.Mask, ways int, at x86.Locator) {
 		values := map[*expr][]reg.Register{}
 		for _, node := range order {
 			x.loadConstants(node, ways, values)
@@ -45,9 +43,9 @@ func (x x86) elementwise(f formula) {
 			for way := range results {
 				switch node.op {
 				case opElement:
-					results[way] = a.read(at(arguments[node], way))
-					if ways > 1 && way*x.bytes()%lineBytes == 0 {
-						PREFETCHT1(at(arguments[node], way).Offset(elementwiseAhead))
+					results[way] = x.Load(at(arguments[node], way), m)
+					if ways > 1 && way*x.Bytes()%x86.LineBytes == 0 {
+						asm.PREFETCHT1(at(arguments[node], way).Offset(elementwiseAhead))
 					}
 				case opScalar:
 					results[way] = arguments[node]
@@ -58,60 +56,55 @@ func (x x86) elementwise(f formula) {
 			values[node] = results
 		}
 		for way, result := range values[f.value] {
-			a.write(result.(reg.VecVirtual), at(dst, way))
+			x.Store(result, at(dst, way), m)
 		}
 	})
-	end()
+	x86.End()
 }
 
 // interleaving is how many vectors go through a formula side by side, to hide
 // its latency. The longer the formula, the fewer fit in the registers.
-func (x x86) interleaving(nodes int) int {
+func (x x86Kernels) interleaving(nodes int) int {
 	switch {
 	case nodes <= 8:
 		return 4
 	case nodes <= 40:
-		return x.lanes / 4
+		return x.Lanes / 4
 	}
-	return x.lanes / 8
+	return x.Lanes / 8
 }
 
-func (x x86) loadConstants(node *expr, ways int, values map[*expr][]reg.Register) {
+func (x x86Kernels) loadConstants(node *expr, ways int, values map[*expr][]reg.Register) {
 	for _, arg := range node.args {
 		if arg.op == opConstant {
-			values[arg] = slices.Repeat([]reg.Register{x.constant(arg.bits)}, ways)
+			values[arg] = slices.Repeat([]reg.Register{x.Constant(arg.bits)}, ways)
 		}
 	}
 }
 
 // compute emits one operation. Go's assembler lists operands last to first.
-func (x x86) compute(node *expr, arg func(i int) reg.Register) reg.Register {
-	result := x.vector()
+func (x x86Kernels) compute(node *expr, arg func(i int) reg.Register) reg.Register {
+	result := x.Vector()
 	switch node.op {
 	case opSqrt:
-		VSQRTPS(arg(0), result)
+		asm.VSQRTPS(arg(0), result)
 	case opIntToFloat:
-		VCVTDQ2PS(arg(0), result)
+		asm.VCVTDQ2PS(arg(0), result)
 	case opShiftLeft:
-		VPSLLD(U8(node.bits), arg(0), result)
+		asm.VPSLLD(U8(node.bits), arg(0), result)
 	case opShiftRight:
-		VPSRAD(U8(node.bits), arg(0), result)
+		asm.VPSRAD(U8(node.bits), arg(0), result)
 	case opMulAdd:
-		VMOVAPS(arg(2), result)
-		VFMADD231PS(arg(1), arg(0), result)
+		asm.VMOVAPS(arg(2), result)
+		asm.VFMADD231PS(arg(1), arg(0), result)
 	case opLess, opLessEqual, opEqual:
-		var condition reg.Register = result
-		if x.avx512() {
-			condition = K()
-		}
-		VCMPPS(predicates[node.op], arg(1), arg(0), condition)
-		return condition
+		return x.Compare(arg(0), predicates[node.op], arg(1))
 	case opWhere:
-		if x.avx512() {
-			VMOVAPS(arg(1), result)
-			VMOVAPS(arg(0), arg(2), result)
+		if x.IsAVX512() {
+			asm.VMOVAPS(arg(1), result)
+			asm.VMOVAPS(arg(0), arg(2), result)
 		} else {
-			VBLENDVPS(arg(2), arg(0), arg(1), result)
+			asm.VBLENDVPS(arg(2), arg(0), arg(1), result)
 		}
 	default:
 		binaryX86[node.op](arg(1), arg(0), result)

@@ -3,77 +3,78 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Instructions read as assembly.
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // So do their operands.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Operands read as assembly.
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
 // reduceWays is how many vectors a reduction takes at a time, each with sums of its own.
 const reduceWays = 4
 
 // widen reads a vector as two of float64.
-func (a access) widen(from Mem) [2]reg.VecVirtual {
-	low, high := a.vector(), a.vector()
-	if a.mask == nil {
-		VCVTPS2PD(from, low)
-		VCVTPS2PD(from.Offset(a.bytes()/2), high)
+func (x x86Kernels) widen(from Mem, m x86.Mask) [2]reg.VecVirtual {
+	low, high := x.Vector(), x.Vector()
+	if m == nil {
+		asm.VCVTPS2PD(from, low)
+		asm.VCVTPS2PD(from.Offset(x.Bytes()/2), high)
 	} else {
-		v := a.read(from)
-		VCVTPS2PD(a.lowerHalf(v), low)
-		VCVTPS2PD(a.upperHalf(v), high)
+		v := x.Load(from, m)
+		asm.VCVTPS2PD(x.LowerHalf(v), low)
+		asm.VCVTPS2PD(x.UpperHalf(v), high)
 	}
 	return [2]reg.VecVirtual{low, high}
 }
 
 // foldAll combines the vectors into one of 128 bits.
-func (x x86) foldAll(vectors []reg.VecVirtual, combine func(...Op)) reg.Register {
+func (x x86Kernels) foldAll(vectors []reg.VecVirtual, combine func(...Op)) reg.Register {
 	for _, v := range vectors[1:] {
 		combine(v, vectors[0], vectors[0])
 	}
-	return x.fold(vectors[0], combine)
+	return x.Fold(vectors[0], combine)
 }
 
 // foldLanes combines the four lanes of 128 bits.
 func foldLanes(v reg.Register, combine func(...Op)) reg.Register {
 	const swapPairs, swapNeighbours = 0b01_00_11_10, 0b10_11_00_01
 	for _, order := range []U8{swapPairs, swapNeighbours} {
-		swapped := XMM()
-		VPSHUFD(order, v, swapped)
+		swapped := asm.XMM()
+		asm.VPSHUFD(order, v, swapped)
 		combine(swapped, v, v)
 	}
 	return v
 }
 
 // returnTotal returns the sum of all the float64 lanes.
-func (x x86) returnTotal(sums []reg.VecVirtual) {
-	total := x.foldAll(sums, VADDPD)
-	VHADDPD(total, total, total)
-	VZEROUPPER()
-	Store(total, ReturnIndex(0))
-	RET()
+func (x x86Kernels) returnTotal(sums []reg.VecVirtual) {
+	total := x.foldAll(sums, asm.VADDPD)
+	asm.VHADDPD(total, total, total)
+	asm.VZEROUPPER()
+	asm.Store(total, asm.ReturnIndex(0))
+	asm.RET()
 }
 
-func (x x86) dot() {
+func (x x86Kernels) dot() {
 	begin(x.kernel("dot", dotSignature), dotSignature)
-	left, right, sums := sliceBase("x"), sliceBase("y"), x.zeros(2*reduceWays)
-	x.sweep(sliceLen("x"), reduceWays, func(a access, ways int, at locator) {
+	left, right, sums := x86.SliceBase("x"), x86.SliceBase("y"), x.Zeros(2*reduceWays)
+	x.EachVectorUnrolled(x86.SliceLen("x"), reduceWays, func(m x86.Mask, ways int, at x86.Locator) {
 		for way := range ways {
-			factors := a.widen(at(right, way))
-			for half, v := range a.widen(at(left, way)) {
-				VFMADD231PD(v, factors[half], sums[2*way+half])
+			factors := x.widen(at(right, way), m)
+			for half, v := range x.widen(at(left, way), m) {
+				asm.VFMADD231PD(v, factors[half], sums[2*way+half])
 			}
 		}
 	})
 	x.returnTotal(sums)
 }
 
-func (x x86) sum() {
+func (x x86Kernels) sum() {
 	begin(x.kernel("sum", sumSignature), sumSignature)
-	values, sums := sliceBase("x"), x.zeros(2*reduceWays)
-	x.sweep(sliceLen("x"), reduceWays, func(a access, ways int, at locator) {
+	values, sums := x86.SliceBase("x"), x.Zeros(2*reduceWays)
+	x.EachVectorUnrolled(x86.SliceLen("x"), reduceWays, func(m x86.Mask, ways int, at x86.Locator) {
 		for way := range ways {
-			for half, v := range a.widen(at(values, way)) {
-				VADDPD(v, sums[2*way+half], sums[2*way+half])
+			for half, v := range x.widen(at(values, way), m) {
+				asm.VADDPD(v, sums[2*way+half], sums[2*way+half])
 			}
 		}
 	})
@@ -81,55 +82,55 @@ func (x x86) sum() {
 }
 
 // maxBits compares magnitudes as integers, an order in which NaN is the largest.
-func (x x86) maxBits() {
+func (x x86Kernels) maxBits() {
 	begin(x.kernel("maxBits", maxBitsSignature), maxBitsSignature)
-	values, largest, magnitude := sliceBase("x"), x.zeros(reduceWays), x.constant(signMask-1)
-	x.sweep(sliceLen("x"), reduceWays, func(a access, ways int, at locator) {
+	values, largest, magnitude := x86.SliceBase("x"), x.Zeros(reduceWays), x.Constant(signMask-1)
+	x.EachVectorUnrolled(x86.SliceLen("x"), reduceWays, func(m x86.Mask, ways int, at x86.Locator) {
 		for way := range ways {
-			v := a.read(at(values, way))
-			VANDPS(magnitude, v, v)
-			VPMAXSD(v, largest[way], largest[way])
+			v := x.Load(at(values, way), m)
+			asm.VANDPS(magnitude, v, v)
+			asm.VPMAXSD(v, largest[way], largest[way])
 		}
 	})
-	result := GP32()
-	VMOVD(foldLanes(x.foldAll(largest, VPMAXSD), VPMAXSD), result)
-	Store(result, ReturnIndex(0))
-	end()
+	result := asm.GP32()
+	asm.VMOVD(foldLanes(x.foldAll(largest, asm.VPMAXSD), asm.VPMAXSD), result)
+	asm.Store(result, asm.ReturnIndex(0))
+	x86.End()
 }
 
 // columnSums goes down the matrix once for each few vectors of columns, adding in float64.
-func (x x86) columnSums() {
+func (x x86Kernels) columnSums() {
 	begin(x.kernel("columnSums", columnSumsSignature), columnSumsSignature)
-	dst, src, stride := sliceBase("dst"), sliceBase("src"), strideParam("stride")
+	dst, src, stride := x86.SliceBase("dst"), x86.SliceBase("src"), x86.StrideArgument("stride")
 	passes := 0
-	x.sweep(sliceLen("dst"), reduceWays, func(a access, ways int, at locator) {
+	x.EachVectorUnrolled(x86.SliceLen("dst"), reduceWays, func(m x86.Mask, ways int, at x86.Locator) {
 		passes++
-		row, sums := clone(src), x.zeros(2*ways)
-		countDown(fmt.Sprintf("pass%d", passes), intParam("rows"), 1, func() {
+		row, sums := x86.Word(src), x.Zeros(2*ways)
+		x86.CountDown(fmt.Sprintf("pass%d", passes), x86.Argument("rows"), 1, func() {
 			for way := range ways {
-				for half, v := range a.widen(at(row, way)) {
-					VADDPD(v, sums[2*way+half], sums[2*way+half])
+				for half, v := range x.widen(at(row, way), m) {
+					asm.VADDPD(v, sums[2*way+half], sums[2*way+half])
 				}
 			}
-			ADDQ(stride, row)
+			asm.ADDQ(stride, row)
 		})
 		for way := range ways {
-			a.write(x.narrow(sums[2*way], sums[2*way+1]), at(dst, way))
+			x.Store(x.narrow(sums[2*way], sums[2*way+1]), at(dst, way), m)
 		}
 	})
-	end()
+	x86.End()
 }
 
 // narrow is the inverse of widen. It overwrites its operands.
-func (x x86) narrow(low, high reg.VecVirtual) reg.VecVirtual {
-	if x.avx512() {
-		VCVTPD2PS(low, low.AsY())
-		VCVTPD2PS(high, high.AsY())
-		VINSERTF64X4(U8(1), high.AsY(), low, low)
+func (x x86Kernels) narrow(low, high reg.VecVirtual) reg.VecVirtual {
+	if x.IsAVX512() {
+		asm.VCVTPD2PS(low, low.AsY())
+		asm.VCVTPD2PS(high, high.AsY())
+		asm.VINSERTF64X4(U8(1), high.AsY(), low, low)
 	} else {
-		VCVTPD2PSY(low, low.AsX())
-		VCVTPD2PSY(high, high.AsX())
-		VINSERTF128(U8(1), high.AsX(), low, low)
+		asm.VCVTPD2PSY(low, low.AsX())
+		asm.VCVTPD2PSY(high, high.AsX())
+		asm.VINSERTF128(U8(1), high.AsX(), low, low)
 	}
 	return low
 }

@@ -59,7 +59,7 @@ func (set isa) newMultiplier(m matrix) multiplier {
 	for _, row := range m {
 		for _, entry := range row {
 			if size := magnitude(entry); size != 0 && size != 1 && loaded[size] == nil {
-				loaded[size] = set.constant(size)
+				loaded[size] = set.Constant(math.Float32bits(size))
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (m multiplier) transposeTimes(x []reg.Register, put func(reg.Register)) {
 }
 
 func (m multiplier) sumAndDifference(a, b reg.Register) (sum, difference reg.Register) {
-	sum, difference = m.vector(), m.vector()
+	sum, difference = m.Vector(), m.Vector()
 	asm.VADDPS(b, a, sum)
 	asm.VSUBPS(b, a, difference)
 	return sum, difference
@@ -111,7 +111,7 @@ func (m multiplier) dot(weights []float64, x []reg.Register) reg.Register {
 		switch {
 		case weight != 1:
 		case sum == nil:
-			sum = m.clone(x[i])
+			sum = m.Clone(x[i])
 		default:
 			asm.VADDPS(x[i], sum, sum)
 		}
@@ -121,7 +121,7 @@ func (m multiplier) dot(weights []float64, x []reg.Register) reg.Register {
 			continue
 		}
 		if sum == nil {
-			sum = m.zero()
+			sum = m.Zero()
 		}
 		if weight > 0 {
 			asm.VFMADD231PS(x[i], m.constants[magnitude(weight)], sum)

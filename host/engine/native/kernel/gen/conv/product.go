@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Operands read as assembly.
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
 // products writes a kernel for each even height and each width in vectors whose sums fit the registers.
@@ -15,7 +17,7 @@ func (set isa) products() {
 		maxStack  = 3 // as many as one register's multiples can address
 	)
 	maxWidth, maxSums := 4, 24
-	if !set.hasOpmasks() {
+	if !set.IsAVX512() {
 		maxWidth, maxSums = 2, 12
 	}
 	for width := 1; width <= maxWidth; width++ {
@@ -33,70 +35,68 @@ type productKernel struct {
 	isa
 	height, width             int
 	aStep, bStep              reg.Register
-	rows, rowsEnd, b, runsEnd operand.Mem
+	rows, rowsEnd, b, runsEnd Mem
 
 	name string       // of the variant, for labels
-	last mask         // of the last vector, or of each in a stack
+	last x86.Mask     // of the last vector, or of each in a stack
 	bGap reg.Register // only in a stack
 }
 
 func (set isa) product(height, width int) {
-	begin(fmt.Sprintf("multiply%dx%d%s", height, width, set.name), "func(p *product)",
-		fmt.Sprintf("computes a product of a multiple of %d rows, and %d to %d columns.", height, (width-1)*set.lanes+1, width*set.lanes))
-	p := argument("p")
+	begin(fmt.Sprintf("multiply%dx%d%s", height, width, set.Name), "func(p *product)",
+		fmt.Sprintf("computes a product of a multiple of %d rows, and %d to %d columns.", height, (width-1)*set.Lanes+1, width*set.Lanes))
+	p := x86.Argument("p")
 	k := set.newProductKernel(p, height, width)
-	asm.TESTQ(operand.U32(set.lanes-1), field(p, "product_width"))
-	asm.JNZ(operand.LabelRef("partial"))
+	asm.TESTQ(U32(set.Lanes-1), field(p, "product_width"))
+	asm.JNZ(LabelRef("partial"))
 	k.loop()
 
 	asm.Label("partial")
-	k.name, k.last = "partial", set.firstLanes(field(p, "product_width"))
+	k.name, k.last = "partial", set.LeftoverLanes(field(p, "product_width"))
 	k.loop()
 }
 
 func (set isa) stack(height, products int) {
-	begin(fmt.Sprintf("stack%dx%d%s", height, products, set.name), "func(p *product)",
+	begin(fmt.Sprintf("stack%dx%d%s", height, products, set.Name), "func(p *product)",
 		fmt.Sprintf("computes a stack of %d products of a multiple of %d rows.", products, height))
-	p := argument("p")
+	p := x86.Argument("p")
 	k := set.newProductKernel(p, height, products)
-	k.last, k.bGap = set.leadingLanes(word(field(p, "product_width"))), inBytes(field(p, "product_bGap"))
+	k.last, k.bGap = set.FirstLanes(x86.Word(field(p, "product_width"))), x86.InBytes(field(p, "product_bGap"))
 	k.loop()
 }
 
 func (set isa) newProductKernel(p reg.Register, height, width int) productKernel {
 	return productKernel{
 		isa: set, height: height, width: width, name: "whole",
-		aStep:   word(field(p, "product_aStep")),
-		bStep:   inBytes(field(p, "product_bStep")),
-		rows:    spill(word(field(p, "product_rows"))),
-		rowsEnd: spill(endOf(field(p, "product_rows"), "row")),
-		b:       spill(word(field(p, "product_b"))),
-		runsEnd: spill(endOf(field(p, "product_runs"), "run")),
+		aStep:   x86.Word(field(p, "product_aStep")),
+		bStep:   x86.InBytes(field(p, "product_bStep")),
+		rows:    x86.Spill(x86.Word(field(p, "product_rows"))),
+		rowsEnd: x86.Spill(endOf(field(p, "product_rows"), "row")),
+		b:       x86.Spill(x86.Word(field(p, "product_b"))),
+		runsEnd: x86.Spill(endOf(field(p, "product_runs"), "run")),
 	}
 }
 
-func argument(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
-
 // endOf returns the address just past a slice of structs.
-func endOf(slice operand.Mem, elementType string) reg.Register {
+func endOf(slice Mem, elementType string) reg.Register {
 	size := asm.GP64()
 	asm.XORQ(size, size)
-	advance(size, 1, elementType)
+	skipStructs(size, 1, elementType)
 	asm.IMULQ(lengthOf(slice), size)
 	asm.ADDQ(slice, size)
 	return size
 }
 
-// advance moves a pointer past some structs.
-func advance(pointer reg.Register, count int, elementType string) {
+// skipStructs moves a pointer past some structs.
+func skipStructs(pointer reg.Register, count int, elementType string) {
 	asm.LEAQ(field(pointer, fmt.Sprintf("%d*%s__size", count, elementType)), pointer)
 }
 
 func (k productKernel) label(name string) string { return k.name + name }
 
-func (k productKernel) ref(name string) operand.LabelRef { return operand.LabelRef(k.label(name)) }
+func (k productKernel) ref(name string) LabelRef { return LabelRef(k.label(name)) }
 
-func (k productKernel) maskOf(column int) mask {
+func (k productKernel) maskOf(column int) x86.Mask {
 	if column == k.width-1 || k.bGap != nil {
 		return k.last
 	}
@@ -104,67 +104,67 @@ func (k productKernel) maskOf(column int) mask {
 }
 
 // vectorAt addresses a row's vector: next to the one before or, in a stack, a gap further on.
-func (k productKernel) vectorAt(row, gap reg.Register, column int) operand.Mem {
+func (k productKernel) vectorAt(row, gap reg.Register, column int) Mem {
 	if gap == nil || column == 0 {
-		return at(row).Offset(column * k.bytes())
+		return x86.At(row).Offset(column * k.Bytes())
 	}
-	return at(row).Idx(gap, uint8(column))
+	return x86.At(row).Idx(gap, uint8(column))
 }
 
 func (k productKernel) loop() {
 	asm.Label(k.label("Rows"))
 	sums := make([][]reg.VecVirtual, k.height)
-	bias := word(field(argument("p"), "product_finish", "finish_bias"))
+	bias := x86.Word(field(x86.Argument("p"), "product_finish", "finish_bias"))
 	for column := range k.width {
-		sums[0] = append(sums[0], k.load(at(bias).Offset(column*k.bytes()), nil))
+		sums[0] = append(sums[0], k.Load(x86.At(bias).Offset(column*k.Bytes()), nil))
 		for i := 1; i < k.height; i++ {
-			sums[i] = append(sums[i], k.clone(sums[0][column]))
+			sums[i] = append(sums[i], k.Clone(sums[0][column]))
 		}
 	}
 	k.accumulate(sums)
 	k.finish(sums)
 
-	next := word(k.rows)
-	advance(next, k.height, "row")
+	next := x86.Word(k.rows)
+	skipStructs(next, k.height, "row")
 	asm.MOVQ(next, k.rows)
 	asm.CMPQ(next, k.rowsEnd)
 	asm.JB(k.ref("Rows"))
-	end()
+	x86.End()
 }
 
 // rowPointers returns the present rows' addresses in the matrix a or c.
 func (k productKernel) rowPointers(matrix string) []reg.Register {
-	base, rows := word(field(argument("p"), "product_"+matrix)), word(k.rows)
+	base, rows := x86.Word(field(x86.Argument("p"), "product_"+matrix)), x86.Word(k.rows)
 	pointers := make([]reg.Register, k.height)
 	for i := range pointers {
-		pointers[i] = word(field(rows, fmt.Sprintf("%d*row__size", i), "row_"+matrix))
-		asm.LEAQ(element(base, pointers[i]), pointers[i])
+		pointers[i] = x86.Word(field(rows, fmt.Sprintf("%d*row__size", i), "row_"+matrix))
+		asm.LEAQ(x86.Element(base, pointers[i]), pointers[i])
 	}
 	return pointers
 }
 
 func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	a := k.rowPointers("a")
-	run := word(field(argument("p"), "product_runs"))
+	run := x86.Word(field(x86.Argument("p"), "product_runs"))
 	asm.CMPQ(run, k.runsEnd)
 	asm.JE(k.ref("Finish"))
 
 	asm.Label(k.label("Run"))
 	k.prefetch(0)
 	k.prefetch(1)
-	index, b, left := word(field(run, "run_a")), inBytes(field(run, "run_b")), word(field(run, "run_length"))
+	index, b, left := x86.Word(field(run, "run_a")), x86.InBytes(field(run, "run_b")), x86.Word(field(run, "run_length"))
 	asm.ADDQ(k.b, b)
 	asm.Label(k.label("Term"))
 	columns := make([]reg.Register, k.width)
 	for j := range columns {
-		columns[j] = k.load(k.vectorAt(b, k.bGap, j), k.maskOf(j))
+		columns[j] = k.Load(k.vectorAt(b, k.bGap, j), k.maskOf(j))
 	}
 	for i, row := range sums {
-		if k.width == 1 && k.hasOpmasks() {
-			asm.VFMADD231PS_BCST(element(a[i], index), columns[0], row[0])
+		if k.width == 1 && k.IsAVX512() {
+			asm.VFMADD231PS_BCST(x86.Element(a[i], index), columns[0], row[0])
 			continue
 		}
-		factor := k.broadcast(element(a[i], index))
+		factor := k.Broadcast(x86.Element(a[i], index))
 		for j, sum := range row {
 			asm.VFMADD231PS(factor, columns[j], sum)
 		}
@@ -173,7 +173,7 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.ADDQ(k.bStep, b)
 	asm.DECQ(left)
 	asm.JNZ(k.ref("Term"))
-	advance(run, 1, "run")
+	skipStructs(run, 1, "run")
 	asm.CMPQ(run, k.runsEnd)
 	asm.JB(k.ref("Run"))
 	asm.Label(k.label("Finish"))
@@ -181,17 +181,17 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 
 // prefetch asks for the next burst of a stream.
 func (k productKernel) prefetch(stream int) {
-	p, name := argument("p"), fmt.Sprint("Stream", stream)
-	ahead := func(member string) operand.Mem {
+	p, name := x86.Argument("p"), fmt.Sprint("Stream", stream)
+	ahead := func(member string) Mem {
 		return field(p, "product_ahead", fmt.Sprintf("%d*stream__size", stream), "stream_"+member)
 	}
-	line := word(ahead("next"))
+	line := x86.Word(ahead("next"))
 	asm.CMPQ(line, ahead("end"))
 	asm.JAE(k.ref(name + "Done"))
-	left := word(ahead("burst"))
+	left := x86.Word(ahead("burst"))
 	asm.Label(k.label(name))
-	asm.PREFETCHT1(at(line))
-	asm.ADDQ(operand.U8(lineBytes), line)
+	asm.PREFETCHT1(x86.At(line))
+	asm.ADDQ(U8(x86.LineBytes), line)
 	asm.DECQ(left)
 	asm.JNZ(k.ref(name))
 	asm.ADDQ(ahead("gap"), line)
@@ -203,26 +203,26 @@ func (k productKernel) finish(sums [][]reg.VecVirtual) {
 	c := k.rowPointers("c")
 	var cGap reg.Register
 	if k.bGap != nil {
-		cGap = inBytes(field(argument("p"), "product_cGap"))
+		cGap = x86.InBytes(field(x86.Argument("p"), "product_cGap"))
 	}
-	each := func(visit func(sum reg.Register, place operand.Mem, m mask)) {
+	each := func(visit func(sum reg.Register, place Mem, m x86.Mask)) {
 		for i, row := range sums {
 			for j, sum := range row {
 				visit(sum, k.vectorAt(c[i], cGap, j), k.maskOf(j))
 			}
 		}
 	}
-	p := argument("p")
-	asm.CMPB(field(p, "product_finish", "finish_add"), operand.U8(0))
+	p := x86.Argument("p")
+	asm.CMPB(field(p, "product_finish", "finish_add"), U8(0))
 	asm.JE(k.ref("Floor"))
-	each(func(sum reg.Register, place operand.Mem, m mask) { asm.VADDPS(k.load(place, m), sum, sum) })
+	each(func(sum reg.Register, place Mem, m x86.Mask) { asm.VADDPS(k.Load(place, m), sum, sum) })
 
 	asm.Label(k.label("Floor"))
-	asm.CMPL(field(p, "product_finish", "finish_floor"), operand.U32(math.Float32bits(float32(math.Inf(-1)))))
+	asm.CMPL(field(p, "product_finish", "finish_floor"), U32(math.Float32bits(float32(math.Inf(-1)))))
 	asm.JE(k.ref("Store"))
-	floor := k.broadcast(field(p, "product_finish", "finish_floor"))
-	each(func(sum reg.Register, _ operand.Mem, _ mask) { raise(sum, floor) })
+	floor := k.Broadcast(field(p, "product_finish", "finish_floor"))
+	each(func(sum reg.Register, _ Mem, _ x86.Mask) { x86.AtLeast(sum, floor) })
 
 	asm.Label(k.label("Store"))
-	each(k.store)
+	each(k.Store)
 }

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Operands read as assembly.
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
 // sparse writes the kernels of a weight gradient that skips zeros. They are AVX2's alone.
@@ -19,77 +20,76 @@ func sparse() {
 }
 
 // setLanes lists, in a byte each, the lanes that each mask of eight bits has set.
-var setLanes = sync.OnceValue(func() operand.Mem {
-	table := asm.StaticGlobal("setLanes")
-	asm.DataAttributes(attr.RODATA | attr.NOPTR)
-	for bits := range 1 << avx2.lanes {
+var setLanes = sync.OnceValue(func() Mem {
+	table := x86.Table("setLanes")
+	for bits := range 1 << x86.AVX2.Lanes {
 		var lanes uint64
-		for lane := avx2.lanes - 1; lane >= 0; lane-- {
+		for lane := x86.AVX2.Lanes - 1; lane >= 0; lane-- {
 			if bits>>lane&1 == 1 {
 				lanes = lanes<<8 | uint64(lane)
 			}
 		}
-		asm.AddDatum(bits*avx2.lanes, operand.U64(lanes))
+		asm.AddDatum(bits*x86.AVX2.Lanes, U64(lanes))
 	}
 	return table
 })
 
 func keepNonzero() {
-	begin("keepNonzero"+avx2.name, "func(t *terms, values []float32, places []int32)",
+	begin("keepNonzero"+x86.AVX2.Name, "func(t *terms, values []float32, places []int32)",
 		"sets t's terms to the values that are not zero, with their places.")
-	t, table, zero := argument("t"), asm.GP64(), avx2.zero()
-	values, count := asm.Load(asm.Param("values").Base(), asm.GP64()), asm.Load(asm.Param("values").Len(), asm.GP64())
-	places := asm.Load(asm.Param("places").Base(), asm.GP64())
-	keptValues, keptPlaces, kept := word(field(t, "terms_values")), word(field(t, "terms_places")), asm.GP64()
+	t, table, zero := x86.Argument("t"), asm.GP64(), x86.AVX2.Zero()
+	values, count := x86.SliceBase("values"), x86.SliceLen("values")
+	places := x86.SliceBase("places")
+	keptValues, keptPlaces, kept := x86.Word(field(t, "terms_values")), x86.Word(field(t, "terms_places")), asm.GP64()
 	asm.LEAQ(setLanes(), table)
 	asm.XORQ(kept, kept)
-	avx2.eachVector(count, func(_ string, index reg.Register, lanes mask) {
-		v, bits, order := avx2.load(element(values, index), lanes), asm.GP64(), avx2.vector()
-		asm.VMOVMSKPS(avx2.compare(v, notEqual, zero), bits.As32())
-		asm.VPMOVZXBD(at(table).Idx(bits, uint8(avx2.lanes)), order)
+	x86.AVX2.EachVector(count, func(_ string, index reg.Register, lanes x86.Mask) {
+		v, bits, order := x86.AVX2.Load(x86.Element(values, index), lanes), asm.GP64(), x86.AVX2.Vector()
+		asm.VMOVMSKPS(x86.AVX2.Compare(v, x86.NotEqual, zero), bits.As32())
+		asm.VPMOVZXBD(x86.At(table).Idx(bits, uint8(x86.AVX2.Lanes)), order)
 		pack := func(v, list reg.Register) {
 			asm.VPERMPS(v, order, v)
-			avx2.store(v, element(list, kept), nil)
+			x86.AVX2.Store(v, x86.Element(list, kept), nil)
 		}
 		pack(v, keptValues)
-		pack(avx2.load(element(places, index), lanes), keptPlaces)
+		pack(x86.AVX2.Load(x86.Element(places, index), lanes), keptPlaces)
 		asm.POPCNTQ(bits, bits)
 		asm.ADDQ(bits, kept)
 	})
 	asm.MOVQ(kept, field(t, "terms_count"))
-	end()
+	x86.End()
 }
 
 func sumTerms(height int) {
-	begin(fmt.Sprintf("sumTerms%d%s", height, avx2.name), "func(t *terms)", fmt.Sprintf("computes the first %d rows of t.", height))
+	begin(fmt.Sprintf("sumTerms%d%s", height, x86.AVX2.Name), "func(t *terms)", fmt.Sprintf("computes the first %d rows of t.", height))
 	rowAddresses := func(matrix, offset string, each func(i int, address reg.Register)) {
-		base, rows := word(field(argument("t"), "terms_"+matrix)), word(field(argument("t"), "terms_rows"))
+		base, rows := x86.Word(field(x86.Argument("t"), "terms_"+matrix)), x86.Word(field(x86.Argument("t"), "terms_rows"))
 		for i := range height {
-			address := word(field(rows, fmt.Sprintf("%d*row__size", i), "row_"+offset))
-			asm.LEAQ(element(base, address), address)
+			address := x86.Word(field(rows, fmt.Sprintf("%d*row__size", i), "row_"+offset))
+			asm.LEAQ(x86.Element(base, address), address)
 			each(i, address)
 		}
 	}
 	b, sums := make([]reg.Register, height), make([]reg.Register, height)
-	rowAddresses("b", "a", func(i int, address reg.Register) { b[i], sums[i] = address, avx2.zero() })
+	rowAddresses("b", "a", func(i int, address reg.Register) { b[i], sums[i] = address, x86.AVX2.Zero() })
 
-	t := argument("t")
-	value, last := word(field(t, "terms_values")), inBytes(field(t, "terms_count"))
+	t := x86.Argument("t")
+	value, last := x86.Word(field(t, "terms_values")), x86.InBytes(field(t, "terms_count"))
 	asm.ADDQ(value, last)
-	valuesEnd, place := spill(last), word(field(t, "terms_places"))
-	asm.JMP(operand.LabelRef("next"))
+	valuesEnd, place := x86.Spill(last), x86.Word(field(t, "terms_places"))
+	asm.JMP(LabelRef("next"))
 	asm.Label("term")
-	index, factor := asm.GP64(), avx2.broadcast(at(value))
-	asm.MOVLQSX(at(place), index)
+	index, factor := asm.GP64(), x86.AVX2.Broadcast(x86.At(value))
+	asm.MOVLQSX(x86.At(place), index)
 	for i, sum := range sums {
-		asm.VFMADD231PS(element(b[i], index), factor, sum)
+		asm.VFMADD231PS(x86.Element(b[i], index), factor, sum)
 	}
-	asm.ADDQ(operand.U8(floatBytes), value)
-	asm.ADDQ(operand.U8(floatBytes), place)
+	asm.ADDQ(U8(x86.FloatBytes), value)
+	asm.ADDQ(U8(x86.FloatBytes), place)
 	asm.Label("next")
 	asm.CMPQ(value, valuesEnd)
-	asm.JB(operand.LabelRef("term"))
+	asm.JB(LabelRef("term"))
 
-	rowAddresses("c", "c", func(i int, address reg.Register) { avx2.store(sums[i], at(address), nil) })
-	end()
+	rowAddresses("c", "c", func(i int, address reg.Register) { x86.AVX2.Store(sums[i], x86.At(address), nil) })
+	x86.End()
 }

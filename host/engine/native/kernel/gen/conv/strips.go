@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
 // strips writes batch-norm's elementwise kernels.
@@ -20,7 +22,7 @@ func (set isa) strips() {
 		y := s.get("bias")
 		asm.VFMADD231PS(s.difference("x", "mean"), s.get("scale"), y)
 		asm.VADDPS(s.get("residual"), y, y)
-		raise(y, s.scalar)
+		x86.AtLeast(y, s.scalar)
 		s.put("y", y)
 	})
 	set.strip("derive", "dst, gated, g, gate, scale, x, mean, slope, offset", "", func(s strip) {
@@ -37,7 +39,7 @@ type strip struct {
 	isa
 	slices        map[string]reg.Register
 	index, scalar reg.Register
-	lanes         mask
+	lanes         x86.Mask
 }
 
 // strip writes a kernel that takes some slices and perhaps a float32, and runs over the first slice's length.
@@ -46,31 +48,27 @@ func (set isa) strip(name, slices, scalar string, body func(strip)) {
 	if scalar != "" {
 		signature += ", " + scalar + " float32"
 	}
-	begin(name+set.name, "func("+signature+")", "equals "+name+"Go.")
+	begin(name+set.Name, "func("+signature+")", "equals "+name+"Go.")
 	s := strip{isa: set, slices: map[string]reg.Register{}}
 	for _, slice := range strings.Split(slices, ", ") {
-		s.slices[slice] = asm.Load(asm.Param(slice).Base(), asm.GP64())
+		s.slices[slice] = x86.SliceBase(slice)
 	}
 	if scalar != "" {
-		parameter, err := asm.Param(scalar).Resolve()
-		if err != nil {
-			panic(err)
-		}
-		s.scalar = set.broadcast(parameter.Addr)
+		s.scalar = set.Broadcast(x86.Place(asm.Param(scalar)))
 	}
-	set.eachVector(asm.Load(asm.ParamIndex(0).Len(), asm.GP64()), func(_ string, index reg.Register, lanes mask) {
+	set.EachVector(asm.Load(asm.ParamIndex(0).Len(), asm.GP64()), func(_ string, index reg.Register, lanes x86.Mask) {
 		s.index, s.lanes = index, lanes
 		body(s)
 	})
-	end()
+	x86.End()
 }
 
 func (s strip) get(slice string) reg.Register {
-	return s.load(element(s.slices[slice], s.index), s.lanes)
+	return s.Load(x86.Element(s.slices[slice], s.index), s.lanes)
 }
 
 func (s strip) put(slice string, v reg.Register) {
-	s.store(v, element(s.slices[slice], s.index), s.lanes)
+	s.Store(v, x86.Element(s.slices[slice], s.index), s.lanes)
 }
 
 func (s strip) difference(a, b string) reg.Register {
@@ -81,5 +79,5 @@ func (s strip) difference(a, b string) reg.Register {
 
 // gated returns v, with zero where the slice named gate is zero or less.
 func (s strip) gated(v reg.Register) reg.Register {
-	return s.only(v, s.compare(s.get("gate"), notLessOrEqual, s.zero()))
+	return s.Only(v, s.Compare(s.get("gate"), x86.NotLessOrEqual, s.Zero()))
 }
