@@ -6,11 +6,6 @@ linters:
     errcheck:
       # A failed write to a terminal has nowhere to be reported.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
-  exclusions:
-    rules:
-      # Tests keep the SDK's deprecated names working.
-      - path: _test\.go
-        text: "SA1019: .*(sdk|Assign|Eval)"
 formatters:
   enable: [gofmt]
 issues:

@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/optzoo/optzoo/sdk/proto"
@@ -18,18 +17,11 @@ type Hyperparameters struct {
 type Hyperparameter struct {
 	description *proto.Hyperparameter
 	set         func(text string) error
-	yields      bool
 }
 
 func declare(optimizer Optimizer) *Hyperparameters {
 	h := new(Hyperparameters)
 	optimizer.Declare(h)
-	taken := map[string]bool{}
-	for _, declared := range h.declared {
-		name := declared.description.GetName()
-		taken[name] = taken[name] || !declared.yields
-	}
-	h.declared = slices.DeleteFunc(h.declared, func(d *Hyperparameter) bool { return d.yields && taken[d.description.GetName()] })
 	return h
 }
 
@@ -104,13 +96,6 @@ func (h *Hyperparameter) Below(high float64) *Hyperparameter {
 // AtMost allows only high and lesser values.
 func (h *Hyperparameter) AtMost(high float64) *Hyperparameter {
 	h.description.High = &proto.Bound{Value: high}
-	return h
-}
-
-// Yielding leaves the hyperparameter out, at its default, if the optimizer has another of that
-// name. It lets a shared piece gain a setting without breaking the optimizers that are built on it.
-func (h *Hyperparameter) Yielding() *Hyperparameter {
-	h.yields = true
 	return h
 }
 

@@ -1,10 +1,6 @@
 package sdk
 
-import (
-	"slices"
-
-	"github.com/optzoo/optzoo/sdk/proto"
-)
+import "github.com/optzoo/optzoo/sdk/proto"
 
 // Role says what a block is to its model.
 type Role int
@@ -109,7 +105,7 @@ func layout(problem *proto.Problem) (blocks []Block, stages []Stage) {
 	for i, b := range problem.GetBlocks() {
 		block := Block{
 			Name:       b.GetName(),
-			Role:       roleOf(problem.GetBlocks(), i),
+			Role:       Role(b.GetRole()),
 			Offset:     int(b.GetOffset()),
 			Rows:       int(b.GetRows()),
 			Cols:       int(b.GetCols()),
@@ -151,20 +147,4 @@ func convolves(b *proto.Block, weight *proto.Parameter) bool {
 	shape, strides := weight.GetShape(), weight.GetStrides()
 	isPlain := b.GetStack() == 0 && shape[0] == b.GetRows() && len(strides) == len(shape) && strides[1] == 1
 	return !b.GetVector() && (b.GetTransposed() || isPlain)
-}
-
-// roleOf goes by position where the host is older than roles.
-func roleOf(blocks []*proto.Block, i int) Role {
-	isLayer := func(b *proto.Block) bool { return !b.GetVector() }
-	switch {
-	case blocks[i].GetRole() != proto.BlockRole_BLOCK_ROLE_UNSPECIFIED:
-		return Role(blocks[i].GetRole())
-	case !isLayer(blocks[i]):
-		return RoleVector
-	case !slices.ContainsFunc(blocks[i+1:], isLayer):
-		return RoleOutput
-	case !slices.ContainsFunc(blocks[:i], isLayer):
-		return RoleInput
-	}
-	return RoleHidden
 }

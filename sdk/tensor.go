@@ -7,7 +7,7 @@ import (
 )
 
 // Tensor is a float32 matrix in the host. A view shares its memory with the tensor that it came from.
-// Deprecated methods aside, only Assign, Fill and those that begin with Set change it.
+// Only Assign, Fill and those that begin with Set change it.
 type Tensor struct {
 	value
 	rows, cols           int

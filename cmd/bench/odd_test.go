@@ -59,7 +59,7 @@ func (o *odd) Step(s *sdk.Step) {
 		misbehave(s, os.Getenv("ODD_FAULT"))
 	}
 	o.calls++
-	o.velocity.Blend(0.9-o.drag, 1, s.Gradient())
+	o.velocity.Assign(o.velocity.Times(0.9 - o.drag).Plus(s.Gradient()))
 	switch o.trick {
 	case "draw":
 		s.Normal(3, 3)
@@ -71,7 +71,7 @@ func (o *odd) Step(s *sdk.Step) {
 	o.shrink.Set(o.shrink.Times(0.99))
 	rate := o.shrink.Times(o.lr / (1 + float64(o.calls)/100))
 	s.Record("lr", rate)
-	s.Params().AddScaled(rate.Neg(), o.velocity)
+	s.Params().Assign(s.Params().Minus(o.velocity.Times(rate)))
 }
 
 func misbehave(s *sdk.Step, fault string) {

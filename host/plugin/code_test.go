@@ -16,7 +16,7 @@ import (
 
 func init() {
 	// Its rule is whatever its launcher said.
-	register("edition", func(s *sdk.Step) { s.Params().Scale(0).Shift(len(os.Getenv("EDITION"))) })
+	register("edition", func(s *sdk.Step) { s.Params().Fill(len(os.Getenv("EDITION"))) })
 }
 
 // launcher is a plugin that a test can edit.

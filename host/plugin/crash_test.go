@@ -34,12 +34,12 @@ var misbehaviours = map[string]struct {
 			fmt.Println(strings.Repeat("eggs ", 2000))
 		}
 	}, "flooded", "eggs"},
-	"misfits": {func(s *sdk.Step) { s.Params().Add(s.Zeros(2, 2)) }, "exit status 2", "a 2×2 tensor doesn't fit"},
+	"misfits": {func(s *sdk.Step) { s.Params().Set(s.Zeros(2, 2)) }, "exit status 2", "a 2×2 tensor doesn't fit"},
 	"hoards": {func(s *sdk.Step) {
 		if s.T == 0 {
 			kept = s.Gradient()
 		}
-		s.Params().Add(kept)
+		s.Params().Set(kept)
 	}, "exit status 2", "used after its step or scope ended"},
 	"reads-in-a-loop": {func(s *sdk.Step) { s.Repeat(2, func() { s.Scalar(1).Read() }) }, "exit status 2", "can't be used inside Repeat"},
 	"bad-size":        {func(s *sdk.Step) { s.Zeros(-1, 1) }, "OP_TENSOR in step 0: the number of rows is -1", ""},

@@ -34,27 +34,26 @@ func (c checker) scalar(what string, got sdk.Scalar, want float64) {
 }
 
 func (c checker) same(what string, got, want sdk.Tensor) {
-	c.scalar(what+"'s relative error", sdk.Norm(sdk.Difference(got, want)).Over(sdk.Norm(want)), 0)
+	c.scalar(what+"'s relative error", sdk.Norm(got.Minus(want).Eval()).Over(sdk.Norm(want)), 0)
 }
 
 var sdkChecks = map[string]func(checker){
 	"elementwise": func(c checker) {
-		x := func() sdk.Tensor { return c.matrix(1, 3, -2, 0, 4) }
-		y := c.matrix(1, 3, 1, 4, 16)
-		c.tensor("Blend", x().Blend(2, c.Scalar(3), y), -1, 12, 56)
-		c.tensor("BlendProduct", x().BlendProduct(1, 0.5, y, y), -1.5, 8, 132)
-		c.tensor("SetOverRoot", x().SetOverRoot(x(), 4, y, 2), -0.5, 0, 0.4)
-		c.tensor("Shift and Div", x().Shift(2).Div(y), 0, 0.5, 0.375)
-		c.tensor("Min and Max", x().Min(y).Add(x().Max(y)), -1, 4, 20)
-		c.tensor("AtLeast and AtMost", x().AtLeast(-1).AtMost(3), -1, 0, 3)
-		c.tensor("Greater", y.Clone().Greater(c.matrix(1, 1, 4)), 0, 0, 1)
-		c.tensor("Sign", x().Sign(), -1, 0, 1)
-		c.tensor("Abs and Square", x().Abs().Add(x().Square()), 6, 0, 20)
-		c.tensor("Sqrt and Pow", y.Clone().Sqrt().Pow(-2), 1, 0.25, 0.0625)
-		c.tensor("Exp and Log", x().Exp().Log(), -2, 0, 4)
-		c.tensor("Tanh", x().Tanh(), math.Tanh(-2), 0, math.Tanh(4))
+		x, y := c.matrix(1, 3, -2, 0, 4), c.matrix(1, 3, 1, 4, 16)
+		c.tensor("a·X + b·Y", x.Times(2).Plus(y.Times(c.Scalar(3))).Eval(), -1, 12, 56)
+		c.tensor("X + a·Y⊙Y", x.Plus(y.Times(y).Times(0.5)).Eval(), -1.5, 8, 132)
+		c.tensor("X / (√(a·Y) + ε)", x.Over(sdk.Sqrt(y.Times(4)).Plus(2)).Eval(), -0.5, 0, 0.4)
+		c.tensor("Plus and Over", x.Plus(2).Over(y).Eval(), 0, 0.5, 0.375)
+		c.tensor("Min and Max", sdk.Min(x, y).Plus(sdk.Max(x, y)).Eval(), -1, 4, 20)
+		c.tensor("Min and Max of numbers", sdk.Min(sdk.Max(x, -1), 3).Eval(), -1, 0, 3)
+		c.tensor("Greater", sdk.Greater(y, 4).Eval(), 0, 0, 1)
+		c.tensor("Sign", sdk.Sign(x).Eval(), -1, 0, 1)
+		c.tensor("Abs and Square", sdk.Abs(x).Plus(sdk.Square(x)).Eval(), 6, 0, 20)
+		c.tensor("Sqrt and Pow", sdk.Pow(sdk.Sqrt(y), -2).Eval(), 1, 0.25, 0.0625)
+		c.tensor("Exp and Log", sdk.Log(sdk.Exp(x)).Eval(), -2, 0, 4)
+		c.tensor("Tanh", sdk.Tanh(x).Eval(), math.Tanh(-2), 0, math.Tanh(4))
 		c.scalar("Mean", sdk.Mean(y), 7)
-		c.scalar("MaxAbs", sdk.MaxAbs(x().Scale(-1)), 4)
+		c.scalar("MaxAbs", sdk.MaxAbs(x.Times(-1).Eval()), 4)
 		draws := c.Normal(400, 400)
 		c.scalar("the draws' variance is near 1", sdk.Dot(draws, draws).Over(draws.Size()).Minus(1).Abs().Less(0.02), 1)
 		c.scalar("new draws are independent", sdk.Dot(draws, c.Normal(400, 400)).Abs().Less(2000), 1)
@@ -64,8 +63,8 @@ var sdkChecks = map[string]func(checker){
 		c.tensor("T", x.T(), 1, 4, 2, 5, 3, 6)
 		c.tensor("a part of T", x.T().Part(1, 1, 2, 1), 5, 6)
 		c.tensor("Diagonal", x.Diagonal(), 1, 5)
-		c.tensor("a row repeated", sdk.Hadamard(x, x.Slice(0, 1)), 1, 4, 9, 4, 10, 18)
-		c.tensor("its own column repeated", x.Sub(x.Part(0, 0, 2, 1)), 0, 1, 2, 0, 1, 2)
+		c.tensor("a row repeated", x.Times(x.Slice(0, 1)).Eval(), 1, 4, 9, 4, 10, 18)
+		c.tensor("its own column repeated", x.Assign(x.Minus(x.Part(0, 0, 2, 1))), 0, 1, 2, 0, 1, 2)
 		c.tensor("SetIdentity", x.Reshape(3, 2).SetIdentity(), 1, 0, 0, 1, 0, 0)
 	},
 	"matrices": func(c checker) {
@@ -75,15 +74,15 @@ var sdkChecks = map[string]func(checker){
 		c.tensor("Gram", sdk.Gram(tall.T()), 25, 0, 0, 4)
 		inverse := c.Zeros(2, 2)
 		c.scalar("SetInverse", inverse.SetInverse(x), 1)
-		c.scalar("SetInverse of an indefinite matrix", inverse.SetInverse(sdk.Scaled(-1, x)), 0)
+		c.scalar("SetInverse of an indefinite matrix", inverse.SetInverse(x.Times(-1).Eval()), 0)
 		c.tensor("the inverse", inverse, 2.0/3, -1.0/3, -1.0/3, 2.0/3)
 		values, vectors, ok := sdk.Eigh(x)
 		c.scalar("Eigh", ok, 1)
 		c.tensor("the eigenvalues", values, 1, 3)
-		c.same("QΛQᵀ", sdk.MatMul(sdk.Hadamard(vectors, values.T()), vectors.T()), x)
+		c.same("QΛQᵀ", sdk.MatMul(vectors.Times(values.T()).Eval(), vectors.T()), x)
 		c.scalar("SetOrthonormal", tall.SetOrthonormal(tall), 1)
 		c.tensor("Q", tall, 0.6, 0, 0.8, 0, 0, -1)
-		c.tensor("a product in place", x.T().SetMatMul(x, c.matrix(2, 2, 0, 1, 0, 0)), 0, 2, 0, 1)
+		c.tensor("a product in place", x.T().Assign(x.MatMul(c.matrix(2, 2, 0, 1, 0, 0))), 0, 2, 0, 1)
 	},
 	"scalars": func(c checker) {
 		x := c.Scalar(9)
@@ -117,15 +116,15 @@ var sdkChecks = map[string]func(checker){
 
 		pass, layer, n := batch.Forward(theta), c.Blocks()[0], batch.Size()
 		c.same("the stages' tangent", pass.Tangent(g),
-			last.Tangent(second.Of(g)).Add(last.TangentInput(hidden.Tangent(first.Of(g)))))
-		c.same("GaussNewton", pass.GaussNewton(g), pass.Backward(pass.Tangent(g).Scale(2/float64(n))))
+			last.Tangent(second.Of(g)).Plus(last.TangentInput(hidden.Tangent(first.Of(g)))).Eval())
+		c.same("GaussNewton", pass.GaussNewton(g), pass.Backward(pass.Tangent(g).Times(2/float64(n)).Eval()))
 		pass.Observe(lambda)
 		a, s := pass.LayerInputs(layer, 0, n), pass.LayerSignals(layer, 0, n)
 		c.same("sᵀa", sdk.MatMul(s.T(), a), layer.Of(g))
-		c.same("InputMoment", pass.InputMoment(layer).Scale(n), sdk.Gram(a.T()))
-		c.same("SignalMoment", pass.SignalMoment(layer).Scale(n), sdk.Gram(s.T()))
+		c.same("InputMoment", pass.InputMoment(layer).Times(n).Eval(), sdk.Gram(a.T()))
+		c.same("SignalMoment", pass.SignalMoment(layer).Times(n).Eval(), sdk.Gram(s.T()))
 
-		discrepancy, _ := batch.Discrepancy(theta, batch.Predict(theta).Shift(2))
+		discrepancy, _ := batch.Discrepancy(theta, batch.Predict(theta).Plus(2).Eval())
 		c.scalar("Discrepancy", discrepancy, 4)
 	},
 }

@@ -33,7 +33,7 @@ func (o *counter) Setup(s *sdk.Setup) {
 
 func (o *counter) Step(*sdk.Step) {
 	o.calls++
-	o.answer.Shift(int(o.calls))
+	o.answer.Assign(o.answer.Plus(int(o.calls)))
 }
 
 func (o *counter) MarshalBinary() ([]byte, error) { return []byte{o.calls}, nil }
@@ -46,7 +46,7 @@ func (o *counter) UnmarshalBinary(blob []byte) error {
 func init() {
 	optimizers["counter"] = func() sdk.Optimizer { return new(counter) }
 	optimizers["refuser"] = func() sdk.Optimizer { return &counter{refuses: true} }
-	register("ascent", func(s *sdk.Step) { s.Params().AddScaled(10, s.Gradient()) })
+	register("ascent", func(s *sdk.Step) { s.Params().Assign(s.Params().Plus(s.Gradient().Times(10))) })
 	register("glutton", func(s *sdk.Step) { s.Zeros(1<<20, 1<<20) })
 	register("hungry", func(s *sdk.Step) { s.Zeros(1<<10, 1<<10) })
 	register("endless", func(s *sdk.Step) {
@@ -54,7 +54,7 @@ func init() {
 	})
 	register("long-winded", func(s *sdk.Step) {
 		for range 100_000 {
-			s.Params().Shift(1)
+			s.Params().Assign(s.Params().Plus(1))
 		}
 	})
 }

@@ -196,7 +196,7 @@ func (Kind) EnumDescriptor() ([]byte, []int) {
 type BlockRole int32
 
 const (
-	// Only from a host that is older than roles, whose first layer is the input and whose last is the output.
+	// The host never sends this.
 	BlockRole_BLOCK_ROLE_UNSPECIFIED BlockRole = 0
 	// An affine layer that is neither of the next two.
 	BlockRole_BLOCK_ROLE_HIDDEN BlockRole = 1

@@ -39,11 +39,9 @@ func (r *Rate) DeclareSchedule(h *sdk.Hyperparameters) {
 	r.Drop, r.DecayShare = cmp.Or(r.Drop, 0.2), cmp.Or(r.DecayShare, 0.2)
 	h.Choice(&r.Schedule, "schedule", "how η falls over the trial", "constant", "step", "cosine", "linear", "wsd")
 	h.Float(&r.Drop, "drop", "the step schedule's factor, at 30%, 60% and 80% of the trial").Above(0).AtMost(1)
-	h.Float(&r.DecayShare, "decay_share", "the last share of the trial, over which the wsd schedule falls").
-		Above(0).AtMost(1).Yielding()
-	h.Float(&r.MinLR, "min_lr", "the η that a schedule falls to").AtLeast(0).Yielding()
-	h.Float(&r.WarmupShare, "warmup_share", "the first share of the trial, over which η climbs to lr").
-		AtLeast(0).AtMost(1).Yielding()
+	h.Float(&r.DecayShare, "decay_share", "the last share of the trial, over which the wsd schedule falls").Above(0).AtMost(1)
+	h.Float(&r.MinLR, "min_lr", "the η that a schedule falls to").AtLeast(0)
+	h.Float(&r.WarmupShare, "warmup_share", "the first share of the trial, over which η climbs to lr").AtLeast(0).AtMost(1)
 }
 
 // DeclareWarmup declares warmup alone.

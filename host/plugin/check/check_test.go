@@ -70,25 +70,26 @@ func (o *flawed) Step(s *sdk.Step) {
 	g := s.Gradient()
 	switch o.steps++; o.flaw {
 	case "sign":
-		g.Scale(-0.01)
+		g.Assign(g.Times(-0.01))
 	case "clock":
-		g.Scale(1 + float64(time.Now().UnixMicro()%100_003)*1e-6)
+		g.Assign(g.Times(1 + float64(time.Now().UnixMicro()%100_003)*1e-6))
 	case "hidden state", "declared state":
-		g.Scale(1 / float64(o.steps))
+		g.Assign(g.Times(1 / float64(o.steps)))
 	case "division":
-		g.Scale(sdk.Norm(g).Pow(-1))
+		g.Assign(g.Times(sdk.Norm(g).Pow(-1)))
 	case "shape":
 		s.Blocks()[0].Of(g).Part(0, 0, 2, 2)
 	case "rounded squares":
-		g.SetOverRoot(g, 1e12, o.square.BlendProduct(0.9, 1e-12, g, g), 1e-8)
+		o.square.Assign(o.square.Times(0.9).Plus(sdk.Square(g).Times(1e-12)))
+		g.Assign(g.Over(sdk.Sqrt(o.square.Times(1e12)).Plus(1e-8)))
 	case "late search":
 		if s.T >= 100 {
-			g.Scale(1 / (1 + o.rho))
+			g.Assign(g.Times(1 / (1 + o.rho)))
 		}
 	case "panic":
 		panic("out of ideas")
 	}
-	s.Params().AddScaled(-o.lr, g)
+	s.Params().Assign(s.Params().Minus(g.Times(o.lr)))
 }
 
 func TestEachFlawIsNamed(t *testing.T) {

@@ -24,7 +24,6 @@ class Declared:
 
     description: wire.Hyperparameter
     """Without a name of its own, it takes that of its attribute."""
-    yields = False
 
 
 class _Real(Declared, float):
@@ -99,12 +98,6 @@ def choice(default: str, help: str, choices: Sequence[str]) -> str:
     return _declare(_Word(default), wire.KIND_CHOICE, default, help, choices=choices)
 
 
-def yielding(value: float) -> float:
-    """Has a hyperparameter left out, at its default, where the optimizer has its own of that name."""
-    cast(Declared, value).yields = True
-    return value
-
-
 def _declare(value: _D, kind: wire.Kind, default: str, help: str, **limits: Any) -> _D:
     value.description = wire.Hyperparameter(kind=kind, default=default, help=help, **limits)
     return value
@@ -140,17 +133,11 @@ def _declarations(tunable: Tunable) -> Iterator[tuple[str, Declared]]:
             yield value.description.name or attribute, value
 
 
-def _claimed(tunable: Tunable) -> set[str]:
-    return {name for name, value in _declarations(tunable) if not value.yields}
-
-
 def describe(tunable: Tunable) -> Iterator[wire.Hyperparameter]:
-    claimed = _claimed(tunable)
     for name, value in _declarations(tunable):
-        if not (value.yields and name in claimed):
-            named = wire.Hyperparameter(name=name)
-            named.MergeFrom(value.description)
-            yield named
+        named = wire.Hyperparameter(name=name)
+        named.MergeFrom(value.description)
+        yield named
 
 
 def set_apart(tunable: Tunable, prefix: str, others: Collection[Tunable]) -> None:
@@ -168,16 +155,11 @@ _T = TypeVar("_T", bound=Tunable)
 
 def configured(tunable: _T, settings: Mapping[str, str]) -> _T:
     """Returns a copy that holds the settings, and shares no tunable with its class."""
-    return _configured(tunable, settings, _claimed(tunable))
-
-
-def _configured(tunable: _T, settings: Mapping[str, str], claimed: set[str]) -> _T:
     tunable = copy.copy(tunable)
     for attribute, value in _attributes(tunable).items():
         if isinstance(value, Tunable):
-            setattr(tunable, attribute, _configured(value, settings, claimed))
+            setattr(tunable, attribute, configured(value, settings))
         elif isinstance(value, Declared):
-            name = value.description.name or attribute
-            text = value.description.default if value.yields and name in claimed else settings[name]
+            text = settings[value.description.name or attribute]
             setattr(tunable, attribute, _PARSERS[value.description.kind](text))
     return tunable

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numpy.lib.stride_tricks import as_strided
@@ -120,17 +119,6 @@ def _part(column: Tensor, offset: int, rows: int, cols: int) -> Tensor:
     return column[offset : offset + rows * cols].reshape(rows, cols)
 
 
-def _role(blocks: Sequence[wire.Block], index: int) -> Role:
-    """Goes by position where the host is older than roles."""
-    if blocks[index].role != wire.BLOCK_ROLE_UNSPECIFIED:
-        return Role(blocks[index].role)
-    if blocks[index].vector:
-        return Role.VECTOR
-    if all(b.vector for b in blocks[index + 1 :]):
-        return Role.OUTPUT
-    return Role.INPUT if all(b.vector for b in blocks[:index]) else Role.HIDDEN
-
-
 def _kernel(block: wire.Block, weight: wire.Parameter) -> tuple[int, ...]:
     """Is empty unless the weight lies as a convolution's does: with its channels last."""
     is_plain = not block.stack and weight.shape[0] == block.rows and weight.strides[1] == 1
@@ -141,7 +129,7 @@ def read_blocks(problem: wire.Problem) -> tuple[Block, ...]:
     weights = {p.offset: p for p in problem.parameters if len(p.shape) > 2}
 
     def block(i: int, b: wire.Block) -> Block:
-        role, kernel = _role(problem.blocks, i), _kernel(b, weights[b.offset]) if b.offset in weights else ()
+        role, kernel = Role(b.role), _kernel(b, weights[b.offset]) if b.offset in weights else ()
         shape = b.offset, b.rows, b.cols, b.vector, b.bias, b.positions
         return Block(i, b.name, *shape, role, b.opaque, kernel, b.transposed, b.stack)
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from optzoo._host import Setup, Step
-from optzoo._hyperparameters import Range, Tunable, choice, integer, real, switch, yielding
+from optzoo._hyperparameters import Range, Tunable, choice, integer, real, switch
 from optzoo._layout import Block, Role
 from optzoo._oracles import Batch
 from optzoo._scalar import Number, Scalar
@@ -151,12 +151,12 @@ class Schedule(Tunable):
         schedules = ["constant", "step", "cosine", "linear", "wsd"]
         self.schedule = choice(schedule, "how η falls over the trial", schedules)
         self.drop = real(drop, "the step schedule's factor, at 30%, 60% and 80% of the trial", above=0, at_most=1)
-        self.decay_share = yielding(
-            real(decay_share, "the last share of the trial, over which the wsd schedule falls", above=0, at_most=1)
+        self.decay_share = real(
+            decay_share, "the last share of the trial, over which the wsd schedule falls", above=0, at_most=1
         )
-        self.min_lr = yielding(real(min_lr, "the η that a schedule falls to", at_least=0))
-        self.warmup_share = yielding(
-            real(warmup_share, "the first share of the trial, over which η climbs to lr", at_least=0, at_most=1)
+        self.min_lr = real(min_lr, "the η that a schedule falls to", at_least=0)
+        self.warmup_share = real(
+            warmup_share, "the first share of the trial, over which η climbs to lr", at_least=0, at_most=1
         )
         self.warmup = integer(warmup, "steps over which η first climbs to lr", at_least=0)
 

@@ -2,7 +2,7 @@ import pytest
 from conftest import EXAMPLES, PLUGINS
 
 import optzoo
-from optzoo._hyperparameters import configured, describe
+from optzoo._hyperparameters import describe
 from optzoo._wire import optimizer_pb2 as wire
 
 ASSORTED = PLUGINS / "assorted.py"
@@ -74,17 +74,6 @@ def test_the_description_is_that_of_the_go_sdk(bench):
         return listing[listing.index("  key") :].strip().split("\n\n")[0]
 
     assert table("python-adam") == table("adam")
-
-
-def test_a_schedule_yields_the_names_that_an_optimizer_had_first():
-    class Mine(optzoo.Tunable):
-        rate = optzoo.rule.Rate(0.1)
-        min_lr = optzoo.choice("none", "its own", ["none", "some"])
-
-    defaults = [(h.name, h.default) for h in describe(Mine())]
-    assert [default for name, default in defaults if name == "min_lr"] == ["none"]
-    mine = configured(Mine(), dict(defaults) | {"min_lr": "some", "warmup_share": "0.5"})
-    assert (mine.min_lr, mine.rate.schedule.min_lr, mine.rate.schedule.warmup_share) == ("some", 0, 0.5)
 
 
 def test_the_total_follows_a_time_budget(bench):

@@ -24,7 +24,8 @@ class Descent(optzoo.Optimizer):
             self.decay.descend(s.params, self.rate.at(s), self.direction.direction(s.t, self.clip.gradient(s)))
         else:
             _, g = self.decay.objective(s.batch, s.params)
-            s.params.add_scaled_(-self.rate.at(s), self.direction.direction(s.t, g))
+            d = self.direction.direction(s.t, g)
+            s.params.assign(lambda: s.params - self.rate.at(s) * d)
 
 
 class ByRecipe(optzoo.Optimizer):

@@ -13,7 +13,8 @@ class Counter(optzoo.Optimizer):
 
     def step(self, s):
         self.count += 1
-        s.params -= self.velocity.blend(0.5, 1, s.gradient()) / (20 + self.count)
+        v, g = self.velocity, s.gradient()
+        s.params -= v.assign(lambda: 0.5 * v + g) / (20 + self.count)
 
     def save(self):
         return str(self.count).encode()

@@ -34,17 +34,15 @@ def elementwise(s):
             close(place, op(x.copy(), plain))
     for name in ("sqrt", "sign", "exp", "log", "tanh"):
         close(getattr(ty, name)(), getattr(np, name)(y))
-        close(getattr(ty.clone(), name + "_")(), getattr(np, name)(y))
     for name in ("minimum", "maximum"):
         close(getattr(tx, name)(ty), getattr(np, name)(x, y))
-        close(getattr(tx.clone(), name + "_")(0.25), getattr(np, name)(x, 0.25))
+        close(getattr(tx, name)(0.25), getattr(np, name)(x, 0.25))
     close(-tx, -x)
-    close(tx.clone().abs_(), abs(x))
+    close(abs(tx), abs(x))
     close(ty**1.5, y**1.5)
     close(operator.ipow(ty.clone(), two), y**2)
-    close(tx.clone().blend(2, 3, ty), 2 * x + 3 * y)
-    close(tx.clone().blend_product(2, 3, tx, ty), 2 * x + 3 * x * y)
-    close(s.zeros(tx.shape).set_over_root(tx, 2, ty, 0.5), x / (np.sqrt(2 * y) + 0.5))
+    close(s.zeros(tx.shape).assign(lambda: 2 * tx + 3 * (tx * ty)), 2 * x + 3 * x * y)
+    close(s.zeros(tx.shape).assign(lambda: tx / ((2 * ty).sqrt() + 0.5)), x / (np.sqrt(2 * y) + 0.5))
     close(tx.dot(ty), (x * y).sum())
     close(tx.norm(), np.linalg.norm(x))
     close(tx.mean(), x.mean())
@@ -80,10 +78,9 @@ def matrices(s):
     x, y = read(tx), read(ty)
     close(tx @ ty.T, x @ y.T)
     close(operator.imatmul(tx.clone(), ty), x @ y)
-    close(tx.clone().blend_matmul(2, 3, tx, ty), 2 * x + 3 * x @ y)
     close(tx.gram(), x @ x.T)
-    definite, want = s.zeros((4, 4)).set_identity().blend_gram(2, 3, tx.T), 2 * np.eye(4) + 3 * x.T @ x
-    close(definite, want)
+    definite, want = s.zeros((4, 4)).set_identity(), 2 * np.eye(4) + 3 * x.T @ x
+    close(definite.assign(lambda: 2 * definite + 3 * tx.T.gram()), want)
 
     inverse = s.zeros((4, 4))
     assert inverse.set_inverse(definite).read() == 1
@@ -240,7 +237,7 @@ def formulas(s):
         lambda p: (1 - p.T).exp() * row + (p @ ty).T - p.norm(),
         np.exp(1 - x.T) * read(row) + (x @ y).T - np.linalg.norm(x),
     )
-    commands(lambda p: 2 * (ty * 3 + 1) + (p * p).sqrt_(), 6 * y + 2 + abs(x))
+    commands(lambda p: 2 * (ty * 3 + 1) + (p * p).sqrt(), 6 * y + 2 + abs(x))
     commands(lambda p: 4, np.full((3, 3), 4))
 
     def overwriting(p):
