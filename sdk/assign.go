@@ -6,6 +6,8 @@ import (
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
+// The Python SDK has the same algorithm. The tests of both hold them to testdata/formulas.txt.
+
 // Assign does t ← x, as if all of x were computed first, and returns t. State is written once,
 // so a 16-bit task rounds it once. Each of these is one command, and needs no temporary:
 //

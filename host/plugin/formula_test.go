@@ -9,7 +9,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/sdk"
-	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 func elements(t sdk.Tensor) (values [9]float64) {
@@ -76,14 +75,6 @@ func init() {
 			})
 		}
 	})
-	register("fused-formulas", func(s *sdk.Step) {
-		x, y := s.Normal(3, 3), s.Normal(3, 3)
-		x.Assign(x.Times(2).Minus(y.Times(3)))
-		x.Assign(x.Times(2).Plus(sdk.Square(y).Times(3)))
-		x.Assign(x.Times(2).Plus(y.MatMul(y).Times(3)))
-		x.Assign(x.Times(2).Plus(y.Gram().Times(3)))
-		x.Assign(y.Times(2).Over(sdk.Sqrt(y.Times(3)).Plus(4)))
-	})
 	register("control", func(s *sdk.Step) {
 		c := checker{s}
 		row := c.matrix(1, 2, 1, 2)
@@ -109,24 +100,5 @@ func TestFormulasAndScopesGiveWhatTheySay(t *testing.T) {
 		if err != nil || progress.Steps != 1 || len(progress.Warnings) > 0 {
 			t.Errorf("%s: error %v, and complaints %q", name, err, progress.Warnings)
 		}
-	}
-}
-
-func TestTheUsualFormulasNeedNoTemporary(t *testing.T) {
-	var ops []proto.Op
-	session := start(t, "fused-formulas", plugin.Config{Observe: func(list *proto.Commands) {
-		for code := list.GetCode(); len(code) > 0; code = code[2+code[1]:] {
-			ops = append(ops, proto.Op(code[0]))
-		}
-	}})
-	if _, err := session.Run(t.Context(), 1); err != nil {
-		t.Fatal(err)
-	}
-	want := []proto.Op{
-		proto.Op_OP_NORMAL, proto.Op_OP_COMBINE, proto.Op_OP_MUL_ADD, proto.Op_OP_MATMUL, proto.Op_OP_GRAM,
-		proto.Op_OP_AFFINE, proto.Op_OP_DIV_SQRT, proto.Op_OP_END,
-	}
-	if got := ops[4:]; !slices.Equal(got, want) {
-		t.Errorf("the commands end in %v, want %v", got, want)
 	}
 }

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import mmap
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -63,10 +64,8 @@ class Commands:
     def __init__(self, stream: Stream, memory: wire.Memory) -> None:
         self.matrices: list[tuple[int, int, int, int]] = []
         """Each layer's offset in θ, its rows and columns, and how many of those are weights."""
-        self.result_of: Callable[..., Any] | None = None
-        """Inside a formula, makes an operator's result in place of a temporary."""
-        self.before_write: Callable[[], None] | None = None
-        """Inside a formula, is called before a command that may change a value."""
+        self.waiting: list[weakref.ref[Value]] | None = None
+        """Inside a formula, the results that have not been computed. Asking for one's handle computes it."""
         self.needs: list[wire.Need] = []
         self.alive: list[Value] = []
         self.code: list[int] = []
@@ -78,12 +77,19 @@ class Commands:
         self._read: dict[int, Value] = {}
 
     def emit(self, op: int, *operands: int) -> None:
-        if self.before_write and op not in HARMLESS:
+        if self.waiting is not None and op not in HARMLESS:
             with self.held():  # the operands may be among this list's constants
-                self.before_write()
+                self.settle()
         self.code += (op, len(operands), *operands)
         if len(self.code) >= MAX_LIST_WORDS and not self._deferred_blocks:
             self.send()
+
+    def settle(self) -> None:
+        """Computes the waiting results that are still in use, before a write to what they read. No more will wait."""
+        waiting, self.waiting = self.waiting, None
+        for reference in waiting or ():
+            if (value := reference()) is not None:
+                _ = value._handle
 
     def constant(self, number: float) -> int:
         self._constants.append(number)
@@ -145,8 +151,7 @@ class Commands:
                 "nothing can be read inside repeat(), when() or scope_tensor(), which go to the host whole; "
                 "use a Python loop or if, or scope()"
             )
-        if self.before_write:
-            self.before_write()
+        self.settle()
         # Tensors read earlier are named again, so that their arrays may be written once more.
         self._read = {handle: value for handle, value in self._read.items() if value._is_alive}
         self._read.update((value._handle, value) for value in values)

@@ -74,7 +74,7 @@ class Host:
 
     def normal(self, shape: Shape) -> Tensor:
         """Returns temporary standard normal draws. The trial's seed and the step fix them."""
-        return empty(self._out, shape)._write(wire.OP_NORMAL, [])
+        return empty(self._out, shape)._write(wire.OP_NORMAL)
 
     def scalar(self, n: Number) -> Scalar:
         """Returns a temporary scalar that starts at n."""

@@ -132,7 +132,7 @@ class Pass(Value):
     def gauss_newton(self, v: Tensor) -> Tensor:
         """Returns JᵀHJv for a pass of the whole model, where H is the Hessian of the loss in the output."""
         change = self.tangent(v)
-        return self.backward(self.output._blank()._write(wire.OP_CURVATURE, [self.output, change]))
+        return self.backward(self.output._blank()._write(wire.OP_CURVATURE, self.output, change))
 
     def observe(self, d_output: Tensor) -> None:
         """Carries d_output back, and keeps each layer's signals until the pass is next differentiated."""

@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optzoo._commands import Commands, Value
-from optzoo._scalar import Number, Scalar, make_scalar, operand
+from optzoo._commands import Commands
+from optzoo._formula import NUMBER, SCALE, SUM, TENSOR, Matrix, Node, apply, assign
+from optzoo._formula import Shape as Shape
+from optzoo._scalar import Number, Scalar, make_scalar
 from optzoo._wire import optimizer_pb2 as wire
 
-Shape: TypeAlias = tuple[int, int]
 Array: TypeAlias = NDArray[np.float32]
 Index: TypeAlias = int | slice | tuple[int | slice, int | slice]
 
 FLOAT_BYTES = 4
 
 
-class Tensor(Value):
+class Tensor(Matrix):
     """A float32 matrix in the host.
 
     As in PyTorch, an operator or a method such as `sqrt` returns a new temporary. `assign`, augmented assignments, and
-    the methods that end in `_` or begin with `set` work in place and return the tensor, which saves memory and
+    the methods that begin with `set` work in place and return the tensor, which saves memory and
     passes over it. An operand with one row or one column is repeated to fit.
     """
 
-    def __init__(self, out: Commands, shape: Shape, strides: Shape | None = None) -> None:
-        super().__init__(out)
+    def __init__(self, out: Commands, shape: Shape, strides: Shape | None = None, temporary: bool = False) -> None:
+        super().__init__(out, shape, temporary)
         self._take_shape(shape, strides)
 
     def _take_shape(self, shape: Shape, strides: Shape | None = None) -> Tensor:
@@ -37,9 +39,6 @@ class Tensor(Value):
         self.size = self.rows * self.cols
         self._strides = strides or (self.cols, 1)
         return self
-
-    def __repr__(self) -> str:
-        return f"<{self.rows}×{self.cols} tensor>"
 
     def numpy(self) -> Array:
         """Waits for the host, and returns the tensor's own memory. See `arrays`."""
@@ -91,7 +90,7 @@ class Tensor(Value):
 
     def set(self, x: Tensor | Number) -> Tensor:
         """Does self ← x."""
-        return self._apply(wire.OP_COPY, [x]) if isinstance(x, Tensor) else self._apply(wire.OP_FILL, [], x)
+        return self._assign(_node(x))
 
     def assign(self, formula: Callable[[], Tensor | Number]) -> Tensor:
         """Does self ← formula(), as in `m.assign(lambda: beta * m + (1 - beta) * g)`.
@@ -102,154 +101,101 @@ class Tensor(Value):
 
         In the fourth, self must be symmetric.
         """
-        from optzoo._formula import assign  # it imports this module
-
-        return assign(self, formula)
+        self._out.settle()
+        self._out.waiting = []
+        try:
+            return self._assign(_node(formula()))
+        finally:
+            self._out.waiting = None
 
     def set_identity(self) -> Tensor:
         """Sets the diagonal to 1 and the rest to 0."""
         self.set(0).diagonal().set(1)
         return self
 
-    def set_scaled(self, a: Number, x: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← a·x."""
-        return self._apply(wire.OP_AFFINE, [x], a, 0)
-
-    def set_combined(self, a: Number, x: Tensor, b: Number, y: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← a·x + b·y."""
-        return self._apply(wire.OP_COMBINE, [x, y], a, b)
-
-    def set_over_root(self, x: Tensor, a: Number, v: Tensor, eps: Number) -> Tensor:
-        """Deprecated: use `assign`. Does self ← x / (√(a·v) + eps), the last step of Adam and its kin."""
-        return self._apply(wire.OP_DIV_SQRT, [x, v], a, eps)
-
-    def blend(self, keep: Number, a: Number, x: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← keep·self + a·x."""
-        return self.set_combined(keep, self, a, x)
-
-    def blend_product(self, keep: Number, a: Number, x: Tensor, y: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← keep·self + a·x⊙y."""
-        return self._apply(wire.OP_MUL_ADD, [x, y, self], a, keep)
-
-    def add_scaled_(self, a: Number, x: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← self + a·x."""
-        return self.blend(1, a, x)
-
-    def minimum_(self, x: Tensor | Number) -> Tensor:
-        """Keeps the lesser of each element and x."""
-        return self._apply(wire.OP_MIN, [self, self._as_tensor(x)])
-
-    def maximum_(self, x: Tensor | Number) -> Tensor:
-        """Keeps the greater of each element and x."""
-        return self._apply(wire.OP_MAX, [self, self._as_tensor(x)])
-
-    def sqrt_(self) -> Tensor:
-        """Replaces each element by its square root."""
-        return self._apply(wire.OP_SQRT, [self])
-
-    def abs_(self) -> Tensor:
-        """Replaces each element by its absolute value."""
-        return self._apply(wire.OP_ABS, [self])
-
-    def sign_(self) -> Tensor:
-        """Replaces each element by −1, 0 or 1."""
-        return self._apply(wire.OP_SIGN, [self])
-
-    def exp_(self) -> Tensor:
-        """Replaces each element by its exponential."""
-        return self._apply(wire.OP_EXP, [self])
-
-    def log_(self) -> Tensor:
-        """Replaces each element by its natural logarithm."""
-        return self._apply(wire.OP_LOG, [self])
-
-    def tanh_(self) -> Tensor:
-        """Replaces each element by its hyperbolic tangent."""
-        return self._apply(wire.OP_TANH, [self])
-
     def __iadd__(self, x: Tensor | Number) -> Tensor:
-        return self._set_sum(self, 1, x)
+        return self._assign(_binary(SUM, self, x))
 
     def __isub__(self, x: Tensor | Number) -> Tensor:
-        return self._set_sum(self, -1, x)
+        return self._assign(_binary(SUM, self, x, subtracts=True))
 
     def __imul__(self, x: Tensor | Number) -> Tensor:
-        return self._set_product(self, x)
+        return self._assign(_times(self, x))
 
     def __itruediv__(self, x: Tensor | Number) -> Tensor:
-        return self._apply(wire.OP_DIV, [self, self._as_tensor(x)])
+        return self._assign(_binary(wire.OP_DIV, self, x))
 
     def __ipow__(self, a: Number) -> Tensor:
-        return self._apply(wire.OP_POW, [self], a)
+        return self._assign(_unary(wire.OP_POW, self, a))
 
     # Elementwise, into a new temporary.
 
     def minimum(self, x: Tensor | Number) -> Tensor:
         """Returns the lesser of each element and x."""
-        return self._binary(wire.OP_MIN, self._as_tensor(x))
+        return self._result(_binary(wire.OP_MIN, self, x))
 
     def maximum(self, x: Tensor | Number) -> Tensor:
         """Returns the greater of each element and x."""
-        return self._binary(wire.OP_MAX, self._as_tensor(x))
+        return self._result(_binary(wire.OP_MAX, self, x))
 
     def sqrt(self) -> Tensor:
         """Returns the square roots."""
-        return self._blank()._apply(wire.OP_SQRT, [self])
+        return self._result(_unary(wire.OP_SQRT, self))
 
     def sign(self) -> Tensor:
         """Returns the signs: −1, 0 or 1."""
-        return self._blank()._apply(wire.OP_SIGN, [self])
+        return self._result(_unary(wire.OP_SIGN, self))
 
     def exp(self) -> Tensor:
         """Returns the exponentials."""
-        return self._blank()._apply(wire.OP_EXP, [self])
+        return self._result(_unary(wire.OP_EXP, self))
 
     def log(self) -> Tensor:
         """Returns the natural logarithms."""
-        return self._blank()._apply(wire.OP_LOG, [self])
+        return self._result(_unary(wire.OP_LOG, self))
 
     def tanh(self) -> Tensor:
         """Returns the hyperbolic tangents."""
-        return self._blank()._apply(wire.OP_TANH, [self])
+        return self._result(_unary(wire.OP_TANH, self))
 
     def __abs__(self) -> Tensor:
-        return self._blank()._apply(wire.OP_ABS, [self])
+        return self._result(_unary(wire.OP_ABS, self))
 
     def __neg__(self) -> Tensor:
         return self * -1
 
     def __add__(self, x: Tensor | Number) -> Tensor:
-        return self._blank(x)._set_sum(self, 1, x)
+        return self._result(_binary(SUM, self, x))
 
     def __sub__(self, x: Tensor | Number) -> Tensor:
-        return self._blank(x)._set_sum(self, -1, x)
+        return self._result(_binary(SUM, self, x, subtracts=True))
 
     def __mul__(self, x: Tensor | Number) -> Tensor:
-        return self._blank(x)._set_product(self, x)
+        return self._result(_times(self, x))
 
     def __truediv__(self, x: Tensor | Number) -> Tensor:
-        return self._binary(wire.OP_DIV, self._as_tensor(x))
+        return self._result(_binary(wire.OP_DIV, self, x))
 
     def __pow__(self, a: Number) -> Tensor:
-        return self._blank()._apply(wire.OP_POW, [self], a)
+        return self._result(_unary(wire.OP_POW, self, a))
 
     def __radd__(self, a: Number) -> Tensor:
         return self + a
 
     def __rsub__(self, a: Number) -> Tensor:
-        return self._blank()._apply(wire.OP_AFFINE, [self], -1, a)
+        return self._result(Node(SUM, self.shape, [_times(self, -1), _node(a)]))
 
     def __rmul__(self, a: Number) -> Tensor:
         return self * a
 
     def __rtruediv__(self, a: Number) -> Tensor:
-        return self._as_tensor(a) / self
+        return self._result(_binary(wire.OP_DIV, a, self))
 
     def __gt__(self, x: Tensor | Number) -> Tensor:
-        return self._binary(wire.OP_GREATER, self._as_tensor(x))
+        return self._result(_binary(wire.OP_GREATER, self, x))
 
     def __lt__(self, x: Tensor | Number) -> Tensor:
-        return self._as_tensor(x) > self
+        return self._result(_binary(wire.OP_GREATER, x, self))
 
     # Reductions.
 
@@ -277,26 +223,14 @@ class Tensor(Value):
     # Matrices. A factorization that fails in float32, and again in float64, writes nothing and gives ok = 0.
 
     def __matmul__(self, x: Tensor) -> Tensor:
-        return self._result((self.rows, x.cols)).blend_matmul(0, 1, self, x)
+        return self._result(_product(self, x))
 
     def __imatmul__(self, x: Tensor) -> Tensor:
-        return self.blend_matmul(0, 1, self, x)
-
-    def blend_matmul(self, keep: Number, a: Number, x: Tensor, y: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← keep·self + a·xy."""
-        if x.cols != y.rows:
-            raise ValueError(f"a {x} can't be multiplied by a {y}")
-        self._must_be("the product's place", (x.rows, y.cols))
-        return self._write(wire.OP_MATMUL, [x, y], a, keep)
+        return self._assign(_product(self, x))
 
     def gram(self) -> Tensor:
         """Returns self·selfᵀ, at half the cost of a general product."""
-        return self._result((self.rows, self.rows)).blend_gram(0, 1, self)
-
-    def blend_gram(self, keep: Number, a: Number, x: Tensor) -> Tensor:
-        """Deprecated: use `assign`. Does self ← keep·self + a·xxᵀ, for a symmetric self."""
-        self._must_be("the Gram matrix's place", (x.rows, x.rows))
-        return self._write(wire.OP_GRAM, [x], a, keep)
+        return self._result(Node(wire.OP_GRAM, (self.rows, self.rows), [self._node()]))
 
     def set_inverse(self, x: Tensor) -> Scalar:
         """Does self ← x⁻¹ for a symmetric positive definite x, and returns ok."""
@@ -315,48 +249,90 @@ class Tensor(Value):
         values, vectors = empty(self._out, (self.rows, 1)).set(0), self._blank().set(0)
         return values, vectors, make_scalar(self._out, wire.OP_EIGH, values._handle, vectors._handle, self._handle)
 
-    def _set_sum(self, x: Tensor, sign: int, y: Tensor | Number) -> Tensor:
-        if isinstance(y, Tensor):
-            return self.set_combined(1, x, sign, y)
-        return self._apply(wire.OP_AFFINE, [x], 1, sign * y)
+    def _blank(self) -> Tensor:
+        """Returns a temporary of this shape, for a command to overwrite."""
+        return empty(self._out, self.shape)
 
-    def _set_product(self, x: Tensor, y: Tensor | Number) -> Tensor:
-        return self._apply(wire.OP_MUL, [x, y]) if isinstance(y, Tensor) else self.set_scaled(y, x)
-
-    def _binary(self, op: int, x: Tensor) -> Tensor:
-        return self._blank(x)._apply(op, [self, x])
-
-    def _apply(self, op: int, inputs: Sequence[Tensor], *numbers: Number) -> Tensor:
-        for x in inputs:
-            if x.rows not in (self.rows, 1) or x.cols not in (self.cols, 1):
-                raise ValueError(f"a {x} doesn't fit a {self}, element by element")
-        return self._write(op, inputs, *numbers)
-
-    def _write(self, op: int, inputs: Sequence[Tensor], *numbers: Number) -> Tensor:
-        out = self._out
-        out.emit(op, self._handle, *[x._handle for x in inputs], *[operand(out, n) for n in numbers])
+    def _write(self, op: int, *inputs: Tensor) -> Tensor:
+        apply(self, op, inputs)
         return self
+
+    def _node(self) -> Node:
+        return Node(TENSOR, self.shape, tensor=self)
+
+    def _assign(self, node: Node) -> Tensor:
+        self._out.settle()
+        assign(self, node)
+        return self
+
+    def _result(self, node: Node) -> Tensor:
+        out = self._out
+        return empty(out, node.shape)._assign(node) if out.waiting is None else _Waiting(out, node)
 
     def _view(self, offset: int, shape: Shape, strides: Shape) -> Tensor:
         self._out.emit(wire.OP_VIEW, self._handle, offset, *shape, *strides)
-        return Tensor(self._out, shape, strides)
+        view = Tensor(self._out, shape, strides, self._temporary)
+        view._origin = self._origin
+        return view
 
-    def _blank(self, other: Tensor | Number = 0) -> Tensor:
-        """Returns a temporary for a command to overwrite, which both self and other fit."""
-        if isinstance(other, Tensor):
-            return self._result((max(self.rows, other.rows), max(self.cols, other.cols)))
-        return self._result(self.shape)
 
-    def _result(self, shape: Shape) -> Tensor:
-        result: Tensor = (self._out.result_of or empty)(self._out, shape)
-        return result
+class _Waiting(Tensor):
+    """A result inside `assign`. It gets memory of its own only if it is used twice, or by more than an operator."""
 
-    def _as_tensor(self, x: Tensor | Number) -> Tensor:
-        return x if isinstance(x, Tensor) else empty(self._out, (1, 1)).set(x)
+    def __init__(self, out: Commands, node: Node) -> None:
+        self._out, self._is_used = out, False
+        self._formula: Node | None = node
+        self._take_shape(node.shape)
+        assert out.waiting is not None
+        out.waiting.append(weakref.ref(self))
 
-    def _must_be(self, what: str, shape: Shape) -> None:
-        if self.shape != shape:
-            raise ValueError(f"{what} is {self.rows}×{self.cols}, and must be {shape[0]}×{shape[1]}")
+    @property
+    def _handle(self) -> int:
+        self._compute()
+        return super()._handle
+
+    def _node(self) -> Node:
+        if self._is_used:
+            self._compute()
+        self._is_used = True
+        return self._formula or super()._node()
+
+    def _compute(self) -> None:
+        if node := self._formula:
+            out, self._formula = self._out, None
+            waiting, out.waiting = out.waiting, None  # no waiting result reads a new tensor
+            out.emit(wire.OP_TENSOR, *self.shape)
+            Tensor.__init__(self, out, self.shape, temporary=True)
+            assign(self, node)
+            node.op, node.operands, node.tensor = TENSOR, (), self  # for the formulas that already hold it
+            out.waiting = waiting
+
+
+def _node(x: Tensor | Number) -> Node:
+    return x._node() if isinstance(x, Tensor) else Node(NUMBER, (1, 1), number=x)
+
+
+def _unary(op: int, x: Tensor, number: Number = 0) -> Node:
+    return Node(op, x.shape, [x._node()], number)
+
+
+def _binary(op: int, x: Tensor | Number, y: Tensor | Number, subtracts: bool = False) -> Node:
+    left = _node(x)
+    right = left if y is x else _node(y)
+    if any(a != b and min(a, b) > 1 for a, b in zip(left.shape, right.shape, strict=True)):
+        raise ValueError(f"a {y} doesn't fit a {x}, element by element")
+    shape = max(left.shape[0], right.shape[0]), max(left.shape[1], right.shape[1])
+    return Node(op, shape, [left, right], subtracts=subtracts)
+
+
+def _times(x: Tensor, y: Tensor | Number) -> Node:
+    return _binary(wire.OP_MUL, x, y) if isinstance(y, Tensor) else _unary(SCALE, x, y)
+
+
+def _product(x: Tensor, y: Tensor) -> Node:
+    if x.cols != y.rows:
+        raise ValueError(f"a {x} can't be multiplied by a {y}")
+    return Node(wire.OP_MATMUL, (x.rows, y.cols), [x._node(), y._node()])
 
 
 def arrays(first: Tensor, *more: Tensor) -> list[Array]:
@@ -381,7 +357,7 @@ def arrays(first: Tensor, *more: Tensor) -> list[Array]:
 def empty(out: Commands, shape: Shape) -> Tensor:
     rows, cols = shape
     out.emit(wire.OP_TENSOR, rows, cols)
-    return Tensor(out, (rows, cols))
+    return Tensor(out, (rows, cols), temporary=True)
 
 
 def _select(length: int, index: int | slice) -> range:

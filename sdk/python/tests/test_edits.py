@@ -115,12 +115,10 @@ if helper.EDITION == 22:
     assert edition(bench.train("dense-mse", "mine", plugin=write(before=before))) == 1
 
 
-@pytest.mark.parametrize(
-    ("late", "file"), [("s.params.assign(lambda: 0.5 * s.params)", "_formula.py"), ("optzoo.torch", "_loop.py")]
-)
-def test_the_sdks_own_late_imports_are_covered_with_no_warning(bench, tmp_path, write, late, file):
+def test_the_sdks_own_late_imports_are_covered_with_no_warning(bench, tmp_path, write):
+    file = "_loop.py"
     sdk = shutil.copytree(SDK / "optzoo", tmp_path / "sdk/optzoo")
-    plugin = write(before="class helper: EDITION = 1", step=late)
+    plugin = write(before="class helper: EDITION = 1", step="optzoo.torch")
     before = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, PYTHONPATH=str(sdk.parent))
     (sdk / file).write_text((sdk / file).read_text() + "# edited\n")
     after = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, PYTHONPATH=str(sdk.parent))

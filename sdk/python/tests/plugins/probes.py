@@ -140,6 +140,7 @@ def derivatives(s):
     v = s.normal(theta.shape)
     v /= v.norm()
     close(batch.loss(theta), loss.read())
+    close(batch.labeled_share(), 1)
     close((batch.loss(theta + h * v) - batch.loss(theta - h * v)) / (2 * h), g.dot(v).read(), 1e-3)
 
     forward = batch.forward(theta)
@@ -246,6 +247,16 @@ def formulas(s):
         return doubled + p
 
     commands(overwriting, 3 * x + 1)
+
+    def doubling(p):
+        for _ in range(20):
+            p = 0.5 * p + 0.5 * p
+        return p
+
+    assert commands(doubling, x) < 50, "a result that is used twice is computed once"
+    kept = []
+    commands(lambda p: kept.append(p + 1) or 3 * p, 3 * x)
+    close(kept[0], x + 1)
     commands(lambda p: 0.5 * p + optzoo.rule.Clip(1e-9).apply(p), x / 2)
     close(s.params.clone().assign(lambda: s.params - 0.5 * s.gradient()), read(s.params) - 0.5 * read(s.gradient()))
     close(s.scope_tensor(lambda: row @ tx + 1), read(row) @ x + 1)
