@@ -60,7 +60,7 @@ func (h *gradientHead) run() {
 	}
 	h.bands = slices.Grow(h.bands[:0], len(h.layers))[:len(h.layers)]
 	for i, layer := range h.layers {
-		h.bands[i].Deal((layer.Result().Rows+kernel.DeferredRows-1)/kernel.DeferredRows, h.pool.Threads())
+		h.bands[i].Assign((layer.Result().Rows+kernel.DeferredRows-1)/kernel.DeferredRows, h.pool.Threads())
 	}
 	h.pool.Run(h)
 	h.layers = nil

@@ -38,14 +38,14 @@ func halve(s span, fromBack bool) (half, rest span) {
 	return span{s.from, s.from + count}, span{s.from + count, s.to}
 }
 
-// Pieces deals numbered pieces of work to the workers of a Job, and lets them help each other out.
+// Pieces assigns numbered pieces of work to the workers of a Job, and lets them help each other out.
 // So a piece's result must not depend on its worker, or on the pieces that come with it.
 type Pieces struct {
 	backlogs []backlog
 }
 
-// Deal gives each worker its Share of so many pieces.
-func (p *Pieces) Deal(count, workers int) {
+// Assign gives each worker its Share of so many pieces.
+func (p *Pieces) Assign(count, workers int) {
 	p.backlogs = slices.Grow(p.backlogs[:0], workers)[:workers]
 	for worker := range workers {
 		from, to := Share(count, worker, workers)

@@ -9,7 +9,7 @@ func TestEachPieceIsTakenOnce(t *testing.T) {
 	pool := newPool(t, 3)
 	var pieces Pieces
 	for count := range 80 {
-		pieces.Deal(count, pool.Threads())
+		pieces.Assign(count, pool.Threads())
 		takings := make([]int, count)
 		pool.Run(onOwnThreads(func(worker, _ int) {
 			if worker == count%5 {

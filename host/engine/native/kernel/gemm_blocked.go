@@ -47,7 +47,7 @@ func (o *operands) blocked(s *scratch, rows, cols span) {
 	depthStep := evenStep(k, maxDepth, 4)
 	widest := o.blockColumns(rows, depthStep)
 	colStep := evenStep(cols.len(), widest, active.tileWidth())
-	s.expect(depthStep * colStep)
+	s.reserve(depthStep * colStep)
 	for col := cols.from; col < cols.to; col += colStep {
 		if o.symmetric {
 			rows.from = col
@@ -61,7 +61,7 @@ func (o *operands) blocked(s *scratch, rows, cols span) {
 			case nextCol < cols.to:
 				s.nextB.start(&o.b, span{0, depthStep}, span{nextCol, min(nextCol+colStep, cols.to)})
 			default:
-				s.nextB.start(&o.b, span{0, depthStep}, span{s.following.from, min(s.following.from+widest, s.following.to)})
+				s.nextB.start(&o.b, span{0, depthStep}, span{s.nextColumns.from, min(s.nextColumns.from+widest, s.nextColumns.to)})
 			}
 			o.packBlock(s)
 			o.multiplyBlock(s)

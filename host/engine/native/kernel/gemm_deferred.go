@@ -77,7 +77,7 @@ func (p *Pool) FinishRows(d *DeferredOuter, first int, dst Matrix, upcoming [][]
 	defer FlushDenormals()()
 	a, s := d.a.Block(first, 0, dst.Rows, d.a.Cols), &p.Worker(0).scratch
 	s.nextA = cursor{}
-	t, pace := &s.tile, writingPace(a.Cols, len(upcoming))
+	t, pace := &s.tile, linesToWriteFor(a.Cols, len(upcoming))
 	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: dst.RowStride, alpha: 1, ahead: &s.nextA}
 	for _, b := range d.panels {
 		t.b, t.bStride, t.width = b.data, b.stride, b.width

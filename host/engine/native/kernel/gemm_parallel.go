@@ -41,10 +41,10 @@ func (p *Pool) multiply() {
 	cost := m*k*n + ElementCost*(m*k+k*n+m*n)
 	job.pool = p
 	job.plan(p.workersFor(cost))
-	if cost < briefCost && !job.deep && p.solitude.lasts() {
+	if cost < briefCost && !job.deep && p.serialFallback.isOn() {
 		job.plan(1) // one thread would pack the same operand for each of its shares
 	}
-	if !job.deep && job.repaysTransposing() {
+	if !job.deep && job.gainsFromTransposing() {
 		job.transposed.begin(job)
 		p.RunSized(&job.transposed, m*k*ElementCost)
 		job.a, job.rowSums = job.transposed.dst, false
@@ -104,7 +104,7 @@ func (p *product) openBacklogs(cost int) {
 // Do computes one thread's part.
 func (p *product) Do(worker, workers int) {
 	s := &p.pool.Worker(worker).scratch
-	s.following = span{}
+	s.nextColumns = span{}
 	if p.deep {
 		p.computePartial(s, worker)
 		return
@@ -114,7 +114,7 @@ func (p *product) Do(worker, workers int) {
 		p.compute(s, rows, cols)
 	}
 	for i := range p.backlogs {
-		p.workOff(s, (worker+i)%workers, i > 0)
+		p.computeBacklog(s, (worker+i)%workers, i > 0)
 	}
 	if p.rowSums {
 		from, to := Share(p.c.Rows, worker, workers)
@@ -122,17 +122,17 @@ func (p *product) Do(worker, workers int) {
 	}
 }
 
-// workOff computes what is left of a rectangle.
-func (p *product) workOff(s *scratch, part int, helping bool) {
+// computeBacklog computes what is left of a rectangle.
+func (p *product) computeBacklog(s *scratch, part int, fromBack bool) {
 	rows, cols := p.rectangle(part)
 	vectors, pieces := ceilDiv(cols.len(), active.lanes), ceilDiv(cols.len(), pieceColumns)
 	column := func(piece int) int { return min(cols.from+vectors*piece/pieces*active.lanes, cols.to) }
 	for {
-		taken, next := p.backlogs[part].take(helping)
+		taken, next := p.backlogs[part].take(fromBack)
 		if taken.len() == 0 {
 			return
 		}
-		s.following = span{column(next.from), column(next.to)}
+		s.nextColumns = span{column(next.from), column(next.to)}
 		p.compute(s, rows, span{column(taken.from), column(taken.to)})
 	}
 }

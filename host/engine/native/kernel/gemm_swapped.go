@@ -20,11 +20,11 @@ func (o *operands) suitsSwapping() bool {
 
 func (o *operands) swapped(s *scratch, rows, cols span) {
 	m, k, n := rows.len(), o.a.Cols, cols.len()
-	turned := operands{a: o.b.Block(0, cols.from, k, n).T(), b: o.a.Block(rows.from, 0, m, k).T(), c: s.turned.matrix(n, m), alpha: o.alpha}
-	turned.blocked(s, span{0, n}, span{0, m})
+	swapped := operands{a: o.b.Block(0, cols.from, k, n).T(), b: o.a.Block(rows.from, 0, m, k).T(), c: s.transposedC.matrix(n, m), alpha: o.alpha}
+	swapped.blocked(s, span{0, n}, span{0, m})
 
 	c, bias := o.c.Block(rows.from, cols.from, m, n), o.gatherBias(s, cols)
-	Copy(c, turned.c.T())
+	Copy(c, swapped.c.T())
 	for i := range m {
 		row := c.Row(i)
 		if bias != nil {

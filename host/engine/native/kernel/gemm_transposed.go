@@ -3,8 +3,8 @@ package kernel
 // maxTransposed is the size of the largest a that gets a row-major copy.
 const maxTransposed = 2 << 20
 
-// repaysTransposing reports whether a column-major a would otherwise be transposed for several blocks of b.
-func (o *operands) repaysTransposing() bool {
+// gainsFromTransposing reports whether a column-major a would otherwise be transposed for several blocks of b.
+func (o *operands) gainsFromTransposing() bool {
 	m, k, n := o.c.Rows, o.a.Cols, o.c.Cols
 	return !o.a.rowMajor() && !o.symmetric && m >= packedARows && m*k <= maxTransposed && n*min(k, maxDepth) > wideBlockFloats
 }

@@ -31,8 +31,8 @@ type helper struct {
 	job      Job
 	workers  int
 	panicked any
-	arrival  bell // the helper waits for a job
-	result   bell // the caller waits for the helper
+	jobReady wakeUp // the helper waits for a job
+	jobDone  wakeUp // the caller waits for the helper
 
 	worker int
 	_      [40]byte // to 128 bytes, which the allocator aligns
@@ -40,21 +40,21 @@ type helper struct {
 
 func startHelper(worker int) *helper {
 	h := &helper{worker: worker}
-	h.arrival.wake = make(chan struct{}, 1)
-	h.result.wake = make(chan struct{}, 1)
+	h.jobReady.wake = make(chan struct{}, 1)
+	h.jobDone.wake = make(chan struct{}, 1)
 	go h.serve()
 	return h
 }
 
 func (h *helper) stop() {
 	h.stopped.Store(true)
-	h.arrival.ring()
+	h.jobReady.signal()
 }
 
 func (h *helper) offer(job Job, workers int) {
 	h.job, h.workers = job, workers
 	h.state.Store(offered)
-	h.arrival.ring()
+	h.jobReady.signal()
 }
 
 func (h *helper) offerTimed(job Job, workers int) time.Duration {
@@ -76,7 +76,7 @@ func (h *helper) collect() (panicked any, waited time.Duration) {
 	done := func() bool { return h.state.Load() == finished }
 	waited = spin(busySpin, done)
 	for !done() {
-		h.result.sleep(done)
+		h.jobDone.sleep(done)
 	}
 	panicked, h.panicked = h.panicked, nil
 	h.state.Store(idle)
@@ -85,7 +85,7 @@ func (h *helper) collect() (panicked any, waited time.Duration) {
 
 func (h *helper) serve() {
 	for !h.stopped.Load() {
-		h.arrival.sleep(h.wanted)
+		h.jobReady.sleep(h.wanted)
 		h.workWhileWanted()
 	}
 }
@@ -112,7 +112,7 @@ func (h *helper) work() {
 			h.panicked = withStack(h.panicked)
 		}
 		h.state.Store(finished)
-		h.result.ring()
+		h.jobDone.signal()
 	}()
 	h.job.Do(h.worker, h.workers)
 }

@@ -13,8 +13,8 @@ const (
 	normEpsilon = 1e-5
 	// normChunk is how many elements go through all the passes together, in the nearest cache.
 	normChunk = 2048
-	// normGrain is the least number of elements that repays waking other threads.
-	normGrain = 1 << 14
+	// minParallelNorm is the least number of elements that repays waking other threads.
+	minParallelNorm = 1 << 14
 )
 
 // Normalize writes y.
@@ -86,7 +86,7 @@ func (p *Pool) runNorm() (workers int) {
 	rows := len(j.Mean)
 	j.X, j.Bias, j.Deviation = j.X[:rows*len(j.Weight):len(j.X)], j.Bias[:len(j.Weight)], j.Deviation[:rows]
 	j.pool = p
-	if len(j.X) < normGrain {
+	if len(j.X) < minParallelNorm {
 		p = p.Worker(0)
 	}
 	p.Run(j)

@@ -24,26 +24,26 @@ type Job interface {
 // Pool is a set of threads and their packing buffers. One goroutine uses it at
 // a time; several pools may run side by side.
 type Pool struct {
-	helpers []*helper // workers 1, 2, …
-	solo    []*Pool   // for each worker
+	helpers   []*helper // workers 1, 2, …
+	perWorker []*Pool   // for each worker
 
-	handOffCost int // see the constant
-	solitude    solitude
-	product     product
-	norm        normJob
-	attention   attentionJob
-	scratch     scratch // only a one-thread pool fills it
+	handOffCost    int // see the constant
+	serialFallback serialFallback
+	product        product
+	norm           normJob
+	attention      attentionJob
+	scratch        scratch // only a one-thread pool fills it
 }
 
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
 	p := &Pool{handOffCost: handOffCost}
 	if threads <= 1 {
-		p.solo = []*Pool{p}
+		p.perWorker = []*Pool{p}
 		return p
 	}
 	for worker := range threads {
-		p.solo = append(p.solo, NewPool(1))
+		p.perWorker = append(p.perWorker, NewPool(1))
 		if worker > 0 {
 			p.helpers = append(p.helpers, startHelper(worker))
 		}
@@ -52,7 +52,7 @@ func NewPool(threads int) *Pool {
 }
 
 // Threads returns the number of threads, the caller's included.
-func (p *Pool) Threads() int { return len(p.solo) }
+func (p *Pool) Threads() int { return len(p.perWorker) }
 
 // Close stops the pool's threads. It may be called more than once.
 func (p *Pool) Close() {
@@ -63,7 +63,7 @@ func (p *Pool) Close() {
 
 // Worker returns a one-thread pool with that worker's own packing buffers, on
 // which a Job may call Gemm, Syrk and Linear.
-func (p *Pool) Worker(worker int) *Pool { return p.solo[worker] }
+func (p *Pool) Worker(worker int) *Pool { return p.perWorker[worker] }
 
 // Run calls job.Do once for each worker, and returns when all calls have ended.
 // It allocates nothing. The caller is worker 0, and afterwards does any share
@@ -86,17 +86,17 @@ func (p *Pool) workersFor(cost int) int {
 
 func (p *Pool) run(job Job, workers int, brief bool) {
 	defer FlushDenormals()()
-	if workers == 1 || brief && p.solitude.lasts() {
+	if workers == 1 || brief && p.serialFallback.isOn() {
 		for worker := range workers {
 			job.Do(worker, workers)
 		}
 		return
 	}
 	helpers := p.helpers[:workers-1]
-	timed := brief && p.solitude.wantsTiming()
+	timed := brief && p.serialFallback.wantsTiming()
 	for _, h := range helpers {
 		if timed && h.worker == workers-1 {
-			p.solitude.noteOffer(h.offerTimed(job, workers))
+			p.serialFallback.noteOffer(h.offerTimed(job, workers))
 		} else {
 			h.offer(job, workers)
 		}
@@ -119,7 +119,7 @@ func (p *Pool) join(helpers []*helper, brief bool) {
 			failure = panicked
 		}
 		if brief {
-			p.solitude.noteWait(waited)
+			p.serialFallback.noteWait(waited)
 		}
 	}
 	if failure != nil {

@@ -124,7 +124,7 @@ func TestIdleHelpersSleepAndClosedOnesEnd(t *testing.T) {
 	before := runtime.NumGoroutine()
 	pool := NewPool(2)
 	pool.Run(onOwnThreads(func(_, _ int) {}))
-	waitUntil(t, "the helper sleeps", pool.helpers[0].arrival.asleep.Load)
+	waitUntil(t, "the helper sleeps", pool.helpers[0].jobReady.asleep.Load)
 	pool.Close()
 	pool.Close()
 	waitUntil(t, "the helper ends", func() bool { return runtime.NumGoroutine() <= before })

@@ -25,8 +25,8 @@ func (c *cursor) startToWrite(x []float32, lines int) {
 	c.linesToWrite = lines
 }
 
-// writingPace is the linesToWrite at which a tile of that depth fetches its own size of so many tensors.
-func writingPace(depth, tensors int) int {
+// linesToWriteFor is the linesToWrite at which a tile of that depth fetches its own size of so many tensors.
+func linesToWriteFor(depth, tensors int) int {
 	const most = 8 // more would hold up the tile's own loads
 	return min(most, ceilDiv(tensors*tileRows*active.tileWidth()*depthPerPrefetch, max(depth, 1)*lineFloats))
 }

@@ -5,21 +5,21 @@ type scratch struct {
 	tile         tile
 	block        block
 	nextA, nextB cursor
-	following    span // the columns of b that are likely to be wanted after those at hand
+	nextColumns  span // the columns of b that are likely to be wanted after those at hand
 
 	packedA, packedB buffer
 	vector           buffer // a bias, or dot products
-	turned           buffer // the transpose of this thread's part of c
+	transposedC      buffer // the transpose of this thread's part of c
 	partial          buffer // this thread's term of a deep product
 
 	norm normScratch
 	head head
 }
 
-// expect prepares to pack n elements at a time. Much packing goes to one huge
+// reserve prepares to pack n elements at a time. Much packing goes to one huge
 // page, which is contiguous in physical memory and so spreads evenly over the
 // sets of the caches.
-func (s *scratch) expect(n int) {
+func (s *scratch) reserve(n int) {
 	const half = hugePageBytes / floatBytes / 2
 	if n*floatBytes >= largeBytes && len(s.packedA.data) < half {
 		page := allocateAligned(2*half, hugePageBytes)

@@ -88,7 +88,7 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 
 	// The diagonal of MᵀM bounds the rest, and shows any NaN in M.
 	for i := range n {
-		if !trustworthy(a.At(i, i), float64(c.work.At(i, i)), maxShrinkage32) {
+		if !isAccurate(a.At(i, i), float64(c.work.At(i, i)), maxShrinkage32) {
 			return false
 		}
 	}
@@ -96,8 +96,8 @@ func (c *cholesky) invert(pool *kernel.Pool, space *workspace, dst, a kernel.Mat
 	return true
 }
 
-// trustworthy judges an element of the inverse's diagonal by that of A.
-func trustworthy(a float32, inverse, maxShrinkage float64) bool {
+// isAccurate judges an element of the inverse's diagonal by that of A.
+func isAccurate(a float32, inverse, maxShrinkage float64) bool {
 	return fitsFloat32(inverse) && float64(a)*inverse <= maxShrinkage
 }
 
@@ -193,7 +193,7 @@ func invertInFloat64(space *workspace, dst, a kernel.Matrix) bool {
 		return false
 	}
 	for i := range n {
-		if !trustworthy(a.At(i, i), upper[i*n+i], maxShrinkage64) {
+		if !isAccurate(a.At(i, i), upper[i*n+i], maxShrinkage64) {
 			return false
 		}
 	}

@@ -50,7 +50,7 @@ func (m *merge) run(pool *kernel.Pool, split int, coupling float64) {
 	mixedFrom := m.gather(kept, firstHalf, 0)
 	mixedTo := m.gather(kept, bothHalves, mixedFrom)
 	m.gather(kept, secondHalf, mixedTo)
-	m.vacate(kept)
+	m.moveDeflated(kept)
 
 	m.tasks.run(pool, pieces(k, rootsPerPiece), m, (*merge).solveRoots)
 	m.combine(pool, 0, mixedTo, 0, split)
@@ -128,9 +128,9 @@ func (m *merge) gather(kept []int, halves, next int) int {
 	return next
 }
 
-// vacate frees the first rows for the new pairs, by moving the deflated pairs
+// moveDeflated frees the first rows for the new pairs, by moving the deflated pairs
 // among them to later rows that have been gathered.
-func (m *merge) vacate(kept []int) {
+func (m *merge) moveDeflated(kept []int) {
 	from := 0
 	for _, to := range kept {
 		if to < len(kept) {

@@ -39,7 +39,7 @@ func (t *tasks[T]) run(pool *kernel.Pool, count int, owner *T, work func(*T, *ke
 // which evens out the shrinking strips of a triangle.
 func (t *tasks[T]) Do(worker, workers int) {
 	for piece := range t.count {
-		if seat := piece % (2 * workers); seat == worker || seat == 2*workers-1-worker {
+		if position := piece % (2 * workers); position == worker || position == 2*workers-1-worker {
 			t.work(t.owner, t.pool.Worker(worker), piece)
 		}
 	}

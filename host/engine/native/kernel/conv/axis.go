@@ -53,8 +53,8 @@ func (a *axis) plan(c Convolution, backward bool, in, out, group int) {
 	}
 }
 
-// stretch returns the first position of a kind, and how many there are. Going forward, those with sources are adjacent.
-func (a *axis) stretch(kind int) (first position, count int) {
+// positionsOf returns the first position of a kind, and how many there are. Going forward, those with sources are adjacent.
+func (a *axis) positionsOf(kind int) (first position, count int) {
 	for _, p := range a.positions {
 		if p.kind == kind {
 			if count == 0 {

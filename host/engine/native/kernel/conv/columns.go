@@ -27,7 +27,7 @@ func (c *columns) begin(channels int) *columns {
 	padded := roundUp(c.strip, cacheLine)
 	memory := aligned(&c.memory, len(vectors)*padded)
 	for _, vector := range vectors {
-		*vector = carve(&memory, padded)[:c.strip]
+		*vector = takeFloats(&memory, padded)[:c.strip]
 	}
 	clear(c.zeros)
 	kernel.Fill(c.ones, 1)
@@ -48,9 +48,9 @@ func (c *columns) strips(size, worker, workers int) span {
 }
 
 // cut returns a strip of x, or of its stand-in if x is nil.
-func cut(x []float32, at span, standIn []float32) []float32 {
+func cut(x []float32, at span, ifMissing []float32) []float32 {
 	if x == nil {
-		return standIn[:at.len()]
+		return ifMissing[:at.len()]
 	}
 	return x[at.from:at.to]
 }

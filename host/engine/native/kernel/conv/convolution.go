@@ -39,7 +39,7 @@ const (
 )
 
 // algorithm picks the fastest way that the kernels offer. It does not look at the number of images,
-// so that an image's result does not depend on the batch that holds it. Images abreast count as direct.
+// so that an image's result does not depend on the batch that holds it. acrossBatchJob counts as direct.
 func (c Convolution) algorithm(k *kernelSet) algorithm {
 	switch {
 	case k.multiply == nil:
@@ -80,9 +80,9 @@ func (e *Engine) sweep(s sweep) {
 	case algorithm == lowered:
 		e.lowered = loweredJob{e, s}
 		e.pool.Run(&e.lowered)
-	case algorithm == direct && s.suitsAbreast(e.kernels):
-		e.abreast.plan(e, s)
-		e.pool.Run(&e.abreast)
+	case algorithm == direct && s.suitsAcrossBatch(e.kernels):
+		e.acrossBatch.plan(e, s)
+		e.pool.Run(&e.acrossBatch)
 	case algorithm == direct:
 		e.direct.plan(e, s)
 		e.pool.Run(&e.direct)

@@ -122,7 +122,7 @@ func TestConvolutionAtBlockEdges(t *testing.T) {
 	}{
 		{Convolution{Shape{32, 32, 3}, 6, 5, 1, 0, true}, 2},    // pixels side by side
 		{Convolution{Shape{14, 14, 6}, 16, 5, 1, 0, true}, 5},   // the same going back, and a short last chunk
-		{Convolution{Shape{7, 7, 3}, 6, 3, 1, 1, true}, 64},     // images abreast
+		{Convolution{Shape{7, 7, 3}, 6, 3, 1, 1, true}, 64},     // across the batch
 		{Convolution{Shape{13, 18, 16}, 16, 3, 1, 1, false}, 4}, // several groups of tiles
 		{Convolution{Shape{3, 5, 144}, 272, 3, 1, 1, true}, 1},  // several Winograd blocks each way
 		{Convolution{Shape{2, 2, 130}, 101, 3, 1, 1, true}, 3},  // several packed blocks and filter blocks

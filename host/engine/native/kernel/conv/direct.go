@@ -14,11 +14,11 @@ const (
 type directJob struct {
 	engine *Engine
 	sweep
-	group      int // pixels to a position along the width
-	chunk      int // images that the rows cover
-	down, over axis
-	rows       []row
-	ends       []int // of each kind's rows
+	group        int // pixels to a position along the width
+	chunk        int // images that the rows cover
+	down, across axis
+	rows         []row
+	ends         []int // of each kind's rows
 }
 
 func (j *directJob) plan(e *Engine, s sweep) {
@@ -26,25 +26,25 @@ func (j *directJob) plan(e *Engine, s sweep) {
 	j.group = s.bestGroup(e.kernels)
 	j.chunk = min(s.count, ceilDiv(chunkPixels, s.out.Pixels()))
 	j.down.plan(s.layer, s.backward, s.in.Height, s.out.Height, 1)
-	j.over.plan(s.layer, s.backward, s.in.Width, s.out.Width, j.group)
+	j.across.plan(s.layer, s.backward, s.in.Width, s.out.Width, j.group)
 	j.rows, j.ends = j.rows[:0], j.ends[:0]
 	for down := range j.down.kinds {
-		for over := range j.over.kinds {
-			j.addRows(down, over)
+		for across := range j.across.kinds {
+			j.addRows(down, across)
 			j.ends = append(j.ends, len(j.rows))
 		}
 	}
 }
 
 // addRows lists the positions of one kind, image after image, so that fewer images take a prefix.
-func (j *directJob) addRows(down, over int) {
+func (j *directJob) addRows(down, across int) {
 	first := len(j.rows)
 	for _, y := range j.down.positions {
 		if y.kind != down {
 			continue
 		}
-		for _, x := range j.over.positions {
-			if x.kind == over {
+		for _, x := range j.across.positions {
+			if x.kind == across {
 				j.rows = append(j.rows, row{(y.src*j.in.Width + x.src) * j.in.Channels, (y.dst*j.out.Width + x.dst) * j.out.Channels})
 			}
 		}
@@ -81,12 +81,12 @@ func (j *directJob) Do(worker, workers int) {
 		index, _, images := split.task(task)
 		outputs := block(index, panel, j.out.Channels)
 		width := roundUp(j.group*outputs.len(), k.lanes)
-		perInput := j.down.taps * j.over.taps * width
+		perInput := j.down.taps * j.across.taps * width
 		size := evenSize(j.in.Channels, max(1, packedLimit/perInput), cacheLine)
 		for index := range ceilDiv(j.in.Channels, size) {
 			inputs := block(index, size, j.in.Channels)
 			memory := aligned(&s.floats, width+inputs.len()*perInput)
-			s.product.finish = j.finish(carve(&memory, width), inputs, outputs, j.group)
+			s.product.finish = j.finish(takeFloats(&memory, width), inputs, outputs, j.group)
 			j.pack(memory, width, inputs, outputs)
 			s.product.b, s.product.aStep, s.product.bStep = &memory[0], 1, width
 			for first := images.from; first < images.to; first += j.chunk {
@@ -120,7 +120,7 @@ func (j *directJob) pack(packed []float32, width int, inputs, outputs span) {
 	for tap := range size * size {
 		weights := j.tap(tap/size, tap%size).Block(inputs.from, outputs.from, inputs.len(), outputs.len())
 		for pixel := range j.group {
-			widened := tap/size*j.over.taps + tap%size + pixel*j.over.pixelStep
+			widened := tap/size*j.across.taps + tap%size + pixel*j.across.pixelStep
 			dst := kernel.Dense(packed[widened*inputs.len()*width:], inputs.len(), width)
 			kernel.Copy(dst.Block(0, pixel*outputs.len(), inputs.len(), outputs.len()), weights)
 		}
@@ -135,18 +135,18 @@ func (j *directJob) multiplyChunk(s *scratch, images, inputs, outputs span) {
 	for index, end := range j.ends {
 		rows := j.rows[start : start+(end-start)/j.chunk*images.len()]
 		start = end
-		down, over := j.down.kinds[index/len(j.over.kinds)], j.over.kinds[index%len(j.over.kinds)]
+		down, across := j.down.kinds[index/len(j.across.kinds)], j.across.kinds[index%len(j.across.kinds)]
 		p.runs = p.runs[:0]
 		for y := range down.sources {
-			for x := range over.sources {
-				tap := (down.firstTap+y*j.down.tapStep)*j.over.taps + over.firstTap + x*j.over.tapStep
+			for x := range across.sources {
+				tap := (down.firstTap+y*j.down.tapStep)*j.across.taps + across.firstTap + x*j.across.tapStep
 				p.addRun(run{(y*j.in.Width + x) * j.in.Channels, tap * inputs.len() * p.bStep, inputs.len()})
 			}
 		}
 		if len(p.runs) == 0 && j.backward && p.finish.add {
 			continue
 		}
-		p.width = over.pixels * outputs.len()
+		p.width = across.pixels * outputs.len()
 		s.multiply(j.engine.kernels, rows)
 	}
 }

@@ -10,35 +10,35 @@ const filterBlock = 96
 // whose runs are the output positions. Rows of taps that are no wider than a vector are stacked.
 type directGradientJob struct {
 	gradient
-	down, over axis
-	reaches    []reach
-	sparse     sparseGradient
+	down, across axis
+	tapRows      []tapRows
+	sparse       sparseGradient
 }
 
-// reach is some rows of taps, and the output lines for which they all lie inside the image.
-type reach struct{ taps, lines span }
+// tapRows is some rows of taps, and the output lines for which they all lie inside the image.
+type tapRows struct{ taps, lines span }
 
 func (j *directGradientJob) plan(g gradient) {
 	j.gradient = g
 	j.sparse.plan(&j.gradient)
 	c, k := &j.layer, j.engine.kernels
-	j.over.plan(g.layer, false, c.In.Width, g.out.Width, 1)
-	j.engine.pieces.Deal(g.split.blocks*g.split.parts, len(j.engine.workers))
-	j.reaches = j.reaches[:0]
+	j.across.plan(g.layer, false, c.In.Width, g.out.Width, 1)
+	j.engine.pieces.Assign(g.split.blocks*g.split.parts, len(j.engine.workers))
+	j.tapRows = j.tapRows[:0]
 	if c.Size*c.In.Channels > k.lanes {
 		for tap := range c.Size {
 			first, end := ceilDiv(max(c.Pad-tap, 0), c.Stride), ceilDiv(max(c.In.Height+c.Pad-tap, 0), c.Stride)
-			j.reaches = append(j.reaches, reach{span{tap, tap + 1}, span{first, min(end, g.out.Height)}})
+			j.tapRows = append(j.tapRows, tapRows{span{tap, tap + 1}, span{first, min(end, g.out.Height)}})
 		}
 		return
 	}
 	j.down.plan(g.layer, false, c.In.Height, g.out.Height, 1)
 	for index, down := range j.down.kinds {
-		first, count := j.down.stretch(index)
+		first, count := j.down.positionsOf(index)
 		stacks := ceilDiv(down.sources, k.tallestStack())
 		for stack := range stacks {
 			taps := share(down.sources, stack, stacks)
-			j.reaches = append(j.reaches, reach{span{down.firstTap + taps.from, down.firstTap + taps.to}, span{first.dst, first.dst + count}})
+			j.tapRows = append(j.tapRows, tapRows{span{down.firstTap + taps.from, down.firstTap + taps.to}, span{first.dst, first.dst + count}})
 		}
 	}
 }
@@ -48,7 +48,7 @@ func (j *directGradientJob) Do(worker, _ int) {
 	s.product.bStep = c.Stride * c.In.Channels
 	s.product.bGap, s.product.cGap = c.In.Width*c.In.Channels, c.Size*c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
-	for tasks := range j.engine.dealt(worker) {
+	for tasks := range j.engine.piecesOf(worker) {
 		for task := tasks.from; task < tasks.to; task++ {
 			j.doTask(s, task)
 		}
@@ -94,7 +94,7 @@ func (j *directGradientJob) prefetch(p *product, next span, rows int) {
 	columns := c.Size * c.In.Channels
 	panel := k.panel(columns)
 	lines := 0
-	for _, r := range j.reaches {
+	for _, r := range j.tapRows {
 		lines += max(r.lines.len(), 0)
 	}
 	p.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*lines)
@@ -114,10 +114,10 @@ func (j *directGradientJob) placeSignals(s *scratch, images, filters span) {
 
 func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
 	p, c, k := &s.product, &j.layer, j.engine.kernels
-	for index, over := range j.over.kinds {
+	for index, across := range j.across.kinds {
 		var listed span
-		for _, r := range j.reaches {
-			if r.lines.len() <= 0 || over.sources == 0 {
+		for _, r := range j.tapRows {
+			if r.lines.len() <= 0 || across.sources == 0 {
 				continue
 			}
 			if r.lines != listed {
@@ -125,10 +125,10 @@ func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, image
 				listed = r.lines
 			}
 			top := r.lines.from*c.Stride + r.taps.from - c.Pad
-			columns := over.sources * c.In.Channels
+			columns := across.sources * c.In.Channels
 			panel := k.panel(columns)
 			for from := 0; from < columns; from += panel {
-				p.b, p.c = &j.x[top*p.bGap+from], &dw[r.taps.from*p.cGap+over.firstTap*c.In.Channels+from]
+				p.b, p.c = &j.x[top*p.bGap+from], &dw[r.taps.from*p.cGap+across.firstTap*c.In.Channels+from]
 				p.width = min(panel, columns-from)
 				s.multiplyStack(k, r.taps.len(), rows)
 			}
@@ -139,7 +139,7 @@ func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, image
 // listRuns lists the output positions of one kind in some lines. Their sources count from the first line's.
 func (j *directGradientJob) listRuns(p *product, images, lines span, kind int) {
 	c := &j.layer
-	first, length := j.over.stretch(kind)
+	first, length := j.across.positionsOf(kind)
 	p.runs = p.runs[:0]
 	for image := images.from; image < images.to; image++ {
 		for y := lines.from; y < lines.to; y++ {

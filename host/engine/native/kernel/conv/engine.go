@@ -45,7 +45,7 @@ type Engine struct {
 	loweredGradient  loweredGradientJob
 	direct           directJob
 	directGradient   directGradientJob
-	abreast          abreastJob
+	acrossBatch      acrossBatchJob
 	winograd         winogradJob
 	winogradGradient winogradGradientJob
 	partials         partialSums
@@ -95,8 +95,8 @@ func aligned(buffer *[]float32, n int) []float32 {
 	return (*buffer)[:n]
 }
 
-// carve cuts n values off the front of the memory.
-func carve(memory *[]float32, n int) []float32 {
+// takeFloats cuts n values off the front of the memory.
+func takeFloats(memory *[]float32, n int) []float32 {
 	front := (*memory)[:n:n]
 	*memory = (*memory)[n:]
 	return front

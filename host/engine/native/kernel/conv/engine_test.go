@@ -80,7 +80,7 @@ func step(e *Engine) (run func(), results []float32) {
 	results = make([]float32, 40*room)
 	return func() {
 		rest := results
-		next := func() []float32 { return carve(&rest, room) }
+		next := func() []float32 { return takeFloats(&rest, room) }
 		for _, c := range []Convolution{
 			{Shape{9, 9, 3}, 6, 5, 1, 0, true},
 			{Shape{8, 8, 16}, 32, 3, 1, 1, false},

@@ -65,26 +65,26 @@ func (e *Engine) measure(n *Norm) {
 	c := &e.columns
 	clear(n.Mean[:c.channels])
 	e.refine(n, min(n.Rows, sampleRows))
-	if settled := e.refine(n, n.Rows); !settled {
+	if accurate := e.refine(n, n.Rows); !accurate {
 		e.refine(n, n.Rows)
 	}
 }
 
 // refine computes the statistics of the first rows about the present n.Mean,
 // and reports whether that was near enough to the true mean.
-func (e *Engine) refine(n *Norm, rows int) (settled bool) {
+func (e *Engine) refine(n *Norm, rows int) (accurate bool) {
 	const tolerance = 16 // at most four bits of the variance cancel
 	c, x := &e.columns, n.X[:rows*len(n.Weight)]
 	c.repeat(c.mean, n.Mean)
 	sums, squares := e.correlate(x, nil, c.mean, x)
-	settled = true
+	accurate = true
 	for i := range n.Weight {
 		miss := sums[i] / float64(rows)
 		variance := max(0, squares[i]/float64(rows)-miss*miss)
 		n.Mean[i], n.Variance[i] = float32(float64(n.Mean[i])+miss), float32(variance)
-		settled = settled && miss*miss <= tolerance*(variance+Epsilon)
+		accurate = accurate && miss*miss <= tolerance*(variance+Epsilon)
 	}
-	return settled
+	return accurate
 }
 
 // NormalizeBackward computes the gradients of the input, the residual, the weight and the bias from

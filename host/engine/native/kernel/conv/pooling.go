@@ -14,14 +14,14 @@ type Pooling struct {
 	Stride        int  // between windows, each way; 0 makes them tile the image
 }
 
-func (p Pooling) strides() (down, over int) {
+func (p Pooling) strides() (down, across int) {
 	return cmp.Or(p.Stride, p.Height), cmp.Or(p.Stride, p.Width)
 }
 
 // Out returns the shape of the output.
 func (p Pooling) Out() Shape {
-	down, over := p.strides()
-	return Shape{(p.In.Height-p.Height)/down + 1, (p.In.Width-p.Width)/over + 1, p.In.Channels}
+	down, across := p.strides()
+	return Shape{(p.In.Height-p.Height)/down + 1, (p.In.Width-p.Width)/across + 1, p.In.Channels}
 }
 
 // Pool computes the output y for count images x.
@@ -44,8 +44,8 @@ func (e *Engine) PoolBackward(p Pooling, dx, dy, x []float32, count int) {
 	if p.Max {
 		visit = e.kernels.scatterMax
 	}
-	down, over := p.strides()
-	tiles := down == p.Height && over == p.Width && p.In.Height%down == 0 && p.In.Width%over == 0
+	down, across := p.strides()
+	tiles := down == p.Height && across == p.Width && p.In.Height%down == 0 && p.In.Width%across == 0
 	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count, add: !tiles})
 }
 
@@ -62,7 +62,7 @@ func (e *Engine) runPooling(job poolingJob) {
 	const pieceFloats = 16 << 10 // which repay taking a piece
 	job.pieces = min(job.count, len(e.workers)*max(1, job.count*p.In.Len()/pieceFloats/len(e.workers)))
 	e.pooling = job
-	e.pieces.Deal(job.pieces, len(e.workers))
+	e.pieces.Assign(job.pieces, len(e.workers))
 	e.pool.Run(&e.pooling)
 }
 
@@ -78,7 +78,7 @@ type poolingJob struct {
 }
 
 func (j *poolingJob) Do(worker, _ int) {
-	for pieces := range j.engine.dealt(worker) {
+	for pieces := range j.engine.piecesOf(worker) {
 		images := span{j.count * pieces.from / j.pieces, j.count * pieces.to / j.pieces}
 		j.visitImages(&j.engine.workers[worker].windows, images)
 	}
@@ -86,8 +86,8 @@ func (j *poolingJob) Do(worker, _ int) {
 
 func (j *poolingJob) visitImages(w *windows, images span) {
 	in, out := j.layer.In, j.layer.Out()
-	down, over := j.layer.strides()
-	*w = windows{taps: j.taps, count: out.Width, stride: over * in.Channels, channels: in.Channels, add: j.add}
+	down, across := j.layer.strides()
+	*w = windows{taps: j.taps, count: out.Width, stride: across * in.Channels, channels: in.Channels, add: j.add}
 	w.weight = 1 / float32(len(j.taps))
 	narrowRow, wideRow := out.Width*out.Channels, j.layer.Height*in.Width*in.Channels
 	for image := images.from; image < images.to; image++ {

@@ -33,7 +33,7 @@ func (sp *sparseGradient) plan(g *gradient) {
 	c, k := &g.layer, g.engine.kernels
 	columns, pixels := c.Size*c.In.Channels, g.chunkImages()*g.out.Pixels()
 	sp.chosen = k.sumTerms != nil && c.Pad == 0 && columns >= k.lanes && len(g.x) <= math.MaxInt32 &&
-		(pixels+c.Cols())*min(c.Filters, filterBlock) <= sparseLimit && skippingRepays(g.dy, c.Size*ceilDiv(columns, k.lanes))
+		(pixels+c.Cols())*min(c.Filters, filterBlock) <= sparseLimit && gainsFromSkipping(g.dy, c.Size*ceilDiv(columns, k.lanes))
 	if !sp.chosen {
 		return
 	}
@@ -56,8 +56,8 @@ func (sp *sparseGradient) plan(g *gradient) {
 	}
 }
 
-// skippingRepays judges by the first values of dy, for patches of so many vectors.
-func skippingRepays(dy []float32, vectors int) bool {
+// gainsFromSkipping judges by the first values of dy, for patches of so many vectors.
+func gainsFromSkipping(dy []float32, vectors int) bool {
 	// Costs are in multiply-adds of a vector in a dense product.
 	const (
 		listCost = 3 // of looking at a signal
@@ -77,7 +77,7 @@ func (sp *sparseGradient) addChunk(g *gradient, s *scratch, dw []float32, images
 	k, t := g.engine.kernels, &s.terms
 	pixels, cols := images.len()*g.out.Pixels(), g.layer.Cols()
 	memory := aligned(&s.floats, filters.len()*pixels+len(dw)+pixels+k.lanes)
-	signals, sums := kernel.Dense(carve(&memory, filters.len()*pixels), filters.len(), pixels), carve(&memory, len(dw))
+	signals, sums := kernel.Dense(takeFloats(&memory, filters.len()*pixels), filters.len(), pixels), takeFloats(&memory, len(dw))
 	kernel.Copy(signals, g.signals(images, filters).T())
 
 	t.b, t.values = &g.x[images.from*g.layer.In.Len()], memory

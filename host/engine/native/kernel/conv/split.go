@@ -32,8 +32,8 @@ func share(n, worker, workers int) span {
 	return span{from, to}
 }
 
-// dealt yields a worker's pieces, some at a time, of those that the engine has dealt.
-func (e *Engine) dealt(worker int) iter.Seq[span] {
+// piecesOf yields a worker's pieces, some at a time, of those that the engine has assigned.
+func (e *Engine) piecesOf(worker int) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for {
 			if from, to := e.pieces.Take(worker); from == to || !yield(span{from, to}) {
@@ -49,8 +49,8 @@ func (e *Engine) dealt(worker int) iter.Seq[span] {
 type split struct{ blocks, parts, count int }
 
 func newSplit(blocks, count, workers int) split {
-	const plenty = 8 // with this many blocks each, one more for some workers costs little
-	if blocks >= plenty*workers {
+	const manyBlocks = 8 // with this many blocks each, one more for some workers costs little
+	if blocks >= manyBlocks*workers {
 		return split{blocks, 1, count}
 	}
 	return split{blocks, max(1, min(count, workers/gcd(blocks, workers))), count}

@@ -75,8 +75,8 @@ type planes struct {
 // planes, which a transform visits in turn, out of each other's cache sets.
 func planesSize(n int) int { return planeCount * (roundUp(n, 2*cacheLine) + cacheLine) }
 
-func carvePlanes(memory *[]float32, n int) planes {
-	return planes{carve(memory, planesSize(n)), planesSize(n) / planeCount}
+func takePlanes(memory *[]float32, n int) planes {
+	return planes{takeFloats(memory, planesSize(n)), planesSize(n) / planeCount}
 }
 
 func (p planes) at(plane, offset int) *float32 { return &p.data[plane*p.stride+offset] }
@@ -87,16 +87,16 @@ type tiling struct {
 	shape     Shape
 	channels  span
 	size, pad int
-	over      int    // tiles in a row
+	perRow    int    // tiles in a row
 	tiles     []tile // of the first image
 }
 
 // cover lists the tiles that belong to the 4×4 tiles of an image of shape grid.
 func (t *tiling) cover(buffer *[]tile, grid Shape) {
-	t.over = ceilDiv(grid.Width, outputTile)
-	t.tiles = grow(buffer, ceilDiv(grid.Height, outputTile)*t.over)
+	t.perRow = ceilDiv(grid.Width, outputTile)
+	t.tiles = grow(buffer, ceilDiv(grid.Height, outputTile)*t.perRow)
 	for i := range t.tiles {
-		top, left := i/t.over*outputTile-t.pad, i%t.over*outputTile-t.pad
+		top, left := i/t.perRow*outputTile-t.pad, i%t.perRow*outputTile-t.pad
 		rows, cols := inside(top, t.size, t.shape.Height), inside(left, t.size, t.shape.Width)
 		t.tiles[i] = tile{offset: (top*t.shape.Width + left) * t.shape.Channels}
 		for row := rows.from; row < rows.to; row++ {
@@ -110,8 +110,8 @@ func (t *tiling) of(images span) span {
 	return span{images.from * len(t.tiles), images.to * len(t.tiles)}
 }
 
-// aim sets the worker's transform to go between some of the tiles and the planes.
-func (t *tiling) aim(s *scratch, tiles span, p planes) *transform {
+// tileTransform sets the worker's transform to go between some of the tiles and the planes.
+func (t *tiling) tileTransform(s *scratch, tiles span, p planes) *transform {
 	list := grow(&s.tiles, tiles.len())
 	start, next := tiles.from/len(t.tiles)*t.shape.Len(), tiles.from%len(t.tiles)
 	for i := range list {
@@ -127,14 +127,14 @@ func (t *tiling) aim(s *scratch, tiles span, p planes) *transform {
 	return &s.transform
 }
 
-// beyond returns the part of the images that the tiles in next are the first to touch, roughly.
-func (t *tiling) beyond(next span) []float32 {
+// firstTouchedBy returns the part of the images that the tiles in next are the first to touch, roughly.
+func (t *tiling) firstTouchedBy(next span) []float32 {
 	if t.channels.len() < t.shape.Channels {
 		return nil // too scattered to prefetch, and these layers are bound by arithmetic
 	}
 	offset := func(tile int) int {
 		row := 0
-		if begun := ceilDiv(tile%len(t.tiles), t.over); begun > 0 {
+		if begun := ceilDiv(tile%len(t.tiles), t.perRow); begun > 0 {
 			row = min(max((begun-1)*outputTile+t.size-t.pad, 0), t.shape.Height)
 		}
 		return (tile/len(t.tiles)*t.shape.Height + row) * t.shape.Width * t.shape.Channels
@@ -142,8 +142,8 @@ func (t *tiling) beyond(next span) []float32 {
 	return t.image[offset(next.from):offset(next.to)]
 }
 
-// aimAtFilters sets the worker's transform to go between 3×3 filters, spaced by stride, and the planes.
-func aimAtFilters(s *scratch, filters []float32, count, stride, tapStride, channels int, p planes) *transform {
+// filterTransform sets the worker's transform to go between 3×3 filters, spaced by stride, and the planes.
+func filterTransform(s *scratch, filters []float32, count, stride, tapStride, channels int, p planes) *transform {
 	list := grow(&s.tiles, count)
 	for i := range list {
 		list[i] = tile{i * stride, 1<<9 - 1}
@@ -201,13 +201,13 @@ func (j *winogradJob) Do(worker, workers int) {
 func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	k, in, out := j.engine.kernels, inputs.len(), outputs.len()
 	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
-	finish := j.finish(carve(&memory, winogradBlock), inputs, outputs, 1)
-	u, v, m := carvePlanes(&memory, in*out), carvePlanes(&memory, group*in), carvePlanes(&memory, group*out)
+	finish := j.finish(takeFloats(&memory, winogradBlock), inputs, outputs, 1)
+	u, v, m := takePlanes(&memory, in*out), takePlanes(&memory, group*in), takePlanes(&memory, group*out)
 
 	for tap := range 9 {
 		kernel.Copy(kernel.Dense(memory[tap*in*out:], in, out), j.tap(tap/3, tap%3).Block(inputs.from, outputs.from, in, out))
 	}
-	k.spreadFilter(aimAtFilters(s, memory, in, out, in*out, out, u))
+	k.spreadFilter(filterTransform(s, memory, in, out, in*out, out, u))
 
 	pad := j.layer.Pad
 	if j.backward {
@@ -222,10 +222,10 @@ func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	for first := all.from; first < all.to; first += group {
 		tiles := span{first, min(first+group, all.to)}
 		next := tiles.after(group, all.to)
-		k.spreadInput(src.aim(s, tiles, v))
+		k.spreadInput(src.tileTransform(s, tiles, v))
 		product := planeProduct{a: v, b: u, c: m, rows: rows[:tiles.len()], inner: in, aStep: 1, width: out}
-		s.multiplyPlanes(k, product, src.beyond(next), dst.beyond(tiles))
-		collect := dst.aim(s, tiles, m)
+		s.multiplyPlanes(k, product, src.firstTouchedBy(next), dst.firstTouchedBy(tiles))
+		collect := dst.tileTransform(s, tiles, m)
 		collect.finish = finish
 		k.collectOutput(collect)
 	}
@@ -249,7 +249,7 @@ func (j *winogradGradientJob) Do(worker, workers int) {
 func (j *winogradGradientJob) sumBlock(s *scratch, dw []float32, images, inputs, filters span) {
 	c, k, in, out := &j.layer, j.engine.kernels, inputs.len(), filters.len()
 	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
-	du, v, dm := carvePlanes(&memory, in*out), carvePlanes(&memory, group*in), carvePlanes(&memory, group*out)
+	du, v, dm := takePlanes(&memory, in*out), takePlanes(&memory, group*in), takePlanes(&memory, group*out)
 
 	x := tiling{image: j.x, shape: c.In, channels: inputs, size: inputTile, pad: c.Pad}
 	dy := tiling{image: j.dy, shape: j.out, channels: filters, size: outputTile}
@@ -260,12 +260,12 @@ func (j *winogradGradientJob) sumBlock(s *scratch, dw []float32, images, inputs,
 	for first := all.from; first < all.to; first += group {
 		tiles := span{first, min(first+group, all.to)}
 		next := tiles.after(group, all.to)
-		k.spreadInput(x.aim(s, tiles, v))
-		k.spreadSignal(dy.aim(s, tiles, dm))
+		k.spreadInput(x.tileTransform(s, tiles, v))
+		k.spreadSignal(dy.tileTransform(s, tiles, dm))
 		product := planeProduct{a: dm, b: v, c: du, rows: rows, inner: tiles.len(), aStep: out, width: in, add: first > all.from}
-		s.multiplyPlanes(k, product, x.beyond(next), dy.beyond(next))
+		s.multiplyPlanes(k, product, x.firstTouchedBy(next), dy.firstTouchedBy(next))
 	}
-	collect := aimAtFilters(s, dw[filters.from*c.Cols()+inputs.from:], out, c.Cols(), c.In.Channels, in, du)
+	collect := filterTransform(s, dw[filters.from*c.Cols()+inputs.from:], out, c.Cols(), c.In.Channels, in, du)
 	collect.finish = finish{bias: &noBias[0], floor: noFloor}
 	k.collectFilter(collect)
 }

@@ -6,33 +6,33 @@ import (
 	"time"
 )
 
-func TestSolitudeFollowsAStallOrManySlowOffers(t *testing.T) {
-	var s solitude
+func TestSerialFallbackFollowsAStallOrManySlowOffers(t *testing.T) {
+	var s serialFallback
 	s.noteWait(stallTime / 2)
 	for i := range 100 {
 		s.noteOffer(time.Duration(i%4/3) * distantTime)
 	}
 	if !s.until.IsZero() {
-		t.Error("a short wait, or a few slow offers, left the caller alone")
+		t.Error("a short wait, or a few slow offers, started the fallback")
 	}
 	for i := range 100 {
 		s.noteOffer(time.Duration(i%2) * distantTime)
 	}
 	if s.until.IsZero() {
-		t.Error("many slow offers went unheeded")
+		t.Error("many slow offers did not start the fallback")
 	}
-	s = solitude{}
-	if s.noteWait(time.Hour); !s.lasts() {
-		t.Error("a stall went unheeded")
+	s = serialFallback{}
+	if s.noteWait(time.Hour); !s.isOn() {
+		t.Error("a stall did not start the fallback")
 	}
-	if s.until = time.Now().Add(-time.Second); s.lasts() {
-		t.Error("solitude outlasted its time")
+	if s.until = time.Now().Add(-time.Second); s.isOn() {
+		t.Error("the fallback outlasted its time")
 	}
 }
 
-func TestABriefJobInSolitudeKeepsItsShares(t *testing.T) {
+func TestSerialFallbackKeepsAJobsShares(t *testing.T) {
 	pool := newPool(t, 2)
-	pool.solitude.noteWait(time.Hour)
+	pool.serialFallback.noteWait(time.Hour)
 	var order []int
 	pool.RunSized(jobFunc(func(worker, _ int) {
 		if pool.helpers[0].state.Load() == idle {
@@ -44,10 +44,10 @@ func TestABriefJobInSolitudeKeepsItsShares(t *testing.T) {
 	}
 }
 
-func TestSolitudeChangesNoProduct(t *testing.T) {
+func TestSerialFallbackChangesNoProduct(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		random, together, alone := newRandom(), eagerPool(t, 3), eagerPool(t, 3)
-		alone.solitude.noteWait(time.Hour)
+		alone.serialFallback.noteWait(time.Hour)
 		for _, s := range testShapes(random) {
 			a, b := newFenced(random, s.k, s.m, byRows).Matrix, newFenced(random, s.k, s.n, byRows).Matrix
 			x, w := newFenced(random, s.m, s.k, byRows).Matrix, newFenced(random, s.n, s.k, byRows).Matrix

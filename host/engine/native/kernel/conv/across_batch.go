@@ -3,28 +3,28 @@ package conv
 import "github.com/optzoo/optzoo/host/engine/native/kernel"
 
 const (
-	// bundleVectors is how many vectors of images go abreast. More would push a filter's window out of the L1 cache.
+	// bundleVectors is how many vectors of images are computed side by side. More would push a filter's window out of the L1 cache.
 	bundleVectors = 2
 	// bandLimit is the size of the source rows that a worker transposes at a time, to stay in its L2 cache.
 	bandLimit = 64 << 10
 )
 
-// abreastJob computes a sweep whose few output channels cannot fill a vector. It transposes a bundle of
+// acrossBatchJob computes a sweep whose few output channels cannot fill a vector. It transposes a bundle of
 // images, so that each has a lane. An output pixel is then one product: its rows are the output channels,
 // its columns the images, and its runs the taps that lie inside the image.
 //
 // It adds the same terms in the same order as directJob, so the size of the batch may choose between them.
-type abreastJob struct {
+type acrossBatchJob struct {
 	engine *Engine
 	sweep
-	bundle     int // images
-	bandHeight int // in output rows
-	down, over axis
-	rows       []row
+	bundle       int // images
+	bandHeight   int // in output rows
+	down, across axis
+	rows         []row
 }
 
-// suitsAbreast reports whether the multiplications that abreastJob saves repay its transpositions.
-func (s *sweep) suitsAbreast(k *kernelSet) bool {
+// suitsAcrossBatch reports whether the multiplications that acrossBatchJob saves repay its transpositions.
+func (s *sweep) suitsAcrossBatch(k *kernelSet) bool {
 	// Costs are in multiply-adds of a vector.
 	const (
 		moveCost   = 10  // of transposing a vector
@@ -48,14 +48,14 @@ func (s *sweep) suitsAbreast(k *kernelSet) bool {
 	return float64(ceilDiv(s.count, bundle)*bundleVectors*perVector) < direct
 }
 
-func (j *abreastJob) plan(e *Engine, s sweep) {
+func (j *acrossBatchJob) plan(e *Engine, s sweep) {
 	j.engine, j.sweep, j.bundle = e, s, bundleVectors*e.kernels.lanes
 	j.down.plan(s.layer, s.backward, s.in.Height, s.out.Height, 1)
-	j.over.plan(s.layer, s.backward, s.in.Width, s.out.Width, 1)
+	j.across.plan(s.layer, s.backward, s.in.Width, s.out.Width, 1)
 	sourceRows := bandLimit / (s.in.Width * s.in.Channels * j.bundle)
 	j.bandHeight = evenSize(s.out.Height, (sourceRows-s.layer.Size)/s.pixelStep()+1, 1)
 	j.rows = evenRows(grow(&j.rows, s.out.Channels), s.out.Channels, 1, j.bundle)
-	e.pieces.Deal(ceilDiv(s.count, j.bundle)*s.out.Height, len(e.workers))
+	e.pieces.Assign(ceilDiv(s.count, j.bundle)*s.out.Height, len(e.workers))
 }
 
 // bundleMemory is a worker's operands. Each of their values, but for the weights, is a bundle's worth.
@@ -66,10 +66,10 @@ type bundleMemory struct {
 }
 
 // Do takes some output rows, which are counted through all bundles.
-func (j *abreastJob) Do(worker, _ int) {
+func (j *acrossBatchJob) Do(worker, _ int) {
 	s, height := &j.engine.workers[worker], j.out.Height
 	m := j.prepare(s)
-	for lines := range j.engine.dealt(worker) {
+	for lines := range j.engine.piecesOf(worker) {
 		for lines.len() > 0 {
 			top := lines.from % height
 			band := span{top, min(top+j.bandHeight, top+lines.len(), height)}
@@ -79,13 +79,13 @@ func (j *abreastJob) Do(worker, _ int) {
 	}
 }
 
-func (j *abreastJob) prepare(s *scratch) bundleMemory {
+func (j *acrossBatchJob) prepare(s *scratch) bundleMemory {
 	size, inputs, outputs := j.layer.Size, j.in.Channels, j.out.Channels
 	sourceFloats, lineFloats := j.bundle+bandLimit, j.out.Width*outputs*j.bundle
 	memory := aligned(&s.floats, sourceFloats+lineFloats+(size*size*inputs+1)*outputs)
-	m := bundleMemory{source: carve(&memory, sourceFloats), line: carve(&memory, lineFloats), weights: memory}
+	m := bundleMemory{source: takeFloats(&memory, sourceFloats), line: takeFloats(&memory, lineFloats), weights: memory}
 	for tap := range size * size {
-		kernel.Copy(kernel.Dense(carve(&memory, inputs*outputs), inputs, outputs), j.tap(tap/size, tap%size))
+		kernel.Copy(kernel.Dense(takeFloats(&memory, inputs*outputs), inputs, outputs), j.tap(tap/size, tap%size))
 	}
 	kernel.Fill(m.source[:j.bundle], 1)
 
@@ -97,7 +97,7 @@ func (j *abreastJob) prepare(s *scratch) bundleMemory {
 }
 
 // transposed views some rows of a batch's images with a column for each image, and the same in a bundle's memory.
-func (j *abreastJob) transposed(batch []float32, shape Shape, images, rows span, memory []float32) (inBatch, inBundle kernel.Matrix) {
+func (j *acrossBatchJob) transposed(batch []float32, shape Shape, images, rows span, memory []float32) (inBatch, inBundle kernel.Matrix) {
 	width := shape.Width * shape.Channels
 	inBatch = kernel.Dense(batch, j.count, shape.Len()).Block(images.from, rows.from*width, images.len(), rows.len()*width).T()
 	return inBatch, kernel.Dense(memory, inBatch.Rows, j.bundle).Block(0, 0, inBatch.Rows, inBatch.Cols)
@@ -113,7 +113,7 @@ func upcoming(batch []float32, shape Shape, images, rows span) stream {
 }
 
 // sweepBand transposes each source row just before its first use, so that the line before can prefetch it.
-func (j *abreastJob) sweepBand(s *scratch, m *bundleMemory, images, band span) {
+func (j *acrossBatchJob) sweepBand(s *scratch, m *bundleMemory, images, band span) {
 	p, rowFloats := &s.product, j.in.Width*j.in.Channels*j.bundle
 	p.width = roundUp(images.len(), j.engine.kernels.lanes)
 	var held span // the source rows in memory
@@ -141,16 +141,16 @@ func (j *abreastJob) sweepBand(s *scratch, m *bundleMemory, images, band span) {
 }
 
 // sweepLine computes a row of the output, from the band's rows that begin at top.
-func (j *abreastJob) sweepLine(s *scratch, m *bundleMemory, down kind, top int) {
+func (j *acrossBatchJob) sweepLine(s *scratch, m *bundleMemory, down kind, top int) {
 	p, listed := &s.product, -1
-	for _, x := range j.over.positions {
-		over := j.over.kinds[x.kind]
+	for _, x := range j.across.positions {
+		across := j.across.kinds[x.kind]
 		if x.kind != listed {
-			j.listRuns(p, down, over)
+			j.listRuns(p, down, across)
 			listed = x.kind
 		}
 		corner := 0
-		if down.sources*over.sources > 0 {
+		if down.sources*across.sources > 0 {
 			corner = (1 + (top*j.in.Width+x.src)*j.in.Channels) * j.bundle
 		}
 		p.b, p.c = &m.source[corner], &m.line[x.dst*j.out.Channels*j.bundle]
@@ -160,16 +160,16 @@ func (j *abreastJob) sweepLine(s *scratch, m *bundleMemory, down kind, top int) 
 }
 
 // listRuns lists the bias, and then the taps that reach one kind of pixel.
-func (j *abreastJob) listRuns(p *product, down, over kind) {
+func (j *acrossBatchJob) listRuns(p *product, down, across kind) {
 	size, inputs := j.layer.Size, j.in.Channels
 	p.runs = append(p.runs[:0], run{a: size * size * inputs * p.aStep, length: 1})
 	adjacent := 1 // taps that make one run
-	if j.over.tapStep == 1 {
-		adjacent = over.sources
+	if j.across.tapStep == 1 {
+		adjacent = across.sources
 	}
 	for y := range down.sources {
-		for x := 0; x < over.sources; x += adjacent {
-			tap := (down.firstTap+y*j.down.tapStep)*size + over.firstTap + x*j.over.tapStep
+		for x := 0; x < across.sources; x += adjacent {
+			tap := (down.firstTap+y*j.down.tapStep)*size + across.firstTap + x*j.across.tapStep
 			p.addRun(run{tap * inputs * p.aStep, (y*j.in.Width + x) * inputs * p.bStep, adjacent * inputs})
 		}
 	}

@@ -25,15 +25,15 @@ func spin(limit time.Duration, ready func() bool) (waited time.Duration) {
 	return waited
 }
 
-// bell lets one goroutine sleep until another has made a condition true. While
-// nobody sleeps, ringing it costs one load.
-type bell struct {
+// wakeUp lets one goroutine sleep until another has made a condition true. While
+// nobody sleeps, a signal costs one load.
+type wakeUp struct {
 	asleep atomic.Bool
 	wake   chan struct{} // with room for one
 }
 
-// sleep returns when ready holds or, at the latest, at the next ring.
-func (b *bell) sleep(ready func() bool) {
+// sleep returns when ready holds or, at the latest, at the next signal.
+func (b *wakeUp) sleep(ready func() bool) {
 	b.asleep.Store(true)
 	if ready() && b.asleep.CompareAndSwap(true, false) {
 		return
@@ -41,7 +41,7 @@ func (b *bell) sleep(ready func() bool) {
 	<-b.wake
 }
 
-func (b *bell) ring() {
+func (b *wakeUp) signal() {
 	if b.asleep.Load() && b.asleep.CompareAndSwap(true, false) {
 		b.wake <- struct{}{}
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestImagesAbreastGiveTheBitsOfTheDirectAlgorithm(t *testing.T) {
+func TestAcrossBatchGivesTheBitsOfTheDirectAlgorithm(t *testing.T) {
 	rng, all := rand.New(rand.NewPCG(7, 8)), engines(t)
 	layers := []Convolution{
 		{Shape{40, 30, 8}, 6, 5, 1, 0, true}, // several bands, each way
@@ -35,8 +35,8 @@ func TestImagesAbreastGiveTheBitsOfTheDirectAlgorithm(t *testing.T) {
 				e.direct.plan(e, s)
 				e.pool.Run(&e.direct)
 				s.dst = got.values
-				e.abreast.plan(e, s)
-				e.pool.Run(&e.abreast)
+				e.acrossBatch.plan(e, s)
+				e.pool.Run(&e.acrossBatch)
 				got.check(t, name, nil, 0)
 				if !slices.Equal(got.values, want.values) {
 					t.Fatalf("%s, %d of %+v, backward %v, flags %v: the two differ", name, s.count, c, s.backward, s.flags)

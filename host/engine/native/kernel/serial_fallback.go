@@ -6,25 +6,25 @@ import "time"
 // may change either at any time, so the pool watches for two signs, and then does brief jobs alone for a while.
 const (
 	// A helper that loses its core holds up one job for the time of hundreds.
-	stallTime     = time.Millisecond
-	alonePerStall = 4
+	stallTime      = time.Millisecond
+	serialPerStall = 4
 
 	// A core that shares no cache with the caller's takes this long to give up a line, if it has had
 	// the time to fetch it. So a slow offer is stronger evidence than a fast one.
 	distantTime                                          = 125 * time.Nanosecond
 	slowOfferEvidence, fastOfferEvidence, enoughEvidence = 2, -1, 8
-	aloneWhenDistant                                     = 20 * time.Millisecond
+	serialWhenDistant                                    = 20 * time.Millisecond
 	jobsPerTiming                                        = 7
 )
 
-// solitude says when the caller does every share of a brief job. That changes no result.
-type solitude struct {
+// serialFallback says when the caller does every share of a brief job. That changes no result.
+type serialFallback struct {
 	until    time.Time // zero if it is over
 	jobs     int
 	evidence int // that helpers are distant
 }
 
-func (s *solitude) lasts() bool {
+func (s *serialFallback) isOn() bool {
 	if !s.until.IsZero() && time.Until(s.until) <= 0 {
 		s.until = time.Time{}
 	}
@@ -32,23 +32,23 @@ func (s *solitude) lasts() bool {
 }
 
 // wantsTiming is true for a few of the brief jobs.
-func (s *solitude) wantsTiming() bool {
+func (s *serialFallback) wantsTiming() bool {
 	s.jobs++
 	return s.jobs%jobsPerTiming == 0
 }
 
 // noteOffer takes the time of one write to a line that a helper polls.
-func (s *solitude) noteOffer(took time.Duration) {
+func (s *serialFallback) noteOffer(took time.Duration) {
 	if took < distantTime {
 		s.evidence = max(s.evidence+fastOfferEvidence, 0)
 	} else if s.evidence += slowOfferEvidence; s.evidence >= enoughEvidence {
-		s.until, s.evidence = time.Now().Add(aloneWhenDistant), 0
+		s.until, s.evidence = time.Now().Add(serialWhenDistant), 0
 	}
 }
 
 // noteWait takes the time for which a helper held up a brief job.
-func (s *solitude) noteWait(waited time.Duration) {
+func (s *serialFallback) noteWait(waited time.Duration) {
 	if waited > stallTime {
-		s.until = time.Now().Add(alonePerStall * waited)
+		s.until = time.Now().Add(serialPerStall * waited)
 	}
 }
