@@ -145,6 +145,7 @@ func layout(problem *proto.Problem) (blocks []Block, stages []Stage) {
 // convolves reports whether a block's weight, of three sides or more, lies as a convolution's does: with its channels last.
 func convolves(b *proto.Block, weight *proto.Parameter) bool {
 	shape, strides := weight.GetShape(), weight.GetStrides()
-	isPlain := b.GetStack() == 0 && shape[0] == b.GetRows() && len(strides) == len(shape) && strides[1] == 1
+	channelsLast := len(strides) == len(shape) && strides[1] == 1 && strides[len(strides)-1] == shape[1]
+	isPlain := b.GetStack() == 0 && shape[0] == b.GetRows() && channelsLast
 	return !b.GetVector() && (b.GetTransposed() || isPlain)
 }

@@ -121,7 +121,8 @@ def _part(column: Tensor, offset: int, rows: int, cols: int) -> Tensor:
 
 def _kernel(block: wire.Block, weight: wire.Parameter) -> tuple[int, ...]:
     """Is empty unless the weight lies as a convolution's does: with its channels last."""
-    is_plain = not block.stack and weight.shape[0] == block.rows and weight.strides[1] == 1
+    has_channels_last = weight.strides[1] == 1 and weight.strides[-1] == weight.shape[1]
+    is_plain = not block.stack and weight.shape[0] == block.rows and has_channels_last
     return tuple(weight.shape[2:]) if not block.vector and (block.transposed or is_plain) else ()
 
 

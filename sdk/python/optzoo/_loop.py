@@ -182,7 +182,7 @@ class Optimizer:
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
         network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True, forms=forms)
         if len(saved) and not forms:
-            forms = blocks.encode(released.forms_by_class(self._model, network.forms))
+            forms = blocks.encode(released.forms_by_class(network))
             network = Network(self._model, inlet, network.sample, users=True, forms=forms)
         has_classes = self._loss == "cross_entropy"
         findings = network.describe(y[0].numel() if has_classes and y[0].numel() > 1 else 0)
@@ -191,7 +191,8 @@ class Optimizer:
             raise ValueError(f"the model gives {layout['Outputs']} outputs for an example, and y has {y[0].numel()}")
         targets.check_shape(network.output_shape, len(network.sample), y.shape[1:], self._loss)
         layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
-        order = {"Optimizer": self._spec, "Loss": self._loss, "Steps": self._steps, "Rows": len(x)}
+        spec = released.resumable(self._spec) if len(saved) else self._spec
+        order = {"Optimizer": spec, "Loss": self._loss, "Steps": self._steps, "Rows": len(x)}
         order |= findings | {"Seed": self._seed if seed is None else seed}
         extra, device = self._extra, network.device
         guest = Guest(network, order, saved, self._command, lambda rows: _moved(extra.take(rows), device))
@@ -200,7 +201,8 @@ class Optimizer:
 
     def _restart(self, old: Guest, x: Tensor, y: Tensor) -> Guest:
         """Carries the state over to a model in which something else than the trained parameters has changed."""
-        new = self._start(x, y, old.ask("save"), forms=blocks.encode(old.network.forms))
+        forms = blocks.renamed(old.network.forms, old.network.whole.places, self._model)
+        new = self._start(x, y, old.ask("save"), forms=blocks.encode(forms))
         if _arrangement(new.network) != _arrangement(old.network):
             new.dismiss()
             raise changed("the parameters changed their order")

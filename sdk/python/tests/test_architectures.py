@@ -102,6 +102,18 @@ def test_the_layer_before_a_frozen_head_is_hidden():
     assert "output" not in roles_of(model, x)
 
 
+def test_a_scale_that_einsum_applies_is_a_vector():
+    class Decaying(nn.Linear):
+        """Has Mamba's rates of decay."""
+
+        def forward(self, x):
+            return torch.einsum("bd,dn->bdn", super().forward(x), -self.log_rates.exp()).exp().sum(2)
+
+    model = Decaying(4, 6, bias=False)
+    model.log_rates = nn.Parameter(torch.randn(6, 3))
+    assert roles_of(model, torch.randn(3, 4)) == {"output": {"weight"}, "vector": {"log_rates"}}
+
+
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 def test_torchscript_has_roles_too():
     layers = nn.Embedding(5, 4), nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 5, bias=False)
@@ -194,13 +206,16 @@ def test_a_state_keeps_its_layout_where_other_weights_take_other_paths():
     assert twin.first.equal(model.first)
 
 
-@pytest.mark.filterwarnings("ignore:.*plain gradient")
-@pytest.mark.parametrize("name", ["unet", "stacked-experts", "perceiver"])
-def test_a_state_without_a_layout_goes_on_as_it_did(name):
+RELEASED = torch.load(ROOT / "testdata" / "modules" / "released-states.pt")
+
+
+@pytest.mark.filterwarnings("ignore:.*plain gradient", "ignore:apo-precond has changed")
+@pytest.mark.parametrize("case", RELEASED)
+def test_a_state_without_a_layout_goes_on_as_it_did(case):
     """The file has the states of commit 7cfd3ce after three steps, and the weights after its fourth."""
-    saved = torch.load(ROOT / "testdata" / "modules" / "released-states.pt")[name]
+    saved, name = RELEASED[case], case.split()[0]
     model, _, _ = built(name)
-    opt = Optimizer(model, saved["spec"], loss=ARCHITECTURES[name].loss, steps=4)
+    opt = Optimizer(model, saved["spec"], loss=ARCHITECTURES[name].loss, steps=4, extra=[saved["batch"]])
     model.load_state_dict(saved["before"])
     opt.load_state_dict(saved["optimizer"])
     opt.step(*saved["batch"])

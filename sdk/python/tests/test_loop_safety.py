@@ -54,7 +54,6 @@ def swap_hidden_layers(model):
         (lambda m: m[0].requires_grad_(True), "0.weight was unfrozen"),
         (lambda m: m.append(nn.Linear(1, 1)), "5.weight was unfrozen or added"),
         (lambda m: m.double(), "2.weight went from .*float32.* to .*float64"),
-        (lambda m: prune.identity(m[2], "weight"), "changed their order|does not fit"),
         (swap_hidden_layers, "changed their order|does not fit"),
     ],
 )
@@ -90,6 +89,21 @@ def test_any_other_change_is_followed_with_the_state_kept(change):
         plain.step()
         torch.testing.assert_close(opt.step(x, y), loss.detach())
     torch.testing.assert_close(model.state_dict(), twin.state_dict())
+
+
+@pytest.mark.parametrize("spec", ["adam", "muon:layers=all"])
+def test_a_layer_may_be_pruned_between_steps_and_the_state_still_opens(spec):
+    model, batches = regression()
+    twin = copy.deepcopy(model)
+    opt, unbroken = (Optimizer(each, spec, loss="mse", steps=12) for each in (model, twin))
+    train(opt, batches[:2])
+    prune.identity(model[0], "weight")
+    train(opt, batches[2:4])
+    resumed = Optimizer(model, spec, loss="mse", steps=12)
+    resumed.load_state_dict(opt.state_dict())
+    train(resumed, batches[4:])
+    train(unbroken, batches)
+    torch.testing.assert_close(model[0].weight_orig, twin[0].weight)
 
 
 def test_what_the_end_of_evaluated_would_undo_is_refused():

@@ -1,7 +1,7 @@
 """Lays a module's trainable parameters out in one vector, by the native engine's rule."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import torch
@@ -24,6 +24,8 @@ class Form:
     """The name of the parameter that is its matrix's last column."""
     watched: bool = False
     """Whether all of its gradient comes from calls that a tap sees."""
+    first_name: str = ""
+    """The parameter's name when the form was found. An optimizer's state goes by it, whatever a wrapper calls it."""
 
 
 Forms = dict[str, Form]
@@ -36,7 +38,10 @@ EncodedForms = list[dict[str, Any]]
 
 def encode(forms: Forms) -> EncodedForms:
     indices = {name: index for index, name in enumerate(forms)}
-    return [asdict(form) | {"bias": indices.get(form.bias)} for form in forms.values()]
+    return [
+        asdict(form) | {"bias": indices.get(form.bias), "first_name": form.first_name or name}
+        for name, form in forms.items()
+    ]
 
 
 def decode(encoded: EncodedForms, module: nn.Module) -> Forms:
@@ -47,7 +52,7 @@ def decode(encoded: EncodedForms, module: nn.Module) -> Forms:
         raise Mistake("the module does not fit the layout of parameters that it is to have")
     names = list(parameters.values())
     return {
-        name: Form(each["role"], axes, "" if each["bias"] is None else names[each["bias"]], each["watched"])
+        name: Form(**each | {"axes": axes, "bias": "" if each["bias"] is None else names[each["bias"]]})
         for name, each, axes in zip(names, encoded, all_axes, strict=True)
     }
 
@@ -64,6 +69,17 @@ class Place:
     def within(self, vector: Tensor, start: int = 0) -> Tensor:
         """Returns its view of the part of the vector from start on."""
         return vector.as_strided(self.tensor.shape, self.strides, vector.storage_offset() + self.offset - start)
+
+
+def renamed(forms: Forms, places: list[Place], module: nn.Module) -> Forms:
+    """Follows the parameters to the names and the order that they have now, which pruning changes."""
+    names = trainable(module)
+    earlier = {name: name for name in names.values()} | {names[place.tensor]: place.name for place in places}
+    now = {old: new for new, old in earlier.items()}
+    return {
+        new: replace(forms[old], bias=now.get(forms[old].bias, ""), first_name=forms[old].first_name or old)
+        for new, old in earlier.items()
+    }
 
 
 class BatchAxis(NamedTuple):
@@ -150,7 +166,7 @@ def _blocks(name: str, parameters: dict[str, Tensor], form: Form, offset: int) -
     places = [Place(name, weight, offset, strides)] if weight.numel() else []
     if form.bias:
         places.append(Place(form.bias, parameters[form.bias], offset + fan_in, [cols]))
-    label = name if form.role == VECTOR else name.removesuffix(".weight")
+    label = (form.first_name or name).removesuffix("" if form.role == VECTOR else ".weight")
     labels = [f"{label}[{member}]" for member in range(count)] if axes.stack else [label]
     return [
         Block(label, offset + member * rows * cols, rows, cols, weight, form, member, [] if member else places)

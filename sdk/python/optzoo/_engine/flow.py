@@ -19,7 +19,9 @@ from .taps import Tap
 _LOOKUPS = {"embedding", "embedding_bag"}
 _INDEXINGS = {"getitem", "index_select", "gather", "take_along_dim"}
 _SCATTERS = {"setitem", "index_put", "index_add", "index_copy", "masked_scatter", "scatter", "scatter_add"}
-_JOINS = {"cat", "concat", "concatenate", "stack", "where", "scaled_dot_product_attention", *_SCATTERS}
+_CONCATENATIONS = {"cat", "concat", "concatenate"}
+_CHAINS = {*_CONCATENATIONS, "vstack", "repeat", "tile"}
+_JOINS = {*_CONCATENATIONS, "stack", "where", "scaled_dot_product_attention", *_SCATTERS}
 _ADDITIONS = {"add", "radd", "iadd", "sub", "rsub", "isub", "subtract"}
 _ELEMENTWISE = re.compile(r"[ri]?(mul|multiply|div|truediv|divide|pow)|addc(mul|div)|lerp|masked_fill|\w+_norm")
 _RECURRENCES = re.compile(r"(lstm|gru|rnn_tanh|rnn_relu)(_cell)?")
@@ -63,6 +65,12 @@ def _tensors(values: Iterable[Any]) -> Iterator[Tensor]:
             yield value
         elif isinstance(value, list | tuple):
             yield from _tensors(value)
+
+
+def _batches_in(chain: Tensor, parts: Sequence[Tensor]) -> int:
+    """Returns how many parts of one length follow each other along the first axis, or 0."""
+    is_even = all(part.ndim == chain.ndim > 0 and len(part) == len(parts[0]) > 0 for part in parts)
+    return len(chain) // len(parts[0]) if is_even else 0
 
 
 def _inputs(node: Node) -> list[Node]:
@@ -136,6 +144,8 @@ class Flow(Tap):
 
         weights, data = [x for x in given if x in self._made_of], list(filter(self._is_data, given))
         product = products.read(name, args, kwargs, self._made_of.__contains__)
+        if isinstance(product, Contraction) and product.only_scales():
+            name, product = "mul", None
         if product and not self._makes_a_weight(product):
             output = self._multiply(product, output)
             results, processed = [output], True
@@ -198,6 +208,8 @@ class Flow(Tap):
             self.ragged.update(results)
         if name in ("view", "reshape", "flatten") and results[0].shape[:1] > given[0].shape[:1]:
             self.unflattened[results[0]] = self.unflattened.get(given[0], given[0].shape)
+        if name in _CHAINS and (copies := _batches_in(results[0], given)) > 1:  # such as two views of each image
+            self.unflattened[results[0]] = torch.Size([copies, *self.unflattened.get(given[0], given[0].shape)])
         for x, result in itertools.product(given, results):
             if x.shape[:1] == result.shape[:1] and name not in _SCATTERS:
                 if x in self.ragged:

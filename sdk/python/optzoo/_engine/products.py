@@ -30,6 +30,10 @@ class Contraction(Product):
         labels = self.weight_labels, self.input_labels, self.output_labels
         return Contraction(self.weight, self.input, self.bias, *labels)
 
+    def only_scales(self) -> bool:
+        """Reports whether no axis of the weight is summed over, as in an einsum that stands for a broadcast product."""
+        return set(self.weight_labels) <= set(self.output_labels)
+
 
 @dataclass
 class Convolution(Product):
@@ -68,8 +72,10 @@ def _addmm(input: Tensor, *matrices: Tensor, beta: float = 1, alpha: float = 1, 
 def _einsum(equation: str, *operands: Any) -> Product | None:
     tensors = operands[0] if isinstance(operands[0], list | tuple) else operands
     terms, arrow, result = equation.replace(" ", "").partition("->")
-    if len(tensors) != 2 or not arrow:
+    if len(tensors) != 2:
         return None
+    if not arrow:
+        result = "..." + "".join(sorted(label for label in terms if label.isalpha() and terms.count(label) == 1))
 
     def labels(term: str, unnamed: int) -> Labels:
         before, dots, after = term.partition("...")
