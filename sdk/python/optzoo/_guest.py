@@ -14,6 +14,7 @@ from typing import IO, Any, cast
 import torch
 from torch import Tensor
 
+from optzoo._engine import targets
 from optzoo._engine.link import Link
 from optzoo._engine.network import Network
 from optzoo._engine.oracles import Oracles
@@ -66,6 +67,7 @@ class Guest(Oracles):
         super().__init__(link, network, order["Loss"], order["Layout"]["Context"], torch.float32)
         self._order, self._draw = (order | {"Saved": len(saved)}, [saved]), draw
         self._weights = f"0 {order['Layout']['Size']} 1 1 1"
+        self._loss_name = order["Loss"]
         self._warned: set[str] = set()
         self._delivered = torch.empty(0)
         self._own_loss: Tensor | None = None
@@ -152,6 +154,11 @@ class Guest(Oracles):
             self.batches[batch] = self._draw(len(self.batches[0][0]))
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
+        if batch:  # only now, as most methods never read an extra batch's targets
+            y = self.batches[batch][1]
+            targets.check_shape(self.network.output_shape, len(self.network.sample), y.shape[1:], self._loss_name)
+            if y.is_cpu:
+                targets.check_values("y of extra", y, self._loss_name)
         super().loss(dst, batch, output, gradient)
         if batch == 0 and self._own_loss is None:
             self._own_loss = self.scalars[dst].float()

@@ -91,6 +91,20 @@ def test_any_other_change_is_followed_with_the_state_kept(change):
     torch.testing.assert_close(model.state_dict(), twin.state_dict())
 
 
+def test_a_new_part_deep_in_a_module_may_need_another_way_to_curvature():
+    class Wrapper(nn.Sequential):
+        def forward(self, x):
+            return super().forward(x)
+
+    model, ((x, y), *_) = regression()
+    opt = Optimizer(Wrapper(model), "hessian-free:iters=2", loss="mse", steps=2)
+    opt.step(x, y)
+    model[1] = nn.Hardsigmoid()  # which has no second derivative
+    before = F.mse_loss(model(x), y).detach()
+    torch.testing.assert_close(opt.step(x, y), before)
+    assert F.mse_loss(model(x), y) < before
+
+
 @pytest.mark.parametrize("spec", ["adam", "muon:layers=all"])
 def test_a_layer_may_be_pruned_between_steps_and_the_state_still_opens(spec):
     model, batches = regression()

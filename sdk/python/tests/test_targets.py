@@ -92,3 +92,16 @@ def test_the_users_own_loop_refuses_them(bench, monkeypatch):
         opt.step(x, -x)
     assert opt.step(x, x).isfinite()
     opt.close()
+
+
+def test_the_targets_of_extra_batches_are_checked_where_a_method_reads_them(own_loop):
+    x = torch.full((4, 3, 5), 0.5)
+
+    def step(loss_batch, y):
+        spec = f"apo-lr:interval=1,loss_batch={loss_batch}"
+        return Optimizer(nn.Conv1d(3, 3, 1), spec, loss="bce", steps=1, extra=[(x, y)]).step(x, x)
+
+    for y, complaint in (-x, "y of extra has -0.5"), (x.mT, r"whose y is \[3, 5, 3\]"):
+        with pytest.raises(ValueError, match=complaint):
+            step("fresh", y)
+    assert step("fresh", x).isfinite() and step("same", -x).isfinite()

@@ -104,6 +104,7 @@ class Network:
         if self.device.type == "cuda":  # after the survey, so that the layout is the same on every device
             self.call = recurrence.with_own_dropout(self.call, module)
         self.whole = self.span(0, len(self.stages))
+        self._classes = list(map(type, module.modules()))
         self._holders: list[object] = [None] * len(self.stages)
 
     def span(self, start: int, end: int) -> Span:
@@ -114,9 +115,13 @@ class Network:
         return self._spans[key]
 
     def is_current(self) -> bool:
-        """Reports whether the module still has the links and buffers that were found in it."""
+        """Reports whether the module still has the links, buffers and kinds of parts that were found in it."""
         links = list(_links(self.module))
-        return links == [link for stage in self.stages for link in stage.links] and _slots(links) == self.whole.slots
+        return (
+            links == [link for stage in self.stages for link in stage.links]
+            and _slots(links) == self.whole.slots
+            and list(map(type, self.module.modules())) == self._classes
+        )
 
     def casting(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.cast_to) if self.cast_to else nullcontext()
