@@ -51,9 +51,10 @@ def decode(encoded: EncodedForms, module: nn.Module) -> Forms:
     if [len(axes.stack + axes.rows + axes.cols) for axes in all_axes] != [parameter.ndim for parameter in parameters]:
         raise Mistake("the module does not fit the layout of parameters that it is to have")
     names = list(parameters.values())
+    biases = ["" if each["bias"] is None else names[each["bias"]] for each in encoded]
     return {
-        name: Form(**each | {"axes": axes, "bias": "" if each["bias"] is None else names[each["bias"]]})
-        for name, each, axes in zip(names, encoded, all_axes, strict=True)
+        name: Form(each["role"], axes, bias, each["watched"], each["first_name"])
+        for name, each, axes, bias in zip(names, encoded, all_axes, biases, strict=True)
     }
 
 
