@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
@@ -30,9 +30,7 @@ func TestSteadyStepsAllocateNothingInTheHost(t *testing.T) {
 		for _, optimizer := range bundled() {
 			t.Run(name+"/"+optimizer.Name, func(t *testing.T) {
 				setup, cycle := recordLists(t, cmp.Or(brief[optimizer.Name], optimizer.Name), problem)
-				pool := kernel.NewPool(2)
-				defer pool.Close()
-				m := must(rig.New(rig.Config{Problem: problem, Pool: pool, Seed: 1, Steps: cycleSteps, MemoryLimit: 4 << 20}))
+				m := must(rig.New(rig.Config{Open: native.Provider{}.Open, Problem: problem, Threads: 2, Seed: 1, Steps: cycleSteps, MemoryLimit: 4 << 20}))
 				defer func() { _ = m.Close() }()
 				replay(t, m, setup, 0)
 				if allocations := fewestAllocations(func() { replay(t, m, cycle, cycleSteps) }); allocations > 0 {

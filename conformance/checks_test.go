@@ -14,7 +14,7 @@ func TestEveryOptimizerPassesThePluginChecks(t *testing.T) {
 		t.Run(optimizer.Name, func(t *testing.T) {
 			t.Parallel()
 			checks := 0
-			for result := range check.OptimizerOn(t.Context(), optimizer, engineUnderTest()) {
+			for result := range check.Optimizer(t.Context(), optimizer, engineUnderTest()) {
 				if checks++; result.Status != check.Passed {
 					t.Errorf("%s %s: %s\n%s", result.Status, result.Check, result.Reason, result.Output)
 				}

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
@@ -31,12 +31,12 @@ func builtIn(t *testing.T, name string) *task.Problem {
 
 func TestPyTorchAgreesWithTheNativeEngine(t *testing.T) {
 	const steps = 20
-	pool := torchtest.Pool(t)
+	provider := torchtest.Provider(t)
 	for _, name := range []string{"mnist-small", "cifar10-lenet", "shakespeare-small"} {
 		t.Run(name, func(t *testing.T) {
 			problem := builtIn(t, name)
 			var moves, losses [][]float64
-			for _, open := range []rig.Opener{pool.Opener(), rig.Native} {
+			for _, open := range []engine.Opener{provider.Open, native.Provider{}.Open} {
 				session := start(t, "sgdm:lr=0.03", plugin.Config{Problem: problem, Steps: steps, Engine: open})
 				m := session.Machine()
 				move := convert[float64](m.Evaluated())
@@ -67,14 +67,14 @@ func TestPyTorchStepsWaitForNoDevice(t *testing.T) {
 	torchtest.Need(t)
 	options := torchtest.Options()
 	options.Device = "meta"
-	pool := must(torch.Start(t.Context(), options))
-	defer pool.Close()
+	provider := must(torch.Start(t.Context(), options))
+	defer provider.Close()
 	for _, name := range []string{"conv-residual", "dense-bce", "text"} {
 		problem := must(must(task.Find(filepath.Join(casesFolder, name+".toml"))).Load(t.Context(), data.Source{}))
 		for _, optimizer := range []string{"sgdm", "adam:clip_grad=1", "apo-precond"} {
 			waits := 0
-			session := start(t, optimizer, plugin.Config{Problem: problem, Steps: steps, Engine: func(c rig.Config, shared []float32) (engine.Engine, error) {
-				opened, err := pool.Opener()(c, shared)
+			session := start(t, optimizer, plugin.Config{Problem: problem, Steps: steps, Engine: func(c engine.Config) (engine.Engine, error) {
+				opened, err := provider.Open(c)
 				return counted{opened, &waits}, err
 			}})
 			waits = 0

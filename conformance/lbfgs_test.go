@@ -3,6 +3,7 @@ package conformance
 import (
 	"testing"
 
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
@@ -14,9 +15,9 @@ func TestLBFGSDescendsRosenbrocksValleyWithoutARise(t *testing.T) {
 	const steps = 60
 	problem := must(must(task.Find("rosenbrock")).Load(t.Context(), data.Source{Offline: true}))
 	session := start(t, "lbfgs", plugin.Config{Problem: problem, Steps: steps})
-	loss := check.Loss(problem, session.Machine().Params())
+	loss := must(check.Loss(native.Provider{}.Open, problem, session.Machine().Params()))
 	for step := range steps {
-		next := check.Loss(problem, convert[float32](advance(t, session, 1)))
+		next := must(check.Loss(native.Provider{}.Open, problem, convert[float32](advance(t, session, 1))))
 		if next > loss {
 			t.Errorf("step %d raised the loss from %g to %g", step, loss, next)
 		}

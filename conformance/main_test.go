@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/subprocess"
@@ -51,14 +51,14 @@ func must[T any](value T, err error) T {
 }
 
 // engineUnderTest is the native one, unless OPTZOO_TEST_ENGINE is "torch".
-func engineUnderTest() rig.Opener {
-	if os.Getenv("OPTZOO_TEST_ENGINE") != torch.PyTorch {
-		return nil
+func engineUnderTest() engine.Opener {
+	if os.Getenv("OPTZOO_TEST_ENGINE") != torch.Name {
+		return native.Provider{}.Open
 	}
-	return must(torchtest.Shared()).Opener()
+	return must(torchtest.Shared()).Open
 }
 
-// tryStart sets up the optimizer of a spec on one thread, unless config has a pool. The session lasts until the test ends.
+// tryStart sets up the optimizer of a spec. The session lasts until the test ends.
 func tryStart(t testing.TB, optimizer string, config plugin.Config) (*plugin.Session, error) {
 	t.Helper()
 	wanted := must(spec.Parse(optimizer))
@@ -70,10 +70,6 @@ func tryStart(t testing.TB, optimizer string, config plugin.Config) (*plugin.Ses
 		config.Engine = engineUnderTest()
 	}
 	config.Settings, config.Seed = wanted.Settings, 1
-	if config.Pool == nil {
-		config.Pool = kernel.NewPool(1)
-		t.Cleanup(config.Pool.Close)
-	}
 	session, err := plugin.Start(t.Context(), bundled()[found], config)
 	if err == nil {
 		t.Cleanup(func() { _ = session.Close() })

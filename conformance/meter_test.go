@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/engine/native"
 )
 
 // reading is what a meter has seen. Operations are those that must be done: a symmetric product has half.
@@ -19,8 +19,8 @@ type meter struct {
 	reading
 }
 
-func (m *meter) open(config rig.Config, shared []float32) (_ engine.Engine, err error) {
-	m.Engine, err = rig.Native(config, shared)
+func (m *meter) open(config engine.Config) (_ engine.Engine, err error) {
+	m.Engine, err = native.Provider{}.Open(config)
 	return m, err
 }
 

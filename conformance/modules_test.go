@@ -20,9 +20,9 @@ import (
 
 // usersModule is a trial on a task of testdata/modules.
 func usersModule(t *testing.T, name string, steps int) plugin.Config {
-	pool := torchtest.Pool(t)
+	provider := torchtest.Provider(t)
 	found := must(task.Find(filepath.Join("../testdata/modules", name+".toml")))
-	return plugin.Config{Problem: must(pool.Load(t.Context(), found, data.Source{Offline: true})), Engine: pool.Opener(), Steps: steps}
+	return plugin.Config{Problem: must(provider.Load(t.Context(), found, data.Source{Offline: true})), Engine: provider.Open, Steps: steps}
 }
 
 func TestEveryOptimizerTrainsAPyTorchModule(t *testing.T) {

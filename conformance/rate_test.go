@@ -28,7 +28,7 @@ func measureRate(b *testing.B, model, optimizer string) {
 	pool := kernel.NewPool(hardware.Threads())
 	b.Cleanup(pool.Close)
 	problem := must(must(task.Find(model)).Synthetic())
-	session := start(b, optimizer, plugin.Config{Problem: problem, Pool: pool, Engine: m.open, Steps: 1 << 30})
+	session := start(b, optimizer, plugin.Config{Problem: problem, Threads: pool.Threads(), Engine: m.open, Steps: 1 << 30})
 	advance(b, session, cycle+1)
 
 	// The faster of two sizes counts, since a power of two suits some caches and upsets others.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/model"
 )
@@ -43,15 +42,15 @@ func (a *app) foundLayout(ctx context.Context, t task.Task) (*model.Layout, erro
 	if network, known, err := t.Model(); err == nil && known {
 		return &network.Layout, nil
 	}
-	var engines torch.Choice
-	defer engines.Close()
-	pool, err := engines.For(ctx, &t)
+	var engines engineFlags
+	defer engines.close()
+	provider, err := engines.choose(ctx, &t)
 	if err != nil {
 		return nil, err
 	}
 	source := a.dataSource()
 	source.Offline, t.Roles = true, nil
-	problem, err := pool.Load(ctx, &t, source)
+	problem, err := provider.Load(ctx, &t, source)
 	if err != nil {
 		return nil, err
 	}

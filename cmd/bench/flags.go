@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -19,15 +18,6 @@ func addLimitFlags(cmd *cobra.Command, limits *trial.Limits) {
 	flags := cmd.Flags()
 	flags.DurationVar(&limits.TimeLimit, "time-limit", 0, "end a trial as a timeout after this long on its clock, such as 90s or 2h")
 	flags.DurationVar(&limits.Patience, "patience", 0, "count a plugin as hung after this long a silence")
-}
-
-func addEngineFlags(cmd *cobra.Command, choice *torch.Choice) {
-	flags := cmd.Flags()
-	flags.StringVar(&choice.Engine, "engine", "", "what computes: native or torch (default: native, unless the task or the device needs torch)")
-	flags.StringVar(&choice.Device, "device", "", "where PyTorch computes: cpu, cuda or cuda:N (default: cpu)")
-	flags.BoolVar(&choice.TF32, "tf32", false, "let a GPU multiply in TF32, which is faster and less exact")
-	completeFlag(cmd, "engine", cobra.FixedCompletions([]string{torch.Native, torch.PyTorch}, cobra.ShellCompDirectiveNoFileComp))
-	completeFlag(cmd, "device", cobra.FixedCompletions([]string{"cpu", "cuda"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func checkLimits(limits trial.Limits) error {

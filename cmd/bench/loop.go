@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/cmd/bench/internal/loop"
 	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/loop"
 )
 
 func (a *app) serveLoopCommand() *cobra.Command {

@@ -9,13 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
 )
 
 func (a *app) pluginCheckCommand() *cobra.Command {
-	var engines torch.Choice
+	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH",
 		Short: "Test a plugin, and say how to mend each failure",
@@ -25,28 +24,28 @@ func (a *app) pluginCheckCommand() *cobra.Command {
 		Example: "  bench plugin check ./optzoo-plugin-mine",
 		Args:    cobra.ExactArgs(1),
 		RunE: working(func(ctx context.Context, args []string) error {
-			if err := engines.Check(); err != nil {
+			if err := engines.check(); err != nil {
 				return err
 			}
-			defer engines.Close()
+			defer engines.close()
 			return a.checkPlugin(ctx, args[0], &engines)
 		}),
 	}
-	addEngineFlags(cmd, &engines)
+	engines.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) checkPlugin(ctx context.Context, path string, engines *torch.Choice) error {
+func (a *app) checkPlugin(ctx context.Context, path string, engines *engineFlags) error {
 	source, err := plugin.At(path)
 	if err != nil {
 		return err
 	}
-	pool, err := engines.For(ctx, nil)
+	provider, err := engines.choose(ctx, nil)
 	if err != nil {
 		return err
 	}
 	counts, all, name := map[check.Status]int{}, 0, ""
-	for result := range check.PluginOn(ctx, source, pool.Opener()) {
+	for result := range check.Plugin(ctx, source, provider.Open) {
 		printCheck(a.stdout, result)
 		counts[result.Status]++
 		all++

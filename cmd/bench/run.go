@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
@@ -30,6 +29,7 @@ const (
 // runFlags holds the flags of `bench run`.
 type runFlags struct {
 	study.Options
+	engines                               engineFlags
 	trials, tuningSeed, jobs, untimedJobs int
 	dryRun                                bool
 	out, executor                         string
@@ -37,7 +37,8 @@ type runFlags struct {
 }
 
 func (a *app) runCommand() *cobra.Command {
-	f := runFlags{Options: study.Options{Engines: new(torch.Choice)}}
+	var f runFlags
+	f.Engines = f.engines.choose
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE.toml",
 		Short: "Tune and compare the optimizers of a suite",
@@ -53,7 +54,7 @@ func (a *app) runCommand() *cobra.Command {
 		if err := f.settle(cmd, args[0]); err != nil {
 			return err
 		}
-		defer f.Engines.Close()
+		defer f.engines.close()
 		return a.run(ctx, args[0], f)
 	})
 
@@ -77,7 +78,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
 	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
 	addLimitFlags(cmd, &f.Limits)
-	addEngineFlags(cmd, f.Engines)
+	f.engines.addFlags(cmd)
 	f.slurm.add(cmd)
 
 	completeFlag(cmd, "opt", a.completeSpec)
@@ -101,7 +102,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		checkGiven(cmd, "threads", 1, maxThreads),
 		checkDuration("--time-budget", f.TimeBudget),
 		checkLimits(f.Limits),
-		f.Engines.Check(),
+		f.engines.check(),
 		f.checkTraining(cmd),
 	)
 	if err != nil {
@@ -130,7 +131,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		}
 		f.Threads = cmp.Or(f.Threads, max(1, hardware.Threads()/f.jobs))
 	case slurmExecutor:
-		f.Threads, f.Engines.Elsewhere = cmp.Or(f.Threads, 1), true
+		f.Threads, f.engines.elsewhere = cmp.Or(f.Threads, 1), true
 	default:
 		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
 	}

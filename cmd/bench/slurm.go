@@ -72,7 +72,7 @@ func (a *app) slurmTaskCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return slurm.Work(ctx, args[0], index, sources, func(err error) { fmt.Fprintln(a.stderr, "warning:", err) })
+			return slurm.Work(ctx, args[0], index, sources, startEngine, func(err error) { fmt.Fprintln(a.stderr, "warning:", err) })
 		}),
 	}
 }

@@ -5,13 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/torch"
-	"github.com/optzoo/optzoo/host/speed"
+	"github.com/optzoo/optzoo/cmd/bench/internal/speed"
 	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -20,7 +19,7 @@ func (a *app) speedCommand() *cobra.Command {
 	const maxSeconds = 3600
 	var threads int
 	var seconds float64
-	var engines torch.Choice
+	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "speed CASE...",
 		Short: "Time kernels and training steps",
@@ -38,34 +37,35 @@ func (a *app) speedCommand() *cobra.Command {
 		if !(seconds >= 0 && seconds <= maxSeconds) {
 			return usage.Errorf("--seconds is %v; it must be from 0 to %d", seconds, maxSeconds)
 		}
-		if err := cmp.Or(checkGiven(cmd, "threads", 1, maxThreads), engines.Check()); err != nil {
+		if err := cmp.Or(checkGiven(cmd, "threads", 1, maxThreads), engines.check()); err != nil {
 			return err
 		}
-		defer engines.Close()
+		defer engines.close()
 		return a.speed(ctx, cases, &engines, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
 	})
 	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
 	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")
-	addEngineFlags(cmd, &engines)
+	engines.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) speed(ctx context.Context, names []string, engines *torch.Choice, threads int, budget time.Duration) error {
+func (a *app) speed(ctx context.Context, names []string, engines *engineFlags, threads int, budget time.Duration) error {
 	catalog, err := a.catalog()
 	if err != nil {
 		return err
 	}
 	cases := make([]speed.Case, len(names))
 	for i, name := range names {
-		if cases[i], err = speed.ParseFor(ctx, name, catalog, engines); err != nil {
+		if kind, _, _ := strings.Cut(name, ":"); kind != "step" && engines.onlyTorch() {
+			return usage.Errorf("%s: the PyTorch engine is timed only in steps, as in step:mnist-mlp:sgdm", usage.Quote(name))
+		}
+		if cases[i], err = speed.Parse(ctx, name, catalog, engines.choose); err != nil {
 			return err
 		}
 	}
-	pool := kernel.NewPool(threads)
-	defer pool.Close()
 	figures := map[string]float64{}
 	for i, name := range names {
-		if figures[name], err = cases[i](ctx, pool, budget); err != nil {
+		if figures[name], err = cases[i](ctx, threads, budget); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
@@ -33,14 +32,14 @@ import (
 type trainFlags struct {
 	trial.Plan
 	limits                trial.Limits
-	engines               *torch.Choice
+	engines               engineFlags
 	optimizer, init, save string
 	batch, epochs, sample int
 	json                  bool
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: metric.Train}, engines: new(torch.Choice)}
+	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: metric.Train}}
 	cmd := &cobra.Command{
 		Use:   "train TASK|FILE.toml --opt SPEC",
 		Short: "Train one model with one optimizer",
@@ -62,7 +61,7 @@ func (a *app) trainCommand() *cobra.Command {
 			checkGiven(cmd, "sample", 1, trial.MaxSample),
 			checkDuration("--time-budget", f.TimeBudget),
 			checkLimits(f.limits),
-			f.engines.Check(),
+			f.engines.check(),
 		)
 		if err != nil {
 			return err
@@ -88,7 +87,7 @@ func (a *app) trainCommand() *cobra.Command {
 			f.Steps = found.Steps
 		}
 		f.Threads = cmp.Or(f.Threads, hardware.Threads())
-		defer f.engines.Close()
+		defer f.engines.close()
 		return a.train(ctx, found, f)
 	})
 
@@ -107,7 +106,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	addLimitFlags(cmd, &f.limits)
-	addEngineFlags(cmd, f.engines)
+	f.engines.addFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("opt"))
 	completeFlag(cmd, "opt", a.completeSpec)
 	return cmd
@@ -208,7 +207,7 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 	if t.Settings, err = trial.Settings(found, t.Optimizer, wanted.Settings); err != nil {
 		return nil, err
 	}
-	if t.Engine, err = f.engines.For(ctx, found); err != nil {
+	if t.Engine, err = f.engines.choose(ctx, found); err != nil {
 		return nil, err
 	}
 	if t.Problem, err = t.Engine.Load(ctx, found, a.dataSource()); err != nil {

@@ -106,7 +106,7 @@ func TestBuiltInSuitesPlanAtBothSizes(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, full := range []bool{false, true} {
-			if _, err := study.Plan(t.Context(), found, study.Options{Full: full, Threads: 1, Catalog: catalog}); err != nil {
+			if _, err := study.Plan(t.Context(), found, study.Options{Full: full, Threads: 1, Catalog: catalog, Engines: new(engineFlags).choose}); err != nil {
 				t.Error(err)
 			}
 		}

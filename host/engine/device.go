@@ -1,5 +1,6 @@
-// Package engine is the seam between checking a plugin's commands and computing them.
+// Package engine is the interface between checking a plugin's commands and computing them.
 //
+// A [Provider] opens an [Engine] for each trial. Packages native and torch each have one.
 // An engine is given only commands that have been checked, and may run behind its caller: the few
 // methods that wait for it say so. One that can't go on calls [Abandon].
 // Package enginetest has the tests that every engine must pass.

@@ -16,6 +16,11 @@ func (s *Shortage) Error() string {
 		float64(s.Needed)/mebibyte, float64(s.Limit)/mebibyte)
 }
 
+// Unmet is a need of the optimizer's that the task or its model can't meet.
+type Unmet struct{ Reason string }
+
+func (u *Unmet) Error() string { return u.Reason }
+
 // Failure is the end of an engine that runs in a process of its own: that died, or ran out of memory.
 type Failure struct {
 	Cause string

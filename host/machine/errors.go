@@ -11,9 +11,6 @@ type Fault struct{ Reason string }
 
 func (f *Fault) Error() string { return f.Reason }
 
-// Shortage is a need for more memory than the trial may have.
-type Shortage = engine.Shortage
-
 // fail abandons the current command.
 func (m *Machine) fail(format string, args ...any) {
 	where := "the setup"

@@ -50,7 +50,7 @@ var operations = [...]func(*Machine){
 }
 
 // Execute runs a list, up to its end or to a divergence. After an error, which
-// is a *Fault, an *Unmet, ErrInterrupted or the engine's, the machine is of no more use.
+// is a *Fault, an *engine.Unmet, ErrInterrupted or the engine's, the machine is of no more use.
 func (m *Machine) Execute(list *proto.Commands) (err error) {
 	defer engine.Catch(&err)
 	m.decoder = decoder{list: list}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -104,15 +105,15 @@ func survive(t *testing.T, m *player, code []int64) {
 	mustPlay(t, m, list())
 	l := list(code)
 	switch err := play(m, l); err.(type) { //nolint:errorlint // these are never wrapped
-	case nil, *machine.Fault, *machine.Shortage:
+	case nil, *machine.Fault, *engine.Shortage:
 	default:
 		t.Errorf("code %v gave %v", code, err)
 	}
 }
 
 func TestDamagedListsNeverPanic(t *testing.T) {
-	problem, pool := testProblem(t, "float16"), newPool(t, 1)
-	m := newMachine(t, problem, pool, 1<<16)
+	problem := testProblem(t, "float16")
+	m := newMachine(t, problem, 1, 1<<16)
 	mustPlay(t, m, list())
 	mustPlay(t, m, everyKindOfCommand())
 
@@ -127,7 +128,7 @@ func TestDamagedListsNeverPanic(t *testing.T) {
 			}
 			code[random.IntN(len(code))] = word
 		}
-		survive(t, newMachine(t, problem, pool, 1<<16), code)
+		survive(t, newMachine(t, problem, 1, 1<<16), code)
 	}
 }
 
@@ -137,12 +138,12 @@ func FuzzExecute(f *testing.F) {
 		seed = binary.AppendVarint(seed, word)
 	}
 	f.Add(seed)
-	problem, pool := testProblem(f, "float32"), newPool(f, 1)
+	problem := testProblem(f, "float32")
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		var code []int64
 		for word, n := binary.Varint(encoded); n > 0; word, n = binary.Varint(encoded) {
 			code, encoded = append(code, word), encoded[n:]
 		}
-		survive(t, newMachine(t, problem, pool, 1<<16), code)
+		survive(t, newMachine(t, problem, 1, 1<<16), code)
 	})
 }

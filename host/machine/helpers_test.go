@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
@@ -54,20 +55,14 @@ type player struct {
 	setUp bool
 }
 
-func newMachine(tb testing.TB, problem *task.Problem, pool *kernel.Pool, floats int, open ...rig.Opener) *player {
+func newMachine(tb testing.TB, problem *task.Problem, threads, floats int, open ...engine.Opener) *player {
 	tb.Helper()
-	r, err := rig.New(rig.Config{Problem: problem, Pool: pool, Seed: 1, Steps: 100, MemoryLimit: 4 * int64(floats), Open: append(open, nil)[0]})
+	r, err := rig.New(rig.Config{Problem: problem, Threads: threads, Seed: 1, Steps: 100, MemoryLimit: 4 * int64(floats), Open: append(open, native.Provider{}.Open)[0]})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = r.Close() })
 	return &player{Rig: r}
-}
-
-func newPool(tb testing.TB, threads int) *kernel.Pool {
-	pool := kernel.NewPool(threads)
-	tb.Cleanup(pool.Close)
-	return pool
 }
 
 // Every test list has these constants and names.

@@ -19,7 +19,7 @@ func (m *Machine) layer() (p *pass, index int, block model.Block) {
 		m.fail("block %s has the role %v, and so no inputs or signals", block.Name, block.Role)
 	}
 	if block.Opaque {
-		engine.Abandon(&Unmet{Reason: fmt.Sprintf("needs the inputs and signals of %s, which the module does not show", block.Name)})
+		engine.Abandon(&engine.Unmet{Reason: fmt.Sprintf("needs the inputs and signals of %s, which the module does not show", block.Name)})
 	}
 	if !block.Within(p.Stage) {
 		m.fail("block %s is not inside the pass", block.Name)

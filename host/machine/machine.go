@@ -28,9 +28,6 @@ type Config struct {
 	Seed     uint64
 }
 
-// Progress tells what a grant did.
-type Progress = journal.Progress
-
 // Machine is the state of one trial. Only Interrupt may be called from a second goroutine.
 type Machine struct {
 	Config
@@ -52,7 +49,7 @@ type Machine struct {
 }
 
 // New makes a machine that is ready for the setup's commands, once the caller has
-// written the first weights to Params and Buffers. Its error is a *Shortage.
+// written the first weights to Params and Buffers. Its error is a *engine.Shortage.
 func New(config Config) (m *Machine, err error) {
 	defer engine.Catch(&err)
 	m = &Machine{Config: config, values: values{handles: map[string]int{}}, layout: config.Engine.Layout(), journal: journal.New()}
@@ -120,4 +117,4 @@ func (m *Machine) catchUp() {
 func (m *Machine) Diverged() bool { return m.journal.Diverged() }
 
 // Progress tells what the current grant has done. Its clock runs until this call.
-func (m *Machine) Progress() Progress { return m.journal.Progress() }
+func (m *Machine) Progress() journal.Progress { return m.journal.Progress() }

@@ -8,13 +8,15 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 func tinyMachine(t *testing.T, precision string) *player {
-	return newMachine(t, testProblem(t, precision), newPool(t, 2), 1<<20)
+	return newMachine(t, testProblem(t, precision), 2, 1<<20)
 }
 
 func TestSteadyStepAllocatesNothing(t *testing.T) {
@@ -129,7 +131,7 @@ func TestShortageIsKnownBeforeAnyStateIsMade(t *testing.T) {
 	m := tinyMachine(t, "float32")
 	before := m.ArenaBytes()
 	err := play(m, list(op(proto.Op_OP_STATE, 0, 10, 10, 0), op(proto.Op_OP_STATE, 1, 1<<30, 1<<30, 0)))
-	if _, ok := errors.AsType[*machine.Shortage](err); !ok || m.ArenaBytes() != before {
+	if _, ok := errors.AsType[*engine.Shortage](err); !ok || m.ArenaBytes() != before {
 		t.Errorf("error %v, with %d bytes of state made", err, m.ArenaBytes()-before)
 	}
 }
@@ -146,7 +148,7 @@ func TestInterruptEndsALongStep(t *testing.T) {
 	}
 }
 
-func untimed(m *player) machine.Progress {
+func untimed(m *player) journal.Progress {
 	progress := m.Progress()
 	progress.Elapsed = 0
 	return progress

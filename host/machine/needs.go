@@ -8,11 +8,6 @@ import (
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-// Unmet is a need of the optimizer's that the task or its model can't meet.
-type Unmet struct{ Reason string }
-
-func (u *Unmet) Error() string { return u.Reason }
-
 var needed = map[proto.Need]string{
 	proto.Need_NEED_DISCREPANCY:      "the discrepancy between predictions",
 	proto.Need_NEED_LAYER_STATISTICS: "each layer's inputs and signals",
@@ -23,7 +18,7 @@ var needed = map[proto.Need]string{
 // needs holds those that are known to be met: by a check in advance, or at their first use.
 type needs struct{ declared, undeclared []proto.Need }
 
-// Declare checks what an optimizer says that it needs. Its error is an *Unmet.
+// Declare checks what an optimizer says that it needs. Its error is an *engine.Unmet.
 func (m *Machine) Declare(needs []proto.Need) (err error) {
 	defer engine.Catch(&err)
 	for _, need := range needs {
@@ -60,6 +55,6 @@ func (m *Machine) check(need proto.Need) {
 		reason = fmt.Sprintf("needs oracle %d, which only a newer bench has", need)
 	}
 	if reason != "" {
-		engine.Abandon(&Unmet{Reason: reason})
+		engine.Abandon(&engine.Unmet{Reason: reason})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
@@ -73,8 +73,7 @@ func tryStart(tb testing.TB, optimizer *plugin.Optimizer, config plugin.Config) 
 			tb.Fatal(err)
 		}
 	}
-	config.Pool, config.Steps = kernel.NewPool(2), 10
-	tb.Cleanup(config.Pool.Close)
+	config.Engine, config.Threads, config.Steps = native.Provider{}.Open, 2, 10
 	session, err := plugin.Start(tb.Context(), optimizer, config)
 	if err == nil {
 		tb.Cleanup(func() { _ = session.Close() })

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/sdk"
 )
@@ -27,7 +27,7 @@ func init() {
 			panic(err)
 		}
 		session, err := plugin.Start(ctx, &plugin.Optimizer{Name: "spins", Source: role("tests")},
-			plugin.Config{Problem: problem, Pool: kernel.NewPool(1), Steps: 1})
+			plugin.Config{Problem: problem, Engine: native.Provider{}.Open, Steps: 1})
 		if err == nil {
 			_, err = session.Run(ctx, 1)
 		}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/machine/sharedmem"
 	"github.com/optzoo/optzoo/host/task"
@@ -25,9 +25,9 @@ const DefaultPatience = 5 * time.Minute
 // Config describes one trial.
 type Config struct {
 	Problem *task.Problem
-	Pool    *kernel.Pool
-	// Engine opens the trial's engine. Nil means the native one.
-	Engine rig.Opener
+	// Engine opens the trial's engine, on so many Threads. Zero means one.
+	Engine  engine.Opener
+	Threads int
 	// Settings overrides the optimizer's defaults.
 	Settings map[string]string
 	Seed     uint64
@@ -98,7 +98,7 @@ func start(ctx context.Context, optimizer *Optimizer, config Config, settings ma
 	}
 	var err error
 	s.rig, err = rig.New(rig.Config{
-		Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Steps: config.Steps,
+		Problem: config.Problem, Threads: config.Threads, Seed: config.Seed, Steps: config.Steps,
 		MemoryLimit: config.MemoryLimit, Open: config.Engine, Region: given.region,
 	})
 	if err == nil {
@@ -159,7 +159,7 @@ func (s *Session) ReviseRows(rows int) {
 // Run grants steps, and returns when they are done or training has diverged.
 // After a divergence or an error the session can only be closed. The error may
 // be a *Crash, a want of memory, which may be a *NotApplicable, the engine's, or that of ctx.
-func (s *Session) Run(ctx context.Context, steps int) (machine.Progress, error) {
+func (s *Session) Run(ctx context.Context, steps int) (journal.Progress, error) {
 	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total), BatchRows: int64(s.rows)}
 	if s.restored {
 		grant.Blob, s.restored = append([]byte{}, s.blob...), false
@@ -190,7 +190,7 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 	if _, ok := errors.AsType[*engine.Failure](err); (ok || usage.Is(err)) && s.process.life.Err() == nil {
 		return err
 	}
-	if shortage, ok := errors.AsType[*machine.Shortage](err); ok {
+	if shortage, ok := errors.AsType[*engine.Shortage](err); ok {
 		return notApplicableIfUnmet(rig.ExplainShortage(shortage))
 	}
 	if unfit, ok := errors.AsType[*NotApplicable](notApplicableIfUnmet(err)); ok {
@@ -203,7 +203,7 @@ func (s *Session) converse(ctx context.Context, request *proto.Request) error {
 }
 
 func notApplicableIfUnmet(err error) error {
-	if unmet, ok := errors.AsType[*machine.Unmet](err); ok {
+	if unmet, ok := errors.AsType[*engine.Unmet](err); ok {
 		return &NotApplicable{Reason: unmet.Reason}
 	}
 	return err
@@ -305,7 +305,7 @@ func (s *Session) Close() (err error) {
 	// A plugin that is not at rest may still write to the memory.
 	if s.reusable != nil && s.atRest && s.process.life.Err() == nil {
 		s.hangUp()
-		region, err := s.rig.Vacate()
+		region, err := s.rig.CloseKeepingRegion()
 		s.config.Spares.keep(spare{s.process, region, s.reusable.Source.String()})
 		s.process, s.rig, s.reusable = nil, nil, nil
 		return err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
@@ -28,7 +27,7 @@ type Job struct {
 	Variant   Variant        `json:"variant"`
 	Optimizer string         `json:"optimizer"`
 	Probe     *suite.Probe   `json:"probe,omitempty"`
-	Engine    *torch.Options `json:"engine,omitempty"` // nil for the native one
+	Engine    engine.Choice  `json:"engine"`
 	Likeness  *task.Likeness `json:"likeness,omitempty"`
 	Plan      trial.Plan     `json:"plan"`
 	Limits    trial.Limits   `json:"limits"`
@@ -43,7 +42,7 @@ type Job struct {
 
 // untimed reports whether nothing hangs on the job's clock, and it needs no GPU to itself.
 func (j *Job) untimed() bool {
-	return j.Plan.Phase == store.Tuning && j.Plan.TimeBudget == 0 && j.Limits.TimeLimit == 0 && (j.Engine == nil || j.Engine.Device == "cpu")
+	return j.Plan.Phase == store.Tuning && j.Plan.TimeBudget == 0 && j.Limits.TimeLimit == 0 && j.Engine.Device == "cpu"
 }
 
 // Variant is a task as a suite alters it.
@@ -70,7 +69,7 @@ type Outcome struct {
 	// Mistake is an error in the task's own code, which the result has as a crash.
 	Mistake error
 
-	cramped bool // it was not run, for want of memory
+	outOfMemory bool // it was not run, for want of memory
 }
 
 // String names the job in messages.
@@ -81,19 +80,18 @@ func (j *Job) String() string {
 	return fmt.Sprintf("%s, %s, seed %d", j.Task, j.Row, j.Plan.Seed)
 }
 
-// Load finds the job's task and optimizer on this machine, and makes sure that they are those it was planned with.
-func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Source) error {
+// Load starts the job's engine, finds its task and optimizer on this machine, and makes sure that they are those it was planned with.
+func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Source, start engine.Starter) error {
 	found, err := j.Variant.find()
 	if err != nil {
 		return err
 	}
-	j.trial = &trial.Trial{Plan: j.Plan, Limits: j.Limits}
-	if j.Engine != nil {
-		if j.trial.Engine, err = torch.Start(ctx, *j.Engine); err != nil {
-			return err
-		}
+	provider, err := start(ctx, j.Engine)
+	if err != nil {
+		return err
 	}
-	if j.trial.Problem, err = j.trial.Engine.Load(ctx, found, source); err != nil {
+	j.trial = &trial.Trial{Engine: provider, Plan: j.Plan, Limits: j.Limits}
+	if j.trial.Problem, err = provider.Load(ctx, found, source); err != nil {
 		return err
 	}
 	j.trial.Problem = j.trial.Problem.As(j.Likeness)
@@ -145,7 +143,7 @@ func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharin
 	case ctx.Err() != nil:
 		return Outcome{}, ctx.Err()
 	case short && j.mayWait:
-		return Outcome{cramped: true}, nil
+		return Outcome{outOfMemory: true}, nil
 	case usage.Is(err) && j.trial.Problem.Module != nil:
 		cause, traceback, _ := strings.Cut(err.Error(), "\n")
 		outcome := j.Fail(folder, cause, traceback)

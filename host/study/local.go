@@ -58,7 +58,7 @@ func (l Local) width(job *Job) int {
 }
 
 // sideBySide runs so many jobs at a time. If that is more than Jobs, it returns those that need more memory.
-func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func(*Job, Outcome)) (cramped []*Job, err error) {
+func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func(*Job, Outcome)) (outOfMemory []*Job, err error) {
 	var group errgroup.Group
 	var oneAtATime sync.Mutex
 	group.SetLimit(width)
@@ -78,8 +78,8 @@ func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func
 			}
 			oneAtATime.Lock()
 			defer oneAtATime.Unlock()
-			if outcome.cramped {
-				cramped = append(cramped, job)
+			if outcome.outOfMemory {
+				outOfMemory = append(outOfMemory, job)
 			} else {
 				done(job, outcome)
 			}
@@ -87,5 +87,5 @@ func (l Local) sideBySide(ctx context.Context, jobs []*Job, width int, done func
 		})
 	}
 	err = cmp.Or(group.Wait(), ctx.Err())
-	return cramped, err
+	return outOfMemory, err
 }

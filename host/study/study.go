@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/optzoo/optzoo/host/engine/torch"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
@@ -37,7 +37,7 @@ type Options struct {
 	// Limits.TimeLimit replaces the suite's unless it is 0.
 	Limits  trial.Limits
 	Catalog *plugin.Catalog
-	Engines *torch.Choice
+	Engines engine.Chooser
 	Data    data.Source
 	Folder  store.Folder
 	// Command is the command line, for the manifest.

@@ -120,11 +120,11 @@ func (s *Study) load(ctx context.Context) error {
 func (s *Study) startEngines(ctx context.Context) error {
 	for _, t := range s.tables {
 		for _, c := range t.cells {
-			pool, err := s.options.Engines.For(ctx, c.variant)
+			provider, err := s.options.Engines(ctx, c.variant)
 			if err != nil {
 				return err
 			}
-			c.template.Engine, c.template.trial.Engine = pool.Options(), pool
+			c.template.Engine, c.template.trial.Engine = provider.Describe().Choice, provider
 		}
 	}
 	return nil

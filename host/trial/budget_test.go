@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
@@ -80,6 +81,7 @@ func spend(t *testing.T, name string, most int) *store.Result {
 		t.Fatal(err)
 	}
 	trial := Trial{
+		Engine:    native.Provider{},
 		Optimizer: optimizers[slices.IndexFunc(optimizers, func(o *plugin.Optimizer) bool { return o.Name == name })],
 		Plan:      Plan{Steps: most, Points: 10, Threads: 1, Tracked: metric.Train, Phase: store.Final, TimeBudget: 2 * time.Second},
 		clock: func(from, to int) time.Duration {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
@@ -29,7 +27,6 @@ type run struct {
 	*Trial
 	state
 	budget
-	pool    *kernel.Pool
 	session *plugin.Session
 	saved   time.Time // of the last checkpoint, or of the start
 }
@@ -47,7 +44,7 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 		_ = r.closeSession() // one that failed to restore, or that had another total
 		r.told = total
 		r.session, err = plugin.Start(ctx, r.Optimizer, plugin.Config{
-			Problem: problem, Pool: r.pool, Engine: r.Engine.Opener(), Settings: r.Settings,
+			Problem: problem, Engine: r.Engine.Open, Threads: r.Threads, Settings: r.Settings,
 			Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Spares: r.Spares, Init: init,
 		})
 		return err
@@ -149,7 +146,7 @@ func (r *run) grant(ctx context.Context, steps int) error {
 	return nil
 }
 
-func (r *run) take(ctx context.Context, steps int) (machine.Progress, error) {
+func (r *run) take(ctx context.Context, steps int) (journal.Progress, error) {
 	from := r.session.Machine().Step()
 	progress, err := r.session.Run(ctx, steps)
 	if r.clock != nil {
@@ -167,7 +164,7 @@ func (r *run) diverged(loss float64) error {
 	return &ending{store.Diverged, fmt.Sprintf("by step %d the loss was %s", r.Result.Steps, was)}
 }
 
-func (r *run) account(progress machine.Progress) {
+func (r *run) account(progress journal.Progress) {
 	result := r.Result
 	result.Steps += progress.Steps
 	result.Seconds += progress.Elapsed.Seconds()

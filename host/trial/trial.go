@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
@@ -22,8 +20,7 @@ import (
 type Trial struct {
 	Problem   *task.Problem
 	Optimizer *plugin.Optimizer
-	// Engine is nil for the native one.
-	Engine *torch.Pool
+	Engine    engine.Provider
 	Plan
 	Limits
 	Sharing
@@ -98,14 +95,14 @@ func (t *Trial) Key() store.Key {
 		Threads:           t.Threads,
 		HostNumerics:      machine.Numerics,
 		OptimizerNumerics: t.Optimizer.Numerics,
-		Engine:            t.Engine.Name(),
+		Engine:            t.Engine.Describe().Key,
 		CPU:               t.machine().Type(),
 	}
 }
 
 func (t *Trial) machine() store.Machine {
-	m := ThisMachine()
-	m.Engine, m.GPU = t.Engine.Name(), t.Engine.GPU()
+	m, provider := ThisMachine(), t.Engine.Describe()
+	m.Engine, m.GPU = provider.Key, provider.GPU
 	return m
 }
 
@@ -130,10 +127,7 @@ func (l Limits) Settles(result *store.Result) bool {
 // the crash of a plugin or an engine are results. The error is ctx's, a *plugin.NotApplicable,
 // a usage error from a task's own code, or the host's own.
 func (t *Trial) Run(ctx context.Context) (*store.Result, error) {
-	pool := kernel.NewPool(t.Threads)
-	defer pool.Close()
-
-	r := &run{Trial: t, pool: pool, state: state{Result: t.Blank()}}
+	r := &run{Trial: t, state: state{Result: t.Blank()}}
 	err := r.carryOut(ctx)
 	if unclean := r.closeSession(); unclean != nil && err == nil {
 		r.Result.Warnings = append(r.Result.Warnings, "after its last step: "+unclean.Error())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
@@ -81,10 +80,11 @@ func TestScoresWeighEveryRowAlikeAndSamplesSpanTheSet(t *testing.T) {
 	for i := range targets {
 		targets[i] = float32(math.Sqrt(float64(i) / (rows - 1)))
 	}
-	pool := kernel.NewPool(1)
-	defer pool.Close()
 	problem = problem.WithRows(make([]float32, rows), targets, 1)
-	model := native.New(native.Config{Problem: problem, Pool: pool})
+	model, err := native.Provider{}.Open(engine.Config{Problem: problem})
+	if err != nil {
+		t.Fatal(err)
+	}
 
 	for limit, tolerance := range map[int]float64{math.MaxInt: 1e-6, sampleRows: 0.07} {
 		scores := map[metric.Metric]float64{}

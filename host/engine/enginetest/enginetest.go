@@ -11,8 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
@@ -20,7 +18,7 @@ import (
 )
 
 // Run tests the engines that open makes. Every answer is held to plain arithmetic, or to the engine's other answers.
-func Run(t *testing.T, open rig.Opener) {
+func Run(t *testing.T, open engine.Opener) {
 	for name, check := range map[string]func(*bench){
 		"elementwise operations": checkElementwise,
 		"views that overlap":     checkOverlappingViews,
@@ -103,10 +101,8 @@ func text(t *testing.T) *task.Problem {
 	return problem.WithRows(batch.Inputs, batch.Targets, rows)
 }
 
-func newBench(t *testing.T, open rig.Opener, problem *task.Problem) *bench {
-	pool := kernel.NewPool(2)
-	t.Cleanup(pool.Close)
-	opened, err := open(rig.Config{Problem: problem, Pool: pool, Seed: 1, Steps: 1}, make([]float32, arenaFloats))
+func newBench(t *testing.T, open engine.Opener, problem *task.Problem) *bench {
+	opened, err := open(engine.Config{Problem: problem, Seed: 1, Threads: 2, Arena: make([]float32, arenaFloats)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +115,9 @@ func newBench(t *testing.T, open rig.Opener, problem *task.Problem) *bench {
 	for _, block := range b.Layout().Blocks {
 		if block.Role == model.Embedding {
 			table := weights[block.Offset:][:block.Rows*block.Cols]
-			kernel.Affine(table, 50, table, 0)
+			for i := range table {
+				table[i] *= 50
+			}
 		}
 	}
 	return b

@@ -46,7 +46,7 @@ type predictor struct {
 
 func (e *cpu) At(weights engine.Weights) engine.Predictor {
 	if e.together.pass == nil {
-		e.together = e.newScorer(e.Pool)
+		e.together = e.newScorer(e.pool)
 	}
 	return predictor{e, weights}
 }
@@ -61,13 +61,13 @@ func (p predictor) Predict(inputs []float32, rows int) []float32 {
 func (p predictor) Score(split string, batches ...engine.Examples) (loss float64, correct int) {
 	defer kernel.FlushDenormals()()
 	job := &scoring{predictor: p, set: p.Problem.Scored(split), batches: batches, losses: make([]float64, len(batches))}
-	threads := p.Pool.Threads()
+	threads := p.pool.Threads()
 	// Threads do better with whole batches than with shares of one, if there is room for a pass each.
 	if threads > 1 && len(batches) >= threads && int64(threads)*p.program.PassBytes(0, len(p.program.Stages), p.EvaluationRows()) <= evaluationBytes {
 		for worker := len(p.apart); worker < threads; worker++ {
-			p.apart = append(p.apart, p.newScorer(p.Pool.Worker(worker)))
+			p.apart = append(p.apart, p.newScorer(p.pool.Worker(worker)))
 		}
-		p.Pool.Run(job)
+		p.pool.Run(job)
 	} else {
 		job.work(&p.together)
 	}

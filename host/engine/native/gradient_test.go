@@ -6,7 +6,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/model"
@@ -69,11 +68,13 @@ func wideProblem(t *testing.T) *task.Problem {
 
 func TestUpdatesRunBehindADeferredGradientAsIfAfterIt(t *testing.T) {
 	problem := wideProblem(t)
-	pool := kernel.NewPool(3)
-	defer pool.Close()
 	train := func(step update, waits bool) (arena []float32) {
 		arena = make([]float32, 1<<22)
-		e := native.New(native.Config{Problem: problem, Pool: pool, Seed: 1, Arena: arena})
+		e, err := native.Provider{}.Open(engine.Config{Problem: problem, Seed: 1, Threads: 3, Arena: arena})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = e.Close() }()
 		model := e.Layout()
 		params, state := e.Allocate(model.Size, 1, true), e.Allocate(model.Size, 1, true)
 		output, dOutput := e.Allocate(wideRows, model.Outputs, false), e.Allocate(wideRows, model.Outputs, false)

@@ -15,13 +15,13 @@ func (e *cpu) operand(x, dst tensor) kernel.Matrix {
 
 func (e *cpu) MatMul(dst, x, y tensor, a, b engine.Number) {
 	z := e.rowMajor(dst)
-	e.Pool.Gemm(e.factor(a), e.operand(x, z), e.operand(y, z), e.factor(b), e.matrix(z))
+	e.pool.Gemm(e.factor(a), e.operand(x, z), e.operand(y, z), e.factor(b), e.matrix(z))
 	e.store(dst, z)
 }
 
 func (e *cpu) Gram(dst, x tensor, a, b engine.Number) {
 	z := e.rowMajor(dst)
-	e.Pool.Syrk(e.factor(a), e.operand(x, z), e.factor(b), e.matrix(z))
+	e.pool.Syrk(e.factor(a), e.operand(x, z), e.factor(b), e.matrix(z))
 	e.store(dst, z)
 }
 

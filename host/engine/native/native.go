@@ -10,20 +10,11 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/native/linalg"
-	"github.com/optzoo/optzoo/host/task"
 )
 
-// Config describes one trial.
-type Config struct {
-	Problem *task.Problem
-	Pool    *kernel.Pool
-	Seed    uint64
-	// Arena is where tensors go. Its size also limits the trial's memory as a whole.
-	Arena []float32
-}
-
 type cpu struct {
-	Config
+	engine.Config
+	pool *kernel.Pool
 	memory
 	oracles
 	evaluator
@@ -37,14 +28,15 @@ type cpu struct {
 	keepDenormals    func()
 }
 
-// New returns an engine with nothing allocated.
-func New(config Config) engine.Engine {
+func newCPU(config engine.Config) *cpu {
+	pool := kernel.NewPool(config.Threads)
 	e := &cpu{
 		Config:  config,
-		oracles: newOracles(config),
-		chain:   newChain(config),
-		sums:    reduction{partial: make([]float64, config.Pool.Threads())},
-		solver:  linalg.NewSolver(config.Pool),
+		pool:    pool,
+		oracles: newOracles(config, pool),
+		chain:   newChain(config, pool),
+		sums:    reduction{partial: make([]float64, pool.Threads())},
+		solver:  linalg.NewSolver(pool),
 	}
 	e.random = rand.New(&e.source)
 	return e
@@ -71,7 +63,10 @@ func (e *cpu) Warnings() []string { return nil }
 
 func (e *cpu) Preparing() time.Duration { return 0 }
 
-func (e *cpu) Close() error { return nil }
+func (e *cpu) Close() error {
+	e.pool.Close()
+	return nil
+}
 
 func (e *cpu) Wait() { e.chain.Flush() }
 

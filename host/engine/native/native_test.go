@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/enginetest"
-	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/engine/native"
 )
 
-func TestConformance(t *testing.T) { enginetest.Run(t, rig.Native) }
+func TestConformance(t *testing.T) { enginetest.Run(t, native.Provider{}.Open) }

@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/native/nn"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/model"
@@ -27,14 +28,14 @@ type oracles struct {
 	sharedBytes int64 // the part of passBytes that all passes use in turn
 }
 
-func newOracles(config Config) oracles {
+func newOracles(config engine.Config, pool *kernel.Pool) oracles {
 	problem, program := config.Problem, nn.Compile(config.Problem.Model)
 	batches := problem.Batches(config.Seed)
 	rows, _, _ := batches.Layout()
 	return oracles{
 		program:   program,
-		work:      nn.NewWorkspace(config.Pool),
-		criterion: program.NewCriterion(config.Pool, problem.Loss),
+		work:      nn.NewWorkspace(pool),
+		criterion: program.NewCriterion(pool, problem.Loss),
 		buffers:   make([]float32, program.BufferSize),
 		sampled:   make([]float32, rows*program.TargetWidth(problem.Loss)),
 		batcher:   batches,
@@ -60,7 +61,7 @@ func (e *cpu) fill(b engine.Batch, dst *data.Batch) {
 	if job := e.batcher.Begin(b.Step, b.Index, dst); len(dst.Inputs) < parallelFloats {
 		job.Do(0, 1)
 	} else {
-		e.Pool.Run(job)
+		e.pool.Run(job)
 	}
 }
 

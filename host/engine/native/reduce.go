@@ -25,7 +25,7 @@ func (e *cpu) Reduce(op proto.Op, dst engine.Scalar, x, y tensor) {
 	if len(r.x) < parallelFloats {
 		r.Do(0, 1)
 	} else {
-		e.Pool.Run(r)
+		e.pool.Run(r)
 	}
 	var result float64
 	for _, part := range r.partial {

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/task/model"
@@ -23,15 +24,15 @@ type tiledChain struct {
 	staging   [][4][cachedTileFloats]float32 // for each worker, tiles of the operands that have gaps
 }
 
-func newChain(config Config) *tiledChain {
+func newChain(config engine.Config, pool *kernel.Pool) *tiledChain {
 	c := &tiledChain{
-		pool:      config.Pool,
+		pool:      pool,
 		arena:     config.Arena,
 		precision: config.Problem.Model.Precision,
-		staging:   make([][4][cachedTileFloats]float32, config.Pool.Threads()),
+		staging:   make([][4][cachedTileFloats]float32, pool.Threads()),
 	}
 	c.Chain = fuse.NewChain(c.run)
-	c.head = &gradientHead{tiledChain: c, buffers: make([][]float32, config.Pool.Threads())}
+	c.head = &gradientHead{tiledChain: c, buffers: make([][]float32, pool.Threads())}
 	return c
 }
 

@@ -13,16 +13,13 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// Load is the task's own Load, with a worker to call any functions that it names.
-func (p *Pool) Load(ctx context.Context, t *task.Task, source data.Source) (*task.Problem, error) {
-	if p == nil {
-		return t.Load(ctx, source)
-	}
+// Load implements engine.Provider. A worker calls the task's functions.
+func (p *Provider) Load(ctx context.Context, t *task.Task, source data.Source) (*task.Problem, error) {
 	return t.LoadWith(ctx, source, p)
 }
 
 // Tensors implements task.Python.
-func (p *Pool) Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error) {
+func (p *Provider) Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error) {
 	var found struct {
 		data.Tensors
 		Sizes [2]int
@@ -38,7 +35,7 @@ func (p *Pool) Tensors(ctx context.Context, function string, loss model.Loss) (d
 }
 
 // Survey implements task.Python.
-func (p *Pool) Survey(ctx context.Context, module *task.Module) error {
+func (p *Provider) Survey(ctx context.Context, module *task.Module) error {
 	return p.call(ctx, module.Build, func(l *Link) {
 		l.Send("survey", describeModule(module))
 		l.Attach(Bytes(module.Sample))
@@ -46,7 +43,7 @@ func (p *Pool) Survey(ctx context.Context, module *task.Module) error {
 	})
 }
 
-func (p *Pool) call(ctx context.Context, function string, ask func(*Link)) error {
+func (p *Provider) call(ctx context.Context, function string, ask func(*Link)) error {
 	s, err := p.acquire()
 	if err != nil {
 		return err

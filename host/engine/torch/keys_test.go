@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 )
@@ -65,15 +64,13 @@ func (p project) write(name, text string) {
 	must(0, os.WriteFile(path, []byte(text), 0o666))
 }
 
-func (p project) load(t *testing.T, pool *torch.Pool, config string) *task.Problem {
+func (p project) load(t *testing.T, provider *torch.Provider, config string) *task.Problem {
 	p.write("exp/config.txt", config)
-	return must(pool.Load(t.Context(), must(task.Find(filepath.Join(string(p), "exp/t.toml"))), data.Source{}))
+	return must(provider.Load(t.Context(), must(task.Find(filepath.Join(string(p), "exp/t.toml"))), data.Source{}))
 }
 
-func open(pool *torch.Pool, problem *task.Problem, threads int) error {
-	workers := kernel.NewPool(threads)
-	defer workers.Close()
-	opened, err := pool.Opener()(rig.Config{Problem: problem, Pool: workers, Seed: 5}, nil)
+func open(provider *torch.Provider, problem *task.Problem, threads int) error {
+	opened, err := provider.Open(engine.Config{Problem: problem, Threads: threads, Seed: 5})
 	if err != nil {
 		return err
 	}
@@ -81,46 +78,46 @@ func open(pool *torch.Pool, problem *task.Problem, threads int) error {
 }
 
 func TestAPyTorchModulesKeyFollowsWhatItIsAndDoes(t *testing.T) {
-	pool, p := torchtest.Pool(t), newProject(t)
-	first := p.load(t, pool, "")
-	must(0, open(pool, first, 2))
-	if p.load(t, pool, "unused = 1").Fingerprint != first.Fingerprint || newProject(t).load(t, pool, "").Fingerprint != first.Fingerprint {
+	provider, p := torchtest.Provider(t), newProject(t)
+	first := p.load(t, provider, "")
+	must(0, open(provider, first, 2))
+	if p.load(t, provider, "unused = 1").Fingerprint != first.Fingerprint || newProject(t).load(t, provider, "").Fingerprint != first.Fingerprint {
 		t.Error("the same module has another key after a trial on two threads, or in another folder")
 	}
 	for _, config := range []string{"width = 17", "eps = 1e-6", "p = 0.2", "act = nn.SiLU", "first = 1e-6", "reverse = -1.0", "shift = 1e-3"} {
-		if p.load(t, pool, config).Fingerprint == first.Fingerprint {
+		if p.load(t, provider, config).Fingerprint == first.Fingerprint {
 			t.Errorf("%s keeps the key", config)
 		}
 	}
 	other := newProject(t)
 	other.write("src/shared.py", "GAIN = 2")
-	if other.load(t, pool, "").Fingerprint == first.Fingerprint {
+	if other.load(t, provider, "").Fingerprint == first.Fingerprint {
 		t.Error("another ../src keeps the key")
 	}
 }
 
 func TestAPyTorchModuleThatChangesDuringARunIsRefused(t *testing.T) {
-	pool, p := torchtest.Pool(t), newProject(t)
-	problem := p.load(t, pool, "")
+	provider, p := torchtest.Provider(t), newProject(t)
+	problem := p.load(t, provider, "")
 	p.write("exp/config.txt", "act = nn.Tanh")
-	if err := open(pool, problem, 1); err == nil || !strings.Contains(err.Error(), "edited while bench ran") {
+	if err := open(provider, problem, 1); err == nil || !strings.Contains(err.Error(), "edited while bench ran") {
 		t.Errorf("the error is %v", err)
 	}
 }
 
 func TestAPyTorchModuleThatIgnoresItsSeedRunsWithANote(t *testing.T) {
-	pool, p := torchtest.Pool(t), newProject(t)
+	provider, p := torchtest.Provider(t), newProject(t)
 	const unseeded = "first = numpy.random.default_rng().normal()"
-	problem := p.load(t, pool, unseeded)
-	must(0, open(pool, problem, 1))
-	if !strings.Contains(strings.Join(problem.Notes, ""), "never reused") || p.load(t, pool, unseeded).Fingerprint == problem.Fingerprint {
+	problem := p.load(t, provider, unseeded)
+	must(0, open(provider, problem, 1))
+	if !strings.Contains(strings.Join(problem.Notes, ""), "never reused") || p.load(t, provider, unseeded).Fingerprint == problem.Fingerprint {
 		t.Errorf("it keeps its key, or has the notes %q", problem.Notes)
 	}
 }
 
 func TestAnotherCPUTakesTheKeyOfAPyTorchTask(t *testing.T) {
 	p := newProject(t)
-	planned := p.load(t, torchtest.Pool(t), "")
+	planned := p.load(t, torchtest.Provider(t), "")
 	t.Setenv("ATEN_CPU_CAPABILITY", "default")
 	node := must(torch.Start(t.Context(), torchtest.Options()))
 	defer node.Close()

@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -100,7 +99,7 @@ func (l *Link) hear(value any) {
 	case answer.Mistake != "":
 		err = usage.Errorf("%s", subprocess.Plain(answer.Mistake))
 	case answer.Unfit != "":
-		err = &machine.Unmet{Reason: subprocess.Plain(answer.Unfit)}
+		err = &engine.Unmet{Reason: subprocess.Plain(answer.Unfit)}
 	case answer.Failure != "":
 		err = &engine.Failure{Cause: subprocess.Plain(answer.Failure)}
 	}

@@ -6,37 +6,27 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// Opener returns what opens a trial on one of the pool's workers, which is nil for the native engine.
-func (p *Pool) Opener() rig.Opener {
-	if p == nil {
-		return nil
+// Open implements engine.Provider. The trial has a worker to itself until it is closed.
+func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
+	s, err := p.acquire()
+	if err != nil {
+		return nil, err
 	}
-	return func(config rig.Config, shared []float32) (engine.Engine, error) {
-		s, err := p.acquire()
-		if err != nil {
-			return nil, err
-		}
-		e := newEngine(s.Link, config, shared)
-		e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
-		e.onHost, e.kill = !strings.HasPrefix(s.device, "cuda"), s.KillAll
-		e.leave = func() { p.release(s) }
-		return e.open()
-	}
+	e := newEngine(s.Link, config)
+	e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
+	e.onHost, e.kill = !strings.HasPrefix(s.device, "cuda"), s.KillAll
+	e.leave = func() { p.release(s) }
+	return e.open()
 }
 
-// OpenOn returns what opens a trial in a process that has its own module and batches, at the other end of a link.
-func OpenOn(link *Link) rig.Opener {
-	return func(config rig.Config, shared []float32) (engine.Engine, error) {
-		return newEngine(link, config, shared).open()
-	}
-}
+// Open opens a trial in the process at the link's other end, which has its own module and batches.
+func (l *Link) Open(config engine.Config) (engine.Engine, error) { return newEngine(l, config).open() }
 
 // hold makes the worker keep just these sets' rows on its device, and returns their numbers.
 func (w *worker) hold(sets ...*data.Set) map[any]int {
@@ -97,7 +87,7 @@ func (e *remote) checkUnchanged(module *task.Module) {
 func (e *remote) open() (engine.Engine, error) {
 	problem, layout := e.Problem, e.Layout()
 	order := plan{
-		Threads: e.Pool.Threads(), Sizes: [3]int{layout.Size, layout.BufferSize, layout.Outputs}, Context: layout.Context, Seed: e.Seed,
+		Threads: max(1, e.Threads), Sizes: [3]int{layout.Size, layout.BufferSize, layout.Outputs}, Context: layout.Context, Seed: e.Seed,
 		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
 	}
 	if problem.Module != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine/rig"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
@@ -37,7 +36,7 @@ type pass struct {
 	last *bool
 }
 
-func newOracles(config rig.Config) oracles {
+func newOracles(config engine.Config) oracles {
 	batches := config.Problem.Batches(config.Seed)
 	rows, _, _ := batches.Layout()
 	return oracles{

@@ -12,7 +12,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/fuse"
-	"github.com/optzoo/optzoo/host/machine/rig"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 
 // remote is one trial on a worker.
 type remote struct {
-	rig.Config
+	engine.Config
 	memory
 	oracles
 
@@ -45,8 +44,8 @@ type remote struct {
 	deadline    *time.Timer
 }
 
-func newEngine(link *Link, config rig.Config, shared []float32) *remote {
-	e := &remote{Config: config, link: link, memory: memory{shared: shared}, oracles: newOracles(config), kill: func() {}, leave: func() {}}
+func newEngine(link *Link, config engine.Config) *remote {
+	e := &remote{Config: config, link: link, memory: memory{shared: config.Arena}, oracles: newOracles(config), kill: func() {}, leave: func() {}}
 	e.chain = fuse.NewChain(e.sendChain)
 	return e
 }

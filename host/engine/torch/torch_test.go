@@ -7,4 +7,4 @@ import (
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
 )
 
-func TestConformance(t *testing.T) { enginetest.Run(t, torchtest.Pool(t).Opener()) }
+func TestConformance(t *testing.T) { enginetest.Run(t, torchtest.Provider(t).Open) }

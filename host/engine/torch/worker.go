@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/python"
@@ -126,7 +125,7 @@ func (w *worker) failureToStart(ctx context.Context) error {
 // failure ends the worker, and explains an error of its link.
 func (w *worker) failure(err error) error {
 	w.stop()
-	if _, unfit := errors.AsType[*machine.Unmet](err); unfit || usage.Is(err) {
+	if _, unfit := errors.AsType[*engine.Unmet](err); unfit || usage.Is(err) {
 		return err
 	}
 	cause := fmt.Sprintf("its process ended (%v)", w.Cmd.ProcessState)

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/machine"
 	"github.com/optzoo/optzoo/host/machine/sharedmem"
 	"github.com/optzoo/optzoo/host/task"
@@ -17,24 +15,15 @@ import (
 
 // Config describes one trial.
 type Config struct {
+	Open    engine.Opener
 	Problem *task.Problem
-	Pool    *kernel.Pool
+	Threads int
 	Seed    uint64
 	Steps   int
 	// MemoryLimit is in bytes. Zero means all that the process may use.
 	MemoryLimit int64
-	// Open makes the engine. Nil means the native one.
-	Open Opener
-	// Region, unless nil, is one that an earlier rig has vacated. The new one takes it over, even if it fails.
+	// Region, unless nil, is from an earlier rig's CloseKeepingRegion. The new one takes it over, even if it fails.
 	Region *sharedmem.Region
-}
-
-// Opener makes a trial's engine, over the memory that is shared with its plugin.
-type Opener func(config Config, shared []float32) (engine.Engine, error)
-
-// Native opens the native engine.
-func Native(config Config, shared []float32) (engine.Engine, error) {
-	return native.New(native.Config{Problem: config.Problem, Pool: config.Pool, Seed: config.Seed, Arena: shared}), nil
 }
 
 // Rig is a machine with all that it runs on.
@@ -61,10 +50,7 @@ func New(config Config) (_ *Rig, err error) {
 }
 
 func newMachine(config Config, shared []float32) (*machine.Machine, error) {
-	if config.Open == nil {
-		config.Open = Native
-	}
-	opened, err := config.Open(config, shared)
+	opened, err := config.Open(engine.Config{Problem: config.Problem, Seed: config.Seed, Threads: config.Threads, Arena: shared})
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +73,8 @@ func (r *Rig) Grant(steps int) {
 	r.Machine.Grant(steps)
 }
 
-// Vacate is Close, but returns the region for another rig.
-func (r *Rig) Vacate() (*sharedmem.Region, error) {
+// CloseKeepingRegion is Close, but returns the shared memory for another rig.
+func (r *Rig) CloseKeepingRegion() (*sharedmem.Region, error) {
 	err := r.Engine.Close()
 	r.region.GiveBackPages()
 	return r.region, err

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 )
 
@@ -43,12 +43,7 @@ const (
 
 // Plugin checks a plugin's handshake and description, and then each of its
 // optimizers. It stops early once ctx is done.
-func Plugin(ctx context.Context, source plugin.Source) iter.Seq[Result] {
-	return PluginOn(ctx, source, nil)
-}
-
-// PluginOn is Plugin on an engine, which is the native one if it is nil.
-func PluginOn(ctx context.Context, source plugin.Source, engine rig.Opener) iter.Seq[Result] {
+func Plugin(ctx context.Context, source plugin.Source, open engine.Opener) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		optimizers, err := plugin.Describe(ctx, source)
 		if ctx.Err() != nil {
@@ -62,7 +57,7 @@ func PluginOn(ctx context.Context, source plugin.Source, engine rig.Opener) iter
 			return
 		}
 		for _, optimizer := range optimizers {
-			for result := range OptimizerOn(ctx, optimizer, engine) {
+			for result := range Optimizer(ctx, optimizer, open) {
 				if !yield(result) {
 					return
 				}
@@ -71,24 +66,19 @@ func PluginOn(ctx context.Context, source plugin.Source, engine rig.Opener) iter
 	}
 }
 
-// Optimizer checks one optimizer, at its default settings. It stops early once
-// ctx is done, or if the optimizer can't get through the first and simplest run.
-func Optimizer(ctx context.Context, optimizer *plugin.Optimizer) iter.Seq[Result] {
-	return OptimizerOn(ctx, optimizer, nil)
-}
-
 // subject is an optimizer, and the engine that it is checked on.
 type subject struct {
 	*plugin.Optimizer
-	engine rig.Opener
+	open engine.Opener
 }
 
-// OptimizerOn is Optimizer on an engine, which is the native one if it is nil.
-func OptimizerOn(ctx context.Context, optimizer *plugin.Optimizer, engine rig.Opener) iter.Seq[Result] {
+// Optimizer checks one optimizer, at its default settings. It stops early once
+// ctx is done, or if the optimizer can't get through the first and simplest run.
+func Optimizer(ctx context.Context, optimizer *plugin.Optimizer, open engine.Opener) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		tested := false
 		for i, c := range checks {
-			err := c.run(ctx, subject{optimizer, engine})
+			err := c.run(ctx, subject{optimizer, open})
 			if ctx.Err() != nil {
 				return
 			}

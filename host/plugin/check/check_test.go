@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/plugin/check"
 	"github.com/optzoo/optzoo/sdk"
@@ -121,7 +122,7 @@ func TestEachFlawIsNamed(t *testing.T) {
 			t.Parallel()
 			var verdicts []string
 			var said string
-			for r := range check.Plugin(t.Context(), plugin.Source{Path: os.Args[0], Args: []string{"serve", flaw}}) {
+			for r := range check.Plugin(t.Context(), plugin.Source{Path: os.Args[0], Args: []string{"serve", flaw}}, native.Provider{}.Open) {
 				if r.Status != check.Passed {
 					verdicts = append(verdicts, fmt.Sprint(r.Status, " ", r.Check))
 					said += r.Reason + r.Output + r.Mend

@@ -73,10 +73,15 @@ func descends(ctx context.Context, optimizer subject) error {
 	if err != nil {
 		return err
 	}
-	if first, last := Loss(problem, outcome.First), Loss(problem, outcome.Last); last > share*first {
+	first, err := Loss(optimizer.open, problem, outcome.First)
+	if err != nil {
+		return err
+	}
+	last, err := Loss(optimizer.open, problem, outcome.Last)
+	if err == nil && last > share*first {
 		return fmt.Errorf("in %d steps of least squares, the loss went from %.4g to %.4g", steps, first, last)
 	}
-	return nil
+	return err
 }
 
 func repeats(ctx context.Context, optimizer subject) error {

@@ -9,32 +9,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/native/nn"
-	"github.com/optzoo/optzoo/host/machine"
+	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
-	"github.com/optzoo/optzoo/host/task/data"
 )
 
 // Outcome is how a short run ended.
 type Outcome struct {
 	// Progress is that of the last process.
-	machine.Progress
+	journal.Progress
 	// First are the weights at the start, and Last those to evaluate at the end.
 	First, Last, Buffers []float32
 	// Exit is what went wrong when the last process was asked to exit.
 	Exit error
 }
 
-// Train takes config's steps, on one thread if it names no pool. At each step in
+// Train takes config's steps. At each step in
 // breaks it saves the trial, and resumes it in a new process. Its error is one of
 // [plugin.Start] or [plugin.Session.Run], or says that training broke down.
 func Train(ctx context.Context, optimizer *plugin.Optimizer, config plugin.Config, breaks ...int) (*Outcome, error) {
-	if config.Pool == nil {
-		config.Pool = kernel.NewPool(1)
-		defer config.Pool.Close()
-	}
 	outcome, saved := new(Outcome), new(bytes.Buffer)
 	for _, end := range slices.Concat(breaks, []int{config.Steps}) {
 		session, err := plugin.Start(ctx, optimizer, config)
@@ -60,8 +54,10 @@ func (o *Outcome) advance(ctx context.Context, session *plugin.Session, saved *b
 		return err
 	}
 	o.Last, o.Buffers = slices.Clone(m.Evaluated()), slices.Clone(m.Buffers())
-	if largest := kernel.MaxAbs(o.Last); math.IsNaN(largest) || math.IsInf(largest, 0) {
-		return fmt.Errorf("a weight is %v after %d steps", largest, m.Step())
+	for _, weight := range o.Last {
+		if size := math.Abs(float64(weight)); math.IsNaN(size) || math.IsInf(size, 0) {
+			return fmt.Errorf("a weight is %v after %d steps", size, m.Step())
+		}
 	}
 	if o.Diverged {
 		return fmt.Errorf("training diverged after %d steps", m.Step())
@@ -96,7 +92,7 @@ func (t trial) run(ctx context.Context, optimizer subject) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := plugin.Config{Problem: problem, Engine: optimizer.engine, Settings: t.settings, Seed: 1, Steps: t.steps, Init: t.init, Patience: patience}
+	config := plugin.Config{Problem: problem, Engine: optimizer.open, Settings: t.settings, Seed: 1, Steps: t.steps, Init: t.init, Patience: patience}
 	outcome, err := Train(ctx, optimizer.Optimizer, config, t.breaks...)
 	if _, refused := errors.AsType[*plugin.NotApplicable](err); refused && t.Batch < t.Rows {
 		t.Batch = t.Rows
@@ -106,11 +102,17 @@ func (t trial) run(ctx context.Context, optimizer subject) (*Outcome, error) {
 }
 
 // Loss returns the mean loss over the training set of a problem without batch-norm.
-func Loss(problem *task.Problem, params []float32) float64 {
-	pool := kernel.NewPool(1)
-	defer pool.Close()
-	model, all := nn.Compile(problem.Model), new(data.Batch)
-	problem.Train.Read(0, problem.Train.Len(), all)
-	output := model.NewPass(pool, 0, len(model.Stages), all.Rows).Forward(params, all.Inputs, all.Rows, nn.Mode{Eval: true})
-	return nn.NewCriterion(pool, problem.Loss, model.Outputs).Value(output, all.Targets, nil)
+func Loss(open engine.Opener, problem *task.Problem, params []float32) (loss float64, err error) {
+	opened, err := open(engine.Config{Problem: problem})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = opened.Close() }()
+	defer engine.Catch(&err)
+	var batches []engine.Examples
+	for first, rows := 0, opened.EvaluationRows(); first < problem.Train.Len(); first += rows {
+		batches = append(batches, engine.Examples{First: first, Count: min(rows, problem.Train.Len()-first)})
+	}
+	loss, _ = opened.At(engine.Weights{Params: params}).Score("train", batches...)
+	return loss, nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
@@ -18,7 +19,7 @@ import (
 const WorkerCommand = "slurm-task"
 
 // Work runs one task of the array whose folder is dir. The data must be there: nodes download nothing.
-func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, warn func(error)) error {
+func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, start engine.Starter, warn func(error)) error {
 	a, err := openArray(dir)
 	if err != nil {
 		return err
@@ -33,7 +34,7 @@ func Work(ctx context.Context, dir string, index int, bundled []plugin.Source, w
 	job := orders.Jobs[index]
 	catalog := plugin.NewCatalog(bundled, orders.Plugins)
 	defer job.Unload()
-	if err := job.Load(ctx, catalog, data.Source{Dir: orders.DataDir, Offline: true}); err != nil {
+	if err := job.Load(ctx, catalog, data.Source{Dir: orders.DataDir, Offline: true}, start); err != nil {
 		node, _ := os.Hostname()
 		return fmt.Errorf("node %s can't load the trial from the paths that it was submitted with: %w", node, err)
 	}

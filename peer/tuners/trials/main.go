@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/task"
@@ -65,7 +66,7 @@ func (s server) run(ctx context.Context, r request) (*store.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := trial.Trial{Plan: r.Plan}
+	t := trial.Trial{Engine: native.Provider{}, Plan: r.Plan}
 	if t.Problem, err = s.problem(ctx, r.Task); err != nil {
 		return nil, err
 	}

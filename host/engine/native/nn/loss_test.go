@@ -5,11 +5,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/task/model"
-	"github.com/optzoo/optzoo/internal/usage"
 )
 
 var allLosses = []model.Loss{model.MSE, model.CrossEntropy, model.BCE}
@@ -167,16 +165,5 @@ func TestCorrect(t *testing.T) {
 		if got := NewCriterion(newPool(t, 1), loss, 3).Correct(output, oneHot); got != 2 {
 			t.Errorf("%d correct under %s, want 2", got, loss)
 		}
-	}
-}
-
-func TestParseLoss(t *testing.T) {
-	for _, loss := range allLosses {
-		if got, err := model.ParseLoss(loss.String()); got != loss || err != nil {
-			t.Errorf("model.ParseLoss(%q) = %v, %v", loss, got, err)
-		}
-	}
-	if _, err := model.ParseLoss("crossentropy"); !usage.Is(err) || !strings.Contains(err.Error(), `did you mean "cross_entropy"`) {
-		t.Errorf("got %v", err)
 	}
 }

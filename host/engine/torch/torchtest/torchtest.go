@@ -16,8 +16,8 @@ func Options() torch.Options {
 	return torch.Options{Python: os.Getenv("OPTZOO_TEST_PYTHON"), Device: cmp.Or(os.Getenv("OPTZOO_TEST_DEVICE"), "cpu")}
 }
 
-// Shared is one pool for a whole test program. Its workers end with that.
-var Shared = sync.OnceValues(func() (*torch.Pool, error) { return torch.Start(context.Background(), Options()) })
+// Shared is one provider for a whole test program. Its workers end with that.
+var Shared = sync.OnceValues(func() (*torch.Provider, error) { return torch.Start(context.Background(), Options()) })
 
 // Need skips a test if there is no interpreter.
 func Need(t *testing.T) {
@@ -27,13 +27,13 @@ func Need(t *testing.T) {
 	}
 }
 
-// Pool is Need, and then Shared.
-func Pool(t *testing.T) *torch.Pool {
+// Provider is Need, and then Shared.
+func Provider(t *testing.T) *torch.Provider {
 	t.Helper()
 	Need(t)
-	pool, err := Shared()
+	provider, err := Shared()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return pool
+	return provider
 }

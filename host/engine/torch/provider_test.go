@@ -11,7 +11,7 @@ func TestJobsTakeTheDevicesInTurn(t *testing.T) {
 	if err != nil || gpu != "A" {
 		t.Fatal(gpu, err)
 	}
-	p := &Pool{devices: devices}
+	p := &Provider{devices: devices}
 	first, second, third := p.reserve(), p.reserve(), p.reserve()
 	p.release(second)
 	got := []string{first.device, second.device, third.device, p.reserve().device, p.reserve().device}

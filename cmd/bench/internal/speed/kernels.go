@@ -10,7 +10,9 @@ import (
 )
 
 func gemm(m, n, k int) Case {
-	return func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+	return func(ctx context.Context, threads int, budget time.Duration) (float64, error) {
+		pool := kernel.NewPool(threads)
+		defer pool.Close()
 		defer kernel.FlushDenormals()()
 		a, b, c := randomMatrix(m, k), randomMatrix(k, n), randomMatrix(m, n)
 		return medianTime(ctx, budget, func() error {
@@ -22,7 +24,9 @@ func gemm(m, n, k int) Case {
 
 // factorization times "eigh" or "cholinv" on XXᵀ, where X is n × 2n and Gaussian.
 func factorization(kind string, n int) Case {
-	return func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+	return func(ctx context.Context, threads int, budget time.Duration) (float64, error) {
+		pool := kernel.NewPool(threads)
+		defer pool.Close()
 		defer kernel.FlushDenormals()()
 		positive, output, values := randomMatrix(n, n), randomMatrix(n, n), make([]float32, n)
 		pool.Syrk(1, randomMatrix(n, 2*n), 0, positive)
@@ -41,6 +45,8 @@ func factorization(kind string, n int) Case {
 	}
 }
 
-func peak(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+func peak(ctx context.Context, threads int, budget time.Duration) (float64, error) {
+	pool := kernel.NewPool(threads)
+	defer pool.Close()
 	return median(ctx, budget, func() (float64, error) { return pool.PeakFlops(), nil })
 }

@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -27,19 +27,11 @@ const (
 
 // Case measures one figure, spending about budget on it. That is
 // the median time in seconds, but for "peak" it is operations a second.
-type Case func(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error)
+type Case func(ctx context.Context, threads int, budget time.Duration) (float64, error)
 
-// Parse reads gemm:MxNxK, eigh:N, cholinv:N, step:TASK:SPEC or peak.
-func Parse(ctx context.Context, text string, catalog *plugin.Catalog) (Case, error) {
-	return ParseFor(ctx, text, catalog, nil)
-}
-
-// ParseFor is Parse with a choice of engines for steps.
-func ParseFor(ctx context.Context, text string, catalog *plugin.Catalog, engines *torch.Choice) (Case, error) {
+// Parse reads gemm:MxNxK, eigh:N, cholinv:N, step:TASK:SPEC or peak. All but steps run on the native engine's kernels.
+func Parse(ctx context.Context, text string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
 	kind, rest, _ := strings.Cut(text, ":")
-	if kind != "step" && engines.NamesTorch() {
-		return nil, usage.Errorf("%s: the PyTorch engine is timed only in steps, as in step:mnist-mlp:sgdm", usage.Quote(text))
-	}
 	switch kind {
 	case "gemm":
 		sides, err := parseSides(text, "MxNxK")
@@ -54,7 +46,7 @@ func ParseFor(ctx context.Context, text string, catalog *plugin.Catalog, engines
 		}
 		return factorization(kind, sides[0]), nil
 	case "step":
-		return parseStep(ctx, rest, catalog, engines)
+		return parseStep(ctx, rest, catalog, choose)
 	case "peak":
 		return peak, nil
 	default:

@@ -10,7 +10,6 @@ import (
 	"io"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
@@ -50,8 +49,6 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 	if link.Receive(saved); link.Err() != nil {
 		return link.Err()
 	}
-	pool := kernel.NewPool(1)
-	defer pool.Close()
 	wanted, err := spec.Parse(o.Optimizer)
 	if err != nil {
 		return err
@@ -60,7 +57,7 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 	if err != nil {
 		return err
 	}
-	session, err := o.start(ctx, optimizer, plugin.Config{Pool: pool, Engine: torch.OpenOn(link), Settings: wanted.Settings})
+	session, err := o.start(ctx, optimizer, plugin.Config{Engine: link.Open, Settings: wanted.Settings})
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/engine/torch"
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
@@ -25,12 +24,12 @@ const shortestGrant = 50 * time.Millisecond
 // step times real steps through a real plugin, on random data of a task's shape.
 type step struct {
 	task      *task.Task
-	engine    *torch.Pool
+	engine    engine.Provider
 	optimizer *plugin.Optimizer
 	settings  map[string]string
 }
 
-func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, engines *torch.Choice) (Case, error) {
+func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
 	taskName, specText, complete := strings.Cut(text, ":")
 	if !complete {
 		return nil, usage.Errorf("%q: write step:TASK:OPTIMIZER, as in step:mnist-mlp:sgdm", "step:"+text)
@@ -52,7 +51,7 @@ func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, engine
 	if s.settings, err = trial.Settings(s.task, s.optimizer, wanted.Settings); err != nil {
 		return nil, err
 	}
-	s.engine, err = engines.For(ctx, s.task)
+	s.engine, err = choose(ctx, s.task)
 	return s.measure, err
 }
 
@@ -76,13 +75,13 @@ func (s step) problem(ctx context.Context) (*task.Problem, error) {
 	return s.task.Synthetic()
 }
 
-func (s step) measure(ctx context.Context, pool *kernel.Pool, budget time.Duration) (float64, error) {
+func (s step) measure(ctx context.Context, threads int, budget time.Duration) (float64, error) {
 	problem, err := s.problem(ctx)
 	if err != nil {
 		return 0, err
 	}
 	session, err := plugin.Start(ctx, s.optimizer, plugin.Config{
-		Problem: problem, Pool: pool, Engine: s.engine.Opener(), Settings: s.settings, Seed: 1, Steps: suite.MaxSteps,
+		Problem: problem, Threads: threads, Engine: s.engine.Open, Settings: s.settings, Seed: 1, Steps: suite.MaxSteps,
 	})
 	if err != nil {
 		return 0, err

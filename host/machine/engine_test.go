@@ -2,30 +2,14 @@ package machine_test
 
 import (
 	"errors"
-	"os/exec"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/machine"
-	"github.com/optzoo/optzoo/host/machine/rig"
+	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
-
-func TestTheMachineKnowsNoArithmetic(t *testing.T) {
-	imported, err := exec.Command("go", "list", "-deps").Output()
-	packages := strings.Fields(strings.ReplaceAll(string(imported), "github.com/optzoo/optzoo/host/", "/"))
-	if err != nil || !slices.Contains(packages, "/engine") {
-		t.Fatalf("go list gave %v, %v", packages, err)
-	}
-	for _, name := range []string{"/kernel", "/linalg", "/nn", "/data"} {
-		if slices.Contains(packages, name) {
-			t.Errorf("the machine imports host%s", name)
-		}
-	}
-}
 
 // distant is the native engine as a device would be: no number comes back until it is waited for.
 type distant struct {
@@ -61,8 +45,8 @@ func (d *distant) Lacks(need proto.Need) string {
 
 func distantMachine(t *testing.T) (*player, *distant) {
 	d := new(distant)
-	return newMachine(t, testProblem(t, "float32"), newPool(t, 1), 1<<16, func(config rig.Config, shared []float32) (_ engine.Engine, err error) {
-		d.Engine, err = rig.Native(config, shared)
+	return newMachine(t, testProblem(t, "float32"), 1, 1<<16, func(config engine.Config) (_ engine.Engine, err error) {
+		d.Engine, err = native.Provider{}.Open(config)
 		return d, err
 	}), d
 }
@@ -120,7 +104,7 @@ func TestEveryNeedIsCheckedInAdvanceAndAtItsUse(t *testing.T) {
 		mustPlay(t, m, list())
 		operands := append(gradient(1), op(proto.Op_OP_VIEW, 0, 0, 9, 1, 1, 1), op(proto.Op_OP_TENSOR, batchRows, 3))
 		for _, err := range []error{m.Declare([]proto.Need{need}), play(m, step(append(operands, use)...))} {
-			if _, ok := errors.AsType[*machine.Unmet](err); !ok || !strings.Contains(err.Error(), "this model has none") {
+			if _, ok := errors.AsType[*engine.Unmet](err); !ok || !strings.Contains(err.Error(), "this model has none") {
 				t.Errorf("%v: got the error %v", need, err)
 			}
 		}

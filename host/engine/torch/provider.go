@@ -7,8 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/internal/usage"
 )
+
+// Name is the engine's, in an engine.Choice.
+const Name = "torch"
 
 // Numerics is raised whenever this engine computes other bits from the same inputs, under one version of PyTorch.
 const Numerics = 3
@@ -16,20 +20,19 @@ const Numerics = 3
 // Options says where and how the engine computes.
 type Options struct {
 	// Device is "cpu", "cuda" for all that there are, or "cuda:N". Tests also use "meta", which computes nothing.
-	Device string `json:"device"`
-	TF32   bool   `json:"tf32,omitempty"`
+	Device string
+	TF32   bool
 	// Elsewhere says that the trials run on other machines, so that this one need not have the device.
-	Elsewhere bool `json:"-"`
+	Elsewhere bool
 	// Python is the interpreter. Empty means the first python3 on PATH.
-	Python string `json:"-"`
+	Python string
 }
 
-// Pool has a worker for each trial that runs at one time, and keeps it for later ones.
-// Where one is optional, nil stands for the native engine.
-type Pool struct {
-	options Options
-	life    context.Context
-	version string
+// Provider is an engine.Provider that has a worker for each trial that runs at one time, and keeps it for later ones.
+type Provider struct {
+	options  Options
+	lifetime context.Context
+	version  string
 	// Slot i has device i, and then they go round.
 	devices []string
 	gpu     string
@@ -45,7 +48,7 @@ type slot struct {
 }
 
 // Start starts a first worker, and makes sure of the device. All workers are killed when ctx ends.
-func Start(ctx context.Context, options Options) (*Pool, error) {
+func Start(ctx context.Context, options Options) (*Provider, error) {
 	first, err := startWorker(ctx, options.Python)
 	if err != nil {
 		return nil, err
@@ -55,7 +58,7 @@ func Start(ctx context.Context, options Options) (*Pool, error) {
 	if first.Ask(&found); first.err != nil {
 		return nil, first.err
 	}
-	p := &Pool{options: options, life: ctx, version: found.Version, devices: []string{"cpu"}}
+	p := &Provider{options: options, lifetime: ctx, version: found.Version, devices: []string{"cpu"}}
 	if !options.Elsewhere {
 		if p.devices, p.gpu, err = found.choose(options.Device); err != nil {
 			first.stop()
@@ -98,37 +101,21 @@ func (found installed) choose(wanted string) (devices []string, gpu string, err 
 	return nil, "", usage.Errorf("there is no device %s; this machine has %s", wanted, strings.Join(listed, ", "))
 }
 
-// Options returns those that the pool was started with, or nil for the native engine.
-func (p *Pool) Options() *Options {
-	if p == nil {
-		return nil
-	}
-	return &p.options
-}
-
-// Name is the part of a trial's key that tells the engine, such as "torch 2.10.0 on cuda, numerics 2".
-// It is empty for the native one.
-func (p *Pool) Name() string {
-	if p == nil {
-		return ""
-	}
+// Describe implements engine.Provider.
+func (p *Provider) Describe() engine.Description {
 	kind, _, _ := strings.Cut(p.options.Device, ":")
 	if p.options.TF32 {
 		kind += " with TF32"
 	}
-	return fmt.Sprintf("torch %s on %s, numerics %d", p.version, kind, Numerics)
-}
-
-// GPU names the kind that trials run on, if any.
-func (p *Pool) GPU() string {
-	if p == nil {
-		return ""
+	return engine.Description{
+		Choice: engine.Choice{Name: Name, Device: p.options.Device, TF32: p.options.TF32},
+		Key:    fmt.Sprintf("torch %s on %s, numerics %d", p.version, kind, Numerics),
+		GPU:    p.gpu,
 	}
-	return p.gpu
 }
 
 // acquire takes the first free slot, and gives it a live worker.
-func (p *Pool) acquire() (s *slot, err error) {
+func (p *Provider) acquire() (s *slot, err error) {
 	s = p.reserve()
 	if s.worker != nil && s.alive() {
 		return s, nil
@@ -136,7 +123,7 @@ func (p *Pool) acquire() (s *slot, err error) {
 	if s.worker != nil {
 		s.stop()
 	}
-	if s.worker, err = startWorker(p.life, p.options.Python); err != nil {
+	if s.worker, err = startWorker(p.lifetime, p.options.Python); err != nil {
 		p.release(s)
 		return nil, err
 	}
@@ -144,7 +131,7 @@ func (p *Pool) acquire() (s *slot, err error) {
 	return s, nil
 }
 
-func (p *Pool) reserve() *slot {
+func (p *Provider) reserve() *slot {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	free := slices.IndexFunc(p.slots, func(s *slot) bool { return !s.busy })
@@ -156,17 +143,14 @@ func (p *Pool) reserve() *slot {
 	return p.slots[free]
 }
 
-func (p *Pool) release(s *slot) {
+func (p *Provider) release(s *slot) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	s.busy = false
 }
 
 // Close ends the workers, once every trial has been closed.
-func (p *Pool) Close() {
-	if p == nil {
-		return
-	}
+func (p *Provider) Close() {
 	for _, s := range p.slots {
 		if s.worker != nil {
 			s.stop()
