@@ -10,24 +10,64 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
-// frozenDesk has a copy of testdata/v1: a suite, its task, and in out/ what version 1 of the formats made
-// of them. The odd plugin crashed at faultStep and left a checkpoint. These files must never be made again.
-func frozenDesk(t *testing.T) desk {
+// frozenDesk has a copy of a folder of testdata: a suite, its task, and in out/ what an earlier release made of them.
+// In v1 the odd plugin crashed at faultStep and left a checkpoint. v1-refine was tuned by the first version of refine.
+// These files must never be made again.
+func frozenDesk(t *testing.T, name string) desk {
 	t.Parallel()
 	d := desk{T: t, dir: t.TempDir()}
-	d.must(os.CopyFS(d.dir, os.DirFS(filepath.Join("testdata", "v1"))))
+	d.must(os.CopyFS(d.dir, os.DirFS(filepath.Join("testdata", name))))
 	return d
 }
 
-func TestResultsOfVersion1Open(t *testing.T) {
-	d := frozenDesk(t)
+func TestResultsOfEarlierReleasesOpen(t *testing.T) {
+	for name, wanted := range map[string]map[string][]string{
+		"v1": {
+			"table": {"1 ok", "1 crashed", "1 diverged", "Claim (undecided)", "2 tuning trials", "80 steps"},
+			"json":  {`"tuner": "halton"`, `"rate": true`},
+		},
+		"v1-refine": {
+			"table": {"1 ok", "a tuning budget of 8 full runs", "lr=0.2"},
+			"json":  {"0.308859265081152,\n", "0.4552185543036973\n"}, // the finalists' mean scores
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := frozenDesk(t, name)
+			d.readsWhole()
+			for format, texts := range wanted {
+				d.start("report", "out", "--format="+format).prints(texts...)
+			}
+			d.start("compare", "out", "out").exits(0)
+		})
+	}
+}
+
+func TestANewRowJoinsAnEarlierReleasesOnlyUnderTheSameTuner(t *testing.T) {
+	for name, want := range map[string]struct {
+		flags, rows []string
+		note        string
+	}{
+		"v1":        {[]string{"--tuner=halton"}, []string{"sgdm", "odd", "wild", "unfit", "adam"}, "did not record the suite's settings"},
+		"v1-refine": {nil, []string{"adam"}, "differs in its tuner"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := frozenDesk(t, name)
+			d.start(append([]string{"run", "s.toml", d.oddFlag(), "--opt=adam", "--out=out"}, want.flags...)...).exits(0, want.note)
+			if rows := labels(d.load("out")); !slices.Equal(rows, want.rows) {
+				t.Errorf("the rows are %v, want %v", rows, want.rows)
+			}
+		})
+	}
+}
+
+// readsWhole checks that nothing in the files of out/ is lost in reading them.
+func (d desk) readsWhole() {
 	run := d.load("out")
 	folder := store.Folder(run.Dir)
 	records := map[string]any{folder.ManifestPath(): run.Manifest}
@@ -35,7 +75,7 @@ func TestResultsOfVersion1Open(t *testing.T) {
 		records[folder.ResultPath(entry.ID)] = entry.Result
 	}
 	if len(records) != 1+len(d.glob("out/trials/*")) || run.Missing > 0 {
-		t.Fatalf("%d files were read, and %d are missing", len(records), run.Missing)
+		d.Fatalf("%d files were read, and %d are missing", len(records), run.Missing)
 	}
 	for path, record := range records {
 		var stored struct{ Record any }
@@ -47,17 +87,9 @@ func TestResultsOfVersion1Open(t *testing.T) {
 		d.must(err)
 		d.must(json.Unmarshal(content, &read))
 		if lost := firstLost("record", stored.Record, read); lost != "" {
-			t.Errorf("%s: %s was not read as it was written", path, lost)
+			d.Errorf("%s: %s was not read as it was written", path, lost)
 		}
 	}
-
-	tables := d.start("report", "out").exits(0).stdout.String()
-	for _, want := range []string{"1 ok", "1 crashed", "1 diverged", "Claim (undecided)"} {
-		if !strings.Contains(tables, want) {
-			t.Errorf("the report lacks %q:\n%s", want, tables)
-		}
-	}
-	d.start("compare", "out", "out").exits(0)
 }
 
 // firstLost names a part of a JSON value that read lacks or has otherwise. It may have more: formats grow.
@@ -89,7 +121,7 @@ func firstLost(name string, stored, read any) string {
 }
 
 func TestACheckpointOfVersion1Resumes(t *testing.T) {
-	d := frozenDesk(t)
+	d := frozenDesk(t, "v1")
 	args := []string{"run", "s.toml", d.oddFlag(), "--opt=odd", "--trials=0", "--threads=1"}
 	d.start(append(args, "--out=unbroken")...).exits(0)
 	unbroken := finals(d.load("unbroken"))[0]

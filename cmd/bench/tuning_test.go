@@ -14,6 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/host/suite/probe"
 )
 
 func TestEveryRowIsTunedAlikeAndNeverOnTestData(t *testing.T) {
@@ -141,7 +142,7 @@ func TestProbeShowsALocalStep(t *testing.T) {
 		}
 		figures[row.Label] = probe.Figures
 	}
-	if figures["function"][suite.FarChange] >= figures["weight"][suite.FarChange] {
+	if figures["function"][probe.FarChange] >= figures["weight"][probe.FarChange] {
 		t.Errorf("the function term does not hold the rest of the curve in place: %v", figures)
 	}
 }

@@ -88,7 +88,7 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 	}
 	if row.Tuned() {
 		entry.Tuning = &schema.Tuning{
-			Budget: row.Allowance(), FinalTrials: row.TuningBudget(), Spent: row.Spent(),
+			Budget: row.Budget, FinalTrials: row.TuningBudget(), Spent: row.Spent(),
 			Trials: len(row.Tuning), Failed: row.TuningFailures(), Rounds: row.Rounds, Contenders: numbers(row.Contenders()),
 			Studies: row.Studies(), Noise: schema.Number(row.TuningNoise()),
 		}

@@ -51,7 +51,7 @@ func addWinners(section *document.Section, task *analysis.Task) {
 // winnerLines has one for each study's winner. The first also holds what is true of the whole row.
 func winnerLines(row *analysis.Row) (lines [][]document.Cell) {
 	whole := []string{
-		figure.Absent, lengthText(row.Allowance()) + when(row.Studies() > 1, fmt.Sprintf(" × %d", row.Studies())),
+		figure.Absent, lengthText(row.Budget) + when(row.Studies() > 1, fmt.Sprintf(" × %d", row.Studies())),
 		percent(row.SpentShare()), strconv.Itoa(len(row.Tuning)), strconv.Itoa(row.TuningFailures()),
 	}
 	switch {

@@ -22,10 +22,10 @@ type Manifest struct {
 	Seeds   int `json:"seeds"`
 	Trials  int `json:"trials"`
 	Threads int `json:"threads"`
-	// Tuner is empty in older folders, which all used suite.Halton. TuningSeed draws its points and its trials' seeds.
+	// TuningSeed draws the Tuner's points and its trials' seeds.
 	Tuner      suite.Tuner `json:"tuner,omitempty"`
 	TuningSeed int         `json:"tuning_seed,omitempty"`
-	// TunerVersion changes whenever the tuner would choose other trials. Older folders lack it.
+	// TunerVersion changes whenever the tuner would choose other trials.
 	TunerVersion int `json:"tuner_version,omitempty"`
 	// Studies is how many times each row was tuned, if more than once.
 	Studies int `json:"studies,omitempty"`
@@ -60,11 +60,11 @@ type Task struct {
 	FullSteps   int `json:"full_steps"`
 	// TimeBudget is the seconds that a final trial is given, or 0. Under one, Steps is only a cap.
 	TimeBudget float64 `json:"time_budget,omitempty"`
-	// Batch is the examples in a step. Older folders lack it.
+	// Batch is the examples in a step. Compare it with Differ.
 	Batch int `json:"batch,omitempty"`
 	// OtherBatch says that --batch gave that size, and not the suite. No claim with a scope is tested then.
 	OtherBatch bool `json:"other_batch,omitempty"`
-	// Problem is the Key.Problem of a row that has no Precision of its own. Older folders lack it.
+	// Problem is the Key.Problem of a row that has no Precision of its own. Compare it with Differ.
 	Problem string `json:"problem,omitempty"`
 	// Recipe describes each setting and range that all rows were given.
 	Recipe []string `json:"recipe,omitempty"`
@@ -102,7 +102,7 @@ type Row struct {
 	Given string `json:"given,omitempty"`
 	// Listed is true of a row of the suite's file, and false of one that was added to them.
 	Listed bool `json:"listed,omitempty"`
-	// Terms is the hash of what the suite's file said of the row. Older folders lack it.
+	// Terms is the hash of what the suite's file said of the row. Compare it with Differ.
 	Terms string `json:"terms,omitempty"`
 	// Command is set in a row that is kept from another run than the manifest's. It runs the row again.
 	Command []string `json:"command,omitempty"`
@@ -121,12 +121,12 @@ type Row struct {
 	// study by study. Both are empty for a row that was not tuned.
 	Space  []Dimension `json:"space,omitempty"`
 	Tuning []Trial     `json:"tuning,omitempty"`
-	// Budget is what each study of the row may spend on tuning. Older folders lack it.
+	// Budget is what each study of the row may spend on tuning.
 	Budget Length `json:"budget,omitzero"`
 	// Rounds divides Tuning, in order. It is empty under suite.Halton.
 	Rounds []Round `json:"rounds,omitempty"`
-	// Finalists is only in folders without a TunerVersion. It ranks those of the round Confirm, the best first.
-	Finalists []Finalist `json:"finalists,omitempty"`
+	// Ranking has the scores of the winner and the runners-up, if they are means of several trials. Load fills it in.
+	Ranking []float64 `json:"-"`
 	// Winner indexes Tuning. It is nil until tuning ends, and if every point failed; the final trials
 	// then run at the settings that tuning began from. OtherWinners are those of the later studies.
 	Winner       *int  `json:"winner,omitempty"`
@@ -140,6 +140,8 @@ type Row struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Final has a trial for each seed, in ascending order. Every row has the same seeds.
 	Final []Trial `json:"final,omitempty"`
+
+	retired
 }
 
 // SuiteLabel is the label by which the suite knows the row.

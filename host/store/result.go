@@ -58,7 +58,8 @@ type Result struct {
 	// Curves are what the optimizer recorded, by name. "lr" is a learned rate.
 	Curves map[string]Curve `json:"curves,omitempty"`
 	Memory Memory           `json:"memory"`
-	Probe  *Probe           `json:"probe,omitempty"`
+	// Probe shows what one step on one displaced example does to a fitted curve.
+	Probe *probe.Picture `json:"probe,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"`
 	// Stderr is the end of what a crashed plugin wrote to its standard error.
@@ -109,9 +110,6 @@ type Memory struct {
 	// Uncounted marks a plugin that keeps state of its own, which the host can't see.
 	Uncounted bool `json:"uncounted,omitempty"`
 }
-
-// Probe shows what one step on one displaced example does to a fitted curve.
-type Probe = probe.Picture
 
 // Machine says where, and with which build, something ran.
 type Machine struct {

@@ -77,7 +77,7 @@ func (f Folder) UpdateManifest(update func(earlier *Manifest) *Manifest) error {
 	if unlock, err := lockedfile.MutexAt(f.Path(".manifest.lock")).Lock(); err == nil {
 		defer unlock()
 	}
-	earlier, _ := readRecord[Manifest](f.ManifestPath())
+	earlier, _ := f.readManifest()
 	return f.WriteManifest(update(earlier))
 }
 
@@ -108,7 +108,7 @@ func Load(dir string) (*Run, error) {
 		return nil, usage.Errorf("%s is a file; name the folder that `bench run --out` wrote", dir)
 	}
 	folder := Folder(dir)
-	manifest, err := readRecord[Manifest](folder.ManifestPath())
+	manifest, err := folder.readManifest()
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(dir); err != nil {
 			return nil, usage.Errorf("no result folder at %s", dir)

@@ -179,7 +179,7 @@ func TestNoDamagedCheckpointIsRestored(t *testing.T) {
 
 func TestPrepareClearsOnlyAbandonedPartialFiles(t *testing.T) {
 	folder := Folder(t.TempDir())
-	kept := map[string]bool{".old.partial": false, ".young.partial": true, "old.partial": true}
+	kept := map[string]bool{".old1234567890123456789": false, ".young1234567890123456789": true, "old1234567890123456789": true}
 	for name := range kept {
 		must(t, os.WriteFile(folder.Path(name), nil, 0o666))
 		if strings.Contains(name, "old") {

@@ -14,7 +14,7 @@ type Dimension struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 	Log  bool    `json:"log,omitempty"`
-	// Rate marks the optimizer's step size.
+	// Rate marks the optimizer's learning rate.
 	Rate bool `json:"rate,omitempty"`
 	// Grown marks a range that the tuner has widened.
 	Grown bool `json:"grown,omitempty"`
@@ -62,16 +62,6 @@ func (t Trial) Settings() map[string]string {
 	return settings
 }
 
-// RateName returns the name of the row's step size. Where no dimension is marked, as in older results, that is "lr".
-func (r *Row) RateName() string {
-	for _, d := range r.Space {
-		if d.Rate {
-			return d.Name
-		}
-	}
-	return "lr"
-}
-
 // Edge marks a winning value at the low or the high end of its Dimension.
 type Edge struct {
 	Name string `json:"name"`
@@ -88,12 +78,10 @@ type Length struct {
 type Stage string
 
 // Explore tries points without a model, Refine those that the model chooses, and Screen the leader from other seeds.
-// Confirm is only in folders that have Finalists.
 const (
 	Explore Stage = "explore"
 	Refine  Stage = "refine"
 	Screen  Stage = "screen"
-	Confirm Stage = "confirm"
 )
 
 // Round is the tuning trials Tuning[First : First+Count], which depend only on those before them.
@@ -103,14 +91,6 @@ type Round struct {
 	Count int   `json:"count"`
 	// Each is the length of each trial.
 	Each Length `json:"each"`
-}
-
-// Finalist is one point, tried at full length from several seeds.
-type Finalist struct {
-	// Trials indexes Tuning, in the order of the seeds, which all of a row's finalists share.
-	Trials []int `json:"trials"`
-	// Score is the mean over them of the task's Metric.TunedOn(). It is nil if any did not end well.
-	Score *float64 `json:"score,omitempty"`
 }
 
 // Spent is the training that the row's tuning trials have done. One that diverges stops short of its length.

@@ -10,7 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
@@ -26,7 +26,7 @@ type Job struct {
 	Row       string         `json:"row"`
 	Variant   Variant        `json:"variant"`
 	Optimizer string         `json:"optimizer"`
-	Probe     *suite.Probe   `json:"probe,omitempty"`
+	Probe     *probe.Spec    `json:"probe,omitempty"`
 	Engine    engine.Choice  `json:"engine"`
 	Likeness  *task.Likeness `json:"likeness,omitempty"`
 	Plan      trial.Plan     `json:"plan"`

@@ -42,7 +42,7 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 		inSuiteOrder(joined.Tasks, s.suite.TaskNames(), func(t store.Task) string { return t.SuiteName() })
 	}
 	joined.Complete = joined.Complete && !j.unfinished
-	joined.Claims, notes = selectClaims(j.claims(), joined.Tasks)
+	joined.Claims, notes = selectClaims(s.suite.Claims, joined.Tasks)
 	for _, reason := range slices.Sorted(maps.Keys(j.left)) {
 		notes = append(notes, fmt.Errorf("this run differs in %s from the folder's earlier one, so its report leaves out %s; their trials stay stored",
 			reason, some(j.left[reason])))
@@ -52,16 +52,6 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 			"if those have changed, run these rows again", some(j.unchecked)))
 	}
 	return joined, notes
-}
-
-// claims are the suite's. An older manifest doesn't say which of its rows --opt has changed, but it left out the claims on them.
-func (j *joiner) claims() []suite.Claim {
-	if j.kept == 0 || j.earlier.Tuner != "" {
-		return j.suite.Claims
-	}
-	return slices.DeleteFunc(slices.Clone(j.suite.Claims), func(claim suite.Claim) bool {
-		return !slices.ContainsFunc(j.earlier.Claims, func(old suite.Claim) bool { return old.Text == claim.Text })
-	})
 }
 
 func (j *joiner) joinRows(own *table, old store.Task) store.Task {
@@ -126,7 +116,7 @@ func (j *joiner) runDifference() string {
 		return "its tuning trials"
 	case old.Studies != own.Studies:
 		return "its studies"
-	case own.Trials > 0 && (cmp.Or(old.Tuner, suite.Halton) != own.Tuner || old.TunerVersion != own.TunerVersion || old.TuningSeed != own.TuningSeed):
+	case own.Trials > 0 && (old.Tuner != own.Tuner || old.TunerVersion != own.TunerVersion || old.TuningSeed != own.TuningSeed):
 		return "its tuner or tuning seed"
 	}
 	return ""
@@ -141,7 +131,7 @@ func (j *joiner) tableDifference(old store.Task, own *table) string {
 		return "its length"
 	case old.Metric != own.entry.Metric:
 		return "its metric"
-	case old.Problem != "" && old.Problem != own.fingerprint(""):
+	case store.Differ(old.Problem, own.fingerprint("")):
 		return "its task or data"
 	case !slices.Equal(old.Recipe, own.recipe.Lines()):
 		return "its recipe"
@@ -150,13 +140,13 @@ func (j *joiner) tableDifference(old store.Task, own *table) string {
 }
 
 func (j *joiner) termsDifference(row store.Row, old store.Task) string {
-	if row.Terms != "" && row.Terms != j.suite.Terms(old.SuiteName(), row.SuiteLabel()) {
+	if store.Differ(row.Terms, j.suite.Terms(old.SuiteName(), row.SuiteLabel())) {
 		return "what its suite file says"
 	}
 	return ""
 }
 
-// trialDifference holds a row's own results against the table, as an older manifest says nothing of the data or the model.
+// trialDifference compares a row's own results with the table: they record more than the manifest does.
 func trialDifference(row store.Row, own *table) string {
 	trials := slices.Concat(row.Final, row.Tuning)
 	i := slices.IndexFunc(trials, func(t store.Trial) bool { return t.Result != nil })

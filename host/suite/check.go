@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/suite/metric"
-	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -21,7 +21,6 @@ const (
 	MaxStudies    = 50
 	MaxPoints     = 10_000
 	MaxSteps      = 1_000_000_000
-	MaxBatch      = task.MaxBatch
 	MaxTuningSeed = 1_000_000_000
 )
 
@@ -164,7 +163,7 @@ func (c Claim) checkMetric() error {
 		return fmt.Errorf("%s has no better side; use the relation lower, higher or agree", c.Metric)
 	}
 	if figure, ok := c.Metric.Probe(); ok {
-		return among("probe figure", []string{FarChange, Roughness}, figure)
+		return among("probe figure", []string{probe.FarChange, probe.Roughness}, figure)
 	}
 	return c.Metric.Check(metric.Score, metric.Resource, metric.ToTarget, metric.OfTuning, metric.Diagnostic)
 }

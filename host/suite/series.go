@@ -3,13 +3,14 @@ package suite
 import (
 	"errors"
 
+	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 )
 
 // CheckBatches refuses a list of batch sizes that is empty, too long, or has one twice or out of range.
 func CheckBatches(key string, batches []int) error {
 	for _, batch := range batches {
-		if err := CheckCount("a size in "+key, batch, 1, MaxBatch); err != nil {
+		if err := CheckCount("a size in "+key, batch, 1, task.MaxBatch); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,9 @@ type Suite struct {
 	// Recipe is for every row. It goes over the recipe of each task's file.
 	Recipe recipe.Recipe `toml:"recipe"`
 
-	Probe     *Probe      `toml:"probe"`
+	// Probe makes each trial a picture of what its steps do to a fitted curve.
+	Probe *probe.Spec `toml:"probe"`
+
 	Tasks     []Task      `toml:"task"`
 	Rows      []Row       `toml:"optimizer"`
 	Claims    []Claim     `toml:"claim"`
@@ -148,15 +150,6 @@ type Row struct {
 
 // Runs reports whether the row takes part in the named task.
 func (r Row) Runs(task string) bool { return len(r.Tasks) == 0 || slices.Contains(r.Tasks, task) }
-
-// Probe makes each trial a picture of what its steps do to a fitted curve.
-type Probe = probe.Spec
-
-// The figures that a probe measures.
-const (
-	FarChange = probe.FarChange
-	Roughness = probe.Roughness
-)
 
 // Duration is a length of time, written as "90s" or "1h30m".
 type Duration struct{ time.Duration }

@@ -10,7 +10,6 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
@@ -21,13 +20,13 @@ import (
 
 // Probe is a suite's probe, with the optimizer that fits the curve found and its settings resolved.
 type Probe struct {
-	suite.Probe
+	probe.Spec
 	Fitter   *plugin.Optimizer
 	Settings map[string]string
 }
 
 // NewProbe checks that the problem is a curve, and finds the optimizer that fits it.
-func NewProbe(ctx context.Context, given suite.Probe, problem *task.Problem, catalog *plugin.Catalog) (*Probe, error) {
+func NewProbe(ctx context.Context, given probe.Spec, problem *task.Problem, catalog *plugin.Catalog) (*Probe, error) {
 	if problem.Layout().Inputs != 1 || problem.Layout().Outputs != 1 || problem.Loss != model.MSE {
 		return nil, usage.Errorf("a probe needs a task with one input, one output and the loss mse")
 	}
@@ -43,7 +42,7 @@ func NewProbe(ctx context.Context, given suite.Probe, problem *task.Problem, cat
 	if err != nil {
 		return nil, err
 	}
-	return &Probe{Probe: given, Fitter: fitter, Settings: settings}, nil
+	return &Probe{Spec: given, Fitter: fitter, Settings: settings}, nil
 }
 
 // describe gives all that determines the probe, for a key.

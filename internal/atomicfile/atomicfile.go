@@ -13,13 +13,8 @@ import (
 	"strings"
 )
 
-// PartialSuffix ends the name of a file that a killed writer of an earlier version left. See [IsPartial].
-const PartialSuffix = ".partial"
-
 // IsPartial reports whether name is that of a file that is still being written, or whose writer was killed.
-func IsPartial(name string) bool {
-	return partialName.MatchString(name) || strings.HasPrefix(name, ".") && strings.HasSuffix(name, PartialSuffix)
-}
+func IsPartial(name string) bool { return partialName.MatchString(name) }
 
 // Write replaces the file at path with what fill writes. If fill or the disk fails, the old file
 // stays as it was. It follows symbolic links, and keeps the old file's permissions.

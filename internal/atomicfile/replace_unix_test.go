@@ -111,7 +111,7 @@ func TestAnUnfinishedFileIsKnownByItsName(t *testing.T) {
 			return nil
 		}))
 	}
-	if !known || !IsPartial(".OLD.partial") || IsPartial("manifest.json") || IsPartial(".notes-20240101120000") {
+	if !known || IsPartial("manifest.json") || IsPartial(".notes-20240101120000") {
 		t.Error("a partial file is not told from others")
 	}
 }

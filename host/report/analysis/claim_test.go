@@ -152,6 +152,7 @@ func TestStableRate(t *testing.T) {
 		"too few trials":          {[]float64{1, 1, 1, x}, []float64{1, x, x, x}, undecided},
 	} {
 		task := rt.Task("t", rt.Tuned(rt.Row("a", six(1)...), test.a...), rt.Tuned(rt.Row("b", six(1)...), test.b...))
+		task.Rows[0].Space[0].Rate, task.Rows[1].Space[0].Rate = true, true
 		if got := judge(suite.Claim{Metric: metric.StableRate, Relation: suite.Better}, task); got.Verdict != test.want {
 			t.Errorf("%s: %s, want %s: %+v", name, got.Verdict, test.want, got.Checks)
 		}

@@ -85,7 +85,7 @@ func tuningOf(run *store.Run) string {
 	if run.Trials == 0 {
 		return "none"
 	}
-	tuner := string(cmp.Or(run.Tuner, suite.Halton))
+	tuner := string(run.Tuner)
 	if run.Tuner == suite.Refine {
 		tuner += fmt.Sprintf(" (version %d)", run.TunerVersion)
 	}
@@ -97,11 +97,10 @@ func tuningOf(run *store.Run) string {
 
 // TuningBudget is what a run gives each of its tuned rows, counted in final trials.
 func TuningBudget(run *store.Run) float64 {
-	for i := range run.Tasks {
-		task := &run.Tasks[i]
-		for j := range task.Rows {
-			if given := allowance(task, &task.Rows[j]); given != (store.Length{}) {
-				return share(given, store.Length{Steps: task.Steps, Seconds: task.TimeBudget}) / task.Rows[j].Rerun.Stretch()
+	for _, task := range run.Tasks {
+		for _, row := range task.Rows {
+			if len(row.Tuning) > 0 {
+				return share(row.Budget, store.Length{Steps: task.Steps, Seconds: task.TimeBudget}) / row.Rerun.Stretch()
 			}
 		}
 	}

@@ -66,7 +66,6 @@ func (m *merger) addRun(run *store.Run) {
 		task := &run.Tasks[i]
 		table := m.tableFor(task, run.Dir)
 		for _, row := range task.Rows {
-			row.Budget = allowance(task, &row)
 			m.addRow(table, row, run)
 		}
 	}
@@ -120,7 +119,7 @@ func unlikeness(a, b *store.Task) string {
 		return fmt.Sprintf("steps (%d and %d)", a.Steps, b.Steps)
 	case a.Metric != b.Metric:
 		return fmt.Sprintf("the metric (%s and %s)", a.Metric, b.Metric)
-	case a.Batch != b.Batch && min(a.Batch, b.Batch) > 0:
+	case store.Differ(a.Batch, b.Batch):
 		return fmt.Sprintf("the batch size (%d and %d)", a.Batch, b.Batch)
 	case !slices.Equal(a.Recipe, b.Recipe):
 		return "its recipe"

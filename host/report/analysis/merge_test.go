@@ -20,6 +20,7 @@ func folder(dir string, rows ...store.Row) *store.Run {
 func TestMerge(t *testing.T) {
 	changed := func(change func(*store.Result)) store.Row { return rt.With(rt.Row("a", six(1)...), change) }
 	longer, otherData, tuned := folder("two", rt.Row("b", six(1)...)), folder("two", rt.Row("b", six(1)...)), folder("two", rt.Tuned(rt.Row("b", six(1)...), 1, 2))
+	tuned.Tuner = suite.Halton
 	longer.Tasks[0].Steps *= 2
 	rt.With(otherData.Tasks[0].Rows[0], func(result *store.Result) { result.Key.Problem = "other" })
 	for name, test := range map[string]struct {

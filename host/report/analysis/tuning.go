@@ -57,27 +57,20 @@ func (r *Row) RoundOf(trial int) store.Round {
 // Tuned reports whether the row was given any tuning.
 func (r *Row) Tuned() bool { return len(r.Tuning) > 0 }
 
-// Allowance is the training that the row was given for each study.
-func (r *Row) Allowance() store.Length { return allowance(r.Task.Task, r.Row) }
-
-func allowance(task *store.Task, row *store.Row) store.Length {
-	if len(row.Tuning) == 0 {
-		return store.Length{}
-	}
-	return cmp.Or(row.Budget, store.Length{Steps: len(row.Tuning) * cmp.Or(task.TuningSteps, task.Steps)})
-}
-
-// TuningBudget is the row's Allowance, counted in final trials.
+// TuningBudget is the row's Budget, counted in final trials. It is 0 until the row has a tuning trial.
 func (r *Row) TuningBudget() float64 {
-	return share(r.Allowance(), store.Length{Steps: r.Task.Steps, Seconds: r.Task.TimeBudget}) / r.Rerun.Stretch()
+	if !r.Tuned() {
+		return 0
+	}
+	return share(r.Budget, store.Length{Steps: r.Task.Steps, Seconds: r.Task.TimeBudget}) / r.Rerun.Stretch()
 }
 
-// SpentShare is how much of its Allowance the row has used.
+// SpentShare is how much of its Budget the row has used.
 func (r *Row) SpentShare() float64 {
 	if !r.Tuned() {
 		return 0
 	}
-	return share(r.Spent(), r.Allowance()) / float64(r.Studies())
+	return share(r.Spent(), r.Budget) / float64(r.Studies())
 }
 
 func share(part, whole store.Length) float64 {
@@ -88,15 +81,12 @@ func share(part, whole store.Length) float64 {
 }
 
 // Contenders gives the winner's score, and then those of the runners-up: the next two trials of its
-// length and seed, or the Finalists in a folder that has them. A failure has the worst value.
+// length and seed, unless the row has its own Ranking. A failure has the worst value.
 func (r *Row) Contenders() (scores []float64) {
 	const runnersUp = 2
 	direction := Direction(r.Task.Metric)
-	for _, finalist := range r.Finalists {
-		scores = append(scores, *cmp.Or(finalist.Score, new(direction.Worst())))
-	}
-	if len(r.Finalists) > 0 || r.Winner == nil {
-		return scores
+	if r.Ranking != nil || r.Winner == nil {
+		return r.Ranking
 	}
 	all, winner := r.TuningScores(), *r.Winner
 	for i, score := range all {
@@ -113,9 +103,13 @@ func (r *Row) Contenders() (scores []float64) {
 // High is the next larger rate that was tried, or infinite. N counts the trials.
 func (r *Row) StableRate() stats.Summary {
 	limit := stats.Summary{High: math.Inf(1)}
+	var name string
+	if i := slices.IndexFunc(r.Space, func(d store.Dimension) bool { return d.Rate }); i >= 0 {
+		name = r.Space[i].Name
+	}
 	var rates []float64
 	for _, trial := range r.Tuning {
-		if rate, searched := trial.Point[r.RateName()]; searched && trial.Result != nil {
+		if rate, searched := trial.Point[name]; searched && trial.Result != nil {
 			rates = append(rates, rate)
 			if descended(trial.Result) {
 				limit.Low = max(limit.Low, rate)

@@ -10,7 +10,6 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
-	"github.com/optzoo/optzoo/host/suite"
 )
 
 // warnings gathers equal messages about many rows into one.
@@ -57,7 +56,7 @@ func (c *Comparison) findWarnings(before, after *analysis.Study) []string {
 	w.differ("tuning trials", before.Run.Trials, after.Run.Trials)
 	w.differ("studies", max(before.Run.Studies, 1), max(after.Run.Studies, 1))
 	if before.Run.Trials > 0 && after.Run.Trials > 0 {
-		w.differ("tuner", cmp.Or(before.Run.Tuner, suite.Halton), cmp.Or(after.Run.Tuner, suite.Halton))
+		w.differ("tuner", before.Run.Tuner, after.Run.Tuner)
 	}
 	for _, run := range []*store.Run{before.Run, after.Run} {
 		if !run.Complete || run.Missing+len(run.Damaged) > 0 {

@@ -61,6 +61,7 @@ func row(label string, points int, losses []float64) store.Row {
 // Tuned gives the row a tuning trial for each loss, at rates that rise evenly from 1e-4 to 1 on a log scale.
 func Tuned(row store.Row, losses ...float64) store.Row {
 	row.Space = []store.Dimension{{Name: "lr", Low: 1e-4, High: 1, Log: true}}
+	row.Budget = store.Length{Steps: len(losses) * Steps}
 	best := math.Inf(1)
 	for i, loss := range losses {
 		rate := round(math.Pow(10, -4+4*float64(i)/float64(len(losses)-1)))

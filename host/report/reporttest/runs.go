@@ -8,6 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/host/suite/probe"
 )
 
 // Example is a small run that has one of everything that a report can show.
@@ -29,8 +30,8 @@ func Example() *store.Run {
 	digits.Summary, digits.Metric, digits.FullSteps = "a small classifier", metric.TestAccuracy, 20*Steps
 
 	valley := Task("valley",
-		With(Row("sgdm", 1e-3, 2e-3, 4e-2, 1e-3, 3e-3, 2e-3), probe(4)),
-		With(Slowed(Row("kfac", 1e-9, 3e-9, 2e-9, 8e-10, 1e-9, 4e-9), 2), probe(0.3)),
+		With(Row("sgdm", 1e-3, 2e-3, 4e-2, 1e-3, 3e-3, 2e-3), withProbe(4)),
+		With(Slowed(Row("kfac", 1e-9, 3e-9, 2e-9, 8e-10, 1e-9, 4e-9), 2), withProbe(0.3)),
 		Row("apo-lr", 1e-4, 3e-4, 2e-4),
 	)
 	valley.Rows[1].Final[0].Result.Seconds = 2.04
@@ -64,10 +65,10 @@ func learnRate(result *store.Result) {
 	result.Curves = map[string]store.Curve{"lr": curve}
 }
 
-// probe lifts a sine by a bump of the given width.
-func probe(width float64) func(*store.Result) {
+// withProbe lifts a sine by a bump of the given width.
+func withProbe(width float64) func(*store.Result) {
 	return func(result *store.Result) {
-		result.Probe = &store.Probe{ExampleY: 1, Figures: map[string]float64{"far_change": width}}
+		result.Probe = &probe.Picture{ExampleY: 1, Figures: map[string]float64{"far_change": width}}
 		for i := -30; i <= 30; i++ {
 			x := float64(i) / 10
 			result.Probe.X = append(result.Probe.X, x)

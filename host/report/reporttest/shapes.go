@@ -47,20 +47,21 @@ func refined(row store.Row, finalists ...float64) store.Row {
 	row.Budget, row.Winner = store.Length{Steps: 6 * Steps}, new(explored)
 	row.Rounds = []store.Round{
 		{Stage: store.Explore, Count: explored, Each: store.Length{Steps: short}},
-		{Stage: store.Confirm, First: explored, Count: len(finalists), Each: store.Length{Steps: Steps}},
+		{Stage: "confirm", First: explored, Count: len(finalists), Each: store.Length{Steps: Steps}},
 	}
 	for _, trial := range row.Tuning[:explored] {
 		trial.Result.Steps = min(trial.Result.Steps, short)
 	}
 	for i := 0; i < len(finalists); i += 2 {
-		finalist := store.Finalist{Trials: []int{explored + i, explored + i + 1}}
+		score := math.Inf(1)
 		if min(finalists[i], finalists[i+1]) >= 0 {
-			finalist.Score = new(round((finalists[i] + finalists[i+1]) / 2))
+			score = round((finalists[i] + finalists[i+1]) / 2)
 		}
-		for seed, trial := range finalist.Trials {
-			row.Tuning[trial].Point, row.Tuning[trial].Seed = row.Tuning[5-i/2].Point, uint64(100+seed)
+		for seed := range 2 {
+			trial := &row.Tuning[explored+i+seed]
+			trial.Point, trial.Seed = row.Tuning[5-i/2].Point, uint64(100+seed)
 		}
-		row.Finalists = append(row.Finalists, finalist)
+		row.Ranking = append(row.Ranking, score)
 	}
 	row.Settings = map[string]string{"lr": fmt.Sprint(row.Tuning[explored].Point["lr"])}
 	return row
