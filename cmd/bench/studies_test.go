@@ -2,6 +2,7 @@ package main
 
 import (
 	"maps"
+	"strings"
 	"testing"
 )
 
@@ -45,6 +46,12 @@ func TestADryRunCountsWhatIsMissingAndStoresNothing(t *testing.T) {
 	d.start("run", "s.toml", "--out=out", "--dry-run").prints("(160 steps in all)", "3 (120 steps in all)", "3 (240 steps in all)", "trials to run, in about")
 	if stored := d.glob("out*"); len(stored) > 0 {
 		t.Errorf("it stored %v", stored)
+	}
+	for _, capped := range [][]string{{"--time-budget=10h", "--steps=40"}, {"--steps=100000000", "--time-limit=1ms"}} {
+		output := d.start(append([]string{"run", "s.toml", "--dry-run"}, capped...)...).exits(0).stdout.String()
+		if strings.HasSuffix(output, " h.\n") {
+			t.Errorf("%v takes hours:\n%s", capped, output)
+		}
 	}
 	d.start("run", "s.toml", "--out=out").exits(0)
 	d.start("run", "s.toml", "--out=out", "--dry-run").prints("Nothing to run")

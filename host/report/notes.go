@@ -61,7 +61,7 @@ func (r *Report) rowNotes(row *analysis.Row) []string {
 	}
 	switch {
 	case row.NotApplicable != "" || row.Untuned:
-	case !row.Tuned() && r.tunes(): // or else the set-up says so of all rows
+	case len(row.Space) == 0 && r.tunes(): // or else the set-up says so of all rows
 		notes = append(notes, notTunedNote)
 	case row.Tuned() && row.Winner == nil && len(row.Final) > 0:
 		notes = append(notes, "no tuning trial ended well, so it runs with the hyperparameters that tuning began from")

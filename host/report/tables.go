@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,7 +30,7 @@ func targetKey(tasks ...*analysis.Task) string {
 func mediansLine(task *analysis.Task) string {
 	seeds := 0
 	for _, row := range task.Ranked {
-		seeds = max(seeds, len(row.Final))
+		seeds = max(seeds, cmp.Or(len(row.Final), row.Source.Seeds))
 	}
 	switch {
 	case seeds <= 1:

@@ -128,6 +128,7 @@ func (r *Report) trialColumns() []column[trialLine] {
 		{"optimizer", func(t trialLine) string { return csvText(t.row.Label) }},
 		{"phase", func(t trialLine) string { return string(t.phase) }},
 		{"stage", func(t trialLine) string { return csvText(string(t.row.RoundOf(t.index).Stage)) }},
+		{"study", func(t trialLine) string { return strconv.Itoa(t.Study + 1) }},
 		{"winner", func(t trialLine) string {
 			if t.phase == store.Final {
 				return ""

@@ -45,7 +45,7 @@ func TestTidyTables(t *testing.T) {
 		{rt.UnderWay(), report.CurvesTable, cells{"kind": "recorded", "seed": "1", "step": "1000", "seconds": "1.01", "value": "0.05"}, 1},
 		{rt.UnderWay(), report.TrialsTable, cells{"status": "running", "train_loss": "", "setting.lr": "0.1"}, 2},
 		{rt.UnderWay(), report.TrialsTable, cells{"status": "missing", "seed": "6"}, 1},
-		{rt.Refined(), report.TrialsTable, cells{"phase": "final"}, 3 * 6},
+		{rt.Refined(), report.TrialsTable, cells{"phase": "final", "study": "1"}, 3 * 6},
 		{rt.Refined(), report.TrialsTable, cells{"stage": "explore", "steps_to_target": ""}, 2 * 8},
 		{rt.Refined(), report.TrialsTable, cells{"stage": "confirm", "winner": "true", "optimizer": "adam"}, 2},
 		{rt.Refined(), report.SummaryTable, cells{"tuning_budget": "6"}, 2},

@@ -39,7 +39,7 @@ func addWinners(section *document.Section, task *analysis.Task) {
 	}
 	for _, row := range task.All() {
 		switch {
-		case row.Tuned():
+		case len(row.Space) > 0:
 			table.Rows = append(table.Rows, winnerLines(row)...)
 		case row.NotApplicable == "":
 			table.Rows = append(table.Rows, plainCells(label(row), "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"))

@@ -6,6 +6,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
 )
 
@@ -65,11 +66,17 @@ func (r *Report) responsePlot(row *analysis.Row, index int) plot {
 	if values == nil {
 		return p
 	}
-	curve := chart.Series{Style: r.styles[row.Label], Shape: chart.Line}
+	curve := chart.Series{Style: r.styles[row.Label], Shape: chart.Line, Bare: true}
+	if dimension.Values != nil {
+		curve.Shape = chart.Joined
+	}
 	if dimension.Choice {
-		p.X, curve.Shape = choiceAxis(dimension.Name, dimension.Values), chart.Joined
+		p.X = choiceAxis(dimension.Name, dimension.Values)
 	}
 	for i, e := range estimates {
+		if e.Fails {
+			e = surrogate.Estimate{Score: analysis.Direction(row.Task.Metric).Worst()}
+		}
 		curve.Points = append(curve.Points, chart.Point{X: values[i], Y: unit * e.Score, Low: unit * min(e.Best, e.Worst), High: unit * max(e.Best, e.Worst)})
 	}
 	winner := chart.Point{X: placeOn(dimension, row.Tuning[*row.Winner]), Y: unit * row.Expected(*row.Winner)}

@@ -35,6 +35,8 @@ type cell struct {
 	original       *cell
 	tuning         bool
 	untimedThreads int
+	// overhead is that of its latest trial.
+	overhead float64
 }
 
 // order is a job, and the entry that its outcome fills.

@@ -85,7 +85,7 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 			return f, ctx.Err()
 		}
 		f.TimePerStep = pace
-		f.Seconds += (work.clock(pace) + float64(work.Trials)*overhead) / float64(executor.width(job))
+		f.Seconds += c.seconds(work, pace, overhead) / float64(executor.width(job))
 	}
 	return f, nil
 }

@@ -70,6 +70,8 @@ type Outcome struct {
 	Mistake error
 
 	outOfMemory bool // it was not run, for want of memory
+	// overhead is the seconds that it spent off the clock, if it ran in this process.
+	overhead float64
 }
 
 // String names the job in messages.
@@ -133,13 +135,16 @@ func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharin
 			j.progress(step, meanLoss)
 		}
 	}
+	began := time.Now()
 	result, err := j.trial.Run(ctx)
 	if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
 		return Outcome{NotApplicable: unfit.Reason}, nil
 	}
 	switch _, short := errors.AsType[*engine.Shortage](err); {
 	case err == nil:
-		return j.keep(folder, result), nil
+		outcome := j.keep(folder, result)
+		outcome.overhead = max(time.Since(began).Seconds()-result.Seconds, 0)
+		return outcome, nil
 	case ctx.Err() != nil:
 		return Outcome{}, ctx.Err()
 	case short && j.mayWait:

@@ -97,7 +97,7 @@ func (r *runner) carryOut(ctx context.Context, phase store.Phase, orders [][]ord
 				o.cell.row.NotApplicable = cmp.Or(o.cell.row.NotApplicable, outcome.NotApplicable)
 			}
 			if outcome.Result != nil {
-				o.entry.ID, o.entry.Result = outcome.Result.Key.ID(), outcome.Result
+				o.entry.ID, o.entry.Result, o.cell.overhead = outcome.Result.Key.ID(), outcome.Result, outcome.overhead
 			}
 		}
 	}
@@ -133,7 +133,7 @@ func (r *runner) carryOut(ctx context.Context, phase store.Phase, orders [][]ord
 		}
 		r.mistake = cmp.Or(r.mistake, outcome.Mistake)
 		fill(job, outcome)
-		r.tellTimeLeft(outcome.Result)
+		r.tellTimeLeft(outcome)
 		r.observer.Done(job, outcome)
 	})
 	for _, c := range r.cells() {

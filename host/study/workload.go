@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/optzoo/optzoo/host/store"
@@ -17,8 +18,18 @@ func (w Workload) plus(trials int, each store.Length) Workload {
 	return Workload{w.Trials + trials, store.Length{Steps: w.Steps + trials*each.Steps, Seconds: w.Seconds + float64(trials)*each.Seconds}}
 }
 
-// clock is the time that the workload takes on the optimizer's clock.
-func (w Workload) clock(timePerStep float64) float64 { return w.Seconds + float64(w.Steps)*timePerStep }
+// seconds is the time that a workload of the row takes, at a pace and with so much off the clock in each trial.
+func (c *cell) seconds(w Workload, timePerStep, overhead float64) float64 {
+	clock := float64(w.Steps) * timePerStep
+	if w.Seconds > 0 {
+		steps, budget := c.table.limits(c.final())
+		clock = w.Seconds * min(cmp.Or(float64(steps)*timePerStep/budget.Seconds(), 1), 1)
+	}
+	if limit := c.template.Limits.TimeLimit; limit > 0 {
+		clock = min(clock, float64(w.Trials)*limit.Seconds())
+	}
+	return clock + float64(w.Trials)*overhead
+}
 
 // toDo is what the row has still to run, if the trials that have results are done. The number of tuning trials is a guess.
 func (c *cell) toDo(seeds int) (tuning, final Workload) {
@@ -51,19 +62,19 @@ func doneOf(search *tune.Search) (done Workload) {
 	return done
 }
 
-// countdown guesses how long a run will still take. The ratio of the time that has passed to that on the
-// optimizers' clocks takes in all else: evaluations, trials side by side, and a cluster's queue.
+// countdown guesses how long a run will still take. The ratio of the time that has passed to
+// the trials' own takes in all else: trials side by side, and a cluster's queue.
 type countdown struct {
 	began, told time.Time
-	clock       float64
+	seconds     float64
 }
 
 // tellTimeLeft does so at most once a second, as it looks at every row.
-func (r *runner) tellTimeLeft(result *store.Result) {
-	if result != nil {
-		r.countdown.clock += result.Seconds
+func (r *runner) tellTimeLeft(outcome Outcome) {
+	if outcome.Result != nil {
+		r.countdown.seconds += outcome.Result.Seconds + outcome.overhead
 	}
-	if time.Since(r.countdown.told) < time.Second || r.countdown.clock == 0 {
+	if time.Since(r.countdown.told) < time.Second || r.countdown.seconds == 0 {
 		return
 	}
 	r.countdown.told = time.Now()
@@ -71,8 +82,8 @@ func (r *runner) tellTimeLeft(result *store.Result) {
 	for _, c := range r.cells() {
 		tuning, final := c.toDo(r.seeds)
 		pace := c.timePerStep()
-		left += tuning.clock(pace) + final.clock(pace)
+		left += c.seconds(tuning, pace, c.overhead) + c.seconds(final, pace, c.overhead)
 		atLeast = atLeast || pace == 0 && tuning.Steps+final.Steps > 0
 	}
-	r.observer.TimeLeft(time.Duration(left/r.countdown.clock*float64(time.Since(r.countdown.began))), atLeast)
+	r.observer.TimeLeft(time.Duration(left/r.countdown.seconds*float64(time.Since(r.countdown.began))), atLeast)
 }

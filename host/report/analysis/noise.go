@@ -47,16 +47,14 @@ func (r *Row) winningTrials() (trials []store.Trial) {
 	return trials
 }
 
-// fitModel takes in the trials of the row that a rerun repeats, as its tuner did.
-func (r *Row) fitModel() *surrogate.Model {
-	if !r.Tuned() || len(r.Space) == 0 {
-		return nil
-	}
-	trials := r.Tuning
+// fit models one study, or returns nil. A rerun's model takes in the trials of the row that it repeats, as its tuner's did.
+func (r *Row) fit(study int, bowl surrogate.Bowl) *surrogate.Model {
+	trials := slices.Clone(r.Tuning)
 	if i := slices.IndexFunc(r.Task.Ranked, r.repeats); i >= 0 {
 		trials = slices.Concat(r.Task.Ranked[i].Tuning, trials)
 	}
-	return surrogate.Fit(r.Space, trials, r.Task.Metric.TunedOn(), r.TunedAt())
+	trials = slices.DeleteFunc(trials, func(trial store.Trial) bool { return trial.Study != study })
+	return surrogate.Fit(r.Space, trials, r.Task.Metric.TunedOn(), r.TunedAt(), bowl)
 }
 
 // TuningNoise is the share of the row's loss, or error rate, that better tuning might take away.
@@ -64,15 +62,18 @@ func (r *Row) fitModel() *surrogate.Model {
 func (r *Row) TuningNoise() float64 { return r.tuningNoise() }
 
 func (r *Row) findTuningNoise() float64 {
-	winners := r.winningTrials()
-	if len(winners) == 0 || r.Studies() > 1 && r.Studies() >= len(r.Final) || r.model() == nil {
+	if r.Studies() > 1 && r.Studies() >= len(r.Final) {
 		return 0
 	}
-	mean := 0.0
-	for _, winner := range winners {
-		mean += r.model().Shortfall(surrogate.PositionOf(r.Space, winner)) / float64(len(winners))
+	sum, scores := 0.0, r.TuningScores()
+	for _, winner := range r.Winners() {
+		perfect := scores[winner] == 0 && !r.Task.Metric.IsAccuracy()
+		if model := r.fit(r.Tuning[winner].Study, surrogate.Centred); model != nil && !perfect {
+			sum += model.Shortfall(surrogate.PositionOf(r.Space, r.Tuning[winner]))
+		}
 	}
-	return -math.Expm1(-mean / math.Sqrt(float64(len(winners))))
+	n := float64(max(len(r.Winners()), 1))
+	return -math.Expm1(-sum / n / math.Sqrt(n))
 }
 
 // Ideal is the row with each loss and error rate lower by its TuningNoise.

@@ -2,12 +2,21 @@ package analysis
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
 )
 
-// Progress gives, after each trial of the row's first study, the budget spent in final trials, and the best
+// shownStudy is the one that plots show: the first that has a winner.
+func (r *Row) shownStudy() int {
+	if r.Winner == nil {
+		return 0
+	}
+	return r.Tuning[*r.Winner].Study
+}
+
+// Progress gives, after each trial of the row's shown study, the budget spent in final trials, and the best
 // score among the points tried by then. Trials differ in length, so each score is the model's, at TunedAt.
 func (r *Row) Progress() (spent, best []float64) {
 	if r.model() == nil {
@@ -16,7 +25,7 @@ func (r *Row) Progress() (spent, best []float64) {
 	direction, total := Direction(r.Task.Metric), 0.0
 	leading := direction.Worst()
 	for i, trial := range r.Tuning {
-		if trial.Study > 0 || trial.Result == nil {
+		if trial.Study != r.shownStudy() || trial.Result == nil {
 			continue
 		}
 		if score := r.Expected(i); trial.Result.Status == store.OK && direction.Gain(score) > direction.Gain(leading) {
@@ -37,7 +46,7 @@ func (r *Row) Expected(trial int) float64 {
 // Response is the model's score along one of the row's dimensions, with the others held at the winner's values.
 // The values of a dimension of choices are their places in its list.
 func (r *Row) Response(dimension int) (values []float64, scores []surrogate.Estimate) {
-	if r.Winner == nil || r.model() == nil {
+	if r.Winner == nil || r.model() == nil || len(r.Space[dimension].Values) == 1 {
 		return nil, nil
 	}
 	const steps = 32
@@ -48,10 +57,14 @@ func (r *Row) Response(dimension int) (values []float64, scores []surrogate.Esti
 		x[dimension] = coordinate
 		positions, values = append(positions, x), append(values, value)
 	}
-	for place := 0.0; d.Choice && int(place) < len(d.Values); place++ {
-		add(place, place)
+	for place, text := range d.Values {
+		if value, _ := strconv.ParseFloat(text, 64); d.Choice {
+			add(float64(place), float64(place))
+		} else {
+			add(d.Share(value), value)
+		}
 	}
-	for step := 0.0; !d.Choice && step <= steps; step++ {
+	for step := 0.0; d.Values == nil && step <= steps; step++ {
 		add(step/steps, d.Along(step/steps))
 	}
 	return values, r.model().Estimates(winner, positions...)

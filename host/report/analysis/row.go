@@ -23,14 +23,15 @@ type Row struct {
 	// Running has what there is of the missing trials that are under way.
 	Running []*store.Result
 
-	// model is of its tuning trials, or nil. Both are worked out when first needed.
+	// model is that of shownStudy, or nil. Both are worked out when first needed.
 	model       func() *surrogate.Model
 	tuningNoise func() float64
 }
 
 func newRow(task *Task, stored *store.Row, source *store.Run) *Row {
 	row := &Row{Row: stored, Task: task, Source: source, Counts: map[store.Status]int{}}
-	row.model, row.tuningNoise = sync.OnceValue(row.fitModel), sync.OnceValue(row.findTuningNoise)
+	row.model = sync.OnceValue(func() *surrogate.Model { return row.fit(row.shownStudy(), surrogate.Flat) })
+	row.tuningNoise = sync.OnceValue(row.findTuningNoise)
 	for _, trial := range stored.Final {
 		if trial.Result == nil {
 			row.Missing++

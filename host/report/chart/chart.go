@@ -31,6 +31,8 @@ type Series struct {
 	Points []Point
 	// Provisional draws a line dotted, and dots pale.
 	Provisional bool
+	// Bare leaves the markers off a line, where they could be taken for measurements.
+	Bare bool
 }
 
 // Point is a value, and the band around it if High is above Low.

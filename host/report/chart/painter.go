@@ -96,7 +96,7 @@ func (p painter) curve(canvas draw.Canvas, series Series, phase float64) {
 			line = append(line, at)
 		}
 		canvas.StrokeLines(style.line(), canvas.ClipLinesY(line)...)
-		if len(line) > 0 && style.marker != nil && series.Shape != Joined {
+		if len(line) > 0 && style.marker != nil && series.Shape != Joined && !series.Bare {
 			places := markerPlaces(line, canvas.Size().X/4, phase)
 			style.mark(canvas, slices.DeleteFunc(places, func(at vg.Point) bool { return !canvas.Contains(at) })...)
 		}

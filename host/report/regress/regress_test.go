@@ -94,13 +94,14 @@ func TestHundredsOfRows(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	after := single(rt.With(rt.Row("a", 1), func(result *store.Result) {
 		result.Machine.CPU, result.Machine.Bench, result.Key.Steps = "Other CPU", "v9", 5
-		result.Key.Settings = map[string]string{"momentum": "0.9"}
+		result.Key.Settings, result.Weights = map[string]string{"momentum": "0.9"}, "other"
 	}))
 	after.Threads, after.Tasks[0].Rows[0].Final[0].Result.Key.Problem = 8, "other"
 	got := compare(t, rt.Run(rt.Task("t", rt.Row("a", 1), rt.Row("b", 1))), after, standard).Warnings
 	want := []string{
 		"the runs differ in machine: Example CPU (avx2, linux/amd64, go1.26.0), then Other CPU (avx2, linux/amd64, go1.26.0)",
 		"the runs differ in threads: 2, then 8",
+		"results changed, but no change is significant with under 6 seeds in common (t/a)",
 		"the runs differ in steps: 1000, then 5 (t/a)",
 		"the runs differ in the task's definition or data (t/a)",
 		"the runs differ in the setting lr: 0.1, then unset (t/a)",
@@ -109,6 +110,15 @@ func TestWarnings(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestANewHyperparameterThatChangesNoBitIsNoWarning(t *testing.T) {
+	after := single(rt.With(rt.Row("a", 1), func(result *store.Result) {
+		result.Key.Settings = map[string]string{"lr": "0.1", "output_mult": "1"}
+	}))
+	if got := compare(t, single(rt.Row("a", 1)), after, standard).Warnings; len(got) > 0 {
+		t.Error(got)
 	}
 }
 

@@ -92,6 +92,9 @@ func (w *warnings) compareSettings(change Change) {
 	names := slices.Concat(slices.Collect(maps.Keys(before.Settings)), slices.Collect(maps.Keys(after.Settings)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
+		if change.Outcome == SameBits && (before.Settings[name] == "" || after.Settings[name] == "") {
+			continue // a hyperparameter has come or gone, and changed nothing
+		}
 		w.differ("the setting "+name, cmp.Or(before.Settings[name], "unset"), cmp.Or(after.Settings[name], "unset"), change.name())
 	}
 }

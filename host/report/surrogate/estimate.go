@@ -1,8 +1,10 @@
 package surrogate
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -13,19 +15,25 @@ import (
 var reach = distuv.UnitNormal.Quantile(0.975)
 
 // Estimate is the score that a position is expected to have at the length that the model was asked about, with its 95% interval.
-type Estimate struct{ Score, Best, Worst float64 }
-
-// unwarp gives the logError, in the reference group, of a value of f.
-func (m *Model) unwarp(f float64) float64 { return m.best + m.unit*math.Expm1(f+m.offset(m.reference)) }
+type Estimate struct {
+	Score, Best, Worst float64
+	// Fails is true if the nearest trial did. The model then knows only that the position is bad.
+	Fails bool
+}
 
 // Estimates gives those of some positions. The intervals are of their differences from the leader.
 func (m *Model) Estimates(leader Position, positions ...Position) []Estimate {
 	at := input{leader, m.reference.logLength}
-	level := m.mean(at)
-	score := func(gain float64) float64 { return scoreOf(m.unwarp(level-gain), m.measure) }
+	level := m.mean(at) + m.offset(m.reference)
+	score := func(gain float64) float64 { return scoreOf(m.best+m.warp.gap(level-gain), m.measure) }
 	var estimates []Estimate
 	for _, r := range m.contest(at, positions) {
-		estimates = append(estimates, Estimate{score(r.gain), score(r.gain + reach*r.deviation()), score(r.gain - reach*r.deviation())})
+		e := Estimate{Score: score(r.gain), Best: score(r.gain + reach*r.deviation()), Worst: score(r.gain - reach*r.deviation())}
+		nearest := slices.MinFunc(m.all, func(a, b observation) int {
+			return cmp.Compare(m.squaredDistance(a.x, r.x), m.squaredDistance(b.x, r.x))
+		})
+		e.Fails = nearest.failed()
+		estimates = append(estimates, e)
 	}
 	return estimates
 }
@@ -40,7 +48,7 @@ func (m *Model) Lead(leader, other Position, length store.Length) float64 {
 // the logarithm of the factor by which that one's loss, or error rate, may be lower.
 func (m *Model) Shortfall(winner Position) float64 {
 	hope := func(r rival) float64 {
-		if m.noiseless { // then what looks like noise belongs to the point, and a search can gain from it
+		if m.noiseless && !slices.Equal(r.x, winner) { // then what looks like noise belongs to the point, and a search can gain from it
 			r.variance += 2 * m.noise * m.noise
 		}
 		return r.gain + reach*r.deviation()
@@ -48,8 +56,8 @@ func (m *Model) Shortfall(winner Position) float64 {
 	at := input{winner, m.reference.logLength}
 	rivals := m.survey(at, hope, m.allowed, rand.New(rand.NewPCG(1, 1)))
 	// The warp admits no score much below the best one seen, so the gain is measured as a loss of the same size.
-	level := m.mean(at)
-	return m.unwarp(level+max(hope(rivals[best(rivals, hope)]), 0)) - m.unwarp(level)
+	slope := m.warp.unit * math.Exp(m.mean(at)+m.offset(m.reference))
+	return slope * math.Expm1(max(hope(rivals[best(rivals, hope)]), 0))
 }
 
 // allowed moves a position onto the values of each list of numbers. It stretches ranges, as the best may lie beyond a winner at an end.

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
@@ -125,34 +123,6 @@ func comparable(all []observation, reference group) (kept []observation) {
 		}
 	}
 	return kept
-}
-
-// warp sets each y to log(1 + gap/unit), where the gap is from the best of its group, and the unit is the median gap.
-// That keeps the small differences among good points from being lost beside the bad ones, whatever the task's scale.
-func warp(observations []observation) (best map[group]float64, unit float64) {
-	best = map[group]float64{}
-	for _, o := range observations {
-		if least, known := best[o.group]; !known || o.logError < least {
-			best[o.group] = o.logError
-		}
-	}
-	var gaps []float64
-	for _, o := range observations {
-		if gap := o.logError - best[o.group]; gap > 0 && !o.failed() {
-			gaps = append(gaps, gap)
-		}
-	}
-	// A failure counts as the worst score, within these bounds: a wild one would drown out the rest.
-	const leastCeiling, mostCeiling = 2, 3
-	unit, ceiling := 1e-9, float64(leastCeiling)
-	if slices.Sort(gaps); len(gaps) > 0 {
-		unit = max(unit, stat.Quantile(0.5, stat.Empirical, gaps, nil))
-		ceiling = min(max(ceiling, math.Log1p(gaps[len(gaps)-1]/unit)), mostCeiling)
-	}
-	for i, o := range observations {
-		observations[i].y = min(math.Log1p((o.logError-best[o.group])/unit), ceiling)
-	}
-	return best, unit
 }
 
 // thin keeps at most n observations: half are the best of those nearest to a length, and half are spread evenly over the rest.

@@ -17,6 +17,7 @@ import (
 // An observation adds the offset of its group, and noise.
 type kernel struct {
 	space                []store.Dimension
+	steepness            Bowl
 	signal, noise, drift float64
 	scales               []float64
 }
@@ -32,8 +33,8 @@ const (
 // The prior of a group's offset is wide, as little is known of it.
 const offsetMean, offsetVariance = 1.0, 4
 
-func newKernel(space []store.Dimension, logs []float64) kernel {
-	k := kernel{space: space, signal: math.Exp(logs[signalAt]), noise: math.Exp(logs[noiseAt]), drift: math.Exp(logs[driftAt])}
+func newKernel(space []store.Dimension, bowl Bowl, logs []float64) kernel {
+	k := kernel{space: space, steepness: bowl, signal: math.Exp(logs[signalAt]), noise: math.Exp(logs[noiseAt]), drift: math.Exp(logs[driftAt])}
 	for _, scale := range logs[scalesAt:] {
 		k.scales = append(k.scales, math.Exp(scale))
 	}
@@ -55,12 +56,17 @@ func prior(space []store.Dimension) (means, deviations []float64) {
 	return means, deviations
 }
 
-// bowl is the prior mean of f. Whoever chose a range expected the best value well inside it.
+// Bowl is how steeply the prior mean of f rises toward the ends of each range.
+type Bowl float64
+
+// Whoever chose a range expected the best value well inside it. Centred says so, and Flat leaves it to the
+// trials alone to show which hyperparameters matter.
+const Centred, Flat Bowl = 2.5, 0
+
 func (k *kernel) bowl(x Position) (height float64) {
-	const steepness = 2.5
 	for i, d := range k.space {
 		if !d.Choice {
-			height += steepness * (x[i] - 0.5) * (x[i] - 0.5)
+			height += float64(k.steepness) * (x[i] - 0.5) * (x[i] - 0.5)
 		}
 	}
 	return height
@@ -172,13 +178,13 @@ func (p *process) addGradient(gradient []float64) {
 }
 
 // fitKernel finds the most probable parameters.
-func fitKernel(space []store.Dimension, observations []observation) kernel {
+func fitKernel(space []store.Dimension, bowl Bowl, observations []observation) kernel {
 	means, deviations := prior(space)
 	// The search is over standard scores of the prior, in which the problem is well scaled.
 	kernelAt := func(z []float64) kernel {
 		logs := floats.MulTo(make([]float64, len(z)), z, deviations)
 		floats.Add(logs, means)
-		return newKernel(space, logs)
+		return newKernel(space, bowl, logs)
 	}
 	var last *process // gonum asks for a gradient just after the value at the same point
 	problem := optimize.Problem{

@@ -21,14 +21,15 @@ type Model struct {
 	measure metric.Metric
 	all     []observation
 	// reference is the latest group of the length that is asked about, or the nearest to it.
-	// Its best logError and the unit undo the warp.
-	reference  group
-	best, unit float64
-	noiseless  bool
+	// Its best logError and the warp turn f back into a score.
+	reference group
+	best      float64
+	warp      warp
+	noiseless bool
 }
 
 // Fit models the trials, to answer for runs of one length. It returns nil if none of them ended well.
-func Fit(space []store.Dimension, trials []store.Trial, measure metric.Metric, length store.Length) *Model {
+func Fit(space []store.Dimension, trials []store.Trial, measure metric.Metric, length store.Length, bowl Bowl) *Model {
 	m := &Model{measure: measure, all: observe(space, trials, measure)}
 	nearest := math.Inf(1)
 	for _, o := range m.all {
@@ -41,9 +42,9 @@ func Fit(space []store.Dimension, trials []store.Trial, measure metric.Metric, l
 	}
 	m.noiseless = repeatsExactly(m.all, trials)
 	observations := comparable(m.all, m.reference)
-	best, unit := warp(observations)
-	m.best, m.unit = best[m.reference], unit
-	m.process = condition(fitKernel(space, thin(observations, mostForKernel, length)), thin(observations, mostForPrediction, length))
+	warp, best := applyWarp(observations)
+	m.warp, m.best = warp, best[m.reference]
+	m.process = condition(fitKernel(space, bowl, thin(observations, mostForKernel, length)), thin(observations, mostForPrediction, length))
 	return m
 }
 

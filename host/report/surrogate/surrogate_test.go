@@ -36,19 +36,19 @@ func sample(n int, lengths ...int) (trials []store.Trial) {
 
 func TestTheGradientOfTheLikelihoodIsItsSlope(t *testing.T) {
 	observations := observe(plane, sample(12, 200, 800), metric.TrainLoss)
-	warp(observations)
+	applyWarp(observations)
 	logs, _ := prior(plane)
 	want := fd.Gradient(nil, func(logs []float64) float64 {
-		return condition(newKernel(plane, logs), observations).surprise()
+		return condition(newKernel(plane, Centred, logs), observations).surprise()
 	}, logs, &fd.Settings{Formula: fd.Central})
 	got := make([]float64, len(logs))
-	if condition(newKernel(plane, logs), observations).addGradient(got); !floats.EqualApprox(got, want, 1e-5) {
+	if condition(newKernel(plane, Centred, logs), observations).addGradient(got); !floats.EqualApprox(got, want, 1e-5) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
-	m := Fit(plane, sample(45, 100, 200, 800), metric.TrainLoss, full)
+	m := Fit(plane, sample(45, 100, 200, 800), metric.TrainLoss, full, Flat)
 	positions := []Position{{0.7, 0.5}, {0.7, 0.2}, {0.7, 0.8}, {0.3, 0.5}, {0.9, 0.5}}
 	for i, e := range m.Estimates(positions[0], positions...) {
 		if want := valley(positions[i][0]); math.Abs(e.Score-want) > 0.02 || e.Best > e.Score || e.Worst < e.Score {
@@ -58,7 +58,7 @@ func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
 }
 
 func TestTheShortfallCoversAPoorWinnerAndShrinksWithTrials(t *testing.T) {
-	few, many := Fit(plane, sample(5, 800), metric.TrainLoss, full), Fit(plane, sample(60, 800), metric.TrainLoss, full)
+	few, many := Fit(plane, sample(5, 800), metric.TrainLoss, full, Flat), Fit(plane, sample(60, 800), metric.TrainLoss, full, Flat)
 	best, poor := Position{0.7, 0.5}, Position{0.4, 0.5}
 	if wide, narrow := few.Shortfall(best), many.Shortfall(best); narrow > 0.01 || wide < 3*narrow {
 		t.Errorf("at the best point it is %.4f after 5 trials, and %.4f after 60", wide, narrow)
@@ -71,7 +71,30 @@ func TestTheShortfallCoversAPoorWinnerAndShrinksWithTrials(t *testing.T) {
 func TestThereIsNoModelOfFailuresAlone(t *testing.T) {
 	trials := sample(3, 800)
 	trials[0].Result, trials[1].Result.Final, trials[2].Result.Final = nil, nil, nil
-	if Fit(plane, trials, metric.TrainLoss, full) != nil {
+	if Fit(plane, trials, metric.TrainLoss, full, Flat) != nil {
 		t.Error("it has a model")
+	}
+}
+
+func TestOneTrialLeavesMuchUnknown(t *testing.T) {
+	trials := sample(1, 800)
+	if got := Fit(plane, trials, metric.TrainLoss, full, Flat).Shortfall(PositionOf(plane, trials[0])); got < 0.5 {
+		t.Errorf("the shortfall is %.3g", got)
+	}
+}
+
+func TestEstimatesKeepTheSizeOfBadScoresAndKnowFailures(t *testing.T) {
+	trials := sample(40, 800)
+	for _, trial := range trials {
+		switch x := trial.Point["x"]; {
+		case x < 0.2:
+			trial.Result.Final[metric.TrainLoss] = 1000
+		case x > 0.9:
+			trial.Result.Final = nil
+		}
+	}
+	e := Fit(plane, trials, metric.TrainLoss, full, Flat).Estimates(Position{0.7, 0.5}, Position{0.1, 0.5}, Position{0.97, 0.5})
+	if e[0].Score < 100 || e[0].Fails || !e[1].Fails {
+		t.Errorf("where trials ended at 1000 it expects %+v, and where they failed %+v", e[0], e[1])
 	}
 }

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// The first points cover so much of the learning rate's range, and of each other's.
-	rateSpread, spread = 0.7, 0.5
+	// The first points keep so far from the ends of the range, give or take the jitter. A learning rate is mostly useless at both.
+	usualMargin, rateMargin, jitter = 0.1, 0.22, 0.04
 	// lastDaring is that of a search's last round, whose results can teach nothing and can only win.
 	lastDaring = 0.3
 )
@@ -33,7 +33,7 @@ func (k picker) take(n int, offered []point) (points []point) {
 	return points
 }
 
-// explore gives the optimizer's defaults and points about the middle of the space, or more all over the space while every trial fails.
+// explore gives the optimizer's defaults and points across the space, or ever more of those while every trial fails.
 func (k picker) explore(n int) []point {
 	if len(k.known) > 0 {
 		if rate := &k.space[0]; rate.Rate {
@@ -45,19 +45,27 @@ func (k picker) explore(n int) []point {
 		return k.take(n, k.space.spread(len(k.known)+n, k.Seed))
 	}
 	offered := []point{k.space.start()}
-	for _, shares := range haltonShares(4*n, len(k.space), k.Seed) {
-		for i, d := range k.space {
-			switch {
-			case d.listed != nil:
-			case d.Rate:
-				shares[i] = 0.5 + rateSpread*(shares[i]-0.5)
-			default:
-				shares[i] = 0.5 + spread*(shares[i]-0.5)
-			}
-		}
+	for _, shares := range k.latinHypercube(n - 1) {
 		offered = append(offered, k.space.at(shares))
 	}
-	return k.take(n, offered)
+	return k.take(n, append(offered, k.space.spread(4*n, k.Seed)...)) // in a list, those may have met
+}
+
+// latinHypercube gives each dimension n levels, from near one end of its range to near the other, and pairs them at random.
+// The model can't suspect a gain at an end that no trial has come near.
+func (k picker) latinHypercube(n int) [][]float64 {
+	rows := make([][]float64, n)
+	for _, d := range k.space {
+		margin := usualMargin
+		if d.Rate {
+			margin = rateMargin
+		}
+		for row, level := range k.random.Perm(n) {
+			share := margin + (1-2*margin)*float64(level)/float64(max(n-1, 1))
+			rows[row] = append(rows[row], share+jitter*(2*k.random.Float64()-1))
+		}
+	}
+	return rows
 }
 
 // improve gives n points: those that the model expects to improve the most on the leaders. In a stage's first round, half are the leaders.

@@ -23,7 +23,8 @@ type refiner struct {
 	*Search
 	random *rand.Rand
 	// run carries a round out. It returns false if the search is to stop.
-	run func(store.Round) bool
+	run     func(store.Round) bool
+	stopped bool
 	// known is the trials of the earlier search, and then this one's. The model is of them, and nil until one has ended well.
 	known []store.Trial
 	model *surrogate.Model
@@ -48,7 +49,7 @@ func (p Plan) refine(s, earlier *Search, run func(store.Round) bool) {
 	r.climb()
 	r.searchAtTheTop()
 	r.screen()
-	if leader, found := r.leader(); found {
+	if leader, found := r.leader(); found && !r.stopped {
 		s.Winner = &leader
 	}
 }
@@ -189,13 +190,15 @@ func (r *refiner) carryOut(stage store.Stage, each store.Length, trials []store.
 	s.Trials, s.rounds = append(s.Trials, trials...), append(s.rounds, round)
 	r.left -= float64(len(trials)) * ratio(each, r.top)
 	if !r.run(round) {
-		r.left = 0
+		r.left, r.stopped = 0, true
 	}
 	r.known = append(r.known, s.Trials[round.First:]...)
 	r.learn()
 }
 
-func (r *refiner) learn() { r.model = surrogate.Fit(r.space.Dimensions(), r.known, r.Metric, r.top) }
+func (r *refiner) learn() {
+	r.model = surrogate.Fit(r.space.Dimensions(), r.known, r.Metric, r.top, surrogate.Centred)
+}
 
 // grow widens each range at whose end the leader lies, if the model holds it clearly better there than further in.
 func (r *refiner) grow(each store.Length) {

@@ -194,9 +194,13 @@ func TestStudiesShareNoSeedAndAreRecordedInTurn(t *testing.T) {
 
 func TestAStoppedSearchAsksForNoMore(t *testing.T) {
 	search := planOf(suite.Refine, 20).Start(toySpace(t, nil), nil)
+	first, _ := search.Next()
+	for i := range search.Trials {
+		search.Trials[i].Result = &store.Result{Status: store.OK, Key: store.Key{Steps: 200}, Final: map[metric.Metric]float64{metric.TrainLoss: float64(i + 1)}}
+	}
 	round, _ := search.Next()
 	search.Stop()
-	if _, more := search.Next(); more || len(search.Trials) != round.Count || search.Winner != nil {
+	if _, more := search.Next(); more || len(search.Trials) != first.Count+round.Count || search.Winner != nil {
 		t.Errorf("it has %d trials after a round of %d, and the winner %v", len(search.Trials), round.Count, search.Winner)
 	}
 }
@@ -363,5 +367,20 @@ func TestASmallBudgetTriesFewerPointsAndNoShorterOnes(t *testing.T) {
 	row, spent := tuned(plan, toySpace(t, nil), decadesFrom(0.01))
 	if len(row.Tuning) != 3 || spent.Steps != 3*1600 {
 		t.Errorf("%d trials took %d steps", len(row.Tuning), spent.Steps)
+	}
+}
+
+func TestASearchLooksNearBothEndsOfEveryRange(t *testing.T) {
+	space := toySpace(t, map[string]recipe.Range{"momentum": {Low: 0, High: 0.9}})
+	for seed := range 8 {
+		plan := planOf(suite.Refine, 20)
+		plan.Seed = seed
+		end := []float64{0, 0.9}[seed%2]
+		row, _ := tuned(plan, space, func(trial store.Trial, each store.Length) float64 { // flat, but for the last fifth
+			return valley(0.01)(trial, each) * min(1, 0.002+math.Pow(math.Abs(trial.Point["momentum"]-end)/0.18, 8))
+		})
+		if got := won(row).Point["momentum"]; math.Abs(got-end) > 0.18 {
+			t.Errorf("with the best momentum at %v, %v won", end, got)
+		}
 	}
 }
