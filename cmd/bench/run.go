@@ -77,6 +77,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
 	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
 	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
+	addPrecisionFlag(cmd, &f.Precision)
 	addLimitFlags(cmd, &f.Limits)
 	f.engines.addFlags(cmd)
 	f.slurm.add(cmd)

@@ -19,6 +19,7 @@ func (a *app) speedCommand() *cobra.Command {
 	const maxSeconds = 3600
 	var threads int
 	var seconds float64
+	var precision string
 	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "speed CASE...",
@@ -28,7 +29,8 @@ func (a *app) speedCommand() *cobra.Command {
 			"  eigh:N           a symmetric eigendecomposition\n" +
 			"  cholinv:N        the inverse of a positive definite matrix\n" +
 			"  step:TASK:SPEC   a training step through the optimizer's plugin, on random data\n" +
-			"  peak             not seconds: the most float32 operations a second that the cores can do",
+			"  peak             not seconds: the most operations a second that the cores can do\n\n" +
+			"--precision applies to steps, products and the peak.",
 		Example:           "  bench speed gemm:1024x1024x1024 step:mnist-mlp:sgdm step:mnist-mlp:kfac:inverse_every=20",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -41,15 +43,16 @@ func (a *app) speedCommand() *cobra.Command {
 			return err
 		}
 		defer engines.close()
-		return a.speed(ctx, cases, &engines, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
+		return a.speed(ctx, cases, precision, &engines, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
 	})
 	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
 	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")
+	addPrecisionFlag(cmd, &precision)
 	engines.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) speed(ctx context.Context, names []string, engines *engineFlags, threads int, budget time.Duration) error {
+func (a *app) speed(ctx context.Context, names []string, precision string, engines *engineFlags, threads int, budget time.Duration) error {
 	catalog, err := a.catalog()
 	if err != nil {
 		return err
@@ -59,7 +62,7 @@ func (a *app) speed(ctx context.Context, names []string, engines *engineFlags, t
 		if kind, _, _ := strings.Cut(name, ":"); kind != "step" && engines.onlyTorch() {
 			return usage.Errorf("%s: the PyTorch engine is timed only in steps, as in step:mnist-mlp:sgdm", usage.Quote(name))
 		}
-		if cases[i], err = speed.Parse(ctx, name, catalog, engines.choose); err != nil {
+		if cases[i], err = speed.Parse(ctx, name, precision, catalog, engines.choose); err != nil {
 			return err
 		}
 	}

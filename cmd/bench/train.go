@@ -30,6 +30,7 @@ import (
 
 // trainFlags holds the flags of `bench train`.
 type trainFlags struct {
+	precision string
 	trial.Plan
 	limits                trial.Limits
 	engines               engineFlags
@@ -70,7 +71,7 @@ func (a *app) trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if found, err = found.With(task.Overrides{Batch: f.batch}); err != nil {
+		if found, err = found.With(task.Overrides{Batch: f.batch, Precision: f.precision}); err != nil {
 			return err
 		}
 		if err := checkSavePath(f.save, found); err != nil {
@@ -105,6 +106,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	addPrecisionFlag(cmd, &f.precision)
 	addLimitFlags(cmd, &f.limits)
 	f.engines.addFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("opt"))

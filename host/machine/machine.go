@@ -14,7 +14,7 @@ import (
 )
 
 // Numerics is raised whenever the host computes other bits from the same inputs.
-const Numerics = 3
+const Numerics = 4
 
 // ErrInterrupted is what Execute returns after Interrupt.
 var ErrInterrupted = errors.New("interrupted")

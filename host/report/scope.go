@@ -76,6 +76,8 @@ func lacks(judgement analysis.Judgement) []string {
 		case coverage.Outside:
 		case coverage.OtherBatch:
 			needs.add("the suite's batch size on", check.Task)
+		case coverage.OtherPrecision != "":
+			needs.add("the suite's precision on", check.Task)
 		case coverage.Absent != "":
 			needs.add("results of", coverage.Absent)
 		default:

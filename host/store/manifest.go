@@ -64,6 +64,8 @@ type Task struct {
 	Batch int `json:"batch,omitempty"`
 	// OtherBatch says that --batch gave that size, and not the suite. No claim with a scope is tested then.
 	OtherBatch bool `json:"other_batch,omitempty"`
+	// OtherPrecision likewise is what --precision gave, if the suite gives another.
+	OtherPrecision string `json:"other_precision,omitempty"`
 	// Problem is the Key.Problem of a row that has no Precision of its own. Compare it with Differ.
 	Problem string `json:"problem,omitempty"`
 	// Recipe describes each setting and range that all rows were given.

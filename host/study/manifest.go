@@ -26,7 +26,7 @@ func (t *table) describe() store.Task {
 	task := store.Task{
 		Name: t.name, Summary: t.summary, Listed: t.listed, Metric: t.entry.Metric, Target: t.entry.Target, Sweep: t.place,
 		Steps: t.steps, FullSteps: t.fullSteps, TuningSteps: t.tuningSteps, TimeBudget: t.timeBudget.Seconds(), Batch: t.batch,
-		OtherBatch: t.otherBatch, Problem: t.fingerprint(""), Recipe: t.recipe.Lines(),
+		OtherBatch: t.otherBatch, OtherPrecision: t.otherPrecision, Problem: t.fingerprint(""), Recipe: t.recipe.Lines(),
 	}
 	for _, c := range t.cells {
 		task.Rows = append(task.Rows, c.record())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
@@ -125,6 +126,13 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	if err != nil {
 		return err
 	}
+	var otherPrecision string
+	if given := p.options.Precision; given != "" && given != found.Precision.String() {
+		entry.Precision, otherPrecision = given, given
+		if found, err = found.With(task.Overrides{Precision: given}); err != nil {
+			return err
+		}
+	}
 	shared := recipe.Merge(found.Recipe, p.suite.Recipe, entry.Recipe)
 	err = cmp.Or(
 		trial.CheckRecipe(ctx, shared, p.options.Catalog),
@@ -141,7 +149,7 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	for _, place := range series(entry) {
 		t := &table{
 			task: found, recipe: shared, entry: entry, name: tableName(entry, place), summary: found.Summary,
-			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch,
+			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch, otherPrecision: otherPrecision,
 		}
 		for _, e := range entrants {
 			c := &cell{table: t, untimedThreads: p.options.UntimedThreads}
@@ -149,6 +157,9 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 				return fmt.Errorf("row %s: %w", e.name, err)
 			}
 			t.cells = append(t.cells, c)
+		}
+		if otherPrecision != "" {
+			t.summary = strings.TrimPrefix(t.summary+", with --precision "+otherPrecision, ", ")
 		}
 		t.otherBatch = p.changesBatch(entry, t.cells[0].variant.Batch)
 		p.tables = append(p.tables, t)

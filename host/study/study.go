@@ -29,7 +29,9 @@ type Options struct {
 	TimeBudget                    time.Duration
 	// Batches replaces each task's batch size, or with several sizes makes a series of it.
 	Batches []int
-	Full    bool
+	// Precision replaces each task's, unless it is empty. A row that has its own keeps it.
+	Precision string
+	Full      bool
 
 	Threads int
 	// UntimedThreads, unless it is 0, replaces Threads in the tuning trials whose timings count for nothing.

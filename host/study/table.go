@@ -29,8 +29,9 @@ type table struct {
 	task   *task.Task
 	recipe recipe.Recipe
 	// ownBatch is the batch size at which the suite and the task count their steps.
-	ownBatch   int
-	otherBatch bool // than any that the suite gives it
+	ownBatch       int
+	otherBatch     bool   // than any that the suite gives it
+	otherPrecision string // likewise, or empty
 	lengths
 	// tuningSteps is the length of a trial of suite.Halton, if the table is tuned.
 	tuningSteps int

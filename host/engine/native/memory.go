@@ -5,7 +5,6 @@ import (
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/task/model"
 )
 
 const lineWords = 16 // tensors start on a cache line
@@ -20,7 +19,7 @@ func (e *cpu) Allocate(rows, cols int, stored bool) tensor {
 	words := (rows*cols + lineWords - 1) / lineWords * lineWords
 	e.require(4 * int64(words))
 	t := tensor{Offset: e.top, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
-	t.Rounded = stored && e.program.Precision != model.Float32
+	t.Rounded = stored && e.program.Precision.RoundsStored()
 	e.top += words
 	e.peak = max(e.peak, e.top)
 	return t

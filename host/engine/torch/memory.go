@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
-	"github.com/optzoo/optzoo/host/task/model"
 )
 
 // Tensors start at multiples of 256 bytes, as a GPU's fastest kernels want.
@@ -25,7 +24,7 @@ func (e *remote) Allocate(rows, cols int, stored bool) tensor {
 	words := (rows*cols + alignment - 1) / alignment * alignment
 	e.require(4 * int64(words))
 	t := tensor{Offset: e.top, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
-	t.Rounded = stored && e.Problem.Task.Precision != model.Float32
+	t.Rounded = stored && e.Problem.Task.Precision.RoundsStored()
 	e.top += words
 	e.peak = max(e.peak, e.top)
 	e.link.frame.Floats = e.peak

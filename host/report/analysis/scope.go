@@ -14,6 +14,8 @@ type Coverage struct {
 	Outside bool
 	// OtherBatch is true of a run at another batch size than the suite's.
 	OtherBatch bool
+	// OtherPrecision is the run's, if it is not the suite's.
+	OtherPrecision string
 	// Absent names a row that was not run, and Untuned one that is untuned while the other is not.
 	Absent, Untuned string
 	// Steps is the length of the shorter row's trials, and Tuning the budget of the less tuned one, in final trials.
@@ -29,7 +31,7 @@ func (c Coverage) Undertuned() bool { return c.Tuning < c.NeededTuning*(1-1e-9) 
 
 // Counts reports whether the check is a test of the claim.
 func (c Coverage) Counts() bool {
-	return !c.Outside && !c.OtherBatch && c.Absent == "" && c.Untuned == "" && !c.Short() && !c.Undertuned()
+	return !c.Outside && !c.OtherBatch && c.OtherPrecision == "" && c.Absent == "" && c.Untuned == "" && !c.Short() && !c.Undertuned()
 }
 
 func (c *Check) cover(claim suite.Claim, task *Task) {
@@ -38,7 +40,7 @@ func (c *Check) cover(claim suite.Claim, task *Task) {
 		return
 	}
 	coverage := Coverage{
-		Outside: !slices.Contains(scope.Tasks, task.SuiteName()), OtherBatch: task.OtherBatch, Untuned: c.Untuned,
+		Outside: !slices.Contains(scope.Tasks, task.SuiteName()), OtherBatch: task.OtherBatch, OtherPrecision: task.OtherPrecision, Untuned: c.Untuned,
 		NeededSteps: cmp.Or(scope.Steps, task.FullSteps), NeededTuning: scope.Tuning,
 	}
 	steps, tuning := math.Inf(1), math.Inf(1)

@@ -19,7 +19,6 @@ import (
 // never changes, and may be shared among goroutines.
 type Network struct {
 	Layout
-	// Precision is the format to which weights, activations and gradients are rounded.
 	Precision Precision
 
 	// These are what it was made from.

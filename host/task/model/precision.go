@@ -7,19 +7,33 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// Precision is a floating-point format that float32 values can be rounded to.
+// Precision says which of a model's float32 values are rounded, and to what format.
 type Precision int
 
-// The formats. The zero value rounds nothing.
+// The precisions.
 const (
+	// Float32 rounds nothing.
 	Float32 Precision = iota
+	// Float16 rounds every value that is stored.
 	Float16
+	// BFloat16 does likewise, and also rounds what Mixed does.
 	BFloat16
+	// Mixed rounds the two factors of each of the model's products to bfloat16, and nothing that is stored.
+	Mixed
 )
 
-var precisionNames = []string{Float32: "float32", Float16: "float16", BFloat16: "bfloat16"}
+// RoundsStored reports whether weights, activations and gradients are rounded as they are stored.
+func (p Precision) RoundsStored() bool { return p == Float16 || p == BFloat16 }
 
-// String returns the format's name in PyTorch.
+// RoundsFactors reports whether the model's products round their factors to bfloat16.
+func (p Precision) RoundsFactors() bool { return p == BFloat16 || p == Mixed }
+
+var precisionNames = []string{Float32: "float32", Float16: "float16", BFloat16: "bfloat16", Mixed: "mixed"}
+
+// Precisions returns the names of all.
+func Precisions() []string { return slices.Clone(precisionNames) }
+
+// String returns the name that users write.
 func (p Precision) String() string { return precisionNames[p] }
 
 // ParsePrecision reads the name that String writes. Its error is a usage error.
@@ -30,7 +44,7 @@ func ParsePrecision(name string) (Precision, error) {
 	return 0, usage.Unknown("precision", name, precisionNames)
 }
 
-// Nearest returns the format's nearest value, ties to even. Float16 has its subnormals, and overflows to infinity.
+// Nearest returns the nearest value that can be stored, ties to even. Float16 has its subnormals, and overflows to infinity.
 func (p Precision) Nearest(v float32) float32 {
 	const ( // of Float16
 		smallestNormal = 0x1p-14
@@ -38,7 +52,7 @@ func (p Precision) Nearest(v float32) float32 {
 		overflow       = 65520 // halfway from the largest value to 2¹⁶
 	)
 	switch magnitude := math.Abs(float64(v)); {
-	case p == Float32:
+	case !p.RoundsStored():
 		return v
 	case p == BFloat16:
 		return dropBits(v, 16)

@@ -9,14 +9,14 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native/linalg"
 )
 
-func gemm(m, n, k int) Case {
+func gemm(m, n, k int, mixed bool) Case {
 	return func(ctx context.Context, threads int, budget time.Duration) (float64, error) {
 		pool := kernel.NewPool(threads)
 		defer pool.Close()
 		defer kernel.FlushDenormals()()
 		a, b, c := randomMatrix(m, k), randomMatrix(k, n), randomMatrix(m, n)
 		return medianTime(ctx, budget, func() error {
-			pool.Gemm(1, a, b, 0, c)
+			pool.Products(mixed).Gemm(1, a, b, 0, c)
 			return nil
 		})
 	}
@@ -45,8 +45,10 @@ func factorization(kind string, n int) Case {
 	}
 }
 
-func peak(ctx context.Context, threads int, budget time.Duration) (float64, error) {
-	pool := kernel.NewPool(threads)
-	defer pool.Close()
-	return median(ctx, budget, func() (float64, error) { return pool.PeakFlops(), nil })
+func peak(mixed bool) Case {
+	return func(ctx context.Context, threads int, budget time.Duration) (float64, error) {
+		pool := kernel.NewPool(threads)
+		defer pool.Close()
+		return median(ctx, budget, func() (float64, error) { return pool.Products(mixed).PeakFlops(), nil })
+	}
 }

@@ -2,6 +2,7 @@
 package speed
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/plugin"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -30,7 +32,12 @@ const (
 type Case func(ctx context.Context, threads int, budget time.Duration) (float64, error)
 
 // Parse reads gemm:MxNxK, eigh:N, cholinv:N, step:TASK:SPEC or peak. All but steps run on the native engine's kernels.
-func Parse(ctx context.Context, text string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
+// An empty precision is float32, or a step's task's own.
+func Parse(ctx context.Context, text, precision string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
+	parsed, err := model.ParsePrecision(cmp.Or(precision, model.Float32.String()))
+	if err != nil {
+		return nil, err
+	}
 	kind, rest, _ := strings.Cut(text, ":")
 	switch kind {
 	case "gemm":
@@ -38,7 +45,7 @@ func Parse(ctx context.Context, text string, catalog *plugin.Catalog, choose eng
 		if err != nil {
 			return nil, err
 		}
-		return gemm(sides[0], sides[1], sides[2]), nil
+		return gemm(sides[0], sides[1], sides[2], parsed.RoundsFactors()), nil
 	case "eigh", "cholinv":
 		sides, err := parseSides(text, "N")
 		if err != nil {
@@ -46,9 +53,9 @@ func Parse(ctx context.Context, text string, catalog *plugin.Catalog, choose eng
 		}
 		return factorization(kind, sides[0]), nil
 	case "step":
-		return parseStep(ctx, rest, catalog, choose)
+		return parseStep(ctx, rest, precision, catalog, choose)
 	case "peak":
-		return peak, nil
+		return peak(parsed.RoundsFactors()), nil
 	default:
 		return nil, usage.Unknown("kind of case", kind, []string{"gemm", "eigh", "cholinv", "step", "peak"})
 	}

@@ -29,7 +29,7 @@ type step struct {
 	settings  map[string]string
 }
 
-func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
+func parseStep(ctx context.Context, text, precision string, catalog *plugin.Catalog, choose engine.Chooser) (Case, error) {
 	taskName, specText, complete := strings.Cut(text, ":")
 	if !complete {
 		return nil, usage.Errorf("%q: write step:TASK:OPTIMIZER, as in step:mnist-mlp:sgdm", "step:"+text)
@@ -42,7 +42,7 @@ func parseStep(ctx context.Context, text string, catalog *plugin.Catalog, choose
 	if s.task, err = task.Find(taskName); err != nil {
 		return nil, err
 	}
-	if s.task, err = s.task.With(task.Overrides{Layers: withoutTransformerDropout(s.task.Layers)}); err != nil {
+	if s.task, err = s.task.With(task.Overrides{Precision: precision, Layers: withoutTransformerDropout(s.task.Layers)}); err != nil {
 		return nil, err
 	}
 	if s.optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {

@@ -14,6 +14,8 @@ import (
 type Attention struct {
 	Sequences, Positions, Heads, HeadWidth int
 	QKV                                    []float32
+	// Mixed rounds the factors of each product to bfloat16, the softmax among them.
+	Mixed bool
 }
 
 // The parts of a row of QKV.
@@ -64,6 +66,7 @@ func (p *Pool) attend(job attentionJob) {
 func (j *attentionJob) Do(worker, workers int) {
 	h := &j.pool.Worker(worker).scratch.head
 	h.attentionJob, h.scale = j, float32(1/math.Sqrt(float64(j.HeadWidth)))
+	h.format = FormatFor(j.Mixed)
 	from, to := Share(j.Sequences*j.Heads, worker, workers)
 	for h.index = from; h.index < to; h.index++ {
 		j.work(h)
@@ -92,10 +95,10 @@ func (h *head) split(qkv []float32) (q, k, v Matrix) {
 	return h.view(qkv, queryPart, qkvParts), h.view(qkv, keyPart, qkvParts), h.view(qkv, valuePart, qkvParts)
 }
 
-// pack copies m to one of the head's buffers, in rows that the tile kernels can read whole.
+// pack makes m the second factor of products: words in one of the head's buffers, in rows that the tile kernels can read whole.
 func (h *head) pack(buffer int, m Matrix) Matrix {
-	packed := h.packs[buffer].matrix(m.Rows, m.Cols)
-	Copy(packed, m)
+	packed := h.packs[buffer].matrix(h.format.Words(m.Rows), m.Cols)
+	h.Encode(h.format, packed.T(), m.T())
 	return packed
 }
 
@@ -112,16 +115,20 @@ func (h *head) forward() {
 func (h *head) backward() {
 	q, k, v := h.split(h.QKV)
 	dq, dk, dv := h.split(h.dQKV)
-	q, k, dy := h.pack(0, q), h.pack(1, k), h.pack(2, h.view(h.y, 0, 1))
+	dy := h.view(h.y, 0, 1)
+	packedQ, packedK, packedDy := h.pack(0, q), h.pack(1, k), h.pack(2, dy)
+	if h.format != Paired { // then the copies, which lie closer together, serve as either factor
+		q, k, dy = packedQ, packedK, packedDy
+	}
 	kT, vT := h.pack(3, k.T()), h.pack(4, v.T())
 	for h.start(h.Positions); h.next(); {
 		h.score(h.p, h.scale, q, kT, 0)
 		h.softmax()
-		h.scatter(dv, 1, h.p, dy)
+		h.scatter(dv, 1, h.p, packedDy)
 		h.score(h.d, 1, dy, vT, 0)
 		h.softmaxGrad()
-		h.gather(dq, h.scale, h.d, k, 0)
-		h.scatter(dk, h.scale, h.d, q)
+		h.gather(dq, h.scale, h.d, packedK, 0)
+		h.scatter(dk, h.scale, h.d, packedQ)
 	}
 }
 

@@ -77,8 +77,8 @@ func plainAttention(a Attention) wideFunction {
 
 // attentionShapes cross the edges of a vector, a tile and a band.
 var attentionShapes = []Attention{
-	{1, 1, 1, 1, nil}, {3, 2, 2, 3, nil}, {2, 7, 3, 4, nil}, {1, 17, 2, 17, nil}, {2, 64, 2, 32, nil},
-	{1, bandRows, 1, 5, nil}, {1, bandRows + 1, 2, 67, nil}, {1, 2*bandRows + 19, 3, 9, nil},
+	{1, 1, 1, 1, nil, false}, {3, 2, 2, 3, nil, false}, {2, 7, 3, 4, nil, false}, {1, 17, 2, 17, nil, false}, {2, 64, 2, 32, nil, false},
+	{1, bandRows, 1, 5, nil, false}, {1, bandRows + 1, 2, 67, nil, false}, {1, 2*bandRows + 19, 3, 9, nil, false},
 }
 
 func TestAttentionAndItsDerivatives(t *testing.T) {
@@ -122,7 +122,7 @@ func TestAttentionAndItsDerivatives(t *testing.T) {
 func TestAttentionSurvivesLargeScoresAndShowsNaN(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		pool, y := newPool(t, 1), make([]float32, 3)
-		a := Attention{1, 3, 1, 1, []float32{-1e4, 1e4, 1, 1e4, 2e4, 2, -1e4, 3e4, 3}}
+		a := Attention{1, 3, 1, 1, []float32{-1e4, 1e4, 1, 1e4, 2e4, 2, -1e4, 3e4, 3}, false}
 		if pool.Attend(a, y); !slices.Equal(y, []float32{1, 2, 1}) {
 			t.Errorf("got %v, want the value of each query's best key", y)
 		}
@@ -139,7 +139,7 @@ func TestAttentionSurvivesLargeScoresAndShowsNaN(t *testing.T) {
 
 func TestAttentionKeepsNoSquareAndAllocatesOnce(t *testing.T) {
 	held := func(positions int) (floats int) {
-		pool, a := newPool(t, 1), Attention{1, positions, 1, 4, make([]float32, positions*qkvParts*4)}
+		pool, a := newPool(t, 1), Attention{1, positions, 1, 4, make([]float32, positions*qkvParts*4), false}
 		y, dQKV := make([]float32, a.outputs()), slices.Clone(a.QKV)
 		allocations := testing.AllocsPerRun(4, func() {
 			pool.Attend(a, y)
@@ -157,4 +157,70 @@ func TestAttentionKeepsNoSquareAndAllocatesOnce(t *testing.T) {
 	if short, long := held(bandRows), held(10*bandRows); long > 10*short {
 		t.Errorf("ten times the positions take %d values, up from %d", long, short)
 	}
+}
+
+// mixedAttention is the definition of one head under mixed precision. It returns y and dQKV.
+func mixedAttention(a Attention, dy []float32) (y, dQKV []float32) {
+	n, width := a.Positions, a.HeadWidth
+	scale := float32(1 / math.Sqrt(float64(width)))
+	multiply := func(c Matrix, alpha float32, a, b Matrix) Matrix {
+		for i := range c.Rows {
+			for j := range c.Cols {
+				value, _ := exactElement(&operands{a: a, b: b, alpha: alpha, format: Rounded}, i, j)
+				c.Set(i, j, float32(value))
+			}
+		}
+		return c
+	}
+	y, dQKV = make([]float32, len(dy)), make([]float32, len(a.QKV))
+	part := func(qkv []float32, i int) Matrix { return Dense(qkv, n, qkvParts*width).Block(0, i*width, n, width) }
+	q, k, v, g := part(a.QKV, queryPart), part(a.QKV, keyPart), part(a.QKV, valuePart), Dense(dy, n, width)
+	p, d := multiply(randomMatrix(n, n), scale, q, k.T()), multiply(randomMatrix(n, n), 1, g, v.T())
+	for i := range n {
+		weights, slopes := p.Row(i), d.Row(i)
+		Exp(weights, weights)
+		clear(weights[i+1:])
+		Affine(weights, float32(1/Sum(weights)), weights, 0)
+		Affine(slopes, 1, slopes, -float32(Dot(weights, slopes)))
+		Mul(slopes, slopes, weights)
+	}
+	multiply(Dense(y, n, width), 1, p, v)
+	multiply(part(dQKV, queryPart), scale, d, k)
+	multiply(part(dQKV, keyPart), scale, d.T(), q)
+	multiply(part(dQKV, valuePart), 1, p.T(), g)
+	return y, dQKV
+}
+
+// A weight that lies at a tie may round either way, so this bounds the whole error and not each element's.
+// The bound is a tenth of what rounding does: float32 fails it.
+func TestMixedAttention(t *testing.T) {
+	distance := func(got, want []float32) float64 {
+		gap := make([]float32, len(got))
+		Axpby(gap, 1, got, -1, want)
+		return math.Sqrt(Dot(gap, gap) / Dot(want, want))
+	}
+	const bound = 1e-4
+	eachISA(t, func(t *testing.T) {
+		random, pool := newRandom(), newPool(t, 1)
+		for _, a := range attentionShapes {
+			a.Sequences, a.Heads = 1, 1
+			a.QKV = fencedSlice(random, qkvParts*a.outputs()).Data
+			dy, direction := fencedSlice(random, a.outputs()).Data, fencedSlice(random, len(a.QKV)).Data
+			wantY, wantDQKV := mixedAttention(a, dy)
+			var tangents [][]float32
+			for _, a.Mixed = range []bool{false, true} {
+				y, dQKV, tangent := make([]float32, len(dy)), make([]float32, len(a.QKV)), make([]float32, len(dy))
+				pool.Attend(a, y)
+				pool.AttendBackward(a, dy, dQKV)
+				pool.AttendTangent(a, tangent, direction)
+				tangents = append(tangents, tangent)
+				if worst := max(distance(y, wantY), distance(dQKV, wantDQKV)); worst < bound != a.Mixed {
+					t.Errorf("%d positions of width %d, mixed %t: %v from the definition", a.Positions, a.HeadWidth, a.Mixed, worst)
+				}
+			}
+			if gap := distance(tangents[1], tangents[0]); !(gap > bound && gap < 0x1p-7) {
+				t.Errorf("%d positions of width %d: the tangent is %v from float32's", a.Positions, a.HeadWidth, gap)
+			}
+		}
+	})
 }

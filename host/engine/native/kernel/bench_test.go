@@ -36,9 +36,11 @@ func BenchmarkPeak(b *testing.B) {
 func BenchmarkGemm(b *testing.B) {
 	for _, s := range []shape{{1024, 1024, 1024}, {100, 1000, 784}, {1000, 1000, 32}, {1000, 1000, 128}, {32, 32, 32}} {
 		x, y, c := randomMatrix(s.m, s.k), randomMatrix(s.k, s.n), randomMatrix(s.m, s.n)
-		eachThreadCount(b, fmt.Sprintf("%dx%dx%d", s.m, s.n, s.k), 2*s.m*s.n*s.k, func(pool *Pool) {
-			pool.Gemm(1, x, y, 0, c)
-		})
+		for _, mixed := range []bool{false, true} {
+			eachThreadCount(b, fmt.Sprintf("%dx%dx%d/mixed=%t", s.m, s.n, s.k, mixed), 2*s.m*s.n*s.k, func(pool *Pool) {
+				pool.Products(mixed).Gemm(1, x, y, 0, c)
+			})
+		}
 	}
 }
 
@@ -85,7 +87,7 @@ func BenchmarkTrainingStep(b *testing.B) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	job := jobFunc(func(_, _ int) { active.peak(200) })
+	job := jobFunc(func(_, _ int) { active.floats.peak(200) })
 	eachThreadCount(b, "short", 0, func(pool *Pool) { pool.Run(job) })
 }
 

@@ -25,6 +25,15 @@ func eachISA(t *testing.T, test func(t *testing.T)) {
 	}
 }
 
+// eachFormat runs test in float32 with each instruction set, and in the other formats with the best.
+func eachFormat(t *testing.T, test func(t *testing.T, format Format)) {
+	eachISA(t, func(t *testing.T) { test(t, Exact) })
+	t.Run("rounded", func(t *testing.T) { test(t, Rounded) })
+	if FormatFor(true) == Paired {
+		t.Run("paired", func(t *testing.T) { test(t, Paired) })
+	}
+}
+
 func use(t testing.TB, set *kernelSet) {
 	before := active
 	active = set

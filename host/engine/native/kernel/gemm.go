@@ -2,22 +2,32 @@ package kernel
 
 import "fmt"
 
+// A Multiplier computes products on a pool's threads, with their factors in one format.
+// A bias, a sum of rows and what c held are never rounded.
+type Multiplier struct {
+	pool   *Pool
+	format Format
+}
+
+// Products returns the pool's Multiplier for float32 or, if mixed, for factors that are rounded to bfloat16.
+func (p *Pool) Products(mixed bool) Multiplier { return Multiplier{p, FormatFor(mixed)} }
+
 // Gemm computes c = alpha·a·b + beta·c. When beta is 0, c is never read.
 //
 // c has ColStride 1, and shares no element with a or b. Those two may have any
 // strides, and are fastest when one of them is 1.
-func (p *Pool) Gemm(alpha float32, a, b Matrix, beta float32, c Matrix) {
-	p.product.operands = operands{a: a, b: b, c: c, alpha: alpha, beta: beta}
-	p.multiply()
+func (m Multiplier) Gemm(alpha float32, a, b Matrix, beta float32, c Matrix) {
+	m.pool.product.operands = operands{a: a, b: b, c: c, alpha: alpha, beta: beta}
+	m.pool.multiply(m.format)
 }
 
 // SumOuter computes c = aᵀ·b, the sum of the outer products of their rows. Where it can, each
 // thread sums its own share of the rows, which the work before has left in its cache.
 //
 // c may have one more column than b, as the gradient of Linear's w has under bias. That gets a's ColumnSums.
-func (p *Pool) SumOuter(a, b, c Matrix) {
-	p.product.operands = outerOperands(a, b, c)
-	p.multiply()
+func (m Multiplier) SumOuter(a, b, c Matrix) {
+	m.pool.product.operands = outerOperands(a, b, c)
+	m.pool.multiply(m.format)
 }
 
 func outerOperands(a, b, c Matrix) operands {
@@ -31,22 +41,22 @@ func outerOperands(a, b, c Matrix) operands {
 
 // Syrk computes c = alpha·a·aᵀ + beta·c in about half the time of Gemm. Only
 // the lower triangle of c counts as input. Both are written, exactly alike.
-func (p *Pool) Syrk(alpha float32, a Matrix, beta float32, c Matrix) {
-	p.product.operands = operands{a: a, b: a.T(), c: c, alpha: alpha, beta: beta, symmetric: true}
-	p.multiply()
+func (m Multiplier) Syrk(alpha float32, a Matrix, beta float32, c Matrix) {
+	m.pool.product.operands = operands{a: a, b: a.T(), c: c, alpha: alpha, beta: beta, symmetric: true}
+	m.pool.multiply(m.format)
 }
 
 // Linear computes y = x·wᵀ + b, through a ReLU if asked. w is out × in, with
 // one more column for b under bias.
-func (p *Pool) Linear(x, w Matrix, bias, relu bool, y Matrix) {
+func (m Multiplier) Linear(x, w Matrix, bias, relu bool, y Matrix) {
 	w.check()
-	p.product.operands = operands{a: x, b: w.T(), c: y, alpha: 1, relu: relu}
+	m.pool.product.operands = operands{a: x, b: w.T(), c: y, alpha: 1, relu: relu}
 	if bias {
 		inputs := w.Cols - 1
-		p.product.b = w.T().Block(0, 0, inputs, w.Rows)
-		p.product.bias = w.T().Block(inputs, 0, 1, w.Rows)
+		m.pool.product.b = w.T().Block(0, 0, inputs, w.Rows)
+		m.pool.product.bias = w.T().Block(inputs, 0, 1, w.Rows)
 	}
-	p.multiply()
+	m.pool.multiply(m.format)
 }
 
 // operands describe c = act(alpha·a·b + beta·c + bias), where a is m × k and b is k × n.
@@ -54,6 +64,8 @@ type operands struct {
 	a, b, c     Matrix
 	bias        Matrix // 1 × n, or empty
 	alpha, beta float32
+	format      Format
+	aIsPacked   bool // a holds words of that format, and is row-major
 	relu        bool
 	symmetric   bool // the lower triangle is computed, and mirrored
 	byDepth     bool // threads had better share out k
@@ -100,15 +112,15 @@ func (o *operands) compute(s *scratch, rows, cols span) {
 		return
 	}
 	switch {
-	case o.a.Cols == 0:
+	case o.b.Rows == 0:
 		for i := rows.from; i < rows.to; i++ {
 			for j := cols.from; j < cols.to; j++ {
 				o.finish(i, j, 0)
 			}
 		}
-	case o.fewColumns():
+	case o.format == Exact && o.fewColumns():
 		o.dotsByColumn(s, rows, cols)
-	case o.fewRows():
+	case o.format == Exact && o.fewRows():
 		o.dotsByRow(s, rows, cols)
 	case o.suitsSwapping():
 		o.swapped(s, rows, cols)

@@ -8,7 +8,8 @@ import (
 
 // A product goes block by block through b. A block is packed into panels, each
 // as wide as a tile, and stays in the second-level cache while strips of a, each
-// as high as a tile, pass over it. A row-major a is never packed.
+// as high as a tile, pass over it. A row-major a in float32 is never packed.
+// Sizes are in words.
 const (
 	maxDepth    = 512
 	blockFloats = 64 << 10
@@ -43,11 +44,11 @@ type panel struct {
 }
 
 func (o *operands) blocked(s *scratch, rows, cols span) {
-	k := o.a.Cols
-	depthStep := evenStep(k, maxDepth, 4)
-	widest := o.blockColumns(rows, depthStep)
+	k, perWord := o.b.Rows, o.format.PerWord()
+	depthStep := evenStep(k, maxDepth, depthPerPrefetch*perWord)
+	widest := o.blockColumns(rows, o.format.Words(depthStep))
 	colStep := evenStep(cols.len(), widest, active.tileWidth())
-	s.reserve(depthStep * colStep)
+	s.reserve(o.format.Words(depthStep) * colStep)
 	for col := cols.from; col < cols.to; col += colStep {
 		if o.symmetric {
 			rows.from = col
@@ -72,7 +73,7 @@ func (o *operands) blocked(s *scratch, rows, cols span) {
 // blockColumns returns the most columns for a block of that depth.
 func (o *operands) blockColumns(rows span, depth int) int {
 	floats := blockFloats
-	if !o.a.rowMajor() && !o.symmetric && rows.len() >= packedARows {
+	if !o.aIsReady() && !o.symmetric && rows.len() >= packedARows {
 		floats = wideBlockFloats
 	}
 	return floats / depth / active.tileWidth() * active.tileWidth()
@@ -89,7 +90,7 @@ func evenStep(n, limit, unit int) int {
 // packBlock cuts the block into panels, and packs those that need or repay it.
 // A ragged panel needs it, since the kernels read whole vectors.
 func (o *operands) packBlock(s *scratch) {
-	b, depth := &s.block, s.block.depth.len()
+	b, depth := &s.block, o.format.Words(s.block.depth.len())
 	b.panels = cutPanels(b.panels[:0], b.cols)
 	packed := b.panels
 	if o.readsInPlace(b) {
@@ -98,14 +99,14 @@ func (o *operands) packBlock(s *scratch) {
 		}
 	}
 	placePanels(packed, s.packedB.take(depth*roundUp(b.cols.len(), active.lanes)), depth)
-	pack(packed, o.b, b.depth)
+	o.pack(s, packed, b.depth)
 }
 
 // readsInPlace reports whether packing the block would cost more than it saves.
 func (o *operands) readsInPlace(b *block) bool {
 	rows, stride := b.rows.len(), o.b.RowStride
 	switch {
-	case !o.b.rowMajor():
+	case !o.b.rowMajor() || o.format != Exact:
 		return false
 	case rows < packBFromRows || b.depth.len()*stride <= smallFloats:
 		return true
@@ -141,22 +142,23 @@ func placePanels(panels []panel, memory []float32, depth int) {
 }
 
 // pack fills panels from b, reading along its contiguous direction.
-func pack(panels []panel, b Matrix, depth span) {
+func (o *operands) pack(s *scratch, panels []panel, depth span) {
+	b, chunk := &o.b, depth.len()
 	if b.rowMajor() {
-		const chunk = 16
-		for row := 0; row < depth.len(); row += chunk {
-			rows := min(chunk, depth.len()-row)
-			for _, p := range panels {
-				active.copyRows(p.data[row*p.stride:], p.stride, b.from(depth.from+row, p.col), b.RowStride, rows, p.width)
-			}
-		}
-		return
+		chunk = 16 * o.format.PerWord()
 	}
-	for _, p := range panels {
-		if b.colMajor() {
-			active.transpose(p.data, p.stride, b.from(depth.from, p.col), b.ColStride, p.width, depth.len())
-		} else {
-			copyStrided(Matrix{p.data, depth.len(), p.width, p.stride, 1}, b.Block(depth.from, p.col, depth.len(), p.width))
+	for row := 0; row < depth.len(); row += chunk {
+		rows := min(chunk, depth.len()-row)
+		for _, p := range panels {
+			dst, src := p.data[o.format.Words(row)*p.stride:], b.from(depth.from+row, p.col)
+			switch { // a small product would feel the checks of Encode
+			case o.format == Exact && b.rowMajor():
+				active.copyRows(dst, p.stride, src, b.RowStride, rows, p.width)
+			case o.format == Exact && b.colMajor():
+				active.transpose(dst, p.stride, src, b.ColStride, p.width, rows)
+			default:
+				s.Encode(o.format, Matrix{dst, p.width, o.format.Words(rows), 1, p.stride}, Matrix{src, p.width, rows, b.ColStride, b.RowStride})
+			}
 		}
 	}
 }
@@ -165,17 +167,21 @@ func pack(panels []panel, b Matrix, depth span) {
 // column applies beta, and the last the bias and the ReLU.
 func (o *operands) multiplyBlock(s *scratch) {
 	b, t := &s.block, &s.tile
-	t.depth, t.cStride, t.alpha = b.depth.len(), o.c.RowStride, o.alpha
+	t.depth, t.cStride, t.alpha, t.kernels = o.format.Words(b.depth.len()), o.c.RowStride, o.alpha, active.productsOf(o.format)
 	t.beta, t.relu, t.bias, b.bias = 1, false, nil, nil
 	if b.depth.from == 0 {
 		t.beta = o.beta
 	}
-	if b.depth.to == o.a.Cols {
+	if b.depth.to == o.b.Rows {
 		t.relu, b.bias = o.relu, o.gatherBias(s, b.cols)
 	}
 
-	a := o.a.Block(b.rows.from, b.depth.from, b.rows.len(), t.depth)
-	if !a.rowMajor() && len(b.panels) >= packAFromPanels && t.depth*a.ColStride > smallFloats {
+	depth := b.depth
+	if o.aIsPacked {
+		depth = span{o.format.Words(depth.from), o.format.Words(depth.to)}
+	}
+	a := o.a.Block(b.rows.from, depth.from, b.rows.len(), depth.len())
+	if !o.aIsReady() && (o.format != Exact || len(b.panels) >= packAFromPanels && t.depth*a.ColStride > smallFloats) {
 		o.multiplyPacked(s, a)
 		return
 	}
@@ -188,14 +194,15 @@ func (o *operands) multiplyBlock(s *scratch) {
 	}
 }
 
-// multiplyPacked makes a row-major, some strips at a time.
+// multiplyPacked makes a ready, some strips at a time.
 func (o *operands) multiplyPacked(s *scratch, a Matrix) {
 	// An odd number of cache lines between rows spreads them over the cache's sets.
-	stride := roundUp(a.Cols, 2*lineFloats) + lineFloats
+	words := s.tile.depth
+	stride := roundUp(words, 2*lineFloats) + lineFloats
 	for first := 0; first < a.Rows; first += packedARows {
 		count := min(packedARows, a.Rows-first)
-		packed := Matrix{s.packedA.take(count * stride), count, a.Cols, stride, 1}
-		Copy(packed, a.Block(first, 0, count, a.Cols))
+		packed := Matrix{s.packedA.take(count * stride), count, words, stride, 1}
+		s.Encode(o.format, packed, a.Block(first, 0, count, a.Cols))
 		s.nextA.start(&a, span{first + packedARows, first + 2*packedARows}, span{0, a.Cols})
 		for row := 0; row < count; row += tileRows {
 			o.multiplyStrip(s, &packed, row, s.block.rows.from+first+row)
@@ -220,7 +227,7 @@ func (o *operands) multiplyStrip(s *scratch, a *Matrix, aRow, cRow int) {
 	b, t := &s.block, &s.tile
 	t.a, t.rows = a.Data[aRow*a.RowStride:], min(tileRows, a.Rows-aRow)
 	t.aRowStride, t.aColStride = a.RowStride, a.ColStride
-	kernels, laneBits := &active.tiles[t.rows-1], bits.TrailingZeros(uint(active.lanes))
+	kernels, laneBits := &t.kernels.tiles[t.rows-1], bits.TrailingZeros(uint(active.lanes))
 	for i := range b.panels {
 		p := &b.panels[i]
 		t.b, t.bStride, t.width = p.data, p.stride, p.width

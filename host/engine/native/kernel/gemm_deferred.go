@@ -6,11 +6,13 @@ import "fmt"
 // A caller that goes on to read the rows while they are in cache saves them a trip through memory.
 // The zero value is ready for use, and keeps its memory from one product to the next.
 type DeferredOuter struct {
-	source operands // until they are packed
-	c      Matrix
-	a      Matrix
-	panels []panel
-	sums   []float32 // of a's rows, or empty
+	source  operands // until they are packed
+	pool    *Pool
+	kernels *products
+	c       Matrix
+	a       Matrix
+	panels  []panel
+	sums    []float32 // of a's rows, or empty
 
 	packedA, packedB, sumMemory buffer
 }
@@ -30,17 +32,18 @@ func (p *Pool) WorthDeferring(a, b Matrix) bool {
 }
 
 // DeferOuter prepares SumOuter(a, b, c), after which a and b may change. FinishRows completes it.
-func (p *Pool) DeferOuter(d *DeferredOuter, a, b, c Matrix) {
+func (m Multiplier) DeferOuter(d *DeferredOuter, a, b, c Matrix) {
 	d.source = outerOperands(a, b, c)
 	d.source.check()
-	m, k, n := c.Rows, a.Rows, b.Cols
-	d.c, d.a, d.sums = c, d.packedA.matrix(m, k), nil
+	d.source.format = m.format
+	words := m.format.Words(a.Rows)
+	d.pool, d.kernels, d.c, d.a, d.sums = m.pool, active.productsOf(m.format), c, d.packedA.matrix(c.Rows, words), nil
 	if d.source.rowSums {
-		d.sums = d.sumMemory.take(m)
+		d.sums = d.sumMemory.take(c.Rows)
 	}
-	d.panels = cutPanels(d.panels[:0], span{0, n})
-	placePanels(d.panels, d.packedB.take(k*roundUp(n, active.lanes)), k)
-	p.RunSized((*deferredPacking)(d), k*(m+n)*ElementCost)
+	d.panels = cutPanels(d.panels[:0], span{0, b.Cols})
+	placePanels(d.panels, d.packedB.take(words*roundUp(b.Cols, active.lanes)), words)
+	m.pool.RunSized((*deferredPacking)(d), a.Rows*(c.Rows+b.Cols)*ElementCost)
 	d.source = operands{}
 }
 
@@ -56,12 +59,13 @@ func (d *DeferredOuter) Bytes() int64 {
 type deferredPacking DeferredOuter
 
 func (d *deferredPacking) Do(worker, workers int) {
+	s, depth := &d.pool.Worker(worker).scratch, d.source.b.Rows
 	from, to := Share(len(d.panels), worker, workers)
-	pack(d.panels[from:to], d.source.b, span{0, d.a.Cols})
+	d.source.pack(s, d.panels[from:to], span{0, depth})
 
 	from, to = Share(d.a.Rows, worker, workers)
-	rows := d.source.a.Block(from, 0, to-from, d.a.Cols)
-	Copy(d.a.Block(from, 0, to-from, d.a.Cols), rows)
+	rows := d.source.a.Block(from, 0, to-from, depth)
+	s.Encode(d.source.format, d.a.Block(from, 0, to-from, d.a.Cols), rows)
 	if d.sums != nil {
 		ColumnSums(d.sums[from:to], rows.T())
 	}
@@ -78,7 +82,7 @@ func (p *Pool) FinishRows(d *DeferredOuter, first int, dst Matrix, upcoming [][]
 	a, s := d.a.Block(first, 0, dst.Rows, d.a.Cols), &p.Worker(0).scratch
 	s.nextA = cursor{}
 	t, pace := &s.tile, linesToWriteFor(a.Cols, len(upcoming))
-	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: dst.RowStride, alpha: 1, ahead: &s.nextA}
+	*t = tile{depth: a.Cols, aRowStride: a.RowStride, aColStride: 1, cStride: dst.RowStride, alpha: 1, ahead: &s.nextA, kernels: d.kernels}
 	for _, b := range d.panels {
 		t.b, t.bStride, t.width = b.data, b.stride, b.width
 		for row := 0; row < a.Rows; row += tileRows {

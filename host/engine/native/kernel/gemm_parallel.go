@@ -26,11 +26,12 @@ type product struct {
 	rowParts, colParts int
 	deep               bool
 	backlogs           []backlog // one for each rectangle, if threads help each other out
-	transposed         transposition
+	packing            packingOfA
 }
 
-func (p *Pool) multiply() {
+func (p *Pool) multiply(format Format) {
 	job := &p.product
+	job.format = format
 	job.check()
 	if job.wholeRows().empty() {
 		return
@@ -44,10 +45,10 @@ func (p *Pool) multiply() {
 	if cost < briefCost && !job.deep && p.serialFallback.isOn() {
 		job.plan(1) // one thread would pack the same operand for each of its shares
 	}
-	if !job.deep && job.gainsFromTransposing() {
-		job.transposed.begin(job)
-		p.RunSized(&job.transposed, m*k*ElementCost)
-		job.a, job.rowSums = job.transposed.dst, false
+	if !job.deep && job.gainsFromPackingA() {
+		job.packing.begin(job)
+		p.RunSized(&job.packing, m*k*ElementCost)
+		job.a, job.aIsPacked, job.rowSums = job.packing.dst, true, false
 	}
 	job.openBacklogs(cost)
 	p.run(job, job.rowParts*job.colParts, cost < briefCost)
@@ -86,11 +87,11 @@ func (p *product) planGrid(threads int) {
 	}
 }
 
-// openBacklogs lets threads help each other out, unless narrow pieces would each transpose a again.
+// openBacklogs lets threads help each other out, unless narrow pieces would each pack a again.
 // An element of c gets the same bits in whichever piece it falls.
 func (p *product) openBacklogs(cost int) {
 	parts := p.rowParts * p.colParts
-	if parts == 1 || cost < parts*helpFromHandOffs*p.pool.handOffCost || p.deep || p.symmetric || !p.a.rowMajor() || p.suitsSwapping() {
+	if parts == 1 || cost < parts*helpFromHandOffs*p.pool.handOffCost || p.deep || p.symmetric || !p.aIsReady() || p.suitsSwapping() {
 		p.backlogs = p.backlogs[:0]
 		return
 	}

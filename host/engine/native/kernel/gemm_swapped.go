@@ -20,7 +20,7 @@ func (o *operands) suitsSwapping() bool {
 
 func (o *operands) swapped(s *scratch, rows, cols span) {
 	m, k, n := rows.len(), o.a.Cols, cols.len()
-	swapped := operands{a: o.b.Block(0, cols.from, k, n).T(), b: o.a.Block(rows.from, 0, m, k).T(), c: s.transposedC.matrix(n, m), alpha: o.alpha}
+	swapped := operands{a: o.b.Block(0, cols.from, k, n).T(), b: o.a.Block(rows.from, 0, m, k).T(), c: s.transposedC.matrix(n, m), alpha: o.alpha, format: o.format}
 	swapped.blocked(s, span{0, n}, span{0, m})
 
 	c, bias := o.c.Block(rows.from, cols.from, m, n), o.gatherBias(s, cols)

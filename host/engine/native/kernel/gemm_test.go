@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/optzoo/optzoo/host/task/model"
 )
 
 type shape struct{ m, n, k int }
@@ -20,6 +22,7 @@ func testShapes(random *rand.Rand) []shape {
 		{7, 37, maxDepth + 9}, {3, blockFloats/maxDepth + 70, 2 * maxDepth}, // several blocks
 		{packedARows + 11, 200, 170},                    // packed a
 		{7, 60, swapFromDepth}, {15, 130, maxDepth + 3}, // swapped
+		{packedARows + 1, wideBlockFloats/maxDepth + 9, 2*maxDepth + 5}, // a is packed whole, in any format
 		{9, 20, 3001}, // cut along the depth
 	}
 	for rows := 1; rows <= tileRows; rows++ {
@@ -55,7 +58,11 @@ func exactElement(o *operands, i, j int) (value, size float64) {
 		value, size = value+term, size+math.Abs(term)
 	}
 	for l := range o.a.Cols {
-		add(o.a.Data[i*o.a.RowStride+l*o.a.ColStride], o.b.Data[l*o.b.RowStride+j*o.b.ColStride])
+		x, y := o.a.Data[i*o.a.RowStride+l*o.a.ColStride], o.b.Data[l*o.b.RowStride+j*o.b.ColStride]
+		if o.format != Exact && !(o.rowSums && j == o.b.Cols-1) {
+			x, y = model.BFloat16.Nearest(x), model.BFloat16.Nearest(y)
+		}
+		add(x, y)
 	}
 	value, size = value*float64(o.alpha), size*math.Abs(float64(o.alpha))
 	if o.beta != 0 {
@@ -96,26 +103,26 @@ func TestGemm(t *testing.T) {
 	layouts := [][2]layout{
 		{byRows, byRows}, {byRows, byColumns}, {byColumns, byRows}, {byColumns, byColumns}, {scattered, scattered},
 	}
-	eachISA(t, func(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format Format) {
 		random, pools := newRandom(), testPools(t)
 		for _, s := range testShapes(random) {
 			for i, order := range layouts {
 				a, b := newFenced(random, s.m, s.k, order[0]), newFenced(random, s.k, s.n, order[1])
 				alpha, beta, before := randomUpdate(random, s.m, s.n)
 				c := before.clone()
-				pools[(i+s.n)%len(pools)].Gemm(alpha, a.Matrix, b.Matrix, beta, c.Matrix)
-				checkProduct(t, operands{a: a.Matrix, b: b.Matrix, c: before.Matrix, alpha: alpha, beta: beta}, c)
+				Multiplier{pools[(i+s.n)%len(pools)], format}.Gemm(alpha, a.Matrix, b.Matrix, beta, c.Matrix)
+				checkProduct(t, operands{a: a.Matrix, b: b.Matrix, c: before.Matrix, alpha: alpha, beta: beta, format: format}, c)
 			}
 		}
 	})
 }
 
 // checkOuter compares c with aᵀ·b, and its further column, if it has one, with a's column sums.
-func checkOuter(t *testing.T, a, b Matrix, c fenced) {
+func checkOuter(t *testing.T, format Format, a, b Matrix, c fenced) {
 	t.Helper()
 	extended := Dense(slices.Repeat([]float32{1}, b.Rows*c.Cols), b.Rows, c.Cols)
 	Copy(extended.Block(0, 0, b.Rows, b.Cols), b)
-	checkProduct(t, operands{a: a.T(), b: extended, alpha: 1}, c)
+	checkProduct(t, operands{a: a.T(), b: extended, alpha: 1, format: format, rowSums: c.Cols > b.Cols}, c)
 }
 
 func TestSumOuter(t *testing.T) {
@@ -123,17 +130,18 @@ func TestSumOuter(t *testing.T) {
 	transposedWhole := shape{packedARows + 5, wideBlockFloats/200 + 1, 200}
 	for i, s := range append(testShapes(random), shape{260, 70, 600}, shape{33, 500, 300}, transposedWhole) {
 		for extra := range 2 {
+			format := FormatFor((i+extra)%3 == 0)
 			a, b := newFenced(random, s.k, s.m, byRows), newFenced(random, s.k, s.n, byRows)
 			c := newFenced(random, s.m, s.n+extra, byRows)
 			c.fill(nan)
-			pools[(i+extra)%len(pools)].SumOuter(a.Matrix, b.Matrix, c.Matrix)
-			checkOuter(t, a.Matrix, b.Matrix, c)
+			Multiplier{pools[(i+extra)%len(pools)], format}.SumOuter(a.Matrix, b.Matrix, c.Matrix)
+			checkOuter(t, format, a.Matrix, b.Matrix, c)
 		}
 	}
 }
 
 func TestDeferredOuter(t *testing.T) {
-	eachISA(t, func(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format Format) {
 		random, pools := newRandom(), testPools(t)
 		var deferred DeferredOuter
 		for i, s := range testShapes(random) {
@@ -141,33 +149,33 @@ func TestDeferredOuter(t *testing.T) {
 			c := newFenced(random, s.m, s.n+i%2, byRows)
 			c.fill(nan)
 			pool, spoiltA, spoiltB := pools[i/2%len(pools)], a.clone(), b.clone()
-			pool.DeferOuter(&deferred, spoiltA.Matrix, spoiltB.Matrix, c.Matrix)
+			Multiplier{pool, format}.DeferOuter(&deferred, spoiltA.Matrix, spoiltB.Matrix, c.Matrix)
 			spoiltA.fill(nan)
 			spoiltB.fill(nan)
 			pool.Run(jobFunc(func(worker, workers int) {
 				from, to := Share(s.m, worker, workers)
 				pool.Worker(worker).FinishRows(&deferred, from, c.Block(from, 0, to-from, c.Cols), [][]float32{a.Data, nil, b.Data})
 			}))
-			checkOuter(t, a.Matrix, b.Matrix, c)
+			checkOuter(t, format, a.Matrix, b.Matrix, c)
 		}
 	})
 }
 
 func TestLinear(t *testing.T) {
-	eachISA(t, func(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format Format) {
 		random, pools := newRandom(), testPools(t)
 		for i, s := range testShapes(random) {
 			for _, bias := range []bool{false, true} {
 				x, y := newFenced(random, s.m, s.k, byRows), newFenced(random, s.m, s.n, byRows)
 				y.fill(nan)
 				w := newFenced(random, s.n, s.k+1, byRows).Matrix
-				want := operands{a: x.Matrix, b: w.T().Block(0, 0, s.k, s.n), alpha: 1, relu: random.IntN(2) == 0}
+				want := operands{a: x.Matrix, b: w.T().Block(0, 0, s.k, s.n), alpha: 1, format: format, relu: random.IntN(2) == 0}
 				if bias {
 					want.bias = w.T().Block(s.k, 0, 1, s.n)
 				} else {
 					w.Cols--
 				}
-				pools[i%len(pools)].Linear(x.Matrix, w, bias, want.relu, y.Matrix)
+				Multiplier{pools[i%len(pools)], format}.Linear(x.Matrix, w, bias, want.relu, y.Matrix)
 				checkProduct(t, want, y)
 			}
 		}
@@ -179,7 +187,7 @@ func TestSyrk(t *testing.T) {
 		{0, 3}, {5, 0}, {40, 0}, {1, 1}, {1, 200}, {2, 90}, {3, 400}, {7, 5}, {17, 1}, {65, 30}, {131, 19},
 		{27, 2000}, {blockFloats/maxDepth + 30, maxDepth},
 	}
-	eachISA(t, func(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format Format) {
 		random, pools := newRandom(), testPools(t)
 		for _, size := range sizes {
 			n, k := size[0], size[1]
@@ -196,8 +204,8 @@ func TestSyrk(t *testing.T) {
 						c.Set(j, i, nan)
 					}
 				}
-				pool.Syrk(alpha, a.Matrix, beta, c.Matrix)
-				checkProduct(t, operands{a: a.Matrix, b: a.T(), c: before.Matrix, alpha: alpha, beta: beta}, c)
+				Multiplier{pool, format}.Syrk(alpha, a.Matrix, beta, c.Matrix)
+				checkProduct(t, operands{a: a.Matrix, b: a.T(), c: before.Matrix, alpha: alpha, beta: beta, format: format}, c)
 				checkSymmetric(t, c.Matrix)
 			}
 		}

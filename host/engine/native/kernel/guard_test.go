@@ -50,7 +50,7 @@ func TestNoKernelReadsPastItsOperands(t *testing.T) {
 				pool.NormalizeBackward(norm, x, y, y, y, true)
 				pool.NormalizeTangent(norm, y, x, x, x)
 				for _, m := range []int{1, 7} {
-					attention, out, dQKV := Attention{1, m, 1, n, atEnd(0, m, 3*n).Data}, atEnd(1, m, n).Data, atEnd(2, m, 3*n).Data
+					attention, out, dQKV := Attention{1, m, 1, n, atEnd(0, m, 3*n).Data, false}, atEnd(1, m, n).Data, atEnd(2, m, 3*n).Data
 					pool.Attend(attention, out)
 					pool.AttendBackward(attention, out, dQKV)
 					pool.AttendTangent(attention, out, dQKV)

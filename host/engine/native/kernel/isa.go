@@ -10,10 +10,11 @@ type kernelSet struct {
 	tileVectors int  // vectors across a full tile
 	prefetches  bool // the tiles prefetch the rows of b, and their cursor
 
-	// tiles[rows-1][vectors-1] computes a tile of that shape.
-	tiles [tileRows][maxTileVectors]func(t *tile)
-	// peak does the multiply-adds of one row of b in a full tile, in each round.
-	peak func(rounds int)
+	// floats multiplies words of one factor, and pairs those of two. It and the two that make its words may be missing.
+	floats, pairs products
+	// pairAlong pairs the neighbours in each row of a block of src, and pairAcross each two of its rows.
+	pairAlong, pairAcross func(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
 	// rowDots multiplies len(dst) rows of a, a multiple of dotGroup, by x.
 	rowDots func(dst, a []float32, stride int, x []float32)
 	// movers go from the narrowest to the widest.
@@ -57,13 +58,21 @@ type kernelSet struct {
 	rowKernels
 }
 
+// productsOf returns the kernels for words of a format.
+func (set *kernelSet) productsOf(f Format) *products {
+	if f == Paired {
+		return &set.pairs
+	}
+	return &set.floats
+}
+
 // plainSet returns the kernels in plain Go, on which the assembly is laid.
 func plainSet(name string) *kernelSet {
 	set := &kernelSet{
 		name:          name,
 		lanes:         plainLanes,
 		tileVectors:   1,
-		peak:          peakGo,
+		floats:        products{peak: peakGo},
 		rowDots:       rowDotsGo,
 		movers:        []mover{{1, copyRowsGo, transposeGo}},
 		dot:           dotGo,
@@ -99,8 +108,8 @@ func plainSet(name string) *kernelSet {
 		roundBFloat16: roundBFloat16Go,
 		rowKernels:    plainRowKernels,
 	}
-	for rows := range set.tiles {
-		set.tiles[rows][0] = tileGo
+	for rows := range set.floats.tiles {
+		set.floats.tiles[rows][0] = tileGo
 	}
 	return set
 }

@@ -8,31 +8,31 @@ func installAVX512(set *kernelSet) {
 	set.lanes = 16
 	set.tileVectors = 4
 	set.prefetches = true
-	set.tiles[0][0] = tile1x1AVX512
-	set.tiles[0][1] = tile1x2AVX512
-	set.tiles[0][2] = tile1x3AVX512
-	set.tiles[0][3] = tile1x4AVX512
-	set.tiles[1][0] = tile2x1AVX512
-	set.tiles[1][1] = tile2x2AVX512
-	set.tiles[1][2] = tile2x3AVX512
-	set.tiles[1][3] = tile2x4AVX512
-	set.tiles[2][0] = tile3x1AVX512
-	set.tiles[2][1] = tile3x2AVX512
-	set.tiles[2][2] = tile3x3AVX512
-	set.tiles[2][3] = tile3x4AVX512
-	set.tiles[3][0] = tile4x1AVX512
-	set.tiles[3][1] = tile4x2AVX512
-	set.tiles[3][2] = tile4x3AVX512
-	set.tiles[3][3] = tile4x4AVX512
-	set.tiles[4][0] = tile5x1AVX512
-	set.tiles[4][1] = tile5x2AVX512
-	set.tiles[4][2] = tile5x3AVX512
-	set.tiles[4][3] = tile5x4AVX512
-	set.tiles[5][0] = tile6x1AVX512
-	set.tiles[5][1] = tile6x2AVX512
-	set.tiles[5][2] = tile6x3AVX512
-	set.tiles[5][3] = tile6x4AVX512
-	set.peak = peakAVX512
+	set.floats.tiles[0][0] = tile1x1AVX512
+	set.floats.tiles[0][1] = tile1x2AVX512
+	set.floats.tiles[0][2] = tile1x3AVX512
+	set.floats.tiles[0][3] = tile1x4AVX512
+	set.floats.tiles[1][0] = tile2x1AVX512
+	set.floats.tiles[1][1] = tile2x2AVX512
+	set.floats.tiles[1][2] = tile2x3AVX512
+	set.floats.tiles[1][3] = tile2x4AVX512
+	set.floats.tiles[2][0] = tile3x1AVX512
+	set.floats.tiles[2][1] = tile3x2AVX512
+	set.floats.tiles[2][2] = tile3x3AVX512
+	set.floats.tiles[2][3] = tile3x4AVX512
+	set.floats.tiles[3][0] = tile4x1AVX512
+	set.floats.tiles[3][1] = tile4x2AVX512
+	set.floats.tiles[3][2] = tile4x3AVX512
+	set.floats.tiles[3][3] = tile4x4AVX512
+	set.floats.tiles[4][0] = tile5x1AVX512
+	set.floats.tiles[4][1] = tile5x2AVX512
+	set.floats.tiles[4][2] = tile5x3AVX512
+	set.floats.tiles[4][3] = tile5x4AVX512
+	set.floats.tiles[5][0] = tile6x1AVX512
+	set.floats.tiles[5][1] = tile6x2AVX512
+	set.floats.tiles[5][2] = tile6x3AVX512
+	set.floats.tiles[5][3] = tile6x4AVX512
+	set.floats.peak = peakAVX512
 	set.rowDots = rowDotsAVX512
 	set.movers = append(set.movers, mover{4, copyRows4AVX512, transpose4AVX512})
 	set.movers = append(set.movers, mover{8, copyRows8AVX512, transpose8AVX512})
@@ -87,19 +87,19 @@ func installAVX2(set *kernelSet) {
 	set.lanes = 8
 	set.tileVectors = 2
 	set.prefetches = true
-	set.tiles[0][0] = tile1x1AVX2
-	set.tiles[0][1] = tile1x2AVX2
-	set.tiles[1][0] = tile2x1AVX2
-	set.tiles[1][1] = tile2x2AVX2
-	set.tiles[2][0] = tile3x1AVX2
-	set.tiles[2][1] = tile3x2AVX2
-	set.tiles[3][0] = tile4x1AVX2
-	set.tiles[3][1] = tile4x2AVX2
-	set.tiles[4][0] = tile5x1AVX2
-	set.tiles[4][1] = tile5x2AVX2
-	set.tiles[5][0] = tile6x1AVX2
-	set.tiles[5][1] = tile6x2AVX2
-	set.peak = peakAVX2
+	set.floats.tiles[0][0] = tile1x1AVX2
+	set.floats.tiles[0][1] = tile1x2AVX2
+	set.floats.tiles[1][0] = tile2x1AVX2
+	set.floats.tiles[1][1] = tile2x2AVX2
+	set.floats.tiles[2][0] = tile3x1AVX2
+	set.floats.tiles[2][1] = tile3x2AVX2
+	set.floats.tiles[3][0] = tile4x1AVX2
+	set.floats.tiles[3][1] = tile4x2AVX2
+	set.floats.tiles[4][0] = tile5x1AVX2
+	set.floats.tiles[4][1] = tile5x2AVX2
+	set.floats.tiles[5][0] = tile6x1AVX2
+	set.floats.tiles[5][1] = tile6x2AVX2
+	set.floats.peak = peakAVX2
 	set.rowDots = rowDotsAVX2
 	set.movers = append(set.movers, mover{4, copyRows4AVX2, transpose4AVX2})
 	set.movers = append(set.movers, mover{8, copyRows8AVX2, transpose8AVX2})
@@ -147,6 +147,36 @@ func installAVX2(set *kernelSet) {
 	set.sum = sumAVX2
 	set.maxBits = maxBitsAVX2
 	set.columnSums = columnSumsAVX2
+}
+
+func installPairs(set *kernelSet) {
+	set.pairs.tiles[0][0] = tile1x1Pairs
+	set.pairs.tiles[0][1] = tile1x2Pairs
+	set.pairs.tiles[0][2] = tile1x3Pairs
+	set.pairs.tiles[0][3] = tile1x4Pairs
+	set.pairs.tiles[1][0] = tile2x1Pairs
+	set.pairs.tiles[1][1] = tile2x2Pairs
+	set.pairs.tiles[1][2] = tile2x3Pairs
+	set.pairs.tiles[1][3] = tile2x4Pairs
+	set.pairs.tiles[2][0] = tile3x1Pairs
+	set.pairs.tiles[2][1] = tile3x2Pairs
+	set.pairs.tiles[2][2] = tile3x3Pairs
+	set.pairs.tiles[2][3] = tile3x4Pairs
+	set.pairs.tiles[3][0] = tile4x1Pairs
+	set.pairs.tiles[3][1] = tile4x2Pairs
+	set.pairs.tiles[3][2] = tile4x3Pairs
+	set.pairs.tiles[3][3] = tile4x4Pairs
+	set.pairs.tiles[4][0] = tile5x1Pairs
+	set.pairs.tiles[4][1] = tile5x2Pairs
+	set.pairs.tiles[4][2] = tile5x3Pairs
+	set.pairs.tiles[4][3] = tile5x4Pairs
+	set.pairs.tiles[5][0] = tile6x1Pairs
+	set.pairs.tiles[5][1] = tile6x2Pairs
+	set.pairs.tiles[5][2] = tile6x3Pairs
+	set.pairs.tiles[5][3] = tile6x4Pairs
+	set.pairs.peak = peakPairs
+	set.pairAlong = pairAlongPairs
+	set.pairAcross = pairAcrossPairs
 }
 
 //go:noescape
@@ -562,3 +592,84 @@ func maxBitsAVX2(x []float32) uint32
 
 //go:noescape
 func columnSumsAVX2(dst, src []float32, rows, stride int)
+
+//go:noescape
+func tile1x1Pairs(t *tile)
+
+//go:noescape
+func tile1x2Pairs(t *tile)
+
+//go:noescape
+func tile1x3Pairs(t *tile)
+
+//go:noescape
+func tile1x4Pairs(t *tile)
+
+//go:noescape
+func tile2x1Pairs(t *tile)
+
+//go:noescape
+func tile2x2Pairs(t *tile)
+
+//go:noescape
+func tile2x3Pairs(t *tile)
+
+//go:noescape
+func tile2x4Pairs(t *tile)
+
+//go:noescape
+func tile3x1Pairs(t *tile)
+
+//go:noescape
+func tile3x2Pairs(t *tile)
+
+//go:noescape
+func tile3x3Pairs(t *tile)
+
+//go:noescape
+func tile3x4Pairs(t *tile)
+
+//go:noescape
+func tile4x1Pairs(t *tile)
+
+//go:noescape
+func tile4x2Pairs(t *tile)
+
+//go:noescape
+func tile4x3Pairs(t *tile)
+
+//go:noescape
+func tile4x4Pairs(t *tile)
+
+//go:noescape
+func tile5x1Pairs(t *tile)
+
+//go:noescape
+func tile5x2Pairs(t *tile)
+
+//go:noescape
+func tile5x3Pairs(t *tile)
+
+//go:noescape
+func tile5x4Pairs(t *tile)
+
+//go:noescape
+func tile6x1Pairs(t *tile)
+
+//go:noescape
+func tile6x2Pairs(t *tile)
+
+//go:noescape
+func tile6x3Pairs(t *tile)
+
+//go:noescape
+func tile6x4Pairs(t *tile)
+
+//go:noescape
+func peakPairs(rounds int)
+
+//go:noescape
+func pairAlongPairs(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
+//go:noescape
+func pairAcrossPairs(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)

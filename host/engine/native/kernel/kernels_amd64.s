@@ -19798,3 +19798,4627 @@ pass3_done:
 swept:
 	VZEROUPPER
 	RET
+
+// func tile1x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile1x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
+
+single:
+	VMOVUPS                                     (BX), Z1
+	PREFETCHT0                                  (BX)(SI*8)
+	VBROADCASTSS                                (CX), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ                                        DX, CX
+	ADDQ                                        SI, BX
+	SUBQ                                        $0x00000001, DI
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, DI
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z1
+	VMULPS       Z1, Z0, Z0
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z1
+	VADDPS  Z1, Z0, Z0
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000000, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z1
+	VMOVUPS.Z    (CX), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z1, Z1, Z1
+	VMAXPS Z0, Z1, Z0
+
+ragged_store:
+	VMOVUPS Z0, K1, (CX)
+	VZEROUPPER
+	RET
+
+// func tile1x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile1x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 127(CX)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
+
+single:
+	VMOVUPS                                     (BX), Z2
+	PREFETCHT0                                  (BX)(SI*8)
+	VMOVUPS                                     64(BX), Z3
+	PREFETCHT0                                  64(BX)(SI*8)
+	VBROADCASTSS                                (CX), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ                                        DX, CX
+	ADDQ                                        SI, BX
+	SUBQ                                        $0x00000001, DI
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, DI
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS 64(CX), Z2
+	VADDPS  Z2, Z1, Z1
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000010, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z2
+	VMOVUPS      (CX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    64(CX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	VZEROUPPER
+	RET
+
+// func tile1x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile1x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 191(CX)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
+
+single:
+	VMOVUPS                                     (BX), Z3
+	PREFETCHT0                                  (BX)(SI*8)
+	VMOVUPS                                     64(BX), Z4
+	PREFETCHT0                                  64(BX)(SI*8)
+	VMOVUPS                                     128(BX), Z5
+	PREFETCHT0                                  128(BX)(SI*8)
+	VBROADCASTSS                                (CX), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ                                        DX, CX
+	ADDQ                                        SI, BX
+	SUBQ                                        $0x00000001, DI
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, DI
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z3
+	VADDPS  Z3, Z0, Z0
+	VMOVUPS 64(CX), Z3
+	VADDPS  Z3, Z1, Z1
+	VMOVUPS 128(CX), Z3
+	VADDPS  Z3, Z2, Z2
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000020, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z3
+	VMOVUPS      (CX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    128(CX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	VZEROUPPER
+	RET
+
+// func tile1x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile1x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 255(CX)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 24(AX), BX
+	MOVQ 136(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 112(AX), DI
+	SUBQ $0x00000001, DI
+	JL   single_done
+
+single:
+	VMOVUPS                                     (BX), Z4
+	PREFETCHT0                                  (BX)(SI*8)
+	VMOVUPS                                     64(BX), Z5
+	PREFETCHT0                                  64(BX)(SI*8)
+	VMOVUPS                                     128(BX), Z6
+	PREFETCHT0                                  128(BX)(SI*8)
+	VMOVUPS                                     192(BX), Z7
+	PREFETCHT0                                  192(BX)(SI*8)
+	VBROADCASTSS                                (CX), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ                                        DX, CX
+	ADDQ                                        SI, BX
+	SUBQ                                        $0x00000001, DI
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, DI
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z4
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS 64(CX), Z4
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS 128(CX), Z4
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS 192(CX), Z4
+	VADDPS  Z4, Z3, Z3
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000030, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z4
+	VMOVUPS      (CX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(CX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    192(CX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	VZEROUPPER
+	RET
+
+// func tile2x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z2
+	PREFETCHT0                                  (SI)(DI*8)
+	VBROADCASTSS                                (CX), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS                                (CX)(DX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000000, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z2
+	VMOVUPS.Z    (CX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    (CX)(DX*1), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+ragged_store:
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func tile2x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 127(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 127(CX)(DX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z4
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z5
+	PREFETCHT0                                  64(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS                                (CX)(DX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS 64(CX), Z4
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z3, Z3
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000010, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z4
+	VMOVUPS      (CX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS.Z    64(CX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      (CX)(DX*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    64(CX)(DX*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*1)
+	VMOVUPS Z3, K1, 64(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func tile2x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 191(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 191(CX)(DX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z6
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z7
+	PREFETCHT0                                  64(SI)(DI*8)
+	VMOVUPS                                     128(SI), Z8
+	PREFETCHT0                                  128(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS                                (CX)(DX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z6
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z3, Z3
+	VMOVUPS 64(CX), Z6
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS 128(CX), Z6
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z5, Z5
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000020, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z6
+	VMOVUPS      (CX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      64(CX), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VMOVUPS.Z    128(CX), K1, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VMOVUPS      (CX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VMOVUPS      64(CX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMOVUPS.Z    128(CX)(DX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z5
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	VMOVUPS Z3, (CX)(DX*1)
+	VMOVUPS Z4, 64(CX)(DX*1)
+	VMOVUPS Z5, K1, 128(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func tile2x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 255(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 192(CX)(DX*1)
+	PREFETCHT0 255(CX)(DX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z8
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z9
+	PREFETCHT0                                  64(SI)(DI*8)
+	VMOVUPS                                     128(SI), Z10
+	PREFETCHT0                                  128(SI)(DI*8)
+	VMOVUPS                                     192(SI), Z11
+	PREFETCHT0                                  192(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS                                (CX)(DX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 64(CX), Z8
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 128(CX), Z8
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS 192(CX), Z8
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z7, Z7
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000030, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z8
+	VMOVUPS      (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      64(CX), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      128(CX), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS.Z    192(CX), K1, Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VMOVUPS      (CX)(DX*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      64(CX)(DX*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      128(CX)(DX*1), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VMOVUPS.Z    192(CX)(DX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z7
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	VMOVUPS Z4, (CX)(DX*1)
+	VMOVUPS Z5, 64(CX)(DX*1)
+	VMOVUPS Z6, 128(CX)(DX*1)
+	VMOVUPS Z7, K1, 192(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func tile3x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z3
+	PREFETCHT0                                  (SI)(DI*8)
+	VBROADCASTSS                                (CX), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS                                (CX)(DX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS                                (CX)(DX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z3
+	VADDPS  Z3, Z0, Z0
+	VADDPS  Z3, Z1, Z1
+	VADDPS  Z3, Z2, Z2
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000000, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z3
+	VMOVUPS.Z    (CX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS.Z    (CX)(DX*1), K1, Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    (CX)(DX*2), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+ragged_store:
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(DX*1)
+	VMOVUPS Z2, K1, (CX)(DX*2)
+	VZEROUPPER
+	RET
+
+// func tile3x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 127(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 127(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 127(CX)(DX*2)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z6
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z7
+	PREFETCHT0                                  64(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS                                (CX)(DX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS                                (CX)(DX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z6
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS 64(CX), Z6
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z5, Z5
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000010, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z6
+	VMOVUPS      (CX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS.Z    64(CX), K1, Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VMOVUPS      (CX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VMOVUPS.Z    64(CX)(DX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VMOVUPS      (CX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMOVUPS.Z    64(CX)(DX*2), K1, Z7
+	VFMADD231PS  Z7, Z6, Z5
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*1)
+	VMOVUPS Z3, K1, 64(CX)(DX*1)
+	VMOVUPS Z4, (CX)(DX*2)
+	VMOVUPS Z5, K1, 64(CX)(DX*2)
+	VZEROUPPER
+	RET
+
+// func tile3x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 191(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 191(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 191(CX)(DX*2)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z9
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z10
+	PREFETCHT0                                  64(SI)(DI*8)
+	VMOVUPS                                     128(SI), Z11
+	PREFETCHT0                                  128(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS                                (CX)(DX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS                                (CX)(DX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z9
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z9, Z5, Z5
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z9, Z8, Z8
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z9
+	VADDPS  Z9, Z0, Z0
+	VADDPS  Z9, Z3, Z3
+	VADDPS  Z9, Z6, Z6
+	VMOVUPS 64(CX), Z9
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z9, Z4, Z4
+	VADDPS  Z9, Z7, Z7
+	VMOVUPS 128(CX), Z9
+	VADDPS  Z9, Z2, Z2
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z9, Z8, Z8
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000020, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z9
+	VMOVUPS      (CX), Z10
+	VFMADD231PS  Z10, Z9, Z0
+	VMOVUPS      64(CX), Z10
+	VFMADD231PS  Z10, Z9, Z1
+	VMOVUPS.Z    128(CX), K1, Z10
+	VFMADD231PS  Z10, Z9, Z2
+	VMOVUPS      (CX)(DX*1), Z10
+	VFMADD231PS  Z10, Z9, Z3
+	VMOVUPS      64(CX)(DX*1), Z10
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS.Z    128(CX)(DX*1), K1, Z10
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      (CX)(DX*2), Z10
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      64(CX)(DX*2), Z10
+	VFMADD231PS  Z10, Z9, Z7
+	VMOVUPS.Z    128(CX)(DX*2), K1, Z10
+	VFMADD231PS  Z10, Z9, Z8
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z9, Z9, Z9
+	VMAXPS Z0, Z9, Z0
+	VMAXPS Z1, Z9, Z1
+	VMAXPS Z2, Z9, Z2
+	VMAXPS Z3, Z9, Z3
+	VMAXPS Z4, Z9, Z4
+	VMAXPS Z5, Z9, Z5
+	VMAXPS Z6, Z9, Z6
+	VMAXPS Z7, Z9, Z7
+	VMAXPS Z8, Z9, Z8
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	VMOVUPS Z3, (CX)(DX*1)
+	VMOVUPS Z4, 64(CX)(DX*1)
+	VMOVUPS Z5, K1, 128(CX)(DX*1)
+	VMOVUPS Z6, (CX)(DX*2)
+	VMOVUPS Z7, 64(CX)(DX*2)
+	VMOVUPS Z8, K1, 128(CX)(DX*2)
+	VZEROUPPER
+	RET
+
+// func tile3x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 255(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 192(CX)(DX*1)
+	PREFETCHT0 255(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 192(CX)(DX*2)
+	PREFETCHT0 255(CX)(DX*2)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 128(AX), BX
+	SHLQ $0x02, BX
+	MOVQ 24(AX), SI
+	MOVQ 136(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 112(AX), R8
+	SUBQ $0x00000001, R8
+	JL   single_done
+
+single:
+	VMOVUPS                                     (SI), Z12
+	PREFETCHT0                                  (SI)(DI*8)
+	VMOVUPS                                     64(SI), Z13
+	PREFETCHT0                                  64(SI)(DI*8)
+	VMOVUPS                                     128(SI), Z14
+	PREFETCHT0                                  128(SI)(DI*8)
+	VMOVUPS                                     192(SI), Z15
+	PREFETCHT0                                  192(SI)(DI*8)
+	VBROADCASTSS                                (CX), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS                                (CX)(DX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS                                (CX)(DX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ                                        BX, CX
+	ADDQ                                        DI, SI
+	SUBQ                                        $0x00000001, R8
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R8
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z12
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z11
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z8, Z8
+	VMOVUPS 64(CX), Z12
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z9, Z9
+	VMOVUPS 128(CX), Z12
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z12, Z10, Z10
+	VMOVUPS 192(CX), Z12
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z7, Z7
+	VADDPS  Z12, Z11, Z11
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000030, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z12
+	VMOVUPS      (CX), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VMOVUPS      64(CX), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VMOVUPS      128(CX), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VMOVUPS.Z    192(CX), K1, Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VMOVUPS      (CX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VMOVUPS      64(CX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VMOVUPS      128(CX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VMOVUPS.Z    192(CX)(DX*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VMOVUPS      (CX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VMOVUPS      64(CX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VMOVUPS      128(CX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VMOVUPS.Z    192(CX)(DX*2), K1, Z13
+	VFMADD231PS  Z13, Z12, Z11
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	VMOVUPS Z4, (CX)(DX*1)
+	VMOVUPS Z5, 64(CX)(DX*1)
+	VMOVUPS Z6, 128(CX)(DX*1)
+	VMOVUPS Z7, K1, 192(CX)(DX*1)
+	VMOVUPS Z8, (CX)(DX*2)
+	VMOVUPS Z9, 64(CX)(DX*2)
+	VMOVUPS Z10, 128(CX)(DX*2)
+	VMOVUPS Z11, K1, 192(CX)(DX*2)
+	VZEROUPPER
+	RET
+
+// func tile4x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 63(CX)(BX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z4
+	PREFETCHT0                                  (DI)(R8*8)
+	VBROADCASTSS                                (CX), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS                                (CX)(DX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS                                (CX)(DX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS                                (CX)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000000, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z4
+	VMOVUPS.Z    (CX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS.Z    (CX)(DX*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS.Z    (CX)(DX*2), K1, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    (CX)(BX*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+ragged_store:
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(DX*1)
+	VMOVUPS Z2, K1, (CX)(DX*2)
+	VMOVUPS Z3, K1, (CX)(BX*1)
+	VZEROUPPER
+	RET
+
+// func tile4x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 127(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 127(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 127(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 127(CX)(BX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z8
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z9
+	PREFETCHT0                                  64(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS                                (CX)(DX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS                                (CX)(DX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS                                (CX)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS 64(CX), Z8
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000010, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z8
+	VMOVUPS      (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS.Z    64(CX), K1, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      (CX)(DX*1), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS.Z    64(CX)(DX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VMOVUPS      (CX)(DX*2), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS.Z    64(CX)(DX*2), K1, Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      (CX)(BX*1), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VMOVUPS.Z    64(CX)(BX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z7
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*1)
+	VMOVUPS Z3, K1, 64(CX)(DX*1)
+	VMOVUPS Z4, (CX)(DX*2)
+	VMOVUPS Z5, K1, 64(CX)(DX*2)
+	VMOVUPS Z6, (CX)(BX*1)
+	VMOVUPS Z7, K1, 64(CX)(BX*1)
+	VZEROUPPER
+	RET
+
+// func tile4x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 191(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 191(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 191(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 128(CX)(BX*1)
+	PREFETCHT0 191(CX)(BX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z12
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z13
+	PREFETCHT0                                  64(DI)(R8*8)
+	VMOVUPS                                     128(DI), Z14
+	PREFETCHT0                                  128(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS                                (CX)(DX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS                                (CX)(DX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS                                (CX)(BX*1), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z12
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z11
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z12, Z9, Z9
+	VMOVUPS 64(CX), Z12
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z7, Z7
+	VADDPS  Z12, Z10, Z10
+	VMOVUPS 128(CX), Z12
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z8, Z8
+	VADDPS  Z12, Z11, Z11
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000020, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z12
+	VMOVUPS      (CX), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VMOVUPS      64(CX), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VMOVUPS.Z    128(CX), K1, Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VMOVUPS      (CX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VMOVUPS      64(CX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VMOVUPS.Z    128(CX)(DX*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VMOVUPS      (CX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VMOVUPS      64(CX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VMOVUPS.Z    128(CX)(DX*2), K1, Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VMOVUPS      (CX)(BX*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VMOVUPS      64(CX)(BX*1), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VMOVUPS.Z    128(CX)(BX*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z11
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	VMOVUPS Z3, (CX)(DX*1)
+	VMOVUPS Z4, 64(CX)(DX*1)
+	VMOVUPS Z5, K1, 128(CX)(DX*1)
+	VMOVUPS Z6, (CX)(DX*2)
+	VMOVUPS Z7, 64(CX)(DX*2)
+	VMOVUPS Z8, K1, 128(CX)(DX*2)
+	VMOVUPS Z9, (CX)(BX*1)
+	VMOVUPS Z10, 64(CX)(BX*1)
+	VMOVUPS Z11, K1, 128(CX)(BX*1)
+	VZEROUPPER
+	RET
+
+// func tile4x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 255(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 192(CX)(DX*1)
+	PREFETCHT0 255(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 192(CX)(DX*2)
+	PREFETCHT0 255(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 128(CX)(BX*1)
+	PREFETCHT0 192(CX)(BX*1)
+	PREFETCHT0 255(CX)(BX*1)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z16
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z17
+	PREFETCHT0                                  64(DI)(R8*8)
+	VMOVUPS                                     128(DI), Z18
+	PREFETCHT0                                  128(DI)(R8*8)
+	VMOVUPS                                     192(DI), Z19
+	PREFETCHT0                                  192(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS                                (CX)(DX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS                                (CX)(DX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS                                (CX)(BX*1), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z16
+	VMULPS       Z16, Z0, Z0
+	VMULPS       Z16, Z1, Z1
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z16, Z3, Z3
+	VMULPS       Z16, Z4, Z4
+	VMULPS       Z16, Z5, Z5
+	VMULPS       Z16, Z6, Z6
+	VMULPS       Z16, Z7, Z7
+	VMULPS       Z16, Z8, Z8
+	VMULPS       Z16, Z9, Z9
+	VMULPS       Z16, Z10, Z10
+	VMULPS       Z16, Z11, Z11
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z16, Z13, Z13
+	VMULPS       Z16, Z14, Z14
+	VMULPS       Z16, Z15, Z15
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z16
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z16, Z4, Z4
+	VADDPS  Z16, Z8, Z8
+	VADDPS  Z16, Z12, Z12
+	VMOVUPS 64(CX), Z16
+	VADDPS  Z16, Z1, Z1
+	VADDPS  Z16, Z5, Z5
+	VADDPS  Z16, Z9, Z9
+	VADDPS  Z16, Z13, Z13
+	VMOVUPS 128(CX), Z16
+	VADDPS  Z16, Z2, Z2
+	VADDPS  Z16, Z6, Z6
+	VADDPS  Z16, Z10, Z10
+	VADDPS  Z16, Z14, Z14
+	VMOVUPS 192(CX), Z16
+	VADDPS  Z16, Z3, Z3
+	VADDPS  Z16, Z7, Z7
+	VADDPS  Z16, Z11, Z11
+	VADDPS  Z16, Z15, Z15
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000030, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z16
+	VMOVUPS      (CX), Z17
+	VFMADD231PS  Z17, Z16, Z0
+	VMOVUPS      64(CX), Z17
+	VFMADD231PS  Z17, Z16, Z1
+	VMOVUPS      128(CX), Z17
+	VFMADD231PS  Z17, Z16, Z2
+	VMOVUPS.Z    192(CX), K1, Z17
+	VFMADD231PS  Z17, Z16, Z3
+	VMOVUPS      (CX)(DX*1), Z17
+	VFMADD231PS  Z17, Z16, Z4
+	VMOVUPS      64(CX)(DX*1), Z17
+	VFMADD231PS  Z17, Z16, Z5
+	VMOVUPS      128(CX)(DX*1), Z17
+	VFMADD231PS  Z17, Z16, Z6
+	VMOVUPS.Z    192(CX)(DX*1), K1, Z17
+	VFMADD231PS  Z17, Z16, Z7
+	VMOVUPS      (CX)(DX*2), Z17
+	VFMADD231PS  Z17, Z16, Z8
+	VMOVUPS      64(CX)(DX*2), Z17
+	VFMADD231PS  Z17, Z16, Z9
+	VMOVUPS      128(CX)(DX*2), Z17
+	VFMADD231PS  Z17, Z16, Z10
+	VMOVUPS.Z    192(CX)(DX*2), K1, Z17
+	VFMADD231PS  Z17, Z16, Z11
+	VMOVUPS      (CX)(BX*1), Z17
+	VFMADD231PS  Z17, Z16, Z12
+	VMOVUPS      64(CX)(BX*1), Z17
+	VFMADD231PS  Z17, Z16, Z13
+	VMOVUPS      128(CX)(BX*1), Z17
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS.Z    192(CX)(BX*1), K1, Z17
+	VFMADD231PS  Z17, Z16, Z15
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z16, Z16, Z16
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z3, Z16, Z3
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z7, Z16, Z7
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	VMOVUPS Z4, (CX)(DX*1)
+	VMOVUPS Z5, 64(CX)(DX*1)
+	VMOVUPS Z6, 128(CX)(DX*1)
+	VMOVUPS Z7, K1, 192(CX)(DX*1)
+	VMOVUPS Z8, (CX)(DX*2)
+	VMOVUPS Z9, 64(CX)(DX*2)
+	VMOVUPS Z10, 128(CX)(DX*2)
+	VMOVUPS Z11, K1, 192(CX)(DX*2)
+	VMOVUPS Z12, (CX)(BX*1)
+	VMOVUPS Z13, 64(CX)(BX*1)
+	VMOVUPS Z14, 128(CX)(BX*1)
+	VMOVUPS Z15, K1, 192(CX)(BX*1)
+	VZEROUPPER
+	RET
+
+// func tile5x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 63(CX)(BX*1)
+	PREFETCHT0 (CX)(DX*4)
+	PREFETCHT0 63(CX)(DX*4)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z5
+	PREFETCHT0                                  (DI)(R8*8)
+	VBROADCASTSS                                (CX), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS                                (CX)(DX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS                                (CX)(DX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS                                (CX)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS                                (CX)(DX*4), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z5
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z5, Z4, Z4
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000000, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z5
+	VMOVUPS.Z    (CX), K1, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS.Z    (CX)(DX*1), K1, Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVUPS.Z    (CX)(DX*2), K1, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS.Z    (CX)(BX*1), K1, Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VMOVUPS.Z    (CX)(DX*4), K1, Z6
+	VFMADD231PS  Z6, Z5, Z4
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+
+ragged_store:
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(DX*1)
+	VMOVUPS Z2, K1, (CX)(DX*2)
+	VMOVUPS Z3, K1, (CX)(BX*1)
+	VMOVUPS Z4, K1, (CX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func tile5x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 127(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 127(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 127(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 127(CX)(BX*1)
+	PREFETCHT0 (CX)(DX*4)
+	PREFETCHT0 64(CX)(DX*4)
+	PREFETCHT0 127(CX)(DX*4)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z10
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z11
+	PREFETCHT0                                  64(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS                                (CX)(DX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS                                (CX)(DX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS                                (CX)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS                                (CX)(DX*4), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z10
+	VMULPS       Z10, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VMULPS       Z10, Z2, Z2
+	VMULPS       Z10, Z3, Z3
+	VMULPS       Z10, Z4, Z4
+	VMULPS       Z10, Z5, Z5
+	VMULPS       Z10, Z6, Z6
+	VMULPS       Z10, Z7, Z7
+	VMULPS       Z10, Z8, Z8
+	VMULPS       Z10, Z9, Z9
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z10
+	VADDPS  Z10, Z0, Z0
+	VADDPS  Z10, Z2, Z2
+	VADDPS  Z10, Z4, Z4
+	VADDPS  Z10, Z6, Z6
+	VADDPS  Z10, Z8, Z8
+	VMOVUPS 64(CX), Z10
+	VADDPS  Z10, Z1, Z1
+	VADDPS  Z10, Z3, Z3
+	VADDPS  Z10, Z5, Z5
+	VADDPS  Z10, Z7, Z7
+	VADDPS  Z10, Z9, Z9
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000010, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z10
+	VMOVUPS      (CX), Z11
+	VFMADD231PS  Z11, Z10, Z0
+	VMOVUPS.Z    64(CX), K1, Z11
+	VFMADD231PS  Z11, Z10, Z1
+	VMOVUPS      (CX)(DX*1), Z11
+	VFMADD231PS  Z11, Z10, Z2
+	VMOVUPS.Z    64(CX)(DX*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z3
+	VMOVUPS      (CX)(DX*2), Z11
+	VFMADD231PS  Z11, Z10, Z4
+	VMOVUPS.Z    64(CX)(DX*2), K1, Z11
+	VFMADD231PS  Z11, Z10, Z5
+	VMOVUPS      (CX)(BX*1), Z11
+	VFMADD231PS  Z11, Z10, Z6
+	VMOVUPS.Z    64(CX)(BX*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z7
+	VMOVUPS      (CX)(DX*4), Z11
+	VFMADD231PS  Z11, Z10, Z8
+	VMOVUPS.Z    64(CX)(DX*4), K1, Z11
+	VFMADD231PS  Z11, Z10, Z9
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z10, Z10, Z10
+	VMAXPS Z0, Z10, Z0
+	VMAXPS Z1, Z10, Z1
+	VMAXPS Z2, Z10, Z2
+	VMAXPS Z3, Z10, Z3
+	VMAXPS Z4, Z10, Z4
+	VMAXPS Z5, Z10, Z5
+	VMAXPS Z6, Z10, Z6
+	VMAXPS Z7, Z10, Z7
+	VMAXPS Z8, Z10, Z8
+	VMAXPS Z9, Z10, Z9
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*1)
+	VMOVUPS Z3, K1, 64(CX)(DX*1)
+	VMOVUPS Z4, (CX)(DX*2)
+	VMOVUPS Z5, K1, 64(CX)(DX*2)
+	VMOVUPS Z6, (CX)(BX*1)
+	VMOVUPS Z7, K1, 64(CX)(BX*1)
+	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z9, K1, 64(CX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func tile5x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 191(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 191(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 191(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 128(CX)(BX*1)
+	PREFETCHT0 191(CX)(BX*1)
+	PREFETCHT0 (CX)(DX*4)
+	PREFETCHT0 64(CX)(DX*4)
+	PREFETCHT0 128(CX)(DX*4)
+	PREFETCHT0 191(CX)(DX*4)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z15
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z16
+	PREFETCHT0                                  64(DI)(R8*8)
+	VMOVUPS                                     128(DI), Z17
+	PREFETCHT0                                  128(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS                                (CX)(DX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS                                (CX)(DX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS                                (CX)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS                                (CX)(DX*4), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z15
+	VMULPS       Z15, Z0, Z0
+	VMULPS       Z15, Z1, Z1
+	VMULPS       Z15, Z2, Z2
+	VMULPS       Z15, Z3, Z3
+	VMULPS       Z15, Z4, Z4
+	VMULPS       Z15, Z5, Z5
+	VMULPS       Z15, Z6, Z6
+	VMULPS       Z15, Z7, Z7
+	VMULPS       Z15, Z8, Z8
+	VMULPS       Z15, Z9, Z9
+	VMULPS       Z15, Z10, Z10
+	VMULPS       Z15, Z11, Z11
+	VMULPS       Z15, Z12, Z12
+	VMULPS       Z15, Z13, Z13
+	VMULPS       Z15, Z14, Z14
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z15
+	VADDPS  Z15, Z0, Z0
+	VADDPS  Z15, Z3, Z3
+	VADDPS  Z15, Z6, Z6
+	VADDPS  Z15, Z9, Z9
+	VADDPS  Z15, Z12, Z12
+	VMOVUPS 64(CX), Z15
+	VADDPS  Z15, Z1, Z1
+	VADDPS  Z15, Z4, Z4
+	VADDPS  Z15, Z7, Z7
+	VADDPS  Z15, Z10, Z10
+	VADDPS  Z15, Z13, Z13
+	VMOVUPS 128(CX), Z15
+	VADDPS  Z15, Z2, Z2
+	VADDPS  Z15, Z5, Z5
+	VADDPS  Z15, Z8, Z8
+	VADDPS  Z15, Z11, Z11
+	VADDPS  Z15, Z14, Z14
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000020, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z15
+	VMOVUPS      (CX), Z16
+	VFMADD231PS  Z16, Z15, Z0
+	VMOVUPS      64(CX), Z16
+	VFMADD231PS  Z16, Z15, Z1
+	VMOVUPS.Z    128(CX), K1, Z16
+	VFMADD231PS  Z16, Z15, Z2
+	VMOVUPS      (CX)(DX*1), Z16
+	VFMADD231PS  Z16, Z15, Z3
+	VMOVUPS      64(CX)(DX*1), Z16
+	VFMADD231PS  Z16, Z15, Z4
+	VMOVUPS.Z    128(CX)(DX*1), K1, Z16
+	VFMADD231PS  Z16, Z15, Z5
+	VMOVUPS      (CX)(DX*2), Z16
+	VFMADD231PS  Z16, Z15, Z6
+	VMOVUPS      64(CX)(DX*2), Z16
+	VFMADD231PS  Z16, Z15, Z7
+	VMOVUPS.Z    128(CX)(DX*2), K1, Z16
+	VFMADD231PS  Z16, Z15, Z8
+	VMOVUPS      (CX)(BX*1), Z16
+	VFMADD231PS  Z16, Z15, Z9
+	VMOVUPS      64(CX)(BX*1), Z16
+	VFMADD231PS  Z16, Z15, Z10
+	VMOVUPS.Z    128(CX)(BX*1), K1, Z16
+	VFMADD231PS  Z16, Z15, Z11
+	VMOVUPS      (CX)(DX*4), Z16
+	VFMADD231PS  Z16, Z15, Z12
+	VMOVUPS      64(CX)(DX*4), Z16
+	VFMADD231PS  Z16, Z15, Z13
+	VMOVUPS.Z    128(CX)(DX*4), K1, Z16
+	VFMADD231PS  Z16, Z15, Z14
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z15, Z15, Z15
+	VMAXPS Z0, Z15, Z0
+	VMAXPS Z1, Z15, Z1
+	VMAXPS Z2, Z15, Z2
+	VMAXPS Z3, Z15, Z3
+	VMAXPS Z4, Z15, Z4
+	VMAXPS Z5, Z15, Z5
+	VMAXPS Z6, Z15, Z6
+	VMAXPS Z7, Z15, Z7
+	VMAXPS Z8, Z15, Z8
+	VMAXPS Z9, Z15, Z9
+	VMAXPS Z10, Z15, Z10
+	VMAXPS Z11, Z15, Z11
+	VMAXPS Z12, Z15, Z12
+	VMAXPS Z13, Z15, Z13
+	VMAXPS Z14, Z15, Z14
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	VMOVUPS Z3, (CX)(DX*1)
+	VMOVUPS Z4, 64(CX)(DX*1)
+	VMOVUPS Z5, K1, 128(CX)(DX*1)
+	VMOVUPS Z6, (CX)(DX*2)
+	VMOVUPS Z7, 64(CX)(DX*2)
+	VMOVUPS Z8, K1, 128(CX)(DX*2)
+	VMOVUPS Z9, (CX)(BX*1)
+	VMOVUPS Z10, 64(CX)(BX*1)
+	VMOVUPS Z11, K1, 128(CX)(BX*1)
+	VMOVUPS Z12, (CX)(DX*4)
+	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z14, K1, 128(CX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func tile5x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	CMPQ       112(AX), $0x10
+	JL         shallow
+	MOVQ       48(AX), CX
+	MOVQ       144(AX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 255(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 128(CX)(DX*1)
+	PREFETCHT0 192(CX)(DX*1)
+	PREFETCHT0 255(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 128(CX)(DX*2)
+	PREFETCHT0 192(CX)(DX*2)
+	PREFETCHT0 255(CX)(DX*2)
+	PREFETCHT0 (CX)(BX*1)
+	PREFETCHT0 64(CX)(BX*1)
+	PREFETCHT0 128(CX)(BX*1)
+	PREFETCHT0 192(CX)(BX*1)
+	PREFETCHT0 255(CX)(BX*1)
+	PREFETCHT0 (CX)(DX*4)
+	PREFETCHT0 64(CX)(DX*4)
+	PREFETCHT0 128(CX)(DX*4)
+	PREFETCHT0 192(CX)(DX*4)
+	PREFETCHT0 255(CX)(DX*4)
+
+shallow:
+	MOVQ (AX), CX
+	MOVQ 120(AX), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 128(AX), SI
+	SHLQ $0x02, SI
+	MOVQ 24(AX), DI
+	MOVQ 136(AX), R8
+	SHLQ $0x02, R8
+	MOVQ 112(AX), R9
+	SUBQ $0x00000001, R9
+	JL   single_done
+
+single:
+	VMOVUPS                                     (DI), Z20
+	PREFETCHT0                                  (DI)(R8*8)
+	VMOVUPS                                     64(DI), Z21
+	PREFETCHT0                                  64(DI)(R8*8)
+	VMOVUPS                                     128(DI), Z22
+	PREFETCHT0                                  128(DI)(R8*8)
+	VMOVUPS                                     192(DI), Z23
+	PREFETCHT0                                  192(DI)(R8*8)
+	VBROADCASTSS                                (CX), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS                                (CX)(DX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS                                (CX)(DX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS                                (CX)(BX*1), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS                                (CX)(DX*4), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ                                        SI, CX
+	ADDQ                                        R8, DI
+	SUBQ                                        $0x00000001, R9
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R9
+	CMPL         152(AX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(AX), Z20
+	VMULPS       Z20, Z0, Z0
+	VMULPS       Z20, Z1, Z1
+	VMULPS       Z20, Z2, Z2
+	VMULPS       Z20, Z3, Z3
+	VMULPS       Z20, Z4, Z4
+	VMULPS       Z20, Z5, Z5
+	VMULPS       Z20, Z6, Z6
+	VMULPS       Z20, Z7, Z7
+	VMULPS       Z20, Z8, Z8
+	VMULPS       Z20, Z9, Z9
+	VMULPS       Z20, Z10, Z10
+	VMULPS       Z20, Z11, Z11
+	VMULPS       Z20, Z12, Z12
+	VMULPS       Z20, Z13, Z13
+	VMULPS       Z20, Z14, Z14
+	VMULPS       Z20, Z15, Z15
+	VMULPS       Z20, Z16, Z16
+	VMULPS       Z20, Z17, Z17
+	VMULPS       Z20, Z18, Z18
+	VMULPS       Z20, Z19, Z19
+
+scaled:
+	MOVQ    72(AX), CX
+	TESTQ   CX, CX
+	JZ      biased
+	VMOVUPS (CX), Z20
+	VADDPS  Z20, Z0, Z0
+	VADDPS  Z20, Z4, Z4
+	VADDPS  Z20, Z8, Z8
+	VADDPS  Z20, Z12, Z12
+	VADDPS  Z20, Z16, Z16
+	VMOVUPS 64(CX), Z20
+	VADDPS  Z20, Z1, Z1
+	VADDPS  Z20, Z5, Z5
+	VADDPS  Z20, Z9, Z9
+	VADDPS  Z20, Z13, Z13
+	VADDPS  Z20, Z17, Z17
+	VMOVUPS 128(CX), Z20
+	VADDPS  Z20, Z2, Z2
+	VADDPS  Z20, Z6, Z6
+	VADDPS  Z20, Z10, Z10
+	VADDPS  Z20, Z14, Z14
+	VADDPS  Z20, Z18, Z18
+	VMOVUPS 192(CX), Z20
+	VADDPS  Z20, Z3, Z3
+	VADDPS  Z20, Z7, Z7
+	VADDPS  Z20, Z11, Z11
+	VADDPS  Z20, Z15, Z15
+	VADDPS  Z20, Z19, Z19
+
+biased:
+	MOVQ         104(AX), CX
+	SUBQ         $0x00000030, CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(AX), CX
+	MOVQ         144(AX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	TESTL        $0x7fffffff, 156(AX)
+	JZ           ragged_added
+	VBROADCASTSS 156(AX), Z20
+	VMOVUPS      (CX), Z21
+	VFMADD231PS  Z21, Z20, Z0
+	VMOVUPS      64(CX), Z21
+	VFMADD231PS  Z21, Z20, Z1
+	VMOVUPS      128(CX), Z21
+	VFMADD231PS  Z21, Z20, Z2
+	VMOVUPS.Z    192(CX), K1, Z21
+	VFMADD231PS  Z21, Z20, Z3
+	VMOVUPS      (CX)(DX*1), Z21
+	VFMADD231PS  Z21, Z20, Z4
+	VMOVUPS      64(CX)(DX*1), Z21
+	VFMADD231PS  Z21, Z20, Z5
+	VMOVUPS      128(CX)(DX*1), Z21
+	VFMADD231PS  Z21, Z20, Z6
+	VMOVUPS.Z    192(CX)(DX*1), K1, Z21
+	VFMADD231PS  Z21, Z20, Z7
+	VMOVUPS      (CX)(DX*2), Z21
+	VFMADD231PS  Z21, Z20, Z8
+	VMOVUPS      64(CX)(DX*2), Z21
+	VFMADD231PS  Z21, Z20, Z9
+	VMOVUPS      128(CX)(DX*2), Z21
+	VFMADD231PS  Z21, Z20, Z10
+	VMOVUPS.Z    192(CX)(DX*2), K1, Z21
+	VFMADD231PS  Z21, Z20, Z11
+	VMOVUPS      (CX)(BX*1), Z21
+	VFMADD231PS  Z21, Z20, Z12
+	VMOVUPS      64(CX)(BX*1), Z21
+	VFMADD231PS  Z21, Z20, Z13
+	VMOVUPS      128(CX)(BX*1), Z21
+	VFMADD231PS  Z21, Z20, Z14
+	VMOVUPS.Z    192(CX)(BX*1), K1, Z21
+	VFMADD231PS  Z21, Z20, Z15
+	VMOVUPS      (CX)(DX*4), Z21
+	VFMADD231PS  Z21, Z20, Z16
+	VMOVUPS      64(CX)(DX*4), Z21
+	VFMADD231PS  Z21, Z20, Z17
+	VMOVUPS      128(CX)(DX*4), Z21
+	VFMADD231PS  Z21, Z20, Z18
+	VMOVUPS.Z    192(CX)(DX*4), K1, Z21
+	VFMADD231PS  Z21, Z20, Z19
+
+ragged_added:
+	CMPB   160(AX), $0x00
+	JE     ragged_store
+	VXORPS Z20, Z20, Z20
+	VMAXPS Z0, Z20, Z0
+	VMAXPS Z1, Z20, Z1
+	VMAXPS Z2, Z20, Z2
+	VMAXPS Z3, Z20, Z3
+	VMAXPS Z4, Z20, Z4
+	VMAXPS Z5, Z20, Z5
+	VMAXPS Z6, Z20, Z6
+	VMAXPS Z7, Z20, Z7
+	VMAXPS Z8, Z20, Z8
+	VMAXPS Z9, Z20, Z9
+	VMAXPS Z10, Z20, Z10
+	VMAXPS Z11, Z20, Z11
+	VMAXPS Z12, Z20, Z12
+	VMAXPS Z13, Z20, Z13
+	VMAXPS Z14, Z20, Z14
+	VMAXPS Z15, Z20, Z15
+	VMAXPS Z16, Z20, Z16
+	VMAXPS Z17, Z20, Z17
+	VMAXPS Z18, Z20, Z18
+	VMAXPS Z19, Z20, Z19
+
+ragged_store:
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	VMOVUPS Z4, (CX)(DX*1)
+	VMOVUPS Z5, 64(CX)(DX*1)
+	VMOVUPS Z6, 128(CX)(DX*1)
+	VMOVUPS Z7, K1, 192(CX)(DX*1)
+	VMOVUPS Z8, (CX)(DX*2)
+	VMOVUPS Z9, 64(CX)(DX*2)
+	VMOVUPS Z10, 128(CX)(DX*2)
+	VMOVUPS Z11, K1, 192(CX)(DX*2)
+	VMOVUPS Z12, (CX)(BX*1)
+	VMOVUPS Z13, 64(CX)(BX*1)
+	VMOVUPS Z14, 128(CX)(BX*1)
+	VMOVUPS Z15, K1, 192(CX)(BX*1)
+	VMOVUPS Z16, (CX)(DX*4)
+	VMOVUPS Z17, 64(CX)(DX*4)
+	VMOVUPS Z18, 128(CX)(DX*4)
+	VMOVUPS Z19, K1, 192(CX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func tile6x1Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x1Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), CX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       112(CX), $0x10
+	JL         shallow
+	MOVQ       48(CX), AX
+	MOVQ       144(CX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (DX)(DX*4), SI
+	PREFETCHT0 (AX)
+	PREFETCHT0 63(AX)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 63(AX)(DX*1)
+	PREFETCHT0 (AX)(DX*2)
+	PREFETCHT0 63(AX)(DX*2)
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 63(AX)(BX*1)
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 63(AX)(DX*4)
+	PREFETCHT0 (AX)(SI*1)
+	PREFETCHT0 63(AX)(SI*1)
+
+shallow:
+	MOVQ (CX), DX
+	MOVQ 120(CX), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+	MOVQ 128(CX), R8
+	SHLQ $0x02, R8
+	MOVQ 24(CX), R9
+	MOVQ 136(CX), R10
+	SHLQ $0x02, R10
+	MOVQ 112(CX), R11
+	MOVQ 168(CX), R12
+	MOVQ 8(R12), R13
+	MOVQ (R12), AX
+	SUBQ $0x00000004, R11
+	JL   unrolled_done
+
+unrolled:
+	CMPQ  R13, 16(R12)
+	JAE   prefetched
+	MOVQ  40(R12), R14
+	TESTQ R14, R14
+	JZ    to_read
+
+to_write:
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $0x40, AX
+	DECQ R14
+	JNZ  to_write
+	JMP  moved
+
+to_read:
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	ADDQ       $0x00000080, AX
+
+moved:
+	CMPQ AX, R13
+	JB   prefetched
+	ADDQ 32(R12), R13
+	MOVQ R13, AX
+	SUBQ 24(R12), AX
+	ANDQ $-64, AX
+
+prefetched:
+	VMOVUPS                                     (R9), Z6
+	PREFETCHT0                                  (R9)(R10*8)
+	VBROADCASTSS                                (DX), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS                                (DX)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS                                (DX)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS                                (DX)(SI*1), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS                                (DX)(BX*4), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS                                (DX)(DI*1), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z6
+	PREFETCHT0                                  (R9)(R10*8)
+	VBROADCASTSS                                (DX), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS                                (DX)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS                                (DX)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS                                (DX)(SI*1), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS                                (DX)(BX*4), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS                                (DX)(DI*1), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z6
+	PREFETCHT0                                  (R9)(R10*8)
+	VBROADCASTSS                                (DX), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS                                (DX)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS                                (DX)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS                                (DX)(SI*1), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS                                (DX)(BX*4), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS                                (DX)(DI*1), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z6
+	PREFETCHT0                                  (R9)(R10*8)
+	VBROADCASTSS                                (DX), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS                                (DX)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS                                (DX)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS                                (DX)(SI*1), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS                                (DX)(BX*4), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS                                (DX)(DI*1), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000004, R11
+	JGE                                         unrolled
+
+unrolled_done:
+	ADDQ $0x00000004, R11
+	MOVQ AX, (R12)
+	MOVQ R13, 8(R12)
+	SUBQ $0x00000001, R11
+	JL   single_done
+
+single:
+	VMOVUPS                                     (R9), Z6
+	PREFETCHT0                                  (R9)(R10*8)
+	VBROADCASTSS                                (DX), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS                                (DX)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS                                (DX)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS                                (DX)(SI*1), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS                                (DX)(BX*4), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS                                (DX)(DI*1), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000001, R11
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R11
+	CMPL         152(CX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(CX), Z6
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+
+scaled:
+	MOVQ    72(CX), AX
+	TESTQ   AX, AX
+	JZ      biased
+	VMOVUPS (AX), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+biased:
+	MOVQ         104(CX), AX
+	SUBQ         $0x00000000, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(CX), AX
+	MOVQ         144(CX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (DX)(DX*4), SI
+	TESTL        $0x7fffffff, 156(CX)
+	JZ           ragged_added
+	VBROADCASTSS 156(CX), Z6
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS.Z    (AX)(DX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VMOVUPS.Z    (AX)(DX*2), K1, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VMOVUPS.Z    (AX)(BX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VMOVUPS.Z    (AX)(DX*4), K1, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMOVUPS.Z    (AX)(SI*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z5
+
+ragged_added:
+	CMPB   160(CX), $0x00
+	JE     ragged_store
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+ragged_store:
+	VMOVUPS Z0, K1, (AX)
+	VMOVUPS Z1, K1, (AX)(DX*1)
+	VMOVUPS Z2, K1, (AX)(DX*2)
+	VMOVUPS Z3, K1, (AX)(BX*1)
+	VMOVUPS Z4, K1, (AX)(DX*4)
+	VMOVUPS Z5, K1, (AX)(SI*1)
+	VZEROUPPER
+	RET
+
+// func tile6x2Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x2Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), CX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       112(CX), $0x10
+	JL         shallow
+	MOVQ       48(CX), AX
+	MOVQ       144(CX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (DX)(DX*4), SI
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 127(AX)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 64(AX)(DX*1)
+	PREFETCHT0 127(AX)(DX*1)
+	PREFETCHT0 (AX)(DX*2)
+	PREFETCHT0 64(AX)(DX*2)
+	PREFETCHT0 127(AX)(DX*2)
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 64(AX)(BX*1)
+	PREFETCHT0 127(AX)(BX*1)
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 64(AX)(DX*4)
+	PREFETCHT0 127(AX)(DX*4)
+	PREFETCHT0 (AX)(SI*1)
+	PREFETCHT0 64(AX)(SI*1)
+	PREFETCHT0 127(AX)(SI*1)
+
+shallow:
+	MOVQ (CX), DX
+	MOVQ 120(CX), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+	MOVQ 128(CX), R8
+	SHLQ $0x02, R8
+	MOVQ 24(CX), R9
+	MOVQ 136(CX), R10
+	SHLQ $0x02, R10
+	MOVQ 112(CX), R11
+	MOVQ 168(CX), R12
+	MOVQ 8(R12), R13
+	MOVQ (R12), AX
+	SUBQ $0x00000004, R11
+	JL   unrolled_done
+
+unrolled:
+	CMPQ  R13, 16(R12)
+	JAE   prefetched
+	MOVQ  40(R12), R14
+	TESTQ R14, R14
+	JZ    to_read
+
+to_write:
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $0x40, AX
+	DECQ R14
+	JNZ  to_write
+	JMP  moved
+
+to_read:
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	ADDQ       $0x00000080, AX
+
+moved:
+	CMPQ AX, R13
+	JB   prefetched
+	ADDQ 32(R12), R13
+	MOVQ R13, AX
+	SUBQ 24(R12), AX
+	ANDQ $-64, AX
+
+prefetched:
+	VMOVUPS                                     (R9), Z12
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z13
+	PREFETCHT0                                  64(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS                                (DX)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS                                (DX)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS                                (DX)(SI*1), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS                                (DX)(BX*4), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS                                (DX)(DI*1), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z12
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z13
+	PREFETCHT0                                  64(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS                                (DX)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS                                (DX)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS                                (DX)(SI*1), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS                                (DX)(BX*4), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS                                (DX)(DI*1), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z12
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z13
+	PREFETCHT0                                  64(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS                                (DX)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS                                (DX)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS                                (DX)(SI*1), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS                                (DX)(BX*4), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS                                (DX)(DI*1), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z12
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z13
+	PREFETCHT0                                  64(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS                                (DX)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS                                (DX)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS                                (DX)(SI*1), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS                                (DX)(BX*4), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS                                (DX)(DI*1), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000004, R11
+	JGE                                         unrolled
+
+unrolled_done:
+	ADDQ $0x00000004, R11
+	MOVQ AX, (R12)
+	MOVQ R13, 8(R12)
+	SUBQ $0x00000001, R11
+	JL   single_done
+
+single:
+	VMOVUPS                                     (R9), Z12
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z13
+	PREFETCHT0                                  64(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS                                (DX)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS                                (DX)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS                                (DX)(SI*1), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS                                (DX)(BX*4), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS                                (DX)(DI*1), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000001, R11
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R11
+	CMPL         152(CX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(CX), Z12
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z11
+
+scaled:
+	MOVQ    72(CX), AX
+	TESTQ   AX, AX
+	JZ      biased
+	VMOVUPS (AX), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z12, Z8, Z8
+	VADDPS  Z12, Z10, Z10
+	VMOVUPS 64(AX), Z12
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z7, Z7
+	VADDPS  Z12, Z9, Z9
+	VADDPS  Z12, Z11, Z11
+
+biased:
+	MOVQ         104(CX), AX
+	SUBQ         $0x00000010, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(CX), AX
+	MOVQ         144(CX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (DX)(DX*4), SI
+	TESTL        $0x7fffffff, 156(CX)
+	JZ           ragged_added
+	VBROADCASTSS 156(CX), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VMOVUPS      (AX)(DX*1), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VMOVUPS.Z    64(AX)(DX*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VMOVUPS      (AX)(DX*2), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VMOVUPS.Z    64(AX)(DX*2), K1, Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VMOVUPS      (AX)(BX*1), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VMOVUPS.Z    64(AX)(BX*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VMOVUPS      (AX)(DX*4), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VMOVUPS.Z    64(AX)(DX*4), K1, Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VMOVUPS      (AX)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VMOVUPS.Z    64(AX)(SI*1), K1, Z13
+	VFMADD231PS  Z13, Z12, Z11
+
+ragged_added:
+	CMPB   160(CX), $0x00
+	JE     ragged_store
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+ragged_store:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	VMOVUPS Z2, (AX)(DX*1)
+	VMOVUPS Z3, K1, 64(AX)(DX*1)
+	VMOVUPS Z4, (AX)(DX*2)
+	VMOVUPS Z5, K1, 64(AX)(DX*2)
+	VMOVUPS Z6, (AX)(BX*1)
+	VMOVUPS Z7, K1, 64(AX)(BX*1)
+	VMOVUPS Z8, (AX)(DX*4)
+	VMOVUPS Z9, K1, 64(AX)(DX*4)
+	VMOVUPS Z10, (AX)(SI*1)
+	VMOVUPS Z11, K1, 64(AX)(SI*1)
+	VZEROUPPER
+	RET
+
+// func tile6x3Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x3Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), CX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	CMPQ       112(CX), $0x10
+	JL         shallow
+	MOVQ       48(CX), AX
+	MOVQ       144(CX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (DX)(DX*4), SI
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 191(AX)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 64(AX)(DX*1)
+	PREFETCHT0 128(AX)(DX*1)
+	PREFETCHT0 191(AX)(DX*1)
+	PREFETCHT0 (AX)(DX*2)
+	PREFETCHT0 64(AX)(DX*2)
+	PREFETCHT0 128(AX)(DX*2)
+	PREFETCHT0 191(AX)(DX*2)
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 64(AX)(BX*1)
+	PREFETCHT0 128(AX)(BX*1)
+	PREFETCHT0 191(AX)(BX*1)
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 64(AX)(DX*4)
+	PREFETCHT0 128(AX)(DX*4)
+	PREFETCHT0 191(AX)(DX*4)
+	PREFETCHT0 (AX)(SI*1)
+	PREFETCHT0 64(AX)(SI*1)
+	PREFETCHT0 128(AX)(SI*1)
+	PREFETCHT0 191(AX)(SI*1)
+
+shallow:
+	MOVQ (CX), DX
+	MOVQ 120(CX), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+	MOVQ 128(CX), R8
+	SHLQ $0x02, R8
+	MOVQ 24(CX), R9
+	MOVQ 136(CX), R10
+	SHLQ $0x02, R10
+	MOVQ 112(CX), R11
+	MOVQ 168(CX), R12
+	MOVQ 8(R12), R13
+	MOVQ (R12), AX
+	SUBQ $0x00000004, R11
+	JL   unrolled_done
+
+unrolled:
+	CMPQ  R13, 16(R12)
+	JAE   prefetched
+	MOVQ  40(R12), R14
+	TESTQ R14, R14
+	JZ    to_read
+
+to_write:
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $0x40, AX
+	DECQ R14
+	JNZ  to_write
+	JMP  moved
+
+to_read:
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	ADDQ       $0x00000080, AX
+
+moved:
+	CMPQ AX, R13
+	JB   prefetched
+	ADDQ 32(R12), R13
+	MOVQ R13, AX
+	SUBQ 24(R12), AX
+	ANDQ $-64, AX
+
+prefetched:
+	VMOVUPS                                     (R9), Z18
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z19
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z20
+	PREFETCHT0                                  128(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS                                (DX)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS                                (DX)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS                                (DX)(SI*1), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS                                (DX)(BX*4), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS                                (DX)(DI*1), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z18
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z19
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z20
+	PREFETCHT0                                  128(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS                                (DX)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS                                (DX)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS                                (DX)(SI*1), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS                                (DX)(BX*4), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS                                (DX)(DI*1), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z18
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z19
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z20
+	PREFETCHT0                                  128(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS                                (DX)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS                                (DX)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS                                (DX)(SI*1), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS                                (DX)(BX*4), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS                                (DX)(DI*1), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z18
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z19
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z20
+	PREFETCHT0                                  128(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS                                (DX)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS                                (DX)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS                                (DX)(SI*1), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS                                (DX)(BX*4), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS                                (DX)(DI*1), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000004, R11
+	JGE                                         unrolled
+
+unrolled_done:
+	ADDQ $0x00000004, R11
+	MOVQ AX, (R12)
+	MOVQ R13, 8(R12)
+	SUBQ $0x00000001, R11
+	JL   single_done
+
+single:
+	VMOVUPS                                     (R9), Z18
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z19
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z20
+	PREFETCHT0                                  128(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS                                (DX)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS                                (DX)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS                                (DX)(SI*1), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS                                (DX)(BX*4), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS                                (DX)(DI*1), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000001, R11
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R11
+	CMPL         152(CX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(CX), Z18
+	VMULPS       Z18, Z0, Z0
+	VMULPS       Z18, Z1, Z1
+	VMULPS       Z18, Z2, Z2
+	VMULPS       Z18, Z3, Z3
+	VMULPS       Z18, Z4, Z4
+	VMULPS       Z18, Z5, Z5
+	VMULPS       Z18, Z6, Z6
+	VMULPS       Z18, Z7, Z7
+	VMULPS       Z18, Z8, Z8
+	VMULPS       Z18, Z9, Z9
+	VMULPS       Z18, Z10, Z10
+	VMULPS       Z18, Z11, Z11
+	VMULPS       Z18, Z12, Z12
+	VMULPS       Z18, Z13, Z13
+	VMULPS       Z18, Z14, Z14
+	VMULPS       Z18, Z15, Z15
+	VMULPS       Z18, Z16, Z16
+	VMULPS       Z18, Z17, Z17
+
+scaled:
+	MOVQ    72(CX), AX
+	TESTQ   AX, AX
+	JZ      biased
+	VMOVUPS (AX), Z18
+	VADDPS  Z18, Z0, Z0
+	VADDPS  Z18, Z3, Z3
+	VADDPS  Z18, Z6, Z6
+	VADDPS  Z18, Z9, Z9
+	VADDPS  Z18, Z12, Z12
+	VADDPS  Z18, Z15, Z15
+	VMOVUPS 64(AX), Z18
+	VADDPS  Z18, Z1, Z1
+	VADDPS  Z18, Z4, Z4
+	VADDPS  Z18, Z7, Z7
+	VADDPS  Z18, Z10, Z10
+	VADDPS  Z18, Z13, Z13
+	VADDPS  Z18, Z16, Z16
+	VMOVUPS 128(AX), Z18
+	VADDPS  Z18, Z2, Z2
+	VADDPS  Z18, Z5, Z5
+	VADDPS  Z18, Z8, Z8
+	VADDPS  Z18, Z11, Z11
+	VADDPS  Z18, Z14, Z14
+	VADDPS  Z18, Z17, Z17
+
+biased:
+	MOVQ         104(CX), AX
+	SUBQ         $0x00000020, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(CX), AX
+	MOVQ         144(CX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (DX)(DX*4), SI
+	TESTL        $0x7fffffff, 156(CX)
+	JZ           ragged_added
+	VBROADCASTSS 156(CX), Z18
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z19, Z18, Z0
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z19, Z18, Z1
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z19, Z18, Z2
+	VMOVUPS      (AX)(DX*1), Z19
+	VFMADD231PS  Z19, Z18, Z3
+	VMOVUPS      64(AX)(DX*1), Z19
+	VFMADD231PS  Z19, Z18, Z4
+	VMOVUPS.Z    128(AX)(DX*1), K1, Z19
+	VFMADD231PS  Z19, Z18, Z5
+	VMOVUPS      (AX)(DX*2), Z19
+	VFMADD231PS  Z19, Z18, Z6
+	VMOVUPS      64(AX)(DX*2), Z19
+	VFMADD231PS  Z19, Z18, Z7
+	VMOVUPS.Z    128(AX)(DX*2), K1, Z19
+	VFMADD231PS  Z19, Z18, Z8
+	VMOVUPS      (AX)(BX*1), Z19
+	VFMADD231PS  Z19, Z18, Z9
+	VMOVUPS      64(AX)(BX*1), Z19
+	VFMADD231PS  Z19, Z18, Z10
+	VMOVUPS.Z    128(AX)(BX*1), K1, Z19
+	VFMADD231PS  Z19, Z18, Z11
+	VMOVUPS      (AX)(DX*4), Z19
+	VFMADD231PS  Z19, Z18, Z12
+	VMOVUPS      64(AX)(DX*4), Z19
+	VFMADD231PS  Z19, Z18, Z13
+	VMOVUPS.Z    128(AX)(DX*4), K1, Z19
+	VFMADD231PS  Z19, Z18, Z14
+	VMOVUPS      (AX)(SI*1), Z19
+	VFMADD231PS  Z19, Z18, Z15
+	VMOVUPS      64(AX)(SI*1), Z19
+	VFMADD231PS  Z19, Z18, Z16
+	VMOVUPS.Z    128(AX)(SI*1), K1, Z19
+	VFMADD231PS  Z19, Z18, Z17
+
+ragged_added:
+	CMPB   160(CX), $0x00
+	JE     ragged_store
+	VXORPS Z18, Z18, Z18
+	VMAXPS Z0, Z18, Z0
+	VMAXPS Z1, Z18, Z1
+	VMAXPS Z2, Z18, Z2
+	VMAXPS Z3, Z18, Z3
+	VMAXPS Z4, Z18, Z4
+	VMAXPS Z5, Z18, Z5
+	VMAXPS Z6, Z18, Z6
+	VMAXPS Z7, Z18, Z7
+	VMAXPS Z8, Z18, Z8
+	VMAXPS Z9, Z18, Z9
+	VMAXPS Z10, Z18, Z10
+	VMAXPS Z11, Z18, Z11
+	VMAXPS Z12, Z18, Z12
+	VMAXPS Z13, Z18, Z13
+	VMAXPS Z14, Z18, Z14
+	VMAXPS Z15, Z18, Z15
+	VMAXPS Z16, Z18, Z16
+	VMAXPS Z17, Z18, Z17
+
+ragged_store:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	VMOVUPS Z3, (AX)(DX*1)
+	VMOVUPS Z4, 64(AX)(DX*1)
+	VMOVUPS Z5, K1, 128(AX)(DX*1)
+	VMOVUPS Z6, (AX)(DX*2)
+	VMOVUPS Z7, 64(AX)(DX*2)
+	VMOVUPS Z8, K1, 128(AX)(DX*2)
+	VMOVUPS Z9, (AX)(BX*1)
+	VMOVUPS Z10, 64(AX)(BX*1)
+	VMOVUPS Z11, K1, 128(AX)(BX*1)
+	VMOVUPS Z12, (AX)(DX*4)
+	VMOVUPS Z13, 64(AX)(DX*4)
+	VMOVUPS Z14, K1, 128(AX)(DX*4)
+	VMOVUPS Z15, (AX)(SI*1)
+	VMOVUPS Z16, 64(AX)(SI*1)
+	VMOVUPS Z17, K1, 128(AX)(SI*1)
+	VZEROUPPER
+	RET
+
+// func tile6x4Pairs(t uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x4Pairs(SB), NOSPLIT, $0-8
+	MOVQ       t+0(FP), CX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	CMPQ       112(CX), $0x10
+	JL         shallow
+	MOVQ       48(CX), AX
+	MOVQ       144(CX), DX
+	SHLQ       $0x02, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (DX)(DX*4), SI
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	PREFETCHT0 255(AX)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 64(AX)(DX*1)
+	PREFETCHT0 128(AX)(DX*1)
+	PREFETCHT0 192(AX)(DX*1)
+	PREFETCHT0 255(AX)(DX*1)
+	PREFETCHT0 (AX)(DX*2)
+	PREFETCHT0 64(AX)(DX*2)
+	PREFETCHT0 128(AX)(DX*2)
+	PREFETCHT0 192(AX)(DX*2)
+	PREFETCHT0 255(AX)(DX*2)
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 64(AX)(BX*1)
+	PREFETCHT0 128(AX)(BX*1)
+	PREFETCHT0 192(AX)(BX*1)
+	PREFETCHT0 255(AX)(BX*1)
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 64(AX)(DX*4)
+	PREFETCHT0 128(AX)(DX*4)
+	PREFETCHT0 192(AX)(DX*4)
+	PREFETCHT0 255(AX)(DX*4)
+	PREFETCHT0 (AX)(SI*1)
+	PREFETCHT0 64(AX)(SI*1)
+	PREFETCHT0 128(AX)(SI*1)
+	PREFETCHT0 192(AX)(SI*1)
+	PREFETCHT0 255(AX)(SI*1)
+
+shallow:
+	MOVQ (CX), DX
+	MOVQ 120(CX), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+	MOVQ 128(CX), R8
+	SHLQ $0x02, R8
+	MOVQ 24(CX), R9
+	MOVQ 136(CX), R10
+	SHLQ $0x02, R10
+	MOVQ 112(CX), R11
+	MOVQ 168(CX), R12
+	MOVQ 8(R12), R13
+	MOVQ (R12), AX
+	SUBQ $0x00000004, R11
+	JL   unrolled_done
+
+unrolled:
+	CMPQ  R13, 16(R12)
+	JAE   prefetched
+	MOVQ  40(R12), R14
+	TESTQ R14, R14
+	JZ    to_read
+
+to_write:
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $0x40, AX
+	DECQ R14
+	JNZ  to_write
+	JMP  moved
+
+to_read:
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	ADDQ       $0x00000080, AX
+
+moved:
+	CMPQ AX, R13
+	JB   prefetched
+	ADDQ 32(R12), R13
+	MOVQ R13, AX
+	SUBQ 24(R12), AX
+	ANDQ $-64, AX
+
+prefetched:
+	VMOVUPS                                     (R9), Z24
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z25
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z26
+	PREFETCHT0                                  128(R9)(R10*8)
+	VMOVUPS                                     192(R9), Z27
+	PREFETCHT0                                  192(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS                                (DX)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS                                (DX)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS                                (DX)(SI*1), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS                                (DX)(BX*4), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS                                (DX)(DI*1), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z24
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z25
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z26
+	PREFETCHT0                                  128(R9)(R10*8)
+	VMOVUPS                                     192(R9), Z27
+	PREFETCHT0                                  192(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS                                (DX)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS                                (DX)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS                                (DX)(SI*1), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS                                (DX)(BX*4), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS                                (DX)(DI*1), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z24
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z25
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z26
+	PREFETCHT0                                  128(R9)(R10*8)
+	VMOVUPS                                     192(R9), Z27
+	PREFETCHT0                                  192(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS                                (DX)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS                                (DX)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS                                (DX)(SI*1), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS                                (DX)(BX*4), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS                                (DX)(DI*1), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	VMOVUPS                                     (R9), Z24
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z25
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z26
+	PREFETCHT0                                  128(R9)(R10*8)
+	VMOVUPS                                     192(R9), Z27
+	PREFETCHT0                                  192(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS                                (DX)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS                                (DX)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS                                (DX)(SI*1), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS                                (DX)(BX*4), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS                                (DX)(DI*1), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000004, R11
+	JGE                                         unrolled
+
+unrolled_done:
+	ADDQ $0x00000004, R11
+	MOVQ AX, (R12)
+	MOVQ R13, 8(R12)
+	SUBQ $0x00000001, R11
+	JL   single_done
+
+single:
+	VMOVUPS                                     (R9), Z24
+	PREFETCHT0                                  (R9)(R10*8)
+	VMOVUPS                                     64(R9), Z25
+	PREFETCHT0                                  64(R9)(R10*8)
+	VMOVUPS                                     128(R9), Z26
+	PREFETCHT0                                  128(R9)(R10*8)
+	VMOVUPS                                     192(R9), Z27
+	PREFETCHT0                                  192(R9)(R10*8)
+	VBROADCASTSS                                (DX), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS                                (DX)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS                                (DX)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS                                (DX)(SI*1), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS                                (DX)(BX*4), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS                                (DX)(DI*1), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ                                        R8, DX
+	ADDQ                                        R10, R9
+	SUBQ                                        $0x00000001, R11
+	JGE                                         single
+
+single_done:
+	ADDQ         $0x00000001, R11
+	CMPL         152(CX), $0x3f800000
+	JE           scaled
+	VBROADCASTSS 152(CX), Z24
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z24, Z2, Z2
+	VMULPS       Z24, Z3, Z3
+	VMULPS       Z24, Z4, Z4
+	VMULPS       Z24, Z5, Z5
+	VMULPS       Z24, Z6, Z6
+	VMULPS       Z24, Z7, Z7
+	VMULPS       Z24, Z8, Z8
+	VMULPS       Z24, Z9, Z9
+	VMULPS       Z24, Z10, Z10
+	VMULPS       Z24, Z11, Z11
+	VMULPS       Z24, Z12, Z12
+	VMULPS       Z24, Z13, Z13
+	VMULPS       Z24, Z14, Z14
+	VMULPS       Z24, Z15, Z15
+	VMULPS       Z24, Z16, Z16
+	VMULPS       Z24, Z17, Z17
+	VMULPS       Z24, Z18, Z18
+	VMULPS       Z24, Z19, Z19
+	VMULPS       Z24, Z20, Z20
+	VMULPS       Z24, Z21, Z21
+	VMULPS       Z24, Z22, Z22
+	VMULPS       Z24, Z23, Z23
+
+scaled:
+	MOVQ    72(CX), AX
+	TESTQ   AX, AX
+	JZ      biased
+	VMOVUPS (AX), Z24
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z24, Z20, Z20
+	VMOVUPS 64(AX), Z24
+	VADDPS  Z24, Z1, Z1
+	VADDPS  Z24, Z5, Z5
+	VADDPS  Z24, Z9, Z9
+	VADDPS  Z24, Z13, Z13
+	VADDPS  Z24, Z17, Z17
+	VADDPS  Z24, Z21, Z21
+	VMOVUPS 128(AX), Z24
+	VADDPS  Z24, Z2, Z2
+	VADDPS  Z24, Z6, Z6
+	VADDPS  Z24, Z10, Z10
+	VADDPS  Z24, Z14, Z14
+	VADDPS  Z24, Z18, Z18
+	VADDPS  Z24, Z22, Z22
+	VMOVUPS 192(AX), Z24
+	VADDPS  Z24, Z3, Z3
+	VADDPS  Z24, Z7, Z7
+	VADDPS  Z24, Z11, Z11
+	VADDPS  Z24, Z15, Z15
+	VADDPS  Z24, Z19, Z19
+	VADDPS  Z24, Z23, Z23
+
+biased:
+	MOVQ         104(CX), AX
+	SUBQ         $0x00000030, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         48(CX), AX
+	MOVQ         144(CX), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (DX)(DX*4), SI
+	TESTL        $0x7fffffff, 156(CX)
+	JZ           ragged_added
+	VBROADCASTSS 156(CX), Z24
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z25, Z24, Z0
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z25, Z24, Z1
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z25, Z24, Z2
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z25, Z24, Z3
+	VMOVUPS      (AX)(DX*1), Z25
+	VFMADD231PS  Z25, Z24, Z4
+	VMOVUPS      64(AX)(DX*1), Z25
+	VFMADD231PS  Z25, Z24, Z5
+	VMOVUPS      128(AX)(DX*1), Z25
+	VFMADD231PS  Z25, Z24, Z6
+	VMOVUPS.Z    192(AX)(DX*1), K1, Z25
+	VFMADD231PS  Z25, Z24, Z7
+	VMOVUPS      (AX)(DX*2), Z25
+	VFMADD231PS  Z25, Z24, Z8
+	VMOVUPS      64(AX)(DX*2), Z25
+	VFMADD231PS  Z25, Z24, Z9
+	VMOVUPS      128(AX)(DX*2), Z25
+	VFMADD231PS  Z25, Z24, Z10
+	VMOVUPS.Z    192(AX)(DX*2), K1, Z25
+	VFMADD231PS  Z25, Z24, Z11
+	VMOVUPS      (AX)(BX*1), Z25
+	VFMADD231PS  Z25, Z24, Z12
+	VMOVUPS      64(AX)(BX*1), Z25
+	VFMADD231PS  Z25, Z24, Z13
+	VMOVUPS      128(AX)(BX*1), Z25
+	VFMADD231PS  Z25, Z24, Z14
+	VMOVUPS.Z    192(AX)(BX*1), K1, Z25
+	VFMADD231PS  Z25, Z24, Z15
+	VMOVUPS      (AX)(DX*4), Z25
+	VFMADD231PS  Z25, Z24, Z16
+	VMOVUPS      64(AX)(DX*4), Z25
+	VFMADD231PS  Z25, Z24, Z17
+	VMOVUPS      128(AX)(DX*4), Z25
+	VFMADD231PS  Z25, Z24, Z18
+	VMOVUPS.Z    192(AX)(DX*4), K1, Z25
+	VFMADD231PS  Z25, Z24, Z19
+	VMOVUPS      (AX)(SI*1), Z25
+	VFMADD231PS  Z25, Z24, Z20
+	VMOVUPS      64(AX)(SI*1), Z25
+	VFMADD231PS  Z25, Z24, Z21
+	VMOVUPS      128(AX)(SI*1), Z25
+	VFMADD231PS  Z25, Z24, Z22
+	VMOVUPS.Z    192(AX)(SI*1), K1, Z25
+	VFMADD231PS  Z25, Z24, Z23
+
+ragged_added:
+	CMPB   160(CX), $0x00
+	JE     ragged_store
+	VXORPS Z24, Z24, Z24
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z24, Z1
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z24, Z3
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z24, Z5
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z24, Z7
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z24, Z9
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z24, Z11
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z24, Z13
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z24, Z15
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z24, Z17
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z24, Z19
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z24, Z21
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z24, Z23
+
+ragged_store:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	VMOVUPS Z4, (AX)(DX*1)
+	VMOVUPS Z5, 64(AX)(DX*1)
+	VMOVUPS Z6, 128(AX)(DX*1)
+	VMOVUPS Z7, K1, 192(AX)(DX*1)
+	VMOVUPS Z8, (AX)(DX*2)
+	VMOVUPS Z9, 64(AX)(DX*2)
+	VMOVUPS Z10, 128(AX)(DX*2)
+	VMOVUPS Z11, K1, 192(AX)(DX*2)
+	VMOVUPS Z12, (AX)(BX*1)
+	VMOVUPS Z13, 64(AX)(BX*1)
+	VMOVUPS Z14, 128(AX)(BX*1)
+	VMOVUPS Z15, K1, 192(AX)(BX*1)
+	VMOVUPS Z16, (AX)(DX*4)
+	VMOVUPS Z17, 64(AX)(DX*4)
+	VMOVUPS Z18, 128(AX)(DX*4)
+	VMOVUPS Z19, K1, 192(AX)(DX*4)
+	VMOVUPS Z20, (AX)(SI*1)
+	VMOVUPS Z21, 64(AX)(SI*1)
+	VMOVUPS Z22, 128(AX)(SI*1)
+	VMOVUPS Z23, K1, 192(AX)(SI*1)
+	VZEROUPPER
+	RET
+
+// func peakPairs(rounds int)
+// Requires: AVX, AVX512DQ
+TEXT ·peakPairs(SB), NOSPLIT, $0-8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+	MOVQ   rounds+0(FP), AX
+	SUBQ   $0x00000001, AX
+	JL     round_done
+
+round:
+	LONG $0x403e9262; WORD $0xc052 // VDPBF16PS Z24, Z24, Z0
+	LONG $0x403e9262; WORD $0xc852 // VDPBF16PS Z24, Z24, Z1
+	LONG $0x403e9262; WORD $0xd052 // VDPBF16PS Z24, Z24, Z2
+	LONG $0x403e9262; WORD $0xd852 // VDPBF16PS Z24, Z24, Z3
+	LONG $0x403e9262; WORD $0xe052 // VDPBF16PS Z24, Z24, Z4
+	LONG $0x403e9262; WORD $0xe852 // VDPBF16PS Z24, Z24, Z5
+	LONG $0x403e9262; WORD $0xf052 // VDPBF16PS Z24, Z24, Z6
+	LONG $0x403e9262; WORD $0xf852 // VDPBF16PS Z24, Z24, Z7
+	LONG $0x403e1262; WORD $0xc052 // VDPBF16PS Z24, Z24, Z8
+	LONG $0x403e1262; WORD $0xc852 // VDPBF16PS Z24, Z24, Z9
+	LONG $0x403e1262; WORD $0xd052 // VDPBF16PS Z24, Z24, Z10
+	LONG $0x403e1262; WORD $0xd852 // VDPBF16PS Z24, Z24, Z11
+	LONG $0x403e1262; WORD $0xe052 // VDPBF16PS Z24, Z24, Z12
+	LONG $0x403e1262; WORD $0xe852 // VDPBF16PS Z24, Z24, Z13
+	LONG $0x403e1262; WORD $0xf052 // VDPBF16PS Z24, Z24, Z14
+	LONG $0x403e1262; WORD $0xf852 // VDPBF16PS Z24, Z24, Z15
+	LONG $0x403e8262; WORD $0xc052 // VDPBF16PS Z24, Z24, Z16
+	LONG $0x403e8262; WORD $0xc852 // VDPBF16PS Z24, Z24, Z17
+	LONG $0x403e8262; WORD $0xd052 // VDPBF16PS Z24, Z24, Z18
+	LONG $0x403e8262; WORD $0xd852 // VDPBF16PS Z24, Z24, Z19
+	LONG $0x403e8262; WORD $0xe052 // VDPBF16PS Z24, Z24, Z20
+	LONG $0x403e8262; WORD $0xe852 // VDPBF16PS Z24, Z24, Z21
+	LONG $0x403e8262; WORD $0xf052 // VDPBF16PS Z24, Z24, Z22
+	LONG $0x403e8262; WORD $0xf852 // VDPBF16PS Z24, Z24, Z23
+	SUBQ                                        $0x00000001, AX
+	JGE                                         round
+
+round_done:
+	ADDQ $0x00000001, AX
+	VZEROUPPER
+	RET
+
+// func pairAlongPairs(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·pairAlongPairs(SB), NOSPLIT, $0-80
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  dstStride+24(FP), CX
+	SHLQ  $0x02, CX
+	MOVQ  src_base+32(FP), DX
+	MOVQ  srcStride+56(FP), BX
+	SHLQ  $0x02, BX
+	MOVQ  cols+72(FP), SI
+	MOVQ  cols+72(FP), DI
+	ANDQ  $0x1f, DI
+	SUBQ  DI, SI
+	SHRQ  $0x01, SI
+	MOVQ  $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVW R8, K1
+	SHRQ  $0x10, R8
+	KMOVW R8, K2
+	INCQ  DI
+	SHRQ  $0x01, DI
+	MOVQ  $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVW R8, K3
+	MOVQ  rows+64(FP), R8
+	SUBQ  $0x00000001, R8
+	JL    row_done
+
+row:
+	XORQ R9, R9
+	MOVQ SI, R10
+	SUBQ $0x00000010, R10
+	JL   whole_done
+
+whole:
+	VMOVUPS                                          (DX)(R9*8), Z0
+	VMOVUPS                                          64(DX)(R9*8), Z1
+	LONG $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
+	VMOVUPS                                          Z0, (AX)(R9*4)
+	ADDQ                                             $0x10, R9
+	SUBQ                                             $0x00000010, R10
+	JGE                                              whole
+
+whole_done:
+	ADDQ                                             $0x00000010, R10
+	TESTQ                                            DI, DI
+	JZ                                               next
+	VMOVUPS.Z                                        (DX)(R9*8), K1, Z0
+	VMOVUPS.Z                                        64(DX)(R9*8), K2, Z1
+	LONG $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
+	VMOVUPS                                          Z0, K3, (AX)(R9*4)
+
+next:
+	ADDQ BX, DX
+	ADDQ CX, AX
+	SUBQ $0x00000001, R8
+	JGE  row
+
+row_done:
+	ADDQ $0x00000001, R8
+	VZEROUPPER
+	RET
+
+DATA interleaving<>+0(SB)/4, $0x00100000
+DATA interleaving<>+4(SB)/4, $0x00110001
+DATA interleaving<>+8(SB)/4, $0x00120002
+DATA interleaving<>+12(SB)/4, $0x00130003
+DATA interleaving<>+16(SB)/4, $0x00140004
+DATA interleaving<>+20(SB)/4, $0x00150005
+DATA interleaving<>+24(SB)/4, $0x00160006
+DATA interleaving<>+28(SB)/4, $0x00170007
+DATA interleaving<>+32(SB)/4, $0x00180008
+DATA interleaving<>+36(SB)/4, $0x00190009
+DATA interleaving<>+40(SB)/4, $0x001a000a
+DATA interleaving<>+44(SB)/4, $0x001b000b
+DATA interleaving<>+48(SB)/4, $0x001c000c
+DATA interleaving<>+52(SB)/4, $0x001d000d
+DATA interleaving<>+56(SB)/4, $0x001e000e
+DATA interleaving<>+60(SB)/4, $0x001f000f
+GLOBL interleaving<>(SB), RODATA|NOPTR, $64
+
+// func pairAcrossPairs(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·pairAcrossPairs(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dstStride+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src_base+32(FP), DX
+	MOVQ    srcStride+56(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    rows+64(FP), SI
+	MOVQ    cols+72(FP), DI
+	VMOVUPS interleaving<>+0(SB), Z0
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	SUBQ    $0x00000002, SI
+	JL      row_done
+
+row:
+	LEAQ (DX)(BX*1), R8
+	MOVQ DI, R10
+	XORQ R9, R9
+	SUBQ $0x00000010, R10
+	JL   two_done
+
+two:
+	VMOVUPS                                          (DX)(R9*4), Z1
+	VMOVUPS                                          (R8)(R9*4), Z2
+	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW                                           Z1, Z0, Z1
+	VMOVUPS                                          Z1, (AX)(R9*4)
+	ADDQ                                             $0x10, R9
+	SUBQ                                             $0x00000010, R10
+	JGE                                              two
+
+two_done:
+	ADDQ                                             $0x00000010, R10
+	JZ                                               two_paired
+	VMOVUPS.Z                                        (DX)(R9*4), K1, Z1
+	VMOVUPS.Z                                        (R8)(R9*4), K1, Z2
+	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW                                           Z1, Z0, Z1
+	VMOVUPS                                          Z1, K1, (AX)(R9*4)
+
+two_paired:
+	LEAQ (R8)(BX*1), DX
+	ADDQ CX, AX
+	SUBQ $0x00000002, SI
+	JGE  row
+
+row_done:
+	ADDQ $0x00000002, SI
+	JZ   end
+	MOVQ DI, BX
+	XORQ CX, CX
+	SUBQ $0x00000010, BX
+	JL   one_done
+
+one:
+	VMOVUPS                                          (DX)(CX*4), Z1
+	VXORPS                                           Z2, Z2, Z2
+	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW                                           Z1, Z0, Z1
+	VMOVUPS                                          Z1, (AX)(CX*4)
+	ADDQ                                             $0x10, CX
+	SUBQ                                             $0x00000010, BX
+	JGE                                              one
+
+one_done:
+	ADDQ                                             $0x00000010, BX
+	JZ                                               one_paired
+	VMOVUPS.Z                                        (DX)(CX*4), K1, Z1
+	VXORPS                                           Z2, Z2, Z2
+	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW                                           Z1, Z0, Z1
+	VMOVUPS                                          Z1, K1, (AX)(CX*4)
+
+one_paired:
+end:
+	VZEROUPPER
+	RET

@@ -24,6 +24,8 @@ type Job interface {
 // Pool is a set of threads and their packing buffers. One goroutine uses it at
 // a time; several pools may run side by side.
 type Pool struct {
+	Multiplier // in float32
+
 	helpers   []*helper // workers 1, 2, …
 	perWorker []*Pool   // for each worker
 
@@ -38,6 +40,7 @@ type Pool struct {
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
 	p := &Pool{handOffCost: handOffCost}
+	p.Multiplier = p.Products(false)
 	if threads <= 1 {
 		p.perWorker = []*Pool{p}
 		return p

@@ -184,10 +184,9 @@ func TestFlushDenormals(t *testing.T) {
 
 func TestThePeakCountsTheRoundsThatEveryWorkerRan(t *testing.T) {
 	var ran atomic.Int64
-	defer func(peak func(int)) { active.peak = peak }(active.peak)
-	active.peak = func(rounds int) { ran.Add(int64(rounds)) }
+	count := func(rounds int) { ran.Add(int64(rounds)) }
 
-	var job peakJob
+	job := peakJob{peak: count}
 	for ran.Load() == 0 {
 		job.deadline = time.Now().Add(time.Millisecond)
 		newPool(t, 2).Run(&job)

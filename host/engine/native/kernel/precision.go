@@ -4,7 +4,7 @@ import "github.com/optzoo/optzoo/host/task/model"
 
 // Round replaces each element by the nearest value of a format.
 func Round(p model.Precision, x []float32) {
-	if p != model.Float32 {
+	if p.RoundsStored() {
 		RoundTo(p, x, x)
 	}
 }
@@ -12,7 +12,7 @@ func Round(p model.Precision, x []float32) {
 // RoundTo is Round on a copy of x, in one pass.
 func RoundTo(p model.Precision, dst, x []float32) {
 	switch x = x[:len(dst)]; p {
-	case model.Float32:
+	case model.Float32, model.Mixed:
 		copy(dst, x)
 	case model.Float16:
 		active.roundFloat16(dst, x)

@@ -2,6 +2,7 @@ package kernel
 
 // scratch is one thread's memory.
 type scratch struct {
+	Encoder
 	tile         tile
 	block        block
 	nextA, nextB cursor

@@ -4,7 +4,7 @@ package kernel
 //
 //	c = act(alpha·a·b + beta·c + bias)
 //
-// The generator reads this file for the offsets of the fields, so it must
+// a and b hold words (see Format). The generator reads this file for the offsets of the fields, so it must
 // compile on its own.
 type tile struct {
 	a    []float32 // rows × depth
@@ -19,7 +19,16 @@ type tile struct {
 	alpha, beta float32
 	relu        bool
 
-	ahead *cursor // never nil
+	ahead   *cursor // never nil
+	kernels *products
+}
+
+// products is the innermost kernels for one kind of word.
+type products struct {
+	// tiles[rows-1][vectors-1] computes a tile of that shape.
+	tiles [tileRows][maxTileVectors]func(t *tile)
+	// peak does the multiply-adds of one row of b in a full tile, in each round.
+	peak func(rounds int)
 }
 
 // cursor walks over the rows of a block that will be needed soon. A tile kernel

@@ -8,7 +8,9 @@ import (
 type attention model.Attention
 
 func (a attention) describe(f *frame) kernel.Attention {
-	return kernel.Attention{Sequences: f.rows, Positions: a.Positions, Heads: a.Heads, HeadWidth: a.HeadWidth, QKV: f.x}
+	return kernel.Attention{
+		Sequences: f.rows, Positions: a.Positions, Heads: a.Heads, HeadWidth: a.HeadWidth, QKV: f.x, Mixed: f.precision.RoundsFactors(),
+	}
 }
 
 func (a attention) forward(f *frame) bool {

@@ -10,7 +10,7 @@ func (p *Pass) Backward(dOutput, dParams, dInput []float32, keepSignals bool) {
 	p.recall()
 	sweep := backwardSweep{Pass: p, dInput: p.perInput(dInput), keepSignals: keepSignals}
 	dy := dOutput[:len(p.last().y)]
-	if p.precision != model.Float32 {
+	if p.precision.RoundsStored() {
 		dy = p.work.writableCopy(dy)
 		p.round(dy)
 	}

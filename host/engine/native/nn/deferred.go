@@ -1,9 +1,6 @@
 package nn
 
-import (
-	"github.com/optzoo/optzoo/host/engine/native/kernel"
-	"github.com/optzoo/optzoo/host/task/model"
-)
+import "github.com/optzoo/optzoo/host/engine/native/kernel"
 
 // A DeferredGradient is a layer's part of dParams that is yet to be written, by kernel.Pool.FinishRows.
 type DeferredGradient struct {
@@ -22,7 +19,7 @@ type deferrals struct {
 // and are valid until the workspace's next BackwardDeferring.
 func (p *Pass) BackwardDeferring(dOutput, dParams, dInput []float32, keepSignals bool) []DeferredGradient {
 	d := &p.work.deferred
-	d.count, p.deferring = 0, p.precision == model.Float32 // a 16-bit gradient is rounded at once
+	d.count, p.deferring = 0, !p.precision.RoundsStored() // a 16-bit gradient is rounded at once
 	defer func() { p.deferring = false }()
 	p.Backward(dOutput, dParams, dInput, keepSignals)
 	return d.gradients[:d.count]
@@ -31,7 +28,7 @@ func (p *Pass) BackwardDeferring(dOutput, dParams, dInput []float32, keepSignals
 // sumOuter writes or defers a frame's gradient dw = dyᵀ·x.
 func (f *frame) sumOuter(dy, x, dw kernel.Matrix) {
 	if !f.deferring || !f.work.pool.WorthDeferring(dy, x) {
-		f.work.pool.SumOuter(dy, x, dw)
+		f.products().SumOuter(dy, x, dw)
 		return
 	}
 	d := &f.work.deferred
@@ -40,7 +37,7 @@ func (f *frame) sumOuter(dy, x, dw kernel.Matrix) {
 	}
 	next := &d.gradients[d.count]
 	next.Offset = f.Params.Offset - f.firstParam
-	f.work.pool.DeferOuter(next.DeferredOuter, dy, x, dw)
+	f.products().DeferOuter(next.DeferredOuter, dy, x, dw)
 	d.count++
 }
 

@@ -25,7 +25,7 @@ func (l linear) forward(f *frame) bool { return l.forwardOn(f, f.x) }
 
 func (l linear) forwardOn(f *frame, x []float32) bool {
 	fuse := f.rectifiesAtOnce()
-	f.work.pool.Linear(l.asInputs(x), l.matrix(f.w), l.Bias, fuse, l.asOutputs(f.y))
+	f.products().Linear(l.asInputs(x), l.matrix(f.w), l.Bias, fuse, l.asOutputs(f.y))
 	return fuse
 }
 
@@ -42,7 +42,7 @@ func (l linear) weightGradient(f *frame, x, dy, dw []float32) {
 
 func (l linear) inputGradient(f *frame, dy, dx []float32) {
 	if dx != nil {
-		f.work.pool.Gemm(1, l.asOutputs(dy), l.weights(f.w), 0, l.asInputs(dx))
+		f.products().Gemm(1, l.asOutputs(dy), l.weights(f.w), 0, l.asInputs(dx))
 	}
 }
 
@@ -51,11 +51,11 @@ func (l linear) tangent(f *frame, dw, dx, dy []float32) { l.tangentOn(f, f.x, dw
 func (l linear) tangentOn(f *frame, x, dw, dx, dy []float32) {
 	var keep float32
 	if dw != nil {
-		f.work.pool.Linear(l.asInputs(x), l.matrix(dw), l.Bias, false, l.asOutputs(dy))
+		f.products().Linear(l.asInputs(x), l.matrix(dw), l.Bias, false, l.asOutputs(dy))
 		keep = 1
 	}
 	if dx != nil {
-		f.work.pool.Gemm(1, l.asInputs(dx), l.weights(f.w).T(), keep, l.asOutputs(dy))
+		f.products().Gemm(1, l.asInputs(dx), l.weights(f.w).T(), keep, l.asOutputs(dy))
 	}
 }
 

@@ -6,7 +6,7 @@ import "github.com/optzoo/optzoo/host/task/model"
 // Backward on rows examples: its activations, and SharedBytes.
 func (m *Program) PassBytes(from, to, rows int) int64 {
 	values := 0
-	if m.Precision != model.Float32 {
+	if m.Precision.RoundsStored() {
 		values = m.Stages[from].Inputs
 	}
 	for _, n := range m.nodes[m.FirstNodes[from]:m.FirstNodes[to]] {

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/host/engine/native/kernel/conv"
 	"github.com/optzoo/optzoo/host/task/model"
 )
@@ -72,6 +73,9 @@ type call struct {
 	firstParam int  // of the pass, in the model
 	deferring  bool // see BackwardDeferring
 }
+
+// products multiplies in the model's precision.
+func (c *call) products() kernel.Multiplier { return c.work.pool.Products(c.precision.RoundsFactors()) }
 
 // linearSignals is the saveSignals of an operation whose output is the matrix's.
 type linearSignals struct{}

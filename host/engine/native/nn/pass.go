@@ -99,7 +99,7 @@ func (p *Pass) part(f *frame, params []float32) []float32 {
 }
 
 func (c *call) round(data []float32) {
-	if c.precision != model.Float32 {
+	if c.precision.RoundsStored() {
 		c.work.roundTo(c.precision, data, data)
 	}
 }
@@ -112,7 +112,7 @@ func (p *Pass) Forward(params, input []float32, rows int, mode Mode) (output []f
 	}
 	p.rows, p.mode = rows, mode
 	p.params, p.input = params[:p.stage.Size], p.perInput(input)
-	if p.precision != model.Float32 {
+	if p.precision.RoundsStored() {
 		p.roundedInput = sized(p.roundedInput, p.capacity*p.frames[0].Inputs)
 		p.input = p.perInput(p.roundedInput)
 		p.work.roundTo(p.precision, p.input, input)

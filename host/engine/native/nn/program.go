@@ -26,12 +26,12 @@ type Program struct {
 func Compile(network *model.Network) *Program {
 	program := &Program{Network: network}
 	for _, n := range network.Nodes {
-		program.nodes = append(program.nodes, node{Node: n, op: implement(n.Op)})
+		program.nodes = append(program.nodes, node{Node: n, op: implement(n.Op, network.Precision)})
 	}
 	return program
 }
 
-func implement(op model.Operation) operation {
+func implement(op model.Operation, precision model.Precision) operation {
 	switch op := op.(type) {
 	case model.Identity:
 		return identity{}
@@ -48,7 +48,9 @@ func implement(op model.Operation) operation {
 	case model.LayerNorm:
 		return layerNorm{}
 	case model.Convolution:
-		return convolution{filters: conv.Convolution{In: conv.Shape(op.In), Filters: op.Filters, Size: op.Size, Stride: op.Stride, Pad: op.Pad, Bias: op.Bias}}
+		return convolution{filters: conv.Convolution{
+			In: conv.Shape(op.In), Filters: op.Filters, Size: op.Size, Stride: op.Stride, Pad: op.Pad, Bias: op.Bias, Mixed: precision.RoundsFactors(),
+		}}
 	case model.Pooling:
 		return pooling{conv.Pooling{In: conv.Shape(op.In), Height: op.Height, Width: op.Width, Stride: op.Stride, Max: op.Max}}
 	case model.Flatten:

@@ -31,22 +31,24 @@ var timedNetworks = []struct {
 // benchmarkNetworks times work on each network's pass. Its gradient runs a whole step but for the update.
 func benchmarkNetworks(b *testing.B, work func(b *testing.B, pass *Pass, gradient func(keepSignals bool))) {
 	for _, net := range timedNetworks {
-		b.Run(net.name, func(b *testing.B) {
-			defer kernel.FlushDenormals()()
-			program, pool := mustBuild(b, net.input, net.layers, model.Float32), newPool(b, hardware.Threads())
-			params, dParams := make([]float32, program.Size), make([]float32, program.Size)
-			mode := Mode{Track: true, Buffers: make([]float32, program.BufferSize)}
-			program.Init(1, params, mode.Buffers)
-			random := rand.New(rand.NewPCG(1, 2))
-			input, dOutput := normal(random, net.rows*program.Inputs), make([]float32, net.rows*program.Outputs)
-			targets, _ := randomTargets(random, net.loss, net.rows*program.Positions(), program.Outputs/program.Positions())
-			pass, criterion := program.NewPass(pool, 0, len(program.Stages), net.rows), program.NewCriterion(pool, net.loss)
-			work(b, pass, func(keepSignals bool) {
-				criterion.Value(pass.Forward(params, input, net.rows, mode), targets, dOutput)
-				pass.Backward(dOutput, dParams, nil, keepSignals)
+		for _, precision := range []model.Precision{model.Float32, model.Mixed} {
+			b.Run(net.name+"/"+precision.String(), func(b *testing.B) {
+				defer kernel.FlushDenormals()()
+				program, pool := mustBuild(b, net.input, net.layers, precision), newPool(b, hardware.Threads())
+				params, dParams := make([]float32, program.Size), make([]float32, program.Size)
+				mode := Mode{Track: true, Buffers: make([]float32, program.BufferSize)}
+				program.Init(1, params, mode.Buffers)
+				random := rand.New(rand.NewPCG(1, 2))
+				input, dOutput := normal(random, net.rows*program.Inputs), make([]float32, net.rows*program.Outputs)
+				targets, _ := randomTargets(random, net.loss, net.rows*program.Positions(), program.Outputs/program.Positions())
+				pass, criterion := program.NewPass(pool, 0, len(program.Stages), net.rows), program.NewCriterion(pool, net.loss)
+				work(b, pass, func(keepSignals bool) {
+					criterion.Value(pass.Forward(params, input, net.rows, mode), targets, dOutput)
+					pass.Backward(dOutput, dParams, nil, keepSignals)
+				})
+				b.ReportMetric(float64(program.PassBytes(0, len(program.Stages), net.rows))/1e6, "pass-MB")
 			})
-			b.ReportMetric(float64(program.PassBytes(0, len(program.Stages), net.rows))/1e6, "pass-MB")
-		})
+		}
 	}
 }
 

@@ -53,7 +53,10 @@ def _shapes(entries: list[Entry]) -> set[tuple[str, torch.Size, str]]:
 
 class Trial(Oracles):
     def __init__(self, link: Link, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> None:
-        super().__init__(link, network, plan["Loss"], plan["Context"], getattr(torch, plan["Precision"]))
+        mixed = plan["Precision"] == "mixed"
+        stored = torch.float32 if mixed else getattr(torch, plan["Precision"])
+        super().__init__(link, network, plan["Loss"], plan["Context"], stored)
+        network.cast_to = torch.bfloat16 if mixed else None
         self._sets, self._evaluation, self._determinism = sets, ExitStack(), Determinism(self.device)
         self.may_lack_labels &= any(examples.lack_labels for examples in sets.values())
         self._shapes = _shapes(network.statistics())

@@ -35,7 +35,8 @@ func (s *sweep) suitsAcrossBatch(k *kernelSet) bool {
 	width, widened := roundUp(group*s.out.Channels, k.lanes), size+(group-1)*s.pixelStep()
 	fitsCache := max(size*s.in.Width*s.in.Channels, s.out.Width*s.out.Channels)*bundle <= bandLimit
 	directSumsAtOnce := s.in.Channels*size*widened*width <= packedLimit
-	if s.out.Channels > k.lanes || !fitsCache || !directSumsAtOnce {
+	roundsBias := s.format == kernel.Paired && s.layer.Bias && s.flags&SkipBias == 0 // here it is a factor
+	if s.out.Channels > k.lanes || !fitsCache || !directSumsAtOnce || roundsBias {
 		return false
 	}
 
@@ -80,27 +81,32 @@ func (j *acrossBatchJob) Do(worker, _ int) {
 }
 
 func (j *acrossBatchJob) prepare(s *scratch) bundleMemory {
-	size, inputs, outputs := j.layer.Size, j.in.Channels, j.out.Channels
+	size, inputs, outputs := j.layer.Size, j.source().Channels, j.out.Channels
 	sourceFloats, lineFloats := j.bundle+bandLimit, j.out.Width*outputs*j.bundle
 	memory := aligned(&s.floats, sourceFloats+lineFloats+(size*size*inputs+1)*outputs)
 	m := bundleMemory{source: takeFloats(&memory, sourceFloats), line: takeFloats(&memory, lineFloats), weights: memory}
 	for tap := range size * size {
-		kernel.Copy(kernel.Dense(takeFloats(&memory, inputs*outputs), inputs, outputs), j.tap(tap/size, tap%size))
+		s.Encode(j.format, kernel.Dense(takeFloats(&memory, inputs*outputs), inputs, outputs).T(), j.tap(tap/size, tap%size).T())
 	}
 	kernel.Fill(m.source[:j.bundle], 1)
 
 	p := &s.product
-	p.a, p.aStep, p.bStep = &m.weights[0], outputs, j.bundle
-	p.finish = j.finish(memory, span{0, inputs}, span{0, outputs}, 1)
+	p.a, p.aStep, p.bStep, p.format = &m.weights[0], outputs, j.bundle, j.format
+	p.finish = j.finish(memory, span{0, j.in.Channels}, span{0, outputs}, 1)
 	p.finish.bias = &noBias[0]
 	return m
 }
 
-// transposed views some rows of a batch's images with a column for each image, and the same in a bundle's memory.
-func (j *acrossBatchJob) transposed(batch []float32, shape Shape, images, rows span, memory []float32) (inBatch, inBundle kernel.Matrix) {
+// inBatch views some rows of a batch's images, with a row for each image.
+func (j *acrossBatchJob) inBatch(batch []float32, shape Shape, images, rows span) kernel.Matrix {
 	width := shape.Width * shape.Channels
-	inBatch = kernel.Dense(batch, j.count, shape.Len()).Block(images.from, rows.from*width, images.len(), rows.len()*width).T()
-	return inBatch, kernel.Dense(memory, inBatch.Rows, j.bundle).Block(0, 0, inBatch.Rows, inBatch.Cols)
+	return kernel.Dense(batch, j.count, shape.Len()).Block(images.from, rows.from*width, images.len(), rows.len()*width)
+}
+
+// inBundle views the same in a bundle's memory.
+func (j *acrossBatchJob) inBundle(memory []float32, shape Shape, images, rows span) kernel.Matrix {
+	values := rows.len() * shape.Width * shape.Channels
+	return kernel.Dense(memory, values, j.bundle).Block(0, 0, values, images.len()).T()
 }
 
 // upcoming is a stream over some rows of each of the images.
@@ -114,7 +120,7 @@ func upcoming(batch []float32, shape Shape, images, rows span) stream {
 
 // sweepBand transposes each source row just before its first use, so that the line before can prefetch it.
 func (j *acrossBatchJob) sweepBand(s *scratch, m *bundleMemory, images, band span) {
-	p, rowFloats := &s.product, j.in.Width*j.in.Channels*j.bundle
+	p, rowFloats := &s.product, j.in.Width*j.source().Channels*j.bundle
 	p.width = roundUp(images.len(), j.engine.kernels.lanes)
 	var held span // the source rows in memory
 	for _, y := range j.down.positions[band.from:band.to] {
@@ -124,14 +130,14 @@ func (j *acrossBatchJob) sweepBand(s *scratch, m *bundleMemory, images, band spa
 				held = span{y.src, y.src}
 			}
 			fresh := span{held.to, y.src + down.sources}
-			src, source := j.transposed(j.src, j.in, images, fresh, m.source[j.bundle+held.len()*rowFloats:])
-			kernel.Copy(source, src)
+			source := j.inBundle(m.source[j.bundle+held.len()*rowFloats:], j.source(), images, fresh)
+			s.Encode(j.format, source, j.inBatch(j.src, j.in, images, fresh))
 			held.to = fresh.to
 		}
 		here := span{y.dst, y.dst + 1}
 		p.ahead[0] = upcoming(j.src, j.in, images, span{held.to, held.to + j.pixelStep()})
 		p.ahead[1] = upcoming(j.dst, j.out, images, here)
-		dst, line := j.transposed(j.dst, j.out, images, here, m.line)
+		dst, line := j.inBatch(j.dst, j.out, images, here), j.inBundle(m.line, j.out, images, here)
 		if p.finish.add {
 			kernel.Copy(line, dst)
 		}
@@ -151,7 +157,7 @@ func (j *acrossBatchJob) sweepLine(s *scratch, m *bundleMemory, down kind, top i
 		}
 		corner := 0
 		if down.sources*across.sources > 0 {
-			corner = (1 + (top*j.in.Width+x.src)*j.in.Channels) * j.bundle
+			corner = (1 + (top*j.in.Width+x.src)*j.source().Channels) * j.bundle
 		}
 		p.b, p.c = &m.source[corner], &m.line[x.dst*j.out.Channels*j.bundle]
 		p.runs[0].b = -corner
@@ -161,7 +167,7 @@ func (j *acrossBatchJob) sweepLine(s *scratch, m *bundleMemory, down kind, top i
 
 // listRuns lists the bias, and then the taps that reach one kind of pixel.
 func (j *acrossBatchJob) listRuns(p *product, down, across kind) {
-	size, inputs := j.layer.Size, j.in.Channels
+	size, inputs := j.layer.Size, j.source().Channels
 	p.runs = append(p.runs[:0], run{a: size * size * inputs * p.aStep, length: 1})
 	adjacent := 1 // taps that make one run
 	if j.across.tapStep == 1 {

@@ -9,9 +9,9 @@ import (
 func TestAcrossBatchGivesTheBitsOfTheDirectAlgorithm(t *testing.T) {
 	rng, all := rand.New(rand.NewPCG(7, 8)), engines(t)
 	layers := []Convolution{
-		{Shape{40, 30, 8}, 6, 5, 1, 0, true}, // several bands, each way
-		{Shape{50, 40, 4}, 3, 3, 2, 1, true}, // the same, strided
-		{Shape{2, 3, 5}, 7, 2, 1, 3, true},   // outputs that read only padding
+		layer(Shape{40, 30, 8}, 6, 5, 1, 0, true), // several bands, each way
+		layer(Shape{50, 40, 4}, 3, 3, 2, 1, true), // the same, strided
+		layer(Shape{2, 3, 5}, 7, 2, 1, 3, true),   // outputs that read only padding
 	}
 	for range 60 {
 		c := Convolution{Filters: 1 + rng.IntN(8), Size: 1 + rng.IntN(5), Stride: 1 + rng.IntN(3), Pad: rng.IntN(3), Bias: rng.IntN(2) == 0}

@@ -289,6 +289,121 @@ func normalizeAVX2(y []float32, x []float32, mean []float32, scale []float32, bi
 //go:noescape
 func deriveAVX2(dst []float32, gated []float32, g []float32, gate []float32, scale []float32, x []float32, mean []float32, slope []float32, offset []float32)
 
+// multiply2x1Pairs computes a product of a multiple of 2 rows, and 1 to 16 columns.
+//
+//go:noescape
+func multiply2x1Pairs(p *product)
+
+// multiply4x1Pairs computes a product of a multiple of 4 rows, and 1 to 16 columns.
+//
+//go:noescape
+func multiply4x1Pairs(p *product)
+
+// multiply6x1Pairs computes a product of a multiple of 6 rows, and 1 to 16 columns.
+//
+//go:noescape
+func multiply6x1Pairs(p *product)
+
+// multiply8x1Pairs computes a product of a multiple of 8 rows, and 1 to 16 columns.
+//
+//go:noescape
+func multiply8x1Pairs(p *product)
+
+// multiply2x2Pairs computes a product of a multiple of 2 rows, and 17 to 32 columns.
+//
+//go:noescape
+func multiply2x2Pairs(p *product)
+
+// stack2x2Pairs computes a stack of 2 products of a multiple of 2 rows.
+//
+//go:noescape
+func stack2x2Pairs(p *product)
+
+// multiply4x2Pairs computes a product of a multiple of 4 rows, and 17 to 32 columns.
+//
+//go:noescape
+func multiply4x2Pairs(p *product)
+
+// stack4x2Pairs computes a stack of 2 products of a multiple of 4 rows.
+//
+//go:noescape
+func stack4x2Pairs(p *product)
+
+// multiply6x2Pairs computes a product of a multiple of 6 rows, and 17 to 32 columns.
+//
+//go:noescape
+func multiply6x2Pairs(p *product)
+
+// stack6x2Pairs computes a stack of 2 products of a multiple of 6 rows.
+//
+//go:noescape
+func stack6x2Pairs(p *product)
+
+// multiply8x2Pairs computes a product of a multiple of 8 rows, and 17 to 32 columns.
+//
+//go:noescape
+func multiply8x2Pairs(p *product)
+
+// stack8x2Pairs computes a stack of 2 products of a multiple of 8 rows.
+//
+//go:noescape
+func stack8x2Pairs(p *product)
+
+// multiply2x3Pairs computes a product of a multiple of 2 rows, and 33 to 48 columns.
+//
+//go:noescape
+func multiply2x3Pairs(p *product)
+
+// stack2x3Pairs computes a stack of 3 products of a multiple of 2 rows.
+//
+//go:noescape
+func stack2x3Pairs(p *product)
+
+// multiply4x3Pairs computes a product of a multiple of 4 rows, and 33 to 48 columns.
+//
+//go:noescape
+func multiply4x3Pairs(p *product)
+
+// stack4x3Pairs computes a stack of 3 products of a multiple of 4 rows.
+//
+//go:noescape
+func stack4x3Pairs(p *product)
+
+// multiply6x3Pairs computes a product of a multiple of 6 rows, and 33 to 48 columns.
+//
+//go:noescape
+func multiply6x3Pairs(p *product)
+
+// stack6x3Pairs computes a stack of 3 products of a multiple of 6 rows.
+//
+//go:noescape
+func stack6x3Pairs(p *product)
+
+// multiply8x3Pairs computes a product of a multiple of 8 rows, and 33 to 48 columns.
+//
+//go:noescape
+func multiply8x3Pairs(p *product)
+
+// stack8x3Pairs computes a stack of 3 products of a multiple of 8 rows.
+//
+//go:noescape
+func stack8x3Pairs(p *product)
+
+// multiply2x4Pairs computes a product of a multiple of 2 rows, and 49 to 64 columns.
+//
+//go:noescape
+func multiply2x4Pairs(p *product)
+
+// multiply4x4Pairs computes a product of a multiple of 4 rows, and 49 to 64 columns.
+//
+//go:noescape
+func multiply4x4Pairs(p *product)
+
+// multiply6x4Pairs computes a product of a multiple of 6 rows, and 49 to 64 columns.
+//
+//go:noescape
+func multiply6x4Pairs(p *product)
+
 // keepNonzeroAVX2 sets t's terms to the values that are not zero, with their places.
 //
 //go:noescape

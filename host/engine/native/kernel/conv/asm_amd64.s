@@ -7352,6 +7352,8 @@ vector:
 	ADDQ         CX, R9
 	SHLQ         $0x02, R9
 	ADDQ         transform_image+0(AX), R9
+	CMPB         transform_round+0(AX), $0x00
+	JNE          round
 	MOVQ         DX, R12
 	SHRQ         $0x01, R10
 	CMOVQCS      R9, R12
@@ -7694,6 +7696,467 @@ vector:
 	VADDPS       Z10, Z5, Z5
 	VFNMADD231PS Z8, Z0, Z5
 	VMOVUPS      Z5, 2304(DX)
+	JMP          roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 64(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 128(DX)
+	VMOVUPS      Z5, 192(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 448(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 512(DX)
+	VMOVUPS      Z5, 576(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 640(DX)
+	VMOVUPS      Z5, 704(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 768(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 832(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 896(DX)
+	VMOVUPS      Z5, 960(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 1024(DX)
+	VMOVUPS      Z5, 1088(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 1152(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 1216(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 1280(DX)
+	VMOVUPS      Z5, 1344(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 1408(DX)
+	VMOVUPS      Z5, 1472(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 1536(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 1600(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 1664(DX)
+	VMOVUPS      Z5, 1728(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 1792(DX)
+	VMOVUPS      Z5, 1856(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 1920(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z10
+	ADDQ         2432(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z11
+	VMULPS       Z11, Z5, Z12
+	VSUBPS       Z5, Z12, Z5
+	VSUBPS       Z5, Z12, Z5
+	VMULPS       Z11, Z6, Z12
+	VSUBPS       Z6, Z12, Z6
+	VSUBPS       Z6, Z12, Z6
+	VMULPS       Z11, Z7, Z12
+	VSUBPS       Z7, Z12, Z7
+	VSUBPS       Z7, Z12, Z7
+	VMULPS       Z11, Z8, Z12
+	VSUBPS       Z8, Z12, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z11, Z9, Z12
+	VSUBPS       Z9, Z12, Z9
+	VSUBPS       Z9, Z12, Z9
+	VMULPS       Z11, Z10, Z11
+	VSUBPS       Z10, Z11, Z10
+	VSUBPS       Z10, Z11, Z10
+	VMOVAPS      Z5, Z5
+	VADDPS       Z9, Z5, Z5
+	VFNMADD231PS Z7, Z0, Z5
+	VMOVUPS      Z5, 1984(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z2, Z5
+	VXORPS       Z11, Z11, Z11
+	VFNMADD231PS Z6, Z1, Z11
+	VFMADD231PS  Z8, Z3, Z11
+	VADDPS       Z11, Z5, Z12
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z12, 2048(DX)
+	VMOVUPS      Z5, 2112(DX)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z7, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VFNMADD231PS Z6, Z3, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z7, Z5, Z9
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      Z9, 2176(DX)
+	VMOVUPS      Z5, 2240(DX)
+	VMOVAPS      Z6, Z5
+	VADDPS       Z10, Z5, Z5
+	VFNMADD231PS Z8, Z0, Z5
+	VMOVUPS      Z5, 2304(DX)
+
+roundDone:
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      448(DX), Z6
 	VMOVUPS      832(DX), Z7
@@ -7947,6 +8410,9 @@ GLOBL bits3f3504f3<>(SB), RODATA|NOPTR, $4
 DATA bits3f000000<>+0(SB)/4, $0x3f000000
 GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
 
+DATA bits47800080<>+0(SB)/4, $0x47800080
+GLOBL bits47800080<>(SB), RODATA|NOPTR, $4
+
 // func spreadFilterAVX512(t *transform)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·spreadFilterAVX512(SB), $1296-8
@@ -7988,6 +8454,8 @@ vector:
 	ADDQ         CX, R9
 	SHLQ         $0x02, R9
 	ADDQ         transform_image+0(AX), R9
+	CMPB         transform_round+0(AX), $0x00
+	JNE          round
 	MOVQ         DX, R12
 	SHRQ         $0x01, R10
 	CMOVQCS      R9, R12
@@ -8102,6 +8570,155 @@ vector:
 	VMOVUPS      Z5, 1088(DX)
 	VMOVAPS      Z7, Z5
 	VMOVUPS      Z5, 1152(DX)
+	JMP          roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	ADDQ         1280(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z8
+	VMULPS       Z8, Z5, Z9
+	VSUBPS       Z5, Z9, Z5
+	VSUBPS       Z5, Z9, Z5
+	VMULPS       Z8, Z6, Z9
+	VSUBPS       Z6, Z9, Z6
+	VSUBPS       Z6, Z9, Z6
+	VMULPS       Z8, Z7, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z8, Z7
+	VMOVAPS      Z5, Z8
+	VMOVUPS      Z8, 64(DX)
+	VXORPS       Z8, Z8, Z8
+	VFNMADD231PS Z5, Z0, Z8
+	VFNMADD231PS Z7, Z2, Z8
+	VXORPS       Z9, Z9, Z9
+	VFNMADD231PS Z6, Z1, Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z8, 192(DX)
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z5, Z3, Z8
+	VFMADD231PS  Z7, Z2, Z8
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VADDPS       Z5, Z8, Z6
+	VSUBPS       Z5, Z8, Z5
+	VMOVUPS      Z6, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVAPS      Z7, Z5
+	VMOVUPS      Z5, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	ADDQ         1280(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z8
+	VMULPS       Z8, Z5, Z9
+	VSUBPS       Z5, Z9, Z5
+	VSUBPS       Z5, Z9, Z5
+	VMULPS       Z8, Z6, Z9
+	VSUBPS       Z6, Z9, Z6
+	VSUBPS       Z6, Z9, Z6
+	VMULPS       Z8, Z7, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z8, Z7
+	VMOVAPS      Z5, Z8
+	VMOVUPS      Z8, 448(DX)
+	VXORPS       Z8, Z8, Z8
+	VFNMADD231PS Z5, Z0, Z8
+	VFNMADD231PS Z7, Z2, Z8
+	VXORPS       Z9, Z9, Z9
+	VFNMADD231PS Z6, Z1, Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      Z10, 512(DX)
+	VMOVUPS      Z8, 576(DX)
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z5, Z3, Z8
+	VFMADD231PS  Z7, Z2, Z8
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VADDPS       Z5, Z8, Z6
+	VSUBPS       Z5, Z8, Z5
+	VMOVUPS      Z6, 640(DX)
+	VMOVUPS      Z5, 704(DX)
+	VMOVAPS      Z7, Z5
+	VMOVUPS      Z5, 768(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	ADDQ         1280(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z8
+	VMULPS       Z8, Z5, Z9
+	VSUBPS       Z5, Z9, Z5
+	VSUBPS       Z5, Z9, Z5
+	VMULPS       Z8, Z6, Z9
+	VSUBPS       Z6, Z9, Z6
+	VSUBPS       Z6, Z9, Z6
+	VMULPS       Z8, Z7, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z8, Z7
+	VMOVAPS      Z5, Z8
+	VMOVUPS      Z8, 832(DX)
+	VXORPS       Z8, Z8, Z8
+	VFNMADD231PS Z5, Z0, Z8
+	VFNMADD231PS Z7, Z2, Z8
+	VXORPS       Z9, Z9, Z9
+	VFNMADD231PS Z6, Z1, Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      Z10, 896(DX)
+	VMOVUPS      Z8, 960(DX)
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z5, Z3, Z8
+	VFMADD231PS  Z7, Z2, Z8
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VADDPS       Z5, Z8, Z6
+	VSUBPS       Z5, Z8, Z5
+	VMOVUPS      Z6, 1024(DX)
+	VMOVUPS      Z5, 1088(DX)
+	VMOVAPS      Z7, Z5
+	VMOVUPS      Z5, 1152(DX)
+
+roundDone:
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      448(DX), Z6
 	VMOVUPS      832(DX), Z7
@@ -8356,6 +8973,8 @@ vector:
 	ADDQ        CX, R9
 	SHLQ        $0x02, R9
 	ADDQ        transform_image+0(AX), R9
+	CMPB        transform_round+0(AX), $0x00
+	JNE         round
 	MOVQ        DX, R12
 	SHRQ        $0x01, R10
 	CMOVQCS     R9, R12
@@ -8528,6 +9147,235 @@ vector:
 	VMOVUPS     Z6, 1472(DX)
 	VMOVAPS     Z9, Z6
 	VMOVUPS     Z6, 1536(DX)
+	JMP         roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	ADDQ         1664(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z10
+	VMULPS       Z10, Z6, Z11
+	VSUBPS       Z6, Z11, Z6
+	VSUBPS       Z6, Z11, Z6
+	VMULPS       Z10, Z7, Z11
+	VSUBPS       Z7, Z11, Z7
+	VSUBPS       Z7, Z11, Z7
+	VMULPS       Z10, Z8, Z11
+	VSUBPS       Z8, Z11, Z8
+	VSUBPS       Z8, Z11, Z8
+	VMULPS       Z10, Z9, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z10, Z9
+	VMOVAPS      Z6, Z10
+	VMOVUPS      Z10, 64(DX)
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z8, Z1, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VADDPS       Z11, Z10, Z12
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z12, 128(DX)
+	VMOVUPS      Z10, 192(DX)
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z4, Z6
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z5, Z8
+	VADDPS       Z8, Z6, Z7
+	VSUBPS       Z8, Z6, Z6
+	VMOVUPS      Z7, 256(DX)
+	VMOVUPS      Z6, 320(DX)
+	VMOVAPS      Z9, Z6
+	VMOVUPS      Z6, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	ADDQ         1664(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z10
+	VMULPS       Z10, Z6, Z11
+	VSUBPS       Z6, Z11, Z6
+	VSUBPS       Z6, Z11, Z6
+	VMULPS       Z10, Z7, Z11
+	VSUBPS       Z7, Z11, Z7
+	VSUBPS       Z7, Z11, Z7
+	VMULPS       Z10, Z8, Z11
+	VSUBPS       Z8, Z11, Z8
+	VSUBPS       Z8, Z11, Z8
+	VMULPS       Z10, Z9, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z10, Z9
+	VMOVAPS      Z6, Z10
+	VMOVUPS      Z10, 448(DX)
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z8, Z1, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VADDPS       Z11, Z10, Z12
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z12, 512(DX)
+	VMOVUPS      Z10, 576(DX)
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z4, Z6
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z5, Z8
+	VADDPS       Z8, Z6, Z7
+	VSUBPS       Z8, Z6, Z6
+	VMOVUPS      Z7, 640(DX)
+	VMOVUPS      Z6, 704(DX)
+	VMOVAPS      Z9, Z6
+	VMOVUPS      Z6, 768(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	ADDQ         1664(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z10
+	VMULPS       Z10, Z6, Z11
+	VSUBPS       Z6, Z11, Z6
+	VSUBPS       Z6, Z11, Z6
+	VMULPS       Z10, Z7, Z11
+	VSUBPS       Z7, Z11, Z7
+	VSUBPS       Z7, Z11, Z7
+	VMULPS       Z10, Z8, Z11
+	VSUBPS       Z8, Z11, Z8
+	VSUBPS       Z8, Z11, Z8
+	VMULPS       Z10, Z9, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z10, Z9
+	VMOVAPS      Z6, Z10
+	VMOVUPS      Z10, 832(DX)
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z8, Z1, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VADDPS       Z11, Z10, Z12
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z12, 896(DX)
+	VMOVUPS      Z10, 960(DX)
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z4, Z6
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z5, Z8
+	VADDPS       Z8, Z6, Z7
+	VSUBPS       Z8, Z6, Z6
+	VMOVUPS      Z7, 1024(DX)
+	VMOVUPS      Z6, 1088(DX)
+	VMOVAPS      Z9, Z6
+	VMOVUPS      Z6, 1152(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Z9
+	ADDQ         1664(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Z10
+	VMULPS       Z10, Z6, Z11
+	VSUBPS       Z6, Z11, Z6
+	VSUBPS       Z6, Z11, Z6
+	VMULPS       Z10, Z7, Z11
+	VSUBPS       Z7, Z11, Z7
+	VSUBPS       Z7, Z11, Z7
+	VMULPS       Z10, Z8, Z11
+	VSUBPS       Z8, Z11, Z8
+	VSUBPS       Z8, Z11, Z8
+	VMULPS       Z10, Z9, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z10, Z9
+	VMOVAPS      Z6, Z10
+	VMOVUPS      Z10, 1216(DX)
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z8, Z1, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VADDPS       Z11, Z10, Z12
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z12, 1280(DX)
+	VMOVUPS      Z10, 1344(DX)
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z4, Z6
+	VXORPS       Z8, Z8, Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z5, Z8
+	VADDPS       Z8, Z6, Z7
+	VSUBPS       Z8, Z6, Z6
+	VMOVUPS      Z7, 1408(DX)
+	VMOVUPS      Z6, 1472(DX)
+	VMOVAPS      Z9, Z6
+	VMOVUPS      Z6, 1536(DX)
+
+roundDone:
 	VMOVUPS     64(DX), Z6
 	VMOVUPS     448(DX), Z7
 	VMOVUPS     832(DX), Z8
@@ -9179,7 +10027,7 @@ vector:
 	VMAXPS       Z7, Z6, Z7
 	VMOVUPS      Z7, (R12)
 	ADDQ         1664(SP), R9
-	JMP          finished
+	JMP          addDone
 
 add:
 	MOVQ         transform_finish+finish_bias+0(AX), R11
@@ -9405,7 +10253,7 @@ add:
 	VMOVUPS      Z7, (R12)
 	ADDQ         1664(SP), R9
 
-finished:
+addDone:
 	ADDQ $0x40, R8
 	ADDQ $0x10, CX
 	CMPQ CX, transform_channels+0(AX)
@@ -9752,7 +10600,7 @@ vector:
 	VMAXPS       Z6, Z5, Z6
 	VMOVUPS      Z6, (R12)
 	ADDQ         1280(SP), R9
-	JMP          finished
+	JMP          addDone
 
 add:
 	MOVQ         transform_finish+finish_bias+0(AX), R11
@@ -9890,7 +10738,7 @@ add:
 	VMOVUPS      Z6, (R12)
 	ADDQ         1280(SP), R9
 
-finished:
+addDone:
 	ADDQ $0x40, R8
 	ADDQ $0x10, CX
 	CMPQ CX, transform_channels+0(AX)
@@ -13847,6 +14695,8 @@ vector:
 	ADDQ         CX, R9
 	SHLQ         $0x02, R9
 	ADDQ         transform_image+0(AX), R9
+	CMPB         transform_round+0(AX), $0x00
+	JNE          round
 	MOVQ         DX, R12
 	SHRQ         $0x01, R10
 	CMOVQCS      R9, R12
@@ -14189,6 +15039,467 @@ vector:
 	VADDPS       Y10, Y5, Y5
 	VFNMADD231PS Y8, Y0, Y5
 	VMOVUPS      Y5, 1152(DX)
+	JMP          roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 32(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 64(DX)
+	VMOVUPS      Y5, 96(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 128(DX)
+	VMOVUPS      Y5, 160(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 192(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 224(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 256(DX)
+	VMOVUPS      Y5, 288(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 320(DX)
+	VMOVUPS      Y5, 352(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 416(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 448(DX)
+	VMOVUPS      Y5, 480(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 512(DX)
+	VMOVUPS      Y5, 544(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 576(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 608(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 640(DX)
+	VMOVUPS      Y5, 672(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 704(DX)
+	VMOVUPS      Y5, 736(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 768(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 800(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 832(DX)
+	VMOVUPS      Y5, 864(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 896(DX)
+	VMOVUPS      Y5, 928(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 960(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y10
+	ADDQ         1216(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y12
+	VSUBPS       Y5, Y12, Y5
+	VSUBPS       Y5, Y12, Y5
+	VMULPS       Y11, Y6, Y12
+	VSUBPS       Y6, Y12, Y6
+	VSUBPS       Y6, Y12, Y6
+	VMULPS       Y11, Y7, Y12
+	VSUBPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y12, Y7
+	VMULPS       Y11, Y8, Y12
+	VSUBPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y12, Y8
+	VMULPS       Y11, Y9, Y12
+	VSUBPS       Y9, Y12, Y9
+	VSUBPS       Y9, Y12, Y9
+	VMULPS       Y11, Y10, Y11
+	VSUBPS       Y10, Y11, Y10
+	VSUBPS       Y10, Y11, Y10
+	VMOVAPS      Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFNMADD231PS Y7, Y0, Y5
+	VMOVUPS      Y5, 992(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y2, Y5
+	VXORPS       Y11, Y11, Y11
+	VFNMADD231PS Y6, Y1, Y11
+	VFMADD231PS  Y8, Y3, Y11
+	VADDPS       Y11, Y5, Y12
+	VSUBPS       Y11, Y5, Y5
+	VMOVUPS      Y12, 1024(DX)
+	VMOVUPS      Y5, 1056(DX)
+	VMOVAPS      Y9, Y5
+	VFNMADD231PS Y7, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y9, 1088(DX)
+	VMOVUPS      Y5, 1120(DX)
+	VMOVAPS      Y6, Y5
+	VADDPS       Y10, Y5, Y5
+	VFNMADD231PS Y8, Y0, Y5
+	VMOVUPS      Y5, 1152(DX)
+
+roundDone:
 	VMOVUPS      32(DX), Y5
 	VMOVUPS      224(DX), Y6
 	VMOVUPS      416(DX), Y7
@@ -14468,6 +15779,8 @@ vector:
 	ADDQ         CX, R9
 	SHLQ         $0x02, R9
 	ADDQ         transform_image+0(AX), R9
+	CMPB         transform_round+0(AX), $0x00
+	JNE          round
 	MOVQ         DX, R12
 	SHRQ         $0x01, R10
 	CMOVQCS      R9, R12
@@ -14582,6 +15895,155 @@ vector:
 	VMOVUPS      Y5, 544(DX)
 	VMOVAPS      Y7, Y5
 	VMOVUPS      Y5, 576(DX)
+	JMP          roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	ADDQ         640(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y9
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y5, Y9, Y5
+	VMULPS       Y8, Y6, Y9
+	VSUBPS       Y6, Y9, Y6
+	VSUBPS       Y6, Y9, Y6
+	VMULPS       Y8, Y7, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y8, Y7
+	VMOVAPS      Y5, Y8
+	VMOVUPS      Y8, 32(DX)
+	VXORPS       Y8, Y8, Y8
+	VFNMADD231PS Y5, Y0, Y8
+	VFNMADD231PS Y7, Y2, Y8
+	VXORPS       Y9, Y9, Y9
+	VFNMADD231PS Y6, Y1, Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      Y10, 64(DX)
+	VMOVUPS      Y8, 96(DX)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VADDPS       Y5, Y8, Y6
+	VSUBPS       Y5, Y8, Y5
+	VMOVUPS      Y6, 128(DX)
+	VMOVUPS      Y5, 160(DX)
+	VMOVAPS      Y7, Y5
+	VMOVUPS      Y5, 192(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	ADDQ         640(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y9
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y5, Y9, Y5
+	VMULPS       Y8, Y6, Y9
+	VSUBPS       Y6, Y9, Y6
+	VSUBPS       Y6, Y9, Y6
+	VMULPS       Y8, Y7, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y8, Y7
+	VMOVAPS      Y5, Y8
+	VMOVUPS      Y8, 224(DX)
+	VXORPS       Y8, Y8, Y8
+	VFNMADD231PS Y5, Y0, Y8
+	VFNMADD231PS Y7, Y2, Y8
+	VXORPS       Y9, Y9, Y9
+	VFNMADD231PS Y6, Y1, Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      Y10, 256(DX)
+	VMOVUPS      Y8, 288(DX)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VADDPS       Y5, Y8, Y6
+	VSUBPS       Y5, Y8, Y5
+	VMOVUPS      Y6, 320(DX)
+	VMOVUPS      Y5, 352(DX)
+	VMOVAPS      Y7, Y5
+	VMOVUPS      Y5, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y5
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	ADDQ         640(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y9
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y5, Y9, Y5
+	VMULPS       Y8, Y6, Y9
+	VSUBPS       Y6, Y9, Y6
+	VSUBPS       Y6, Y9, Y6
+	VMULPS       Y8, Y7, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y8, Y7
+	VMOVAPS      Y5, Y8
+	VMOVUPS      Y8, 416(DX)
+	VXORPS       Y8, Y8, Y8
+	VFNMADD231PS Y5, Y0, Y8
+	VFNMADD231PS Y7, Y2, Y8
+	VXORPS       Y9, Y9, Y9
+	VFNMADD231PS Y6, Y1, Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      Y10, 448(DX)
+	VMOVUPS      Y8, 480(DX)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VADDPS       Y5, Y8, Y6
+	VSUBPS       Y5, Y8, Y5
+	VMOVUPS      Y6, 512(DX)
+	VMOVUPS      Y5, 544(DX)
+	VMOVAPS      Y7, Y5
+	VMOVUPS      Y5, 576(DX)
+
+roundDone:
 	VMOVUPS      32(DX), Y5
 	VMOVUPS      224(DX), Y6
 	VMOVUPS      416(DX), Y7
@@ -14821,6 +16283,8 @@ vector:
 	ADDQ        CX, R9
 	SHLQ        $0x02, R9
 	ADDQ        transform_image+0(AX), R9
+	CMPB        transform_round+0(AX), $0x00
+	JNE         round
 	MOVQ        DX, R12
 	SHRQ        $0x01, R10
 	CMOVQCS     R9, R12
@@ -14993,6 +16457,235 @@ vector:
 	VMOVUPS     Y6, 736(DX)
 	VMOVAPS     Y9, Y6
 	VMOVUPS     Y6, 768(DX)
+	JMP         roundDone
+
+round:
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	ADDQ         832(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VSUBPS       Y6, Y11, Y6
+	VSUBPS       Y6, Y11, Y6
+	VMULPS       Y10, Y7, Y11
+	VSUBPS       Y7, Y11, Y7
+	VSUBPS       Y7, Y11, Y7
+	VMULPS       Y10, Y8, Y11
+	VSUBPS       Y8, Y11, Y8
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y10, Y9, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y10, Y9
+	VMOVAPS      Y6, Y10
+	VMOVUPS      Y10, 32(DX)
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y1, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y7, Y0, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VADDPS       Y11, Y10, Y12
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y12, 64(DX)
+	VMOVUPS      Y10, 96(DX)
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y4, Y6
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFMADD231PS  Y9, Y5, Y8
+	VADDPS       Y8, Y6, Y7
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      Y7, 128(DX)
+	VMOVUPS      Y6, 160(DX)
+	VMOVAPS      Y9, Y6
+	VMOVUPS      Y6, 192(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	ADDQ         832(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VSUBPS       Y6, Y11, Y6
+	VSUBPS       Y6, Y11, Y6
+	VMULPS       Y10, Y7, Y11
+	VSUBPS       Y7, Y11, Y7
+	VSUBPS       Y7, Y11, Y7
+	VMULPS       Y10, Y8, Y11
+	VSUBPS       Y8, Y11, Y8
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y10, Y9, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y10, Y9
+	VMOVAPS      Y6, Y10
+	VMOVUPS      Y10, 224(DX)
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y1, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y7, Y0, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VADDPS       Y11, Y10, Y12
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y12, 256(DX)
+	VMOVUPS      Y10, 288(DX)
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y4, Y6
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFMADD231PS  Y9, Y5, Y8
+	VADDPS       Y8, Y6, Y7
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      Y7, 320(DX)
+	VMOVUPS      Y6, 352(DX)
+	VMOVAPS      Y9, Y6
+	VMOVUPS      Y6, 384(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	ADDQ         832(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VSUBPS       Y6, Y11, Y6
+	VSUBPS       Y6, Y11, Y6
+	VMULPS       Y10, Y7, Y11
+	VSUBPS       Y7, Y11, Y7
+	VSUBPS       Y7, Y11, Y7
+	VMULPS       Y10, Y8, Y11
+	VSUBPS       Y8, Y11, Y8
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y10, Y9, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y10, Y9
+	VMOVAPS      Y6, Y10
+	VMOVUPS      Y10, 416(DX)
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y1, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y7, Y0, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VADDPS       Y11, Y10, Y12
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y12, 448(DX)
+	VMOVUPS      Y10, 480(DX)
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y4, Y6
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFMADD231PS  Y9, Y5, Y8
+	VADDPS       Y8, Y6, Y7
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      Y7, 512(DX)
+	VMOVUPS      Y6, 544(DX)
+	VMOVAPS      Y9, Y6
+	VMOVUPS      Y6, 576(DX)
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y6
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y7
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y8
+	MOVQ         DX, R12
+	SHRQ         $0x01, R10
+	CMOVQCS      R9, R12
+	ADDQ         BX, R9
+	VMOVUPS      (R12), Y9
+	ADDQ         832(SP), R9
+	VBROADCASTSS bits47800080<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VSUBPS       Y6, Y11, Y6
+	VSUBPS       Y6, Y11, Y6
+	VMULPS       Y10, Y7, Y11
+	VSUBPS       Y7, Y11, Y7
+	VSUBPS       Y7, Y11, Y7
+	VMULPS       Y10, Y8, Y11
+	VSUBPS       Y8, Y11, Y8
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y10, Y9, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y10, Y9
+	VMOVAPS      Y6, Y10
+	VMOVUPS      Y10, 608(DX)
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y1, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y7, Y0, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VADDPS       Y11, Y10, Y12
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y12, 640(DX)
+	VMOVUPS      Y10, 672(DX)
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y4, Y6
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFMADD231PS  Y9, Y5, Y8
+	VADDPS       Y8, Y6, Y7
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      Y7, 704(DX)
+	VMOVUPS      Y6, 736(DX)
+	VMOVAPS      Y9, Y6
+	VMOVUPS      Y6, 768(DX)
+
+roundDone:
 	VMOVUPS     32(DX), Y6
 	VMOVUPS     224(DX), Y7
 	VMOVUPS     416(DX), Y8
@@ -15638,7 +17331,7 @@ vector:
 	VMAXPS       Y7, Y6, Y7
 	VMOVUPS      Y7, (R12)
 	ADDQ         832(SP), R9
-	JMP          finished
+	JMP          addDone
 
 add:
 	MOVQ         transform_finish+finish_bias+0(AX), R11
@@ -15864,7 +17557,7 @@ add:
 	VMOVUPS      Y7, (R12)
 	ADDQ         832(SP), R9
 
-finished:
+addDone:
 	ADDQ $0x20, R8
 	ADDQ $0x08, CX
 	CMPQ CX, transform_channels+0(AX)
@@ -16211,7 +17904,7 @@ vector:
 	VMAXPS       Y6, Y5, Y6
 	VMOVUPS      Y6, (R12)
 	ADDQ         640(SP), R9
-	JMP          finished
+	JMP          addDone
 
 add:
 	MOVQ         transform_finish+finish_bias+0(AX), R11
@@ -16349,7 +18042,7 @@ add:
 	VMOVUPS      Y6, (R12)
 	ADDQ         640(SP), R9
 
-finished:
+addDone:
 	ADDQ $0x20, R8
 	ADDQ $0x08, CX
 	CMPQ CX, transform_channels+0(AX)
@@ -18025,6 +19718,7349 @@ rest:
 	VMASKMOVPS  Y2, Y0, (AX)(R12*4)
 
 done:
+	VZEROUPPER
+	RET
+
+// func multiply2x1Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply2x1Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+wholeTerm:
+	VMOVUPS                                     (R8), Z2
+	VBROADCASTSS                                (SI)(DI*4), Z3
+	LONG $0x486ef262; WORD $0xc352 // VDPBF16PS Z3, Z2, Z0
+	VBROADCASTSS                                (BX)(DI*4), Z3
+	LONG $0x486ef262; WORD $0xcb52 // VDPBF16PS Z3, Z2, Z1
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS (BX), Z2
+	VADDPS  Z2, Z1, Z1
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+partialTerm:
+	VMOVUPS.Z                                   (R8), K1, Z2
+	VBROADCASTSS                                (SI)(DI*4), Z3
+	LONG $0x486ef262; WORD $0xc352 // VDPBF16PS Z3, Z2, Z0
+	VBROADCASTSS                                (BX)(DI*4), Z3
+	LONG $0x486ef262; WORD $0xcb52 // VDPBF16PS Z3, Z2, Z1
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS.Z (SI), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS.Z (BX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+partialStore:
+	VMOVUPS Z0, K1, (SI)
+	VMOVUPS Z1, K1, (BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply4x1Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply4x1Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+wholeTerm:
+	VMOVUPS                                     (R10), Z4
+	VBROADCASTSS                                (SI)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
+	VBROADCASTSS                                (DI)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
+	VBROADCASTSS                                (R8)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
+	VBROADCASTSS                                (BX)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z4
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS (R8), Z4
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS (BX), Z4
+	VADDPS  Z4, Z3, Z3
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, (BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+partialTerm:
+	VMOVUPS.Z                                   (R10), K1, Z4
+	VBROADCASTSS                                (SI)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
+	VBROADCASTSS                                (DI)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
+	VBROADCASTSS                                (R8)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
+	VBROADCASTSS                                (BX)(R9*4), Z5
+	LONG $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS.Z (SI), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS.Z (DI), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS.Z (R8), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z (BX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+partialStore:
+	VMOVUPS Z0, K1, (SI)
+	VMOVUPS Z1, K1, (DI)
+	VMOVUPS Z2, K1, (R8)
+	VMOVUPS Z3, K1, (BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply6x1Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply6x1Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+wholeTerm:
+	VMOVUPS                                     (R12), Z6
+	VBROADCASTSS                                (SI)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xc752 // VDPBF16PS Z7, Z6, Z0
+	VBROADCASTSS                                (DI)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xcf52 // VDPBF16PS Z7, Z6, Z1
+	VBROADCASTSS                                (R8)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xd752 // VDPBF16PS Z7, Z6, Z2
+	VBROADCASTSS                                (R9)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xdf52 // VDPBF16PS Z7, Z6, Z3
+	VBROADCASTSS                                (R10)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xe752 // VDPBF16PS Z7, Z6, Z4
+	VBROADCASTSS                                (BX)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xef52 // VDPBF16PS Z7, Z6, Z5
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z6
+	VADDPS  Z6, Z0, Z0
+	VMOVUPS (DI), Z6
+	VADDPS  Z6, Z1, Z1
+	VMOVUPS (R8), Z6
+	VADDPS  Z6, Z2, Z2
+	VMOVUPS (R9), Z6
+	VADDPS  Z6, Z3, Z3
+	VMOVUPS (R10), Z6
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS (BX), Z6
+	VADDPS  Z6, Z5, Z5
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, (BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+partialTerm:
+	VMOVUPS.Z                                   (R12), K1, Z6
+	VBROADCASTSS                                (SI)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xc752 // VDPBF16PS Z7, Z6, Z0
+	VBROADCASTSS                                (DI)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xcf52 // VDPBF16PS Z7, Z6, Z1
+	VBROADCASTSS                                (R8)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xd752 // VDPBF16PS Z7, Z6, Z2
+	VBROADCASTSS                                (R9)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xdf52 // VDPBF16PS Z7, Z6, Z3
+	VBROADCASTSS                                (R10)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xe752 // VDPBF16PS Z7, Z6, Z4
+	VBROADCASTSS                                (BX)(R11*4), Z7
+	LONG $0x484ef262; WORD $0xef52 // VDPBF16PS Z7, Z6, Z5
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS.Z (SI), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS.Z (DI), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z (R8), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z (R9), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS.Z (R10), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z (BX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+partialStore:
+	VMOVUPS Z0, K1, (SI)
+	VMOVUPS Z1, K1, (DI)
+	VMOVUPS Z2, K1, (R8)
+	VMOVUPS Z3, K1, (R9)
+	VMOVUPS Z4, K1, (R10)
+	VMOVUPS Z5, K1, (BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply8x1Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply8x1Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+wholeTerm:
+	VMOVUPS                                     (R14), Z8
+	VBROADCASTSS                                (SI)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xc152 // VDPBF16PS Z9, Z8, Z0
+	VBROADCASTSS                                (DI)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xc952 // VDPBF16PS Z9, Z8, Z1
+	VBROADCASTSS                                (R8)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xd152 // VDPBF16PS Z9, Z8, Z2
+	VBROADCASTSS                                (R9)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xd952 // VDPBF16PS Z9, Z8, Z3
+	VBROADCASTSS                                (R10)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xe152 // VDPBF16PS Z9, Z8, Z4
+	VBROADCASTSS                                (R11)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xe952 // VDPBF16PS Z9, Z8, Z5
+	VBROADCASTSS                                (R12)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xf152 // VDPBF16PS Z9, Z8, Z6
+	VBROADCASTSS                                (BX)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xf952 // VDPBF16PS Z9, Z8, Z7
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_c+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS (R12), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z7, Z7
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, (R11)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z7, (BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+partialTerm:
+	VMOVUPS.Z                                   (R14), K1, Z8
+	VBROADCASTSS                                (SI)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xc152 // VDPBF16PS Z9, Z8, Z0
+	VBROADCASTSS                                (DI)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xc952 // VDPBF16PS Z9, Z8, Z1
+	VBROADCASTSS                                (R8)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xd152 // VDPBF16PS Z9, Z8, Z2
+	VBROADCASTSS                                (R9)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xd952 // VDPBF16PS Z9, Z8, Z3
+	VBROADCASTSS                                (R10)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xe152 // VDPBF16PS Z9, Z8, Z4
+	VBROADCASTSS                                (R11)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xe952 // VDPBF16PS Z9, Z8, Z5
+	VBROADCASTSS                                (R12)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xf152 // VDPBF16PS Z9, Z8, Z6
+	VBROADCASTSS                                (BX)(R13*4), Z9
+	LONG $0x483ed262; WORD $0xf952 // VDPBF16PS Z9, Z8, Z7
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), R11
+	LEAQ      (AX)(R11*4), R11
+	MOVQ      6*row__size+row_c+0(BX), R12
+	LEAQ      (AX)(R12*4), R12
+	MOVQ      7*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS.Z (SI), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS.Z (DI), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z (R8), K1, Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z (R9), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS.Z (R10), K1, Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS.Z (R11), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS.Z (R12), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+partialStore:
+	VMOVUPS Z0, K1, (SI)
+	VMOVUPS Z1, K1, (DI)
+	VMOVUPS Z2, K1, (R8)
+	VMOVUPS Z3, K1, (R9)
+	VMOVUPS Z4, K1, (R10)
+	VMOVUPS Z5, K1, (R11)
+	VMOVUPS Z6, K1, (R12)
+	VMOVUPS Z7, K1, (BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply2x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply2x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+wholeTerm:
+	VMOVUPS                                     (R8), Z4
+	VMOVUPS                                     64(R8), Z5
+	VBROADCASTSS                                (SI)(DI*4), Z6
+	LONG $0x485ef262; WORD $0xc652 // VDPBF16PS Z6, Z4, Z0
+	LONG $0x4856f262; WORD $0xd652 // VDPBF16PS Z6, Z5, Z2
+	VBROADCASTSS                                (BX)(DI*4), Z6
+	LONG $0x485ef262; WORD $0xce52 // VDPBF16PS Z6, Z4, Z1
+	LONG $0x4856f262; WORD $0xde52 // VDPBF16PS Z6, Z5, Z3
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z4
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS 64(SI), Z4
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS (BX), Z4
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS 64(BX), Z4
+	VADDPS  Z4, Z3, Z3
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z3, Z4, Z3
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+partialTerm:
+	VMOVUPS                                     (R8), Z4
+	VMOVUPS.Z                                   64(R8), K1, Z5
+	VBROADCASTSS                                (SI)(DI*4), Z6
+	LONG $0x485ef262; WORD $0xc652 // VDPBF16PS Z6, Z4, Z0
+	LONG $0x4856f262; WORD $0xd652 // VDPBF16PS Z6, Z5, Z2
+	VBROADCASTSS                                (BX)(DI*4), Z6
+	LONG $0x485ef262; WORD $0xce52 // VDPBF16PS Z6, Z4, Z1
+	LONG $0x4856f262; WORD $0xde52 // VDPBF16PS Z6, Z5, Z3
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS.Z 64(SI), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS   (BX), Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS.Z 64(BX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z3, Z4, Z3
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, K1, 64(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, K1, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack2x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack2x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(BX), Z2
+	VMOVAPS Z2, Z3
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+0*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+0*stream__size+stream_end+0(R8)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R8), R10
+
+wholeStream0:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+0*stream__size+stream_next+0(R8)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+1*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+1*stream__size+stream_end+0(R8)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R8), R10
+
+wholeStream1:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+1*stream__size+stream_next+0(R8)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R8
+	MOVQ run_b+0(BX), R9
+	SHLQ $0x02, R9
+	MOVQ run_length+0(BX), R10
+	ADDQ 16(SP), R9
+
+wholeTerm:
+	VMOVUPS.Z                                   (R9), K1, Z4
+	VMOVUPS.Z                                   (R9)(AX*1), K1, Z5
+	VBROADCASTSS                                (DI)(R8*4), Z6
+	LONG $0x485ef262; WORD $0xc652 // VDPBF16PS Z6, Z4, Z0
+	LONG $0x4856f262; WORD $0xd652 // VDPBF16PS Z6, Z5, Z2
+	VBROADCASTSS                                (SI)(R8*4), Z6
+	LONG $0x485ef262; WORD $0xce52 // VDPBF16PS Z6, Z4, Z1
+	LONG $0x4856f262; WORD $0xde52 // VDPBF16PS Z6, Z5, Z3
+	ADDQ                                        CX, R8
+	ADDQ                                        DX, R9
+	DECQ                                        R10
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R8
+	CMPB      product_finish+finish_add+0(R8), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z (SI), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R8), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z3, Z4, Z3
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z2, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (SI)
+	VMOVUPS Z3, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    2*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply4x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply4x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+wholeTerm:
+	VMOVUPS                                     (R10), Z8
+	VMOVUPS                                     64(R10), Z9
+	VBROADCASTSS                                (SI)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xc252 // VDPBF16PS Z10, Z8, Z0
+	LONG $0x4836d262; WORD $0xe252 // VDPBF16PS Z10, Z9, Z4
+	VBROADCASTSS                                (DI)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xca52 // VDPBF16PS Z10, Z8, Z1
+	LONG $0x4836d262; WORD $0xea52 // VDPBF16PS Z10, Z9, Z5
+	VBROADCASTSS                                (R8)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xd252 // VDPBF16PS Z10, Z8, Z2
+	LONG $0x4836d262; WORD $0xf252 // VDPBF16PS Z10, Z9, Z6
+	VBROADCASTSS                                (BX)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xda52 // VDPBF16PS Z10, Z8, Z3
+	LONG $0x4836d262; WORD $0xfa52 // VDPBF16PS Z10, Z9, Z7
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(SI), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS (DI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(DI), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS (R8), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 64(R8), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(BX), Z8
+	VADDPS  Z8, Z7, Z7
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z7, Z8, Z7
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+partialTerm:
+	VMOVUPS                                     (R10), Z8
+	VMOVUPS.Z                                   64(R10), K1, Z9
+	VBROADCASTSS                                (SI)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xc252 // VDPBF16PS Z10, Z8, Z0
+	LONG $0x4836d262; WORD $0xe252 // VDPBF16PS Z10, Z9, Z4
+	VBROADCASTSS                                (DI)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xca52 // VDPBF16PS Z10, Z8, Z1
+	LONG $0x4836d262; WORD $0xea52 // VDPBF16PS Z10, Z9, Z5
+	VBROADCASTSS                                (R8)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xd252 // VDPBF16PS Z10, Z8, Z2
+	LONG $0x4836d262; WORD $0xf252 // VDPBF16PS Z10, Z9, Z6
+	VBROADCASTSS                                (BX)(R9*4), Z10
+	LONG $0x483ed262; WORD $0xda52 // VDPBF16PS Z10, Z8, Z3
+	LONG $0x4836d262; WORD $0xfa52 // VDPBF16PS Z10, Z9, Z7
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS.Z 64(SI), K1, Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   (DI), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z 64(DI), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   (R8), Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z 64(R8), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS   (BX), Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS.Z 64(BX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z7, Z8, Z7
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, K1, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, K1, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, K1, 64(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, K1, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack4x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack4x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(BX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+0*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+0*stream__size+stream_end+0(R10)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R10), R12
+
+wholeStream0:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+0*stream__size+stream_next+0(R10)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+1*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+1*stream__size+stream_end+0(R10)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R10), R12
+
+wholeStream1:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+1*stream__size+stream_next+0(R10)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R10
+	MOVQ run_b+0(BX), R11
+	SHLQ $0x02, R11
+	MOVQ run_length+0(BX), R12
+	ADDQ 16(SP), R11
+
+wholeTerm:
+	VMOVUPS.Z                                   (R11), K1, Z8
+	VMOVUPS.Z                                   (R11)(AX*1), K1, Z9
+	VBROADCASTSS                                (DI)(R10*4), Z10
+	LONG $0x483ed262; WORD $0xc252 // VDPBF16PS Z10, Z8, Z0
+	LONG $0x4836d262; WORD $0xe252 // VDPBF16PS Z10, Z9, Z4
+	VBROADCASTSS                                (R8)(R10*4), Z10
+	LONG $0x483ed262; WORD $0xca52 // VDPBF16PS Z10, Z8, Z1
+	LONG $0x4836d262; WORD $0xea52 // VDPBF16PS Z10, Z9, Z5
+	VBROADCASTSS                                (R9)(R10*4), Z10
+	LONG $0x483ed262; WORD $0xd252 // VDPBF16PS Z10, Z8, Z2
+	LONG $0x4836d262; WORD $0xf252 // VDPBF16PS Z10, Z9, Z6
+	VBROADCASTSS                                (SI)(R10*4), Z10
+	LONG $0x483ed262; WORD $0xda52 // VDPBF16PS Z10, Z8, Z3
+	LONG $0x4836d262; WORD $0xfa52 // VDPBF16PS Z10, Z9, Z7
+	ADDQ                                        CX, R10
+	ADDQ                                        DX, R11
+	DECQ                                        R12
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R10
+	CMPB      product_finish+finish_add+0(R10), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS.Z (R8), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS.Z (R9), K1, Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z (SI), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS.Z (SI)(BX*1), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R10), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R10), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z7, Z8, Z7
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z5, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z6, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z7, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    4*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply6x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply6x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+wholeTerm:
+	VMOVUPS                                     (R12), Z12
+	VMOVUPS                                     64(R12), Z13
+	VBROADCASTSS                                (SI)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xc652 // VDPBF16PS Z14, Z12, Z0
+	LONG $0x4816d262; WORD $0xf652 // VDPBF16PS Z14, Z13, Z6
+	VBROADCASTSS                                (DI)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xce52 // VDPBF16PS Z14, Z12, Z1
+	LONG $0x4816d262; WORD $0xfe52 // VDPBF16PS Z14, Z13, Z7
+	VBROADCASTSS                                (R8)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xd652 // VDPBF16PS Z14, Z12, Z2
+	LONG $0x48165262; WORD $0xc652 // VDPBF16PS Z14, Z13, Z8
+	VBROADCASTSS                                (R9)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xde52 // VDPBF16PS Z14, Z12, Z3
+	LONG $0x48165262; WORD $0xce52 // VDPBF16PS Z14, Z13, Z9
+	VBROADCASTSS                                (R10)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xe652 // VDPBF16PS Z14, Z12, Z4
+	LONG $0x48165262; WORD $0xd652 // VDPBF16PS Z14, Z13, Z10
+	VBROADCASTSS                                (BX)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xee52 // VDPBF16PS Z14, Z12, Z5
+	LONG $0x48165262; WORD $0xde52 // VDPBF16PS Z14, Z13, Z11
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(SI), Z12
+	VADDPS  Z12, Z6, Z6
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z7, Z7
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z8, Z8
+	VMOVUPS (R9), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(R9), Z12
+	VADDPS  Z12, Z9, Z9
+	VMOVUPS (R10), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z10, Z10
+	VMOVUPS (BX), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 64(BX), Z12
+	VADDPS  Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, 64(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+partialTerm:
+	VMOVUPS                                     (R12), Z12
+	VMOVUPS.Z                                   64(R12), K1, Z13
+	VBROADCASTSS                                (SI)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xc652 // VDPBF16PS Z14, Z12, Z0
+	LONG $0x4816d262; WORD $0xf652 // VDPBF16PS Z14, Z13, Z6
+	VBROADCASTSS                                (DI)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xce52 // VDPBF16PS Z14, Z12, Z1
+	LONG $0x4816d262; WORD $0xfe52 // VDPBF16PS Z14, Z13, Z7
+	VBROADCASTSS                                (R8)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xd652 // VDPBF16PS Z14, Z12, Z2
+	LONG $0x48165262; WORD $0xc652 // VDPBF16PS Z14, Z13, Z8
+	VBROADCASTSS                                (R9)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xde52 // VDPBF16PS Z14, Z12, Z3
+	LONG $0x48165262; WORD $0xce52 // VDPBF16PS Z14, Z13, Z9
+	VBROADCASTSS                                (R10)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xe652 // VDPBF16PS Z14, Z12, Z4
+	LONG $0x48165262; WORD $0xd652 // VDPBF16PS Z14, Z13, Z10
+	VBROADCASTSS                                (BX)(R11*4), Z14
+	LONG $0x481ed262; WORD $0xee52 // VDPBF16PS Z14, Z12, Z5
+	LONG $0x48165262; WORD $0xde52 // VDPBF16PS Z14, Z13, Z11
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z 64(SI), K1, Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS   (DI), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z 64(DI), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS   (R8), Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z 64(R8), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   (R9), Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS.Z 64(R9), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   (R10), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z 64(R10), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS   (BX), Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z 64(BX), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z11, Z12, Z11
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, K1, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, K1, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, K1, 64(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, K1, 64(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, K1, 64(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, K1, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack6x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack6x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(BX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+0*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+0*stream__size+stream_end+0(R12)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R12), R14
+
+wholeStream0:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+0*stream__size+stream_next+0(R12)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+1*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+1*stream__size+stream_end+0(R12)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R12), R14
+
+wholeStream1:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+1*stream__size+stream_next+0(R12)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R12
+	MOVQ run_b+0(BX), R13
+	SHLQ $0x02, R13
+	MOVQ run_length+0(BX), R14
+	ADDQ 16(SP), R13
+
+wholeTerm:
+	VMOVUPS.Z                                   (R13), K1, Z12
+	VMOVUPS.Z                                   (R13)(AX*1), K1, Z13
+	VBROADCASTSS                                (DI)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xc652 // VDPBF16PS Z14, Z12, Z0
+	LONG $0x4816d262; WORD $0xf652 // VDPBF16PS Z14, Z13, Z6
+	VBROADCASTSS                                (R8)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xce52 // VDPBF16PS Z14, Z12, Z1
+	LONG $0x4816d262; WORD $0xfe52 // VDPBF16PS Z14, Z13, Z7
+	VBROADCASTSS                                (R9)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xd652 // VDPBF16PS Z14, Z12, Z2
+	LONG $0x48165262; WORD $0xc652 // VDPBF16PS Z14, Z13, Z8
+	VBROADCASTSS                                (R10)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xde52 // VDPBF16PS Z14, Z12, Z3
+	LONG $0x48165262; WORD $0xce52 // VDPBF16PS Z14, Z13, Z9
+	VBROADCASTSS                                (R11)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xe652 // VDPBF16PS Z14, Z12, Z4
+	LONG $0x48165262; WORD $0xd652 // VDPBF16PS Z14, Z13, Z10
+	VBROADCASTSS                                (SI)(R12*4), Z14
+	LONG $0x481ed262; WORD $0xee52 // VDPBF16PS Z14, Z12, Z5
+	LONG $0x48165262; WORD $0xde52 // VDPBF16PS Z14, Z13, Z11
+	ADDQ                                        CX, R12
+	ADDQ                                        DX, R13
+	DECQ                                        R14
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R12
+	CMPB      product_finish+finish_add+0(R12), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (R8), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z (R9), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS.Z (R10), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS.Z (R11), K1, Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (SI), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R12), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R12), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z6, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z7, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z8, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z9, K1, (R10)(BX*1)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z10, K1, (R11)(BX*1)
+	VMOVUPS Z5, K1, (SI)
+	VMOVUPS Z11, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    6*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply8x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply8x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+wholeTerm:
+	VMOVUPS                                     (R14), Z16
+	VMOVUPS                                     64(R14), Z17
+	VBROADCASTSS                                (SI)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xc252 // VDPBF16PS Z18, Z16, Z0
+	LONG $0x40763262; WORD $0xc252 // VDPBF16PS Z18, Z17, Z8
+	VBROADCASTSS                                (DI)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xca52 // VDPBF16PS Z18, Z16, Z1
+	LONG $0x40763262; WORD $0xca52 // VDPBF16PS Z18, Z17, Z9
+	VBROADCASTSS                                (R8)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xd252 // VDPBF16PS Z18, Z16, Z2
+	LONG $0x40763262; WORD $0xd252 // VDPBF16PS Z18, Z17, Z10
+	VBROADCASTSS                                (R9)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xda52 // VDPBF16PS Z18, Z16, Z3
+	LONG $0x40763262; WORD $0xda52 // VDPBF16PS Z18, Z17, Z11
+	VBROADCASTSS                                (R10)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xe252 // VDPBF16PS Z18, Z16, Z4
+	LONG $0x40763262; WORD $0xe252 // VDPBF16PS Z18, Z17, Z12
+	VBROADCASTSS                                (R11)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xea52 // VDPBF16PS Z18, Z16, Z5
+	LONG $0x40763262; WORD $0xea52 // VDPBF16PS Z18, Z17, Z13
+	VBROADCASTSS                                (R12)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xf252 // VDPBF16PS Z18, Z16, Z6
+	LONG $0x40763262; WORD $0xf252 // VDPBF16PS Z18, Z17, Z14
+	VBROADCASTSS                                (BX)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xfa52 // VDPBF16PS Z18, Z16, Z7
+	LONG $0x40763262; WORD $0xfa52 // VDPBF16PS Z18, Z17, Z15
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_c+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(SI), Z16
+	VADDPS  Z16, Z8, Z8
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z9, Z9
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z10, Z10
+	VMOVUPS (R9), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(R9), Z16
+	VADDPS  Z16, Z11, Z11
+	VMOVUPS (R10), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(R10), Z16
+	VADDPS  Z16, Z12, Z12
+	VMOVUPS (R11), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 64(R11), Z16
+	VADDPS  Z16, Z13, Z13
+	VMOVUPS (R12), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z14, Z14
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z15, Z15
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z15, Z16, Z15
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z8, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z12, 64(R10)
+	VMOVUPS Z5, (R11)
+	VMOVUPS Z13, 64(R11)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z14, 64(R12)
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z15, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+partialTerm:
+	VMOVUPS                                     (R14), Z16
+	VMOVUPS.Z                                   64(R14), K1, Z17
+	VBROADCASTSS                                (SI)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xc252 // VDPBF16PS Z18, Z16, Z0
+	LONG $0x40763262; WORD $0xc252 // VDPBF16PS Z18, Z17, Z8
+	VBROADCASTSS                                (DI)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xca52 // VDPBF16PS Z18, Z16, Z1
+	LONG $0x40763262; WORD $0xca52 // VDPBF16PS Z18, Z17, Z9
+	VBROADCASTSS                                (R8)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xd252 // VDPBF16PS Z18, Z16, Z2
+	LONG $0x40763262; WORD $0xd252 // VDPBF16PS Z18, Z17, Z10
+	VBROADCASTSS                                (R9)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xda52 // VDPBF16PS Z18, Z16, Z3
+	LONG $0x40763262; WORD $0xda52 // VDPBF16PS Z18, Z17, Z11
+	VBROADCASTSS                                (R10)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xe252 // VDPBF16PS Z18, Z16, Z4
+	LONG $0x40763262; WORD $0xe252 // VDPBF16PS Z18, Z17, Z12
+	VBROADCASTSS                                (R11)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xea52 // VDPBF16PS Z18, Z16, Z5
+	LONG $0x40763262; WORD $0xea52 // VDPBF16PS Z18, Z17, Z13
+	VBROADCASTSS                                (R12)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xf252 // VDPBF16PS Z18, Z16, Z6
+	LONG $0x40763262; WORD $0xf252 // VDPBF16PS Z18, Z17, Z14
+	VBROADCASTSS                                (BX)(R13*4), Z18
+	LONG $0x407eb262; WORD $0xfa52 // VDPBF16PS Z18, Z16, Z7
+	LONG $0x40763262; WORD $0xfa52 // VDPBF16PS Z18, Z17, Z15
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), R11
+	LEAQ      (AX)(R11*4), R11
+	MOVQ      6*row__size+row_c+0(BX), R12
+	LEAQ      (AX)(R12*4), R12
+	MOVQ      7*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS.Z 64(SI), K1, Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS   (DI), Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS.Z 64(DI), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS   (R8), Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS.Z 64(R8), K1, Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS   (R9), Z16
+	VADDPS    Z16, Z3, Z3
+	VMOVUPS.Z 64(R9), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	VMOVUPS   (R10), Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS.Z 64(R10), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   (R11), Z16
+	VADDPS    Z16, Z5, Z5
+	VMOVUPS.Z 64(R11), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   (R12), Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS.Z 64(R12), K1, Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z7, Z7
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z15, Z15
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z15, Z16, Z15
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z8, K1, 64(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, K1, 64(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z10, K1, 64(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, K1, 64(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z12, K1, 64(R10)
+	VMOVUPS Z5, (R11)
+	VMOVUPS Z13, K1, 64(R11)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z14, K1, 64(R12)
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z15, K1, 64(BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack8x2Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack8x2Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), R12
+	LEAQ    (BX)(R12*4), R12
+	MOVQ    6*row__size+row_a+0(SI), R13
+	LEAQ    (BX)(R13*4), R13
+	MOVQ    7*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+0*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+0*stream__size+stream_end+0(R14)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R14), BP
+
+wholeStream0:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+0*stream__size+stream_next+0(R14)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+1*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+1*stream__size+stream_end+0(R14)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R14), BP
+
+wholeStream1:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+1*stream__size+stream_next+0(R14)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R14
+	MOVQ run_b+0(BX), R15
+	SHLQ $0x02, R15
+	MOVQ run_length+0(BX), BP
+	ADDQ 16(SP), R15
+
+wholeTerm:
+	VMOVUPS.Z                                   (R15), K1, Z16
+	VMOVUPS.Z                                   (R15)(AX*1), K1, Z17
+	VBROADCASTSS                                (DI)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xc252 // VDPBF16PS Z18, Z16, Z0
+	LONG $0x40763262; WORD $0xc252 // VDPBF16PS Z18, Z17, Z8
+	VBROADCASTSS                                (R8)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xca52 // VDPBF16PS Z18, Z16, Z1
+	LONG $0x40763262; WORD $0xca52 // VDPBF16PS Z18, Z17, Z9
+	VBROADCASTSS                                (R9)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xd252 // VDPBF16PS Z18, Z16, Z2
+	LONG $0x40763262; WORD $0xd252 // VDPBF16PS Z18, Z17, Z10
+	VBROADCASTSS                                (R10)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xda52 // VDPBF16PS Z18, Z16, Z3
+	LONG $0x40763262; WORD $0xda52 // VDPBF16PS Z18, Z17, Z11
+	VBROADCASTSS                                (R11)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xe252 // VDPBF16PS Z18, Z16, Z4
+	LONG $0x40763262; WORD $0xe252 // VDPBF16PS Z18, Z17, Z12
+	VBROADCASTSS                                (R12)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xea52 // VDPBF16PS Z18, Z16, Z5
+	LONG $0x40763262; WORD $0xea52 // VDPBF16PS Z18, Z17, Z13
+	VBROADCASTSS                                (R13)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xf252 // VDPBF16PS Z18, Z16, Z6
+	LONG $0x40763262; WORD $0xf252 // VDPBF16PS Z18, Z17, Z14
+	VBROADCASTSS                                (SI)(R14*4), Z18
+	LONG $0x407eb262; WORD $0xfa52 // VDPBF16PS Z18, Z16, Z7
+	LONG $0x40763262; WORD $0xfa52 // VDPBF16PS Z18, Z17, Z15
+	ADDQ                                        CX, R14
+	ADDQ                                        DX, R15
+	DECQ                                        BP
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), R12
+	LEAQ      (BX)(R12*4), R12
+	MOVQ      6*row__size+row_c+0(SI), R13
+	LEAQ      (BX)(R13*4), R13
+	MOVQ      7*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R14
+	CMPB      product_finish+finish_add+0(R14), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS.Z (R8), K1, Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS.Z (R9), K1, Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS.Z (R10), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	VMOVUPS.Z (R11), K1, Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS.Z (R12), K1, Z16
+	VADDPS    Z16, Z5, Z5
+	VMOVUPS.Z (R12)(BX*1), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS.Z (R13), K1, Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS.Z (R13)(BX*1), K1, Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z (SI), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	VMOVUPS.Z (SI)(BX*1), K1, Z16
+	VADDPS    Z16, Z15, Z15
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R14), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R14), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z15, Z16, Z15
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z8, K1, (DI)(BX*1)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z9, K1, (R8)(BX*1)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z10, K1, (R9)(BX*1)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z11, K1, (R10)(BX*1)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z12, K1, (R11)(BX*1)
+	VMOVUPS Z5, K1, (R12)
+	VMOVUPS Z13, K1, (R12)(BX*1)
+	VMOVUPS Z6, K1, (R13)
+	VMOVUPS Z14, K1, (R13)(BX*1)
+	VMOVUPS Z7, K1, (SI)
+	VMOVUPS Z15, K1, (SI)(BX*1)
+	MOVQ    (SP), BX
+	LEAQ    8*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply2x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply2x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(AX), Z4
+	VMOVAPS Z4, Z5
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+wholeTerm:
+	VMOVUPS                                     (R8), Z6
+	VMOVUPS                                     64(R8), Z7
+	VMOVUPS                                     128(R8), Z8
+	VBROADCASTSS                                (SI)(DI*4), Z9
+	LONG $0x484ed262; WORD $0xc152 // VDPBF16PS Z9, Z6, Z0
+	LONG $0x4846d262; WORD $0xd152 // VDPBF16PS Z9, Z7, Z2
+	LONG $0x483ed262; WORD $0xe152 // VDPBF16PS Z9, Z8, Z4
+	VBROADCASTSS                                (BX)(DI*4), Z9
+	LONG $0x484ed262; WORD $0xc952 // VDPBF16PS Z9, Z6, Z1
+	LONG $0x4846d262; WORD $0xd952 // VDPBF16PS Z9, Z7, Z3
+	LONG $0x483ed262; WORD $0xe952 // VDPBF16PS Z9, Z8, Z5
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z6
+	VADDPS  Z6, Z0, Z0
+	VMOVUPS 64(SI), Z6
+	VADDPS  Z6, Z2, Z2
+	VMOVUPS 128(SI), Z6
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS (BX), Z6
+	VADDPS  Z6, Z1, Z1
+	VMOVUPS 64(BX), Z6
+	VADDPS  Z6, Z3, Z3
+	VMOVUPS 128(BX), Z6
+	VADDPS  Z6, Z5, Z5
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z5, Z6, Z5
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(AX), Z4
+	VMOVAPS Z4, Z5
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+partialTerm:
+	VMOVUPS                                     (R8), Z6
+	VMOVUPS                                     64(R8), Z7
+	VMOVUPS.Z                                   128(R8), K1, Z8
+	VBROADCASTSS                                (SI)(DI*4), Z9
+	LONG $0x484ed262; WORD $0xc152 // VDPBF16PS Z9, Z6, Z0
+	LONG $0x4846d262; WORD $0xd152 // VDPBF16PS Z9, Z7, Z2
+	LONG $0x483ed262; WORD $0xe152 // VDPBF16PS Z9, Z8, Z4
+	VBROADCASTSS                                (BX)(DI*4), Z9
+	LONG $0x484ed262; WORD $0xc952 // VDPBF16PS Z9, Z6, Z1
+	LONG $0x4846d262; WORD $0xd952 // VDPBF16PS Z9, Z7, Z3
+	LONG $0x483ed262; WORD $0xe952 // VDPBF16PS Z9, Z8, Z5
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS   64(SI), Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z 128(SI), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS   (BX), Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS   64(BX), Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS.Z 128(BX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z5, Z6, Z5
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, K1, 128(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z5, K1, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack2x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack2x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(BX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(BX), Z4
+	VMOVAPS Z4, Z5
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+0*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+0*stream__size+stream_end+0(R8)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R8), R10
+
+wholeStream0:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+0*stream__size+stream_next+0(R8)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R8
+	MOVQ product_ahead+1*stream__size+stream_next+0(R8), R9
+	CMPQ R9, product_ahead+1*stream__size+stream_end+0(R8)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R8), R10
+
+wholeStream1:
+	PREFETCHT1 (R9)
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R8), R9
+	MOVQ       R9, product_ahead+1*stream__size+stream_next+0(R8)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R8
+	MOVQ run_b+0(BX), R9
+	SHLQ $0x02, R9
+	MOVQ run_length+0(BX), R10
+	ADDQ 16(SP), R9
+
+wholeTerm:
+	VMOVUPS.Z                                   (R9), K1, Z6
+	VMOVUPS.Z                                   (R9)(AX*1), K1, Z7
+	VMOVUPS.Z                                   (R9)(AX*2), K1, Z8
+	VBROADCASTSS                                (DI)(R8*4), Z9
+	LONG $0x484ed262; WORD $0xc152 // VDPBF16PS Z9, Z6, Z0
+	LONG $0x4846d262; WORD $0xd152 // VDPBF16PS Z9, Z7, Z2
+	LONG $0x483ed262; WORD $0xe152 // VDPBF16PS Z9, Z8, Z4
+	VBROADCASTSS                                (SI)(R8*4), Z9
+	LONG $0x484ed262; WORD $0xc952 // VDPBF16PS Z9, Z6, Z1
+	LONG $0x4846d262; WORD $0xd952 // VDPBF16PS Z9, Z7, Z3
+	LONG $0x483ed262; WORD $0xe952 // VDPBF16PS Z9, Z8, Z5
+	ADDQ                                        CX, R8
+	ADDQ                                        DX, R9
+	DECQ                                        R10
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R8
+	CMPB      product_finish+finish_add+0(R8), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z (DI)(BX*2), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z (SI), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z (SI)(BX*1), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS.Z (SI)(BX*2), K1, Z6
+	VADDPS    Z6, Z5, Z5
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R8), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z5, Z6, Z5
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z2, K1, (DI)(BX*1)
+	VMOVUPS Z4, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (SI)
+	VMOVUPS Z3, K1, (SI)(BX*1)
+	VMOVUPS Z5, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    2*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply4x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply4x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+wholeTerm:
+	VMOVUPS                                     (R10), Z12
+	VMOVUPS                                     64(R10), Z13
+	VMOVUPS                                     128(R10), Z14
+	VBROADCASTSS                                (SI)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xc752 // VDPBF16PS Z15, Z12, Z0
+	LONG $0x4816d262; WORD $0xe752 // VDPBF16PS Z15, Z13, Z4
+	LONG $0x480e5262; WORD $0xc752 // VDPBF16PS Z15, Z14, Z8
+	VBROADCASTSS                                (DI)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xcf52 // VDPBF16PS Z15, Z12, Z1
+	LONG $0x4816d262; WORD $0xef52 // VDPBF16PS Z15, Z13, Z5
+	LONG $0x480e5262; WORD $0xcf52 // VDPBF16PS Z15, Z14, Z9
+	VBROADCASTSS                                (R8)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xd752 // VDPBF16PS Z15, Z12, Z2
+	LONG $0x4816d262; WORD $0xf752 // VDPBF16PS Z15, Z13, Z6
+	LONG $0x480e5262; WORD $0xd752 // VDPBF16PS Z15, Z14, Z10
+	VBROADCASTSS                                (BX)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xdf52 // VDPBF16PS Z15, Z12, Z3
+	LONG $0x4816d262; WORD $0xff52 // VDPBF16PS Z15, Z13, Z7
+	LONG $0x480e5262; WORD $0xdf52 // VDPBF16PS Z15, Z14, Z11
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 64(SI), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(SI), Z12
+	VADDPS  Z12, Z8, Z8
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z1, Z1
+	VMOVUPS 64(DI), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(DI), Z12
+	VADDPS  Z12, Z9, Z9
+	VMOVUPS (R8), Z12
+	VADDPS  Z12, Z2, Z2
+	VMOVUPS 64(R8), Z12
+	VADDPS  Z12, Z6, Z6
+	VMOVUPS 128(R8), Z12
+	VADDPS  Z12, Z10, Z10
+	VMOVUPS (BX), Z12
+	VADDPS  Z12, Z3, Z3
+	VMOVUPS 64(BX), Z12
+	VADDPS  Z12, Z7, Z7
+	VMOVUPS 128(BX), Z12
+	VADDPS  Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+partialTerm:
+	VMOVUPS                                     (R10), Z12
+	VMOVUPS                                     64(R10), Z13
+	VMOVUPS.Z                                   128(R10), K1, Z14
+	VBROADCASTSS                                (SI)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xc752 // VDPBF16PS Z15, Z12, Z0
+	LONG $0x4816d262; WORD $0xe752 // VDPBF16PS Z15, Z13, Z4
+	LONG $0x480e5262; WORD $0xc752 // VDPBF16PS Z15, Z14, Z8
+	VBROADCASTSS                                (DI)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xcf52 // VDPBF16PS Z15, Z12, Z1
+	LONG $0x4816d262; WORD $0xef52 // VDPBF16PS Z15, Z13, Z5
+	LONG $0x480e5262; WORD $0xcf52 // VDPBF16PS Z15, Z14, Z9
+	VBROADCASTSS                                (R8)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xd752 // VDPBF16PS Z15, Z12, Z2
+	LONG $0x4816d262; WORD $0xf752 // VDPBF16PS Z15, Z13, Z6
+	LONG $0x480e5262; WORD $0xd752 // VDPBF16PS Z15, Z14, Z10
+	VBROADCASTSS                                (BX)(R9*4), Z15
+	LONG $0x481ed262; WORD $0xdf52 // VDPBF16PS Z15, Z12, Z3
+	LONG $0x4816d262; WORD $0xff52 // VDPBF16PS Z15, Z13, Z7
+	LONG $0x480e5262; WORD $0xdf52 // VDPBF16PS Z15, Z14, Z11
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS   64(SI), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z 128(SI), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   (DI), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS   64(DI), Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z 128(DI), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   (R8), Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS   64(R8), Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z 128(R8), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS   (BX), Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS   64(BX), Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z 128(BX), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z11, Z12, Z11
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z9, K1, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	VMOVUPS Z10, K1, 128(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z11, K1, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack4x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack4x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(BX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+0*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+0*stream__size+stream_end+0(R10)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R10), R12
+
+wholeStream0:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+0*stream__size+stream_next+0(R10)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R10
+	MOVQ product_ahead+1*stream__size+stream_next+0(R10), R11
+	CMPQ R11, product_ahead+1*stream__size+stream_end+0(R10)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R10), R12
+
+wholeStream1:
+	PREFETCHT1 (R11)
+	ADDQ       $0x40, R11
+	DECQ       R12
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R10), R11
+	MOVQ       R11, product_ahead+1*stream__size+stream_next+0(R10)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R10
+	MOVQ run_b+0(BX), R11
+	SHLQ $0x02, R11
+	MOVQ run_length+0(BX), R12
+	ADDQ 16(SP), R11
+
+wholeTerm:
+	VMOVUPS.Z                                   (R11), K1, Z12
+	VMOVUPS.Z                                   (R11)(AX*1), K1, Z13
+	VMOVUPS.Z                                   (R11)(AX*2), K1, Z14
+	VBROADCASTSS                                (DI)(R10*4), Z15
+	LONG $0x481ed262; WORD $0xc752 // VDPBF16PS Z15, Z12, Z0
+	LONG $0x4816d262; WORD $0xe752 // VDPBF16PS Z15, Z13, Z4
+	LONG $0x480e5262; WORD $0xc752 // VDPBF16PS Z15, Z14, Z8
+	VBROADCASTSS                                (R8)(R10*4), Z15
+	LONG $0x481ed262; WORD $0xcf52 // VDPBF16PS Z15, Z12, Z1
+	LONG $0x4816d262; WORD $0xef52 // VDPBF16PS Z15, Z13, Z5
+	LONG $0x480e5262; WORD $0xcf52 // VDPBF16PS Z15, Z14, Z9
+	VBROADCASTSS                                (R9)(R10*4), Z15
+	LONG $0x481ed262; WORD $0xd752 // VDPBF16PS Z15, Z12, Z2
+	LONG $0x4816d262; WORD $0xf752 // VDPBF16PS Z15, Z13, Z6
+	LONG $0x480e5262; WORD $0xd752 // VDPBF16PS Z15, Z14, Z10
+	VBROADCASTSS                                (SI)(R10*4), Z15
+	LONG $0x481ed262; WORD $0xdf52 // VDPBF16PS Z15, Z12, Z3
+	LONG $0x4816d262; WORD $0xff52 // VDPBF16PS Z15, Z13, Z7
+	LONG $0x480e5262; WORD $0xdf52 // VDPBF16PS Z15, Z14, Z11
+	ADDQ                                        CX, R10
+	ADDQ                                        DX, R11
+	DECQ                                        R12
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R10
+	CMPB      product_finish+finish_add+0(R10), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS.Z (DI)(BX*2), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS.Z (R8), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z (R8)(BX*2), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS.Z (R9), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z (R9)(BX*2), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z (SI), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VMOVUPS.Z (SI)(BX*1), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z (SI)(BX*2), K1, Z12
+	VADDPS    Z12, Z11, Z11
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R10), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R10), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z11, Z12, Z11
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(BX*1)
+	VMOVUPS Z8, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z5, K1, (R8)(BX*1)
+	VMOVUPS Z9, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z6, K1, (R9)(BX*1)
+	VMOVUPS Z10, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z7, K1, (SI)(BX*1)
+	VMOVUPS Z11, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    4*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply6x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply6x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+wholeTerm:
+	VMOVUPS                                     (R12), Z18
+	VMOVUPS                                     64(R12), Z19
+	VMOVUPS                                     128(R12), Z20
+	VBROADCASTSS                                (SI)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xc552 // VDPBF16PS Z21, Z18, Z0
+	LONG $0x4066b262; WORD $0xf552 // VDPBF16PS Z21, Z19, Z6
+	LONG $0x405e3262; WORD $0xe552 // VDPBF16PS Z21, Z20, Z12
+	VBROADCASTSS                                (DI)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xcd52 // VDPBF16PS Z21, Z18, Z1
+	LONG $0x4066b262; WORD $0xfd52 // VDPBF16PS Z21, Z19, Z7
+	LONG $0x405e3262; WORD $0xed52 // VDPBF16PS Z21, Z20, Z13
+	VBROADCASTSS                                (R8)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xd552 // VDPBF16PS Z21, Z18, Z2
+	LONG $0x40663262; WORD $0xc552 // VDPBF16PS Z21, Z19, Z8
+	LONG $0x405e3262; WORD $0xf552 // VDPBF16PS Z21, Z20, Z14
+	VBROADCASTSS                                (R9)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xdd52 // VDPBF16PS Z21, Z18, Z3
+	LONG $0x40663262; WORD $0xcd52 // VDPBF16PS Z21, Z19, Z9
+	LONG $0x405e3262; WORD $0xfd52 // VDPBF16PS Z21, Z20, Z15
+	VBROADCASTSS                                (R10)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xe552 // VDPBF16PS Z21, Z18, Z4
+	LONG $0x40663262; WORD $0xd552 // VDPBF16PS Z21, Z19, Z10
+	LONG $0x405ea262; WORD $0xc552 // VDPBF16PS Z21, Z20, Z16
+	VBROADCASTSS                                (BX)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xed52 // VDPBF16PS Z21, Z18, Z5
+	LONG $0x40663262; WORD $0xdd52 // VDPBF16PS Z21, Z19, Z11
+	LONG $0x405ea262; WORD $0xcd52 // VDPBF16PS Z21, Z20, Z17
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z18
+	VADDPS  Z18, Z0, Z0
+	VMOVUPS 64(SI), Z18
+	VADDPS  Z18, Z6, Z6
+	VMOVUPS 128(SI), Z18
+	VADDPS  Z18, Z12, Z12
+	VMOVUPS (DI), Z18
+	VADDPS  Z18, Z1, Z1
+	VMOVUPS 64(DI), Z18
+	VADDPS  Z18, Z7, Z7
+	VMOVUPS 128(DI), Z18
+	VADDPS  Z18, Z13, Z13
+	VMOVUPS (R8), Z18
+	VADDPS  Z18, Z2, Z2
+	VMOVUPS 64(R8), Z18
+	VADDPS  Z18, Z8, Z8
+	VMOVUPS 128(R8), Z18
+	VADDPS  Z18, Z14, Z14
+	VMOVUPS (R9), Z18
+	VADDPS  Z18, Z3, Z3
+	VMOVUPS 64(R9), Z18
+	VADDPS  Z18, Z9, Z9
+	VMOVUPS 128(R9), Z18
+	VADDPS  Z18, Z15, Z15
+	VMOVUPS (R10), Z18
+	VADDPS  Z18, Z4, Z4
+	VMOVUPS 64(R10), Z18
+	VADDPS  Z18, Z10, Z10
+	VMOVUPS 128(R10), Z18
+	VADDPS  Z18, Z16, Z16
+	VMOVUPS (BX), Z18
+	VADDPS  Z18, Z5, Z5
+	VMOVUPS 64(BX), Z18
+	VADDPS  Z18, Z11, Z11
+	VMOVUPS 128(BX), Z18
+	VADDPS  Z18, Z17, Z17
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z17, Z18, Z17
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z12, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z13, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, 64(R10)
+	VMOVUPS Z16, 128(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z17, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+partialTerm:
+	VMOVUPS                                     (R12), Z18
+	VMOVUPS                                     64(R12), Z19
+	VMOVUPS.Z                                   128(R12), K1, Z20
+	VBROADCASTSS                                (SI)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xc552 // VDPBF16PS Z21, Z18, Z0
+	LONG $0x4066b262; WORD $0xf552 // VDPBF16PS Z21, Z19, Z6
+	LONG $0x405e3262; WORD $0xe552 // VDPBF16PS Z21, Z20, Z12
+	VBROADCASTSS                                (DI)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xcd52 // VDPBF16PS Z21, Z18, Z1
+	LONG $0x4066b262; WORD $0xfd52 // VDPBF16PS Z21, Z19, Z7
+	LONG $0x405e3262; WORD $0xed52 // VDPBF16PS Z21, Z20, Z13
+	VBROADCASTSS                                (R8)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xd552 // VDPBF16PS Z21, Z18, Z2
+	LONG $0x40663262; WORD $0xc552 // VDPBF16PS Z21, Z19, Z8
+	LONG $0x405e3262; WORD $0xf552 // VDPBF16PS Z21, Z20, Z14
+	VBROADCASTSS                                (R9)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xdd52 // VDPBF16PS Z21, Z18, Z3
+	LONG $0x40663262; WORD $0xcd52 // VDPBF16PS Z21, Z19, Z9
+	LONG $0x405e3262; WORD $0xfd52 // VDPBF16PS Z21, Z20, Z15
+	VBROADCASTSS                                (R10)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xe552 // VDPBF16PS Z21, Z18, Z4
+	LONG $0x40663262; WORD $0xd552 // VDPBF16PS Z21, Z19, Z10
+	LONG $0x405ea262; WORD $0xc552 // VDPBF16PS Z21, Z20, Z16
+	VBROADCASTSS                                (BX)(R11*4), Z21
+	LONG $0x406eb262; WORD $0xed52 // VDPBF16PS Z21, Z18, Z5
+	LONG $0x40663262; WORD $0xdd52 // VDPBF16PS Z21, Z19, Z11
+	LONG $0x405ea262; WORD $0xcd52 // VDPBF16PS Z21, Z20, Z17
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z18
+	VADDPS    Z18, Z0, Z0
+	VMOVUPS   64(SI), Z18
+	VADDPS    Z18, Z6, Z6
+	VMOVUPS.Z 128(SI), K1, Z18
+	VADDPS    Z18, Z12, Z12
+	VMOVUPS   (DI), Z18
+	VADDPS    Z18, Z1, Z1
+	VMOVUPS   64(DI), Z18
+	VADDPS    Z18, Z7, Z7
+	VMOVUPS.Z 128(DI), K1, Z18
+	VADDPS    Z18, Z13, Z13
+	VMOVUPS   (R8), Z18
+	VADDPS    Z18, Z2, Z2
+	VMOVUPS   64(R8), Z18
+	VADDPS    Z18, Z8, Z8
+	VMOVUPS.Z 128(R8), K1, Z18
+	VADDPS    Z18, Z14, Z14
+	VMOVUPS   (R9), Z18
+	VADDPS    Z18, Z3, Z3
+	VMOVUPS   64(R9), Z18
+	VADDPS    Z18, Z9, Z9
+	VMOVUPS.Z 128(R9), K1, Z18
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS   (R10), Z18
+	VADDPS    Z18, Z4, Z4
+	VMOVUPS   64(R10), Z18
+	VADDPS    Z18, Z10, Z10
+	VMOVUPS.Z 128(R10), K1, Z18
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS   (BX), Z18
+	VADDPS    Z18, Z5, Z5
+	VMOVUPS   64(BX), Z18
+	VADDPS    Z18, Z11, Z11
+	VMOVUPS.Z 128(BX), K1, Z18
+	VADDPS    Z18, Z17, Z17
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z17, Z18, Z17
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z12, K1, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z13, K1, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z14, K1, 128(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z15, K1, 128(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, 64(R10)
+	VMOVUPS Z16, K1, 128(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z17, K1, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack6x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack6x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(BX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(BX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+0*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+0*stream__size+stream_end+0(R12)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R12), R14
+
+wholeStream0:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+0*stream__size+stream_next+0(R12)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R12
+	MOVQ product_ahead+1*stream__size+stream_next+0(R12), R13
+	CMPQ R13, product_ahead+1*stream__size+stream_end+0(R12)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R12), R14
+
+wholeStream1:
+	PREFETCHT1 (R13)
+	ADDQ       $0x40, R13
+	DECQ       R14
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R12), R13
+	MOVQ       R13, product_ahead+1*stream__size+stream_next+0(R12)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R12
+	MOVQ run_b+0(BX), R13
+	SHLQ $0x02, R13
+	MOVQ run_length+0(BX), R14
+	ADDQ 16(SP), R13
+
+wholeTerm:
+	VMOVUPS.Z                                   (R13), K1, Z18
+	VMOVUPS.Z                                   (R13)(AX*1), K1, Z19
+	VMOVUPS.Z                                   (R13)(AX*2), K1, Z20
+	VBROADCASTSS                                (DI)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xc552 // VDPBF16PS Z21, Z18, Z0
+	LONG $0x4066b262; WORD $0xf552 // VDPBF16PS Z21, Z19, Z6
+	LONG $0x405e3262; WORD $0xe552 // VDPBF16PS Z21, Z20, Z12
+	VBROADCASTSS                                (R8)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xcd52 // VDPBF16PS Z21, Z18, Z1
+	LONG $0x4066b262; WORD $0xfd52 // VDPBF16PS Z21, Z19, Z7
+	LONG $0x405e3262; WORD $0xed52 // VDPBF16PS Z21, Z20, Z13
+	VBROADCASTSS                                (R9)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xd552 // VDPBF16PS Z21, Z18, Z2
+	LONG $0x40663262; WORD $0xc552 // VDPBF16PS Z21, Z19, Z8
+	LONG $0x405e3262; WORD $0xf552 // VDPBF16PS Z21, Z20, Z14
+	VBROADCASTSS                                (R10)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xdd52 // VDPBF16PS Z21, Z18, Z3
+	LONG $0x40663262; WORD $0xcd52 // VDPBF16PS Z21, Z19, Z9
+	LONG $0x405e3262; WORD $0xfd52 // VDPBF16PS Z21, Z20, Z15
+	VBROADCASTSS                                (R11)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xe552 // VDPBF16PS Z21, Z18, Z4
+	LONG $0x40663262; WORD $0xd552 // VDPBF16PS Z21, Z19, Z10
+	LONG $0x405ea262; WORD $0xc552 // VDPBF16PS Z21, Z20, Z16
+	VBROADCASTSS                                (SI)(R12*4), Z21
+	LONG $0x406eb262; WORD $0xed52 // VDPBF16PS Z21, Z18, Z5
+	LONG $0x40663262; WORD $0xdd52 // VDPBF16PS Z21, Z19, Z11
+	LONG $0x405ea262; WORD $0xcd52 // VDPBF16PS Z21, Z20, Z17
+	ADDQ                                        CX, R12
+	ADDQ                                        DX, R13
+	DECQ                                        R14
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R12
+	CMPB      product_finish+finish_add+0(R12), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z18
+	VADDPS    Z18, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z18
+	VADDPS    Z18, Z6, Z6
+	VMOVUPS.Z (DI)(BX*2), K1, Z18
+	VADDPS    Z18, Z12, Z12
+	VMOVUPS.Z (R8), K1, Z18
+	VADDPS    Z18, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z18
+	VADDPS    Z18, Z7, Z7
+	VMOVUPS.Z (R8)(BX*2), K1, Z18
+	VADDPS    Z18, Z13, Z13
+	VMOVUPS.Z (R9), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z18
+	VADDPS    Z18, Z8, Z8
+	VMOVUPS.Z (R9)(BX*2), K1, Z18
+	VADDPS    Z18, Z14, Z14
+	VMOVUPS.Z (R10), K1, Z18
+	VADDPS    Z18, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z18
+	VADDPS    Z18, Z9, Z9
+	VMOVUPS.Z (R10)(BX*2), K1, Z18
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS.Z (R11), K1, Z18
+	VADDPS    Z18, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z18
+	VADDPS    Z18, Z10, Z10
+	VMOVUPS.Z (R11)(BX*2), K1, Z18
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS.Z (SI), K1, Z18
+	VADDPS    Z18, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z18
+	VADDPS    Z18, Z11, Z11
+	VMOVUPS.Z (SI)(BX*2), K1, Z18
+	VADDPS    Z18, Z17, Z17
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R12), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R12), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z17, Z18, Z17
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z6, K1, (DI)(BX*1)
+	VMOVUPS Z12, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z7, K1, (R8)(BX*1)
+	VMOVUPS Z13, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z8, K1, (R9)(BX*1)
+	VMOVUPS Z14, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z9, K1, (R10)(BX*1)
+	VMOVUPS Z15, K1, (R10)(BX*2)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z10, K1, (R11)(BX*1)
+	VMOVUPS Z16, K1, (R11)(BX*2)
+	VMOVUPS Z5, K1, (SI)
+	VMOVUPS Z11, K1, (SI)(BX*1)
+	VMOVUPS Z17, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    6*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply8x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply8x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	VMOVUPS 128(AX), Z16
+	VMOVAPS Z16, Z17
+	VMOVAPS Z16, Z18
+	VMOVAPS Z16, Z19
+	VMOVAPS Z16, Z20
+	VMOVAPS Z16, Z21
+	VMOVAPS Z16, Z22
+	VMOVAPS Z16, Z23
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+wholeStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+wholeStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+wholeTerm:
+	VMOVUPS                                     (R14), Z24
+	VMOVUPS                                     64(R14), Z25
+	VMOVUPS                                     128(R14), Z26
+	VBROADCASTSS                                (SI)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xc352 // VDPBF16PS Z27, Z24, Z0
+	LONG $0x40361262; WORD $0xc352 // VDPBF16PS Z27, Z25, Z8
+	LONG $0x402e8262; WORD $0xc352 // VDPBF16PS Z27, Z26, Z16
+	VBROADCASTSS                                (DI)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xcb52 // VDPBF16PS Z27, Z24, Z1
+	LONG $0x40361262; WORD $0xcb52 // VDPBF16PS Z27, Z25, Z9
+	LONG $0x402e8262; WORD $0xcb52 // VDPBF16PS Z27, Z26, Z17
+	VBROADCASTSS                                (R8)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xd352 // VDPBF16PS Z27, Z24, Z2
+	LONG $0x40361262; WORD $0xd352 // VDPBF16PS Z27, Z25, Z10
+	LONG $0x402e8262; WORD $0xd352 // VDPBF16PS Z27, Z26, Z18
+	VBROADCASTSS                                (R9)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xdb52 // VDPBF16PS Z27, Z24, Z3
+	LONG $0x40361262; WORD $0xdb52 // VDPBF16PS Z27, Z25, Z11
+	LONG $0x402e8262; WORD $0xdb52 // VDPBF16PS Z27, Z26, Z19
+	VBROADCASTSS                                (R10)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xe352 // VDPBF16PS Z27, Z24, Z4
+	LONG $0x40361262; WORD $0xe352 // VDPBF16PS Z27, Z25, Z12
+	LONG $0x402e8262; WORD $0xe352 // VDPBF16PS Z27, Z26, Z20
+	VBROADCASTSS                                (R11)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xeb52 // VDPBF16PS Z27, Z24, Z5
+	LONG $0x40361262; WORD $0xeb52 // VDPBF16PS Z27, Z25, Z13
+	LONG $0x402e8262; WORD $0xeb52 // VDPBF16PS Z27, Z26, Z21
+	VBROADCASTSS                                (R12)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xf352 // VDPBF16PS Z27, Z24, Z6
+	LONG $0x40361262; WORD $0xf352 // VDPBF16PS Z27, Z25, Z14
+	LONG $0x402e8262; WORD $0xf352 // VDPBF16PS Z27, Z26, Z22
+	VBROADCASTSS                                (BX)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xfb52 // VDPBF16PS Z27, Z24, Z7
+	LONG $0x40361262; WORD $0xfb52 // VDPBF16PS Z27, Z25, Z15
+	LONG $0x402e8262; WORD $0xfb52 // VDPBF16PS Z27, Z26, Z23
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_c+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z24
+	VADDPS  Z24, Z0, Z0
+	VMOVUPS 64(SI), Z24
+	VADDPS  Z24, Z8, Z8
+	VMOVUPS 128(SI), Z24
+	VADDPS  Z24, Z16, Z16
+	VMOVUPS (DI), Z24
+	VADDPS  Z24, Z1, Z1
+	VMOVUPS 64(DI), Z24
+	VADDPS  Z24, Z9, Z9
+	VMOVUPS 128(DI), Z24
+	VADDPS  Z24, Z17, Z17
+	VMOVUPS (R8), Z24
+	VADDPS  Z24, Z2, Z2
+	VMOVUPS 64(R8), Z24
+	VADDPS  Z24, Z10, Z10
+	VMOVUPS 128(R8), Z24
+	VADDPS  Z24, Z18, Z18
+	VMOVUPS (R9), Z24
+	VADDPS  Z24, Z3, Z3
+	VMOVUPS 64(R9), Z24
+	VADDPS  Z24, Z11, Z11
+	VMOVUPS 128(R9), Z24
+	VADDPS  Z24, Z19, Z19
+	VMOVUPS (R10), Z24
+	VADDPS  Z24, Z4, Z4
+	VMOVUPS 64(R10), Z24
+	VADDPS  Z24, Z12, Z12
+	VMOVUPS 128(R10), Z24
+	VADDPS  Z24, Z20, Z20
+	VMOVUPS (R11), Z24
+	VADDPS  Z24, Z5, Z5
+	VMOVUPS 64(R11), Z24
+	VADDPS  Z24, Z13, Z13
+	VMOVUPS 128(R11), Z24
+	VADDPS  Z24, Z21, Z21
+	VMOVUPS (R12), Z24
+	VADDPS  Z24, Z6, Z6
+	VMOVUPS 64(R12), Z24
+	VADDPS  Z24, Z14, Z14
+	VMOVUPS 128(R12), Z24
+	VADDPS  Z24, Z22, Z22
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z7, Z7
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z15, Z15
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z23, Z23
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z23, Z24, Z23
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z8, 64(SI)
+	VMOVUPS Z16, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z17, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z18, 128(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	VMOVUPS Z19, 128(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z12, 64(R10)
+	VMOVUPS Z20, 128(R10)
+	VMOVUPS Z5, (R11)
+	VMOVUPS Z13, 64(R11)
+	VMOVUPS Z21, 128(R11)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z14, 64(R12)
+	VMOVUPS Z22, 128(R12)
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z15, 64(BX)
+	VMOVUPS Z23, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	VMOVUPS 128(AX), Z16
+	VMOVAPS Z16, Z17
+	VMOVAPS Z16, Z18
+	VMOVAPS Z16, Z19
+	VMOVAPS Z16, Z20
+	VMOVAPS Z16, Z21
+	VMOVAPS Z16, Z22
+	VMOVAPS Z16, Z23
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), R11
+	LEAQ    (AX)(R11*4), R11
+	MOVQ    6*row__size+row_a+0(BX), R12
+	LEAQ    (AX)(R12*4), R12
+	MOVQ    7*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+0*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+0*stream__size+stream_end+0(R13)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R13), R15
+
+partialStream0:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+0*stream__size+stream_next+0(R13)
+
+partialStream0Done:
+	MOVQ p+0(FP), R13
+	MOVQ product_ahead+1*stream__size+stream_next+0(R13), R14
+	CMPQ R14, product_ahead+1*stream__size+stream_end+0(R13)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R13), R15
+
+partialStream1:
+	PREFETCHT1 (R14)
+	ADDQ       $0x40, R14
+	DECQ       R15
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R13), R14
+	MOVQ       R14, product_ahead+1*stream__size+stream_next+0(R13)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R13
+	MOVQ run_b+0(AX), R14
+	SHLQ $0x02, R14
+	MOVQ run_length+0(AX), R15
+	ADDQ 16(SP), R14
+
+partialTerm:
+	VMOVUPS                                     (R14), Z24
+	VMOVUPS                                     64(R14), Z25
+	VMOVUPS.Z                                   128(R14), K1, Z26
+	VBROADCASTSS                                (SI)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xc352 // VDPBF16PS Z27, Z24, Z0
+	LONG $0x40361262; WORD $0xc352 // VDPBF16PS Z27, Z25, Z8
+	LONG $0x402e8262; WORD $0xc352 // VDPBF16PS Z27, Z26, Z16
+	VBROADCASTSS                                (DI)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xcb52 // VDPBF16PS Z27, Z24, Z1
+	LONG $0x40361262; WORD $0xcb52 // VDPBF16PS Z27, Z25, Z9
+	LONG $0x402e8262; WORD $0xcb52 // VDPBF16PS Z27, Z26, Z17
+	VBROADCASTSS                                (R8)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xd352 // VDPBF16PS Z27, Z24, Z2
+	LONG $0x40361262; WORD $0xd352 // VDPBF16PS Z27, Z25, Z10
+	LONG $0x402e8262; WORD $0xd352 // VDPBF16PS Z27, Z26, Z18
+	VBROADCASTSS                                (R9)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xdb52 // VDPBF16PS Z27, Z24, Z3
+	LONG $0x40361262; WORD $0xdb52 // VDPBF16PS Z27, Z25, Z11
+	LONG $0x402e8262; WORD $0xdb52 // VDPBF16PS Z27, Z26, Z19
+	VBROADCASTSS                                (R10)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xe352 // VDPBF16PS Z27, Z24, Z4
+	LONG $0x40361262; WORD $0xe352 // VDPBF16PS Z27, Z25, Z12
+	LONG $0x402e8262; WORD $0xe352 // VDPBF16PS Z27, Z26, Z20
+	VBROADCASTSS                                (R11)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xeb52 // VDPBF16PS Z27, Z24, Z5
+	LONG $0x40361262; WORD $0xeb52 // VDPBF16PS Z27, Z25, Z13
+	LONG $0x402e8262; WORD $0xeb52 // VDPBF16PS Z27, Z26, Z21
+	VBROADCASTSS                                (R12)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xf352 // VDPBF16PS Z27, Z24, Z6
+	LONG $0x40361262; WORD $0xf352 // VDPBF16PS Z27, Z25, Z14
+	LONG $0x402e8262; WORD $0xf352 // VDPBF16PS Z27, Z26, Z22
+	VBROADCASTSS                                (BX)(R13*4), Z27
+	LONG $0x403e9262; WORD $0xfb52 // VDPBF16PS Z27, Z24, Z7
+	LONG $0x40361262; WORD $0xfb52 // VDPBF16PS Z27, Z25, Z15
+	LONG $0x402e8262; WORD $0xfb52 // VDPBF16PS Z27, Z26, Z23
+	ADDQ                                        CX, R13
+	ADDQ                                        DX, R14
+	DECQ                                        R15
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), R11
+	LEAQ      (AX)(R11*4), R11
+	MOVQ      6*row__size+row_c+0(BX), R12
+	LEAQ      (AX)(R12*4), R12
+	MOVQ      7*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS   64(SI), Z24
+	VADDPS    Z24, Z8, Z8
+	VMOVUPS.Z 128(SI), K1, Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS   (DI), Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS   64(DI), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS.Z 128(DI), K1, Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS   (R8), Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS   64(R8), Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS.Z 128(R8), K1, Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS   (R9), Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS   64(R9), Z24
+	VADDPS    Z24, Z11, Z11
+	VMOVUPS.Z 128(R9), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	VMOVUPS   (R10), Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS   64(R10), Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS.Z 128(R10), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   (R11), Z24
+	VADDPS    Z24, Z5, Z5
+	VMOVUPS   64(R11), Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z 128(R11), K1, Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   (R12), Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS   64(R12), Z24
+	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z 128(R12), K1, Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z7, Z7
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z15, Z15
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z23, Z23
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z23, Z24, Z23
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z8, 64(SI)
+	VMOVUPS Z16, K1, 128(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z17, K1, 128(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z18, K1, 128(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z11, 64(R9)
+	VMOVUPS Z19, K1, 128(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z12, 64(R10)
+	VMOVUPS Z20, K1, 128(R10)
+	VMOVUPS Z5, (R11)
+	VMOVUPS Z13, 64(R11)
+	VMOVUPS Z21, K1, 128(R11)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z14, 64(R12)
+	VMOVUPS Z22, K1, 128(R12)
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z15, 64(BX)
+	VMOVUPS Z23, K1, 128(BX)
+	MOVQ    (SP), AX
+	LEAQ    8*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func stack8x3Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·stack8x3Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	MOVQ  product_width+0(AX), BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	MOVQ  product_bGap+0(AX), AX
+	SHLQ  $0x02, AX
+
+wholeRows:
+	MOVQ    p+0(FP), BX
+	MOVQ    product_finish+finish_bias+0(BX), BX
+	VMOVUPS (BX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVUPS 64(BX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVAPS Z8, Z12
+	VMOVAPS Z8, Z13
+	VMOVAPS Z8, Z14
+	VMOVAPS Z8, Z15
+	VMOVUPS 128(BX), Z16
+	VMOVAPS Z16, Z17
+	VMOVAPS Z16, Z18
+	VMOVAPS Z16, Z19
+	VMOVAPS Z16, Z20
+	VMOVAPS Z16, Z21
+	VMOVAPS Z16, Z22
+	VMOVAPS Z16, Z23
+	MOVQ    p+0(FP), BX
+	MOVQ    product_a+0(BX), BX
+	MOVQ    (SP), SI
+	MOVQ    0*row__size+row_a+0(SI), DI
+	LEAQ    (BX)(DI*4), DI
+	MOVQ    1*row__size+row_a+0(SI), R8
+	LEAQ    (BX)(R8*4), R8
+	MOVQ    2*row__size+row_a+0(SI), R9
+	LEAQ    (BX)(R9*4), R9
+	MOVQ    3*row__size+row_a+0(SI), R10
+	LEAQ    (BX)(R10*4), R10
+	MOVQ    4*row__size+row_a+0(SI), R11
+	LEAQ    (BX)(R11*4), R11
+	MOVQ    5*row__size+row_a+0(SI), R12
+	LEAQ    (BX)(R12*4), R12
+	MOVQ    6*row__size+row_a+0(SI), R13
+	LEAQ    (BX)(R13*4), R13
+	MOVQ    7*row__size+row_a+0(SI), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    p+0(FP), BX
+	MOVQ    product_runs+0(BX), BX
+	CMPQ    BX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+0*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+0*stream__size+stream_end+0(R14)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R14), BP
+
+wholeStream0:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+0*stream__size+stream_next+0(R14)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R14
+	MOVQ product_ahead+1*stream__size+stream_next+0(R14), R15
+	CMPQ R15, product_ahead+1*stream__size+stream_end+0(R14)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R14), BP
+
+wholeStream1:
+	PREFETCHT1 (R15)
+	ADDQ       $0x40, R15
+	DECQ       BP
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R14), R15
+	MOVQ       R15, product_ahead+1*stream__size+stream_next+0(R14)
+
+wholeStream1Done:
+	MOVQ run_a+0(BX), R14
+	MOVQ run_b+0(BX), R15
+	SHLQ $0x02, R15
+	MOVQ run_length+0(BX), BP
+	ADDQ 16(SP), R15
+
+wholeTerm:
+	VMOVUPS.Z                                   (R15), K1, Z24
+	VMOVUPS.Z                                   (R15)(AX*1), K1, Z25
+	VMOVUPS.Z                                   (R15)(AX*2), K1, Z26
+	VBROADCASTSS                                (DI)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xc352 // VDPBF16PS Z27, Z24, Z0
+	LONG $0x40361262; WORD $0xc352 // VDPBF16PS Z27, Z25, Z8
+	LONG $0x402e8262; WORD $0xc352 // VDPBF16PS Z27, Z26, Z16
+	VBROADCASTSS                                (R8)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xcb52 // VDPBF16PS Z27, Z24, Z1
+	LONG $0x40361262; WORD $0xcb52 // VDPBF16PS Z27, Z25, Z9
+	LONG $0x402e8262; WORD $0xcb52 // VDPBF16PS Z27, Z26, Z17
+	VBROADCASTSS                                (R9)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xd352 // VDPBF16PS Z27, Z24, Z2
+	LONG $0x40361262; WORD $0xd352 // VDPBF16PS Z27, Z25, Z10
+	LONG $0x402e8262; WORD $0xd352 // VDPBF16PS Z27, Z26, Z18
+	VBROADCASTSS                                (R10)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xdb52 // VDPBF16PS Z27, Z24, Z3
+	LONG $0x40361262; WORD $0xdb52 // VDPBF16PS Z27, Z25, Z11
+	LONG $0x402e8262; WORD $0xdb52 // VDPBF16PS Z27, Z26, Z19
+	VBROADCASTSS                                (R11)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xe352 // VDPBF16PS Z27, Z24, Z4
+	LONG $0x40361262; WORD $0xe352 // VDPBF16PS Z27, Z25, Z12
+	LONG $0x402e8262; WORD $0xe352 // VDPBF16PS Z27, Z26, Z20
+	VBROADCASTSS                                (R12)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xeb52 // VDPBF16PS Z27, Z24, Z5
+	LONG $0x40361262; WORD $0xeb52 // VDPBF16PS Z27, Z25, Z13
+	LONG $0x402e8262; WORD $0xeb52 // VDPBF16PS Z27, Z26, Z21
+	VBROADCASTSS                                (R13)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xf352 // VDPBF16PS Z27, Z24, Z6
+	LONG $0x40361262; WORD $0xf352 // VDPBF16PS Z27, Z25, Z14
+	LONG $0x402e8262; WORD $0xf352 // VDPBF16PS Z27, Z26, Z22
+	VBROADCASTSS                                (SI)(R14*4), Z27
+	LONG $0x403e9262; WORD $0xfb52 // VDPBF16PS Z27, Z24, Z7
+	LONG $0x40361262; WORD $0xfb52 // VDPBF16PS Z27, Z25, Z15
+	LONG $0x402e8262; WORD $0xfb52 // VDPBF16PS Z27, Z26, Z23
+	ADDQ                                        CX, R14
+	ADDQ                                        DX, R15
+	DECQ                                        BP
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(BX), BX
+	CMPQ                                        BX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ      p+0(FP), BX
+	MOVQ      product_c+0(BX), BX
+	MOVQ      (SP), SI
+	MOVQ      0*row__size+row_c+0(SI), DI
+	LEAQ      (BX)(DI*4), DI
+	MOVQ      1*row__size+row_c+0(SI), R8
+	LEAQ      (BX)(R8*4), R8
+	MOVQ      2*row__size+row_c+0(SI), R9
+	LEAQ      (BX)(R9*4), R9
+	MOVQ      3*row__size+row_c+0(SI), R10
+	LEAQ      (BX)(R10*4), R10
+	MOVQ      4*row__size+row_c+0(SI), R11
+	LEAQ      (BX)(R11*4), R11
+	MOVQ      5*row__size+row_c+0(SI), R12
+	LEAQ      (BX)(R12*4), R12
+	MOVQ      6*row__size+row_c+0(SI), R13
+	LEAQ      (BX)(R13*4), R13
+	MOVQ      7*row__size+row_c+0(SI), SI
+	LEAQ      (BX)(SI*4), SI
+	MOVQ      p+0(FP), BX
+	MOVQ      product_cGap+0(BX), BX
+	SHLQ      $0x02, BX
+	MOVQ      p+0(FP), R14
+	CMPB      product_finish+finish_add+0(R14), $0x00
+	JE        wholeFloor
+	VMOVUPS.Z (DI), K1, Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS.Z (DI)(BX*1), K1, Z24
+	VADDPS    Z24, Z8, Z8
+	VMOVUPS.Z (DI)(BX*2), K1, Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS.Z (R8), K1, Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS.Z (R8)(BX*1), K1, Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS.Z (R8)(BX*2), K1, Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS.Z (R9), K1, Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS.Z (R9)(BX*1), K1, Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS.Z (R9)(BX*2), K1, Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS.Z (R10), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS.Z (R10)(BX*1), K1, Z24
+	VADDPS    Z24, Z11, Z11
+	VMOVUPS.Z (R10)(BX*2), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	VMOVUPS.Z (R11), K1, Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS.Z (R11)(BX*1), K1, Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS.Z (R11)(BX*2), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS.Z (R12), K1, Z24
+	VADDPS    Z24, Z5, Z5
+	VMOVUPS.Z (R12)(BX*1), K1, Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z (R12)(BX*2), K1, Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS.Z (R13), K1, Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS.Z (R13)(BX*1), K1, Z24
+	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z (R13)(BX*2), K1, Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z (SI), K1, Z24
+	VADDPS    Z24, Z7, Z7
+	VMOVUPS.Z (SI)(BX*1), K1, Z24
+	VADDPS    Z24, Z15, Z15
+	VMOVUPS.Z (SI)(BX*2), K1, Z24
+	VADDPS    Z24, Z23, Z23
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(R14), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(R14), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z23, Z24, Z23
+
+wholeStore:
+	VMOVUPS Z0, K1, (DI)
+	VMOVUPS Z8, K1, (DI)(BX*1)
+	VMOVUPS Z16, K1, (DI)(BX*2)
+	VMOVUPS Z1, K1, (R8)
+	VMOVUPS Z9, K1, (R8)(BX*1)
+	VMOVUPS Z17, K1, (R8)(BX*2)
+	VMOVUPS Z2, K1, (R9)
+	VMOVUPS Z10, K1, (R9)(BX*1)
+	VMOVUPS Z18, K1, (R9)(BX*2)
+	VMOVUPS Z3, K1, (R10)
+	VMOVUPS Z11, K1, (R10)(BX*1)
+	VMOVUPS Z19, K1, (R10)(BX*2)
+	VMOVUPS Z4, K1, (R11)
+	VMOVUPS Z12, K1, (R11)(BX*1)
+	VMOVUPS Z20, K1, (R11)(BX*2)
+	VMOVUPS Z5, K1, (R12)
+	VMOVUPS Z13, K1, (R12)(BX*1)
+	VMOVUPS Z21, K1, (R12)(BX*2)
+	VMOVUPS Z6, K1, (R13)
+	VMOVUPS Z14, K1, (R13)(BX*1)
+	VMOVUPS Z22, K1, (R13)(BX*2)
+	VMOVUPS Z7, K1, (SI)
+	VMOVUPS Z15, K1, (SI)(BX*1)
+	VMOVUPS Z23, K1, (SI)(BX*2)
+	MOVQ    (SP), BX
+	LEAQ    8*row__size+0(BX), BX
+	MOVQ    BX, (SP)
+	CMPQ    BX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+// func multiply2x4Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply2x4Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVUPS 192(AX), Z6
+	VMOVAPS Z6, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+wholeStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+wholeStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+wholeStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+wholeTerm:
+	VMOVUPS                                     (R8), Z8
+	VMOVUPS                                     64(R8), Z9
+	VMOVUPS                                     128(R8), Z10
+	VMOVUPS                                     192(R8), Z11
+	VBROADCASTSS                                (SI)(DI*4), Z12
+	LONG $0x483ed262; WORD $0xc452 // VDPBF16PS Z12, Z8, Z0
+	LONG $0x4836d262; WORD $0xd452 // VDPBF16PS Z12, Z9, Z2
+	LONG $0x482ed262; WORD $0xe452 // VDPBF16PS Z12, Z10, Z4
+	LONG $0x4826d262; WORD $0xf452 // VDPBF16PS Z12, Z11, Z6
+	VBROADCASTSS                                (BX)(DI*4), Z12
+	LONG $0x483ed262; WORD $0xcc52 // VDPBF16PS Z12, Z8, Z1
+	LONG $0x4836d262; WORD $0xdc52 // VDPBF16PS Z12, Z9, Z3
+	LONG $0x482ed262; WORD $0xec52 // VDPBF16PS Z12, Z10, Z5
+	LONG $0x4826d262; WORD $0xfc52 // VDPBF16PS Z12, Z11, Z7
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(SI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 128(SI), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 192(SI), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(BX), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 128(BX), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 192(BX), Z8
+	VADDPS  Z8, Z7, Z7
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z7, Z8, Z7
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, 192(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVUPS 64(AX), Z2
+	VMOVAPS Z2, Z3
+	VMOVUPS 128(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVUPS 192(AX), Z6
+	VMOVAPS Z6, Z7
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+0*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+0*stream__size+stream_end+0(DI)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(DI), R9
+
+partialStream0:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+0*stream__size+stream_next+0(DI)
+
+partialStream0Done:
+	MOVQ p+0(FP), DI
+	MOVQ product_ahead+1*stream__size+stream_next+0(DI), R8
+	CMPQ R8, product_ahead+1*stream__size+stream_end+0(DI)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(DI), R9
+
+partialStream1:
+	PREFETCHT1 (R8)
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(DI), R8
+	MOVQ       R8, product_ahead+1*stream__size+stream_next+0(DI)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), DI
+	MOVQ run_b+0(AX), R8
+	SHLQ $0x02, R8
+	MOVQ run_length+0(AX), R9
+	ADDQ 16(SP), R8
+
+partialTerm:
+	VMOVUPS                                     (R8), Z8
+	VMOVUPS                                     64(R8), Z9
+	VMOVUPS                                     128(R8), Z10
+	VMOVUPS.Z                                   192(R8), K1, Z11
+	VBROADCASTSS                                (SI)(DI*4), Z12
+	LONG $0x483ed262; WORD $0xc452 // VDPBF16PS Z12, Z8, Z0
+	LONG $0x4836d262; WORD $0xd452 // VDPBF16PS Z12, Z9, Z2
+	LONG $0x482ed262; WORD $0xe452 // VDPBF16PS Z12, Z10, Z4
+	LONG $0x4826d262; WORD $0xf452 // VDPBF16PS Z12, Z11, Z6
+	VBROADCASTSS                                (BX)(DI*4), Z12
+	LONG $0x483ed262; WORD $0xcc52 // VDPBF16PS Z12, Z8, Z1
+	LONG $0x4836d262; WORD $0xdc52 // VDPBF16PS Z12, Z9, Z3
+	LONG $0x482ed262; WORD $0xec52 // VDPBF16PS Z12, Z10, Z5
+	LONG $0x4826d262; WORD $0xfc52 // VDPBF16PS Z12, Z11, Z7
+	ADDQ                                        CX, DI
+	ADDQ                                        DX, R8
+	DECQ                                        R9
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS   64(SI), Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS   128(SI), Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS.Z 192(SI), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS   (BX), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS   64(BX), Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS   128(BX), Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS.Z 192(BX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z7, Z8, Z7
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, K1, 192(SI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z7, K1, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    2*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply4x4Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply4x4Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVUPS 192(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+wholeStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+wholeStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+wholeTerm:
+	VMOVUPS                                     (R10), Z16
+	VMOVUPS                                     64(R10), Z17
+	VMOVUPS                                     128(R10), Z18
+	VMOVUPS                                     192(R10), Z19
+	VBROADCASTSS                                (SI)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z0
+	LONG $0x4076b262; WORD $0xe452 // VDPBF16PS Z20, Z17, Z4
+	LONG $0x406e3262; WORD $0xc452 // VDPBF16PS Z20, Z18, Z8
+	LONG $0x40663262; WORD $0xe452 // VDPBF16PS Z20, Z19, Z12
+	VBROADCASTSS                                (DI)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xcc52 // VDPBF16PS Z20, Z16, Z1
+	LONG $0x4076b262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z5
+	LONG $0x406e3262; WORD $0xcc52 // VDPBF16PS Z20, Z18, Z9
+	LONG $0x40663262; WORD $0xec52 // VDPBF16PS Z20, Z19, Z13
+	VBROADCASTSS                                (R8)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xd452 // VDPBF16PS Z20, Z16, Z2
+	LONG $0x4076b262; WORD $0xf452 // VDPBF16PS Z20, Z17, Z6
+	LONG $0x406e3262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z10
+	LONG $0x40663262; WORD $0xf452 // VDPBF16PS Z20, Z19, Z14
+	VBROADCASTSS                                (BX)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xdc52 // VDPBF16PS Z20, Z16, Z3
+	LONG $0x4076b262; WORD $0xfc52 // VDPBF16PS Z20, Z17, Z7
+	LONG $0x406e3262; WORD $0xdc52 // VDPBF16PS Z20, Z18, Z11
+	LONG $0x40663262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z15
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(SI), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 128(SI), Z16
+	VADDPS  Z16, Z8, Z8
+	VMOVUPS 192(SI), Z16
+	VADDPS  Z16, Z12, Z12
+	VMOVUPS (DI), Z16
+	VADDPS  Z16, Z1, Z1
+	VMOVUPS 64(DI), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 128(DI), Z16
+	VADDPS  Z16, Z9, Z9
+	VMOVUPS 192(DI), Z16
+	VADDPS  Z16, Z13, Z13
+	VMOVUPS (R8), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(R8), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 128(R8), Z16
+	VADDPS  Z16, Z10, Z10
+	VMOVUPS 192(R8), Z16
+	VADDPS  Z16, Z14, Z14
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z3, Z3
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z7, Z7
+	VMOVUPS 128(BX), Z16
+	VADDPS  Z16, Z11, Z11
+	VMOVUPS 192(BX), Z16
+	VADDPS  Z16, Z15, Z15
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z15, Z16, Z15
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, 192(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z13, 192(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z14, 192(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVUPS 64(AX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVUPS 128(AX), Z8
+	VMOVAPS Z8, Z9
+	VMOVAPS Z8, Z10
+	VMOVAPS Z8, Z11
+	VMOVUPS 192(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+0*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+0*stream__size+stream_end+0(R9)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R9), R11
+
+partialStream0:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+0*stream__size+stream_next+0(R9)
+
+partialStream0Done:
+	MOVQ p+0(FP), R9
+	MOVQ product_ahead+1*stream__size+stream_next+0(R9), R10
+	CMPQ R10, product_ahead+1*stream__size+stream_end+0(R9)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R9), R11
+
+partialStream1:
+	PREFETCHT1 (R10)
+	ADDQ       $0x40, R10
+	DECQ       R11
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R9), R10
+	MOVQ       R10, product_ahead+1*stream__size+stream_next+0(R9)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R9
+	MOVQ run_b+0(AX), R10
+	SHLQ $0x02, R10
+	MOVQ run_length+0(AX), R11
+	ADDQ 16(SP), R10
+
+partialTerm:
+	VMOVUPS                                     (R10), Z16
+	VMOVUPS                                     64(R10), Z17
+	VMOVUPS                                     128(R10), Z18
+	VMOVUPS.Z                                   192(R10), K1, Z19
+	VBROADCASTSS                                (SI)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z0
+	LONG $0x4076b262; WORD $0xe452 // VDPBF16PS Z20, Z17, Z4
+	LONG $0x406e3262; WORD $0xc452 // VDPBF16PS Z20, Z18, Z8
+	LONG $0x40663262; WORD $0xe452 // VDPBF16PS Z20, Z19, Z12
+	VBROADCASTSS                                (DI)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xcc52 // VDPBF16PS Z20, Z16, Z1
+	LONG $0x4076b262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z5
+	LONG $0x406e3262; WORD $0xcc52 // VDPBF16PS Z20, Z18, Z9
+	LONG $0x40663262; WORD $0xec52 // VDPBF16PS Z20, Z19, Z13
+	VBROADCASTSS                                (R8)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xd452 // VDPBF16PS Z20, Z16, Z2
+	LONG $0x4076b262; WORD $0xf452 // VDPBF16PS Z20, Z17, Z6
+	LONG $0x406e3262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z10
+	LONG $0x40663262; WORD $0xf452 // VDPBF16PS Z20, Z19, Z14
+	VBROADCASTSS                                (BX)(R9*4), Z20
+	LONG $0x407eb262; WORD $0xdc52 // VDPBF16PS Z20, Z16, Z3
+	LONG $0x4076b262; WORD $0xfc52 // VDPBF16PS Z20, Z17, Z7
+	LONG $0x406e3262; WORD $0xdc52 // VDPBF16PS Z20, Z18, Z11
+	LONG $0x40663262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z15
+	ADDQ                                        CX, R9
+	ADDQ                                        DX, R10
+	DECQ                                        R11
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS   64(SI), Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS   128(SI), Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS.Z 192(SI), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   (DI), Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS   64(DI), Z16
+	VADDPS    Z16, Z5, Z5
+	VMOVUPS   128(DI), Z16
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS.Z 192(DI), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   (R8), Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS   64(R8), Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS   128(R8), Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS.Z 192(R8), K1, Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z3, Z3
+	VMOVUPS   64(BX), Z16
+	VADDPS    Z16, Z7, Z7
+	VMOVUPS   128(BX), Z16
+	VADDPS    Z16, Z11, Z11
+	VMOVUPS.Z 192(BX), K1, Z16
+	VADDPS    Z16, Z15, Z15
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z15, Z16, Z15
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, K1, 192(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z9, 128(DI)
+	VMOVUPS Z13, K1, 192(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z6, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z14, K1, 192(R8)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z15, K1, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    4*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
+	VZEROUPPER
+	RET
+
+// func multiply6x4Pairs(p *product)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·multiply6x4Pairs(SB), $32-8
+	MOVQ  p+0(FP), AX
+	MOVQ  product_aStep+0(AX), CX
+	MOVQ  product_bStep+0(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  product_rows+0(AX), BX
+	MOVQ  BX, (SP)
+	XORQ  BX, BX
+	LEAQ  1*row__size+0(BX), BX
+	IMULQ product_rows+8(AX), BX
+	ADDQ  product_rows+0(AX), BX
+	MOVQ  BX, 8(SP)
+	MOVQ  product_b+0(AX), BX
+	MOVQ  BX, 16(SP)
+	XORQ  BX, BX
+	LEAQ  1*run__size+0(BX), BX
+	IMULQ product_runs+8(AX), BX
+	ADDQ  product_runs+0(AX), BX
+	MOVQ  BX, 24(SP)
+	TESTQ $0x0000000f, product_width+0(AX)
+	JNZ   partial
+
+wholeRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	VMOVUPS 192(AX), Z18
+	VMOVAPS Z18, Z19
+	VMOVAPS Z18, Z20
+	VMOVAPS Z18, Z21
+	VMOVAPS Z18, Z22
+	VMOVAPS Z18, Z23
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      wholeFinish
+
+wholeRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  wholeStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+wholeStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+wholeStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  wholeStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+wholeStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        wholeStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+wholeStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+wholeTerm:
+	VMOVUPS                                     (R12), Z24
+	VMOVUPS                                     64(R12), Z25
+	VMOVUPS                                     128(R12), Z26
+	VMOVUPS                                     192(R12), Z27
+	VBROADCASTSS                                (SI)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG $0x40369262; WORD $0xf452 // VDPBF16PS Z28, Z25, Z6
+	LONG $0x402e1262; WORD $0xe452 // VDPBF16PS Z28, Z26, Z12
+	LONG $0x40268262; WORD $0xd452 // VDPBF16PS Z28, Z27, Z18
+	VBROADCASTSS                                (DI)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xcc52 // VDPBF16PS Z28, Z24, Z1
+	LONG $0x40369262; WORD $0xfc52 // VDPBF16PS Z28, Z25, Z7
+	LONG $0x402e1262; WORD $0xec52 // VDPBF16PS Z28, Z26, Z13
+	LONG $0x40268262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z19
+	VBROADCASTSS                                (R8)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xd452 // VDPBF16PS Z28, Z24, Z2
+	LONG $0x40361262; WORD $0xc452 // VDPBF16PS Z28, Z25, Z8
+	LONG $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
+	LONG $0x40268262; WORD $0xe452 // VDPBF16PS Z28, Z27, Z20
+	VBROADCASTSS                                (R9)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xdc52 // VDPBF16PS Z28, Z24, Z3
+	LONG $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG $0x402e1262; WORD $0xfc52 // VDPBF16PS Z28, Z26, Z15
+	LONG $0x40268262; WORD $0xec52 // VDPBF16PS Z28, Z27, Z21
+	VBROADCASTSS                                (R10)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG $0x40361262; WORD $0xd452 // VDPBF16PS Z28, Z25, Z10
+	LONG $0x402e8262; WORD $0xc452 // VDPBF16PS Z28, Z26, Z16
+	LONG $0x40268262; WORD $0xf452 // VDPBF16PS Z28, Z27, Z22
+	VBROADCASTSS                                (BX)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xec52 // VDPBF16PS Z28, Z24, Z5
+	LONG $0x40361262; WORD $0xdc52 // VDPBF16PS Z28, Z25, Z11
+	LONG $0x402e8262; WORD $0xcc52 // VDPBF16PS Z28, Z26, Z17
+	LONG $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         wholeTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          wholeRun
+
+wholeFinish:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_c+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_c+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_c+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_c+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_c+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_c+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_c+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	CMPB    product_finish+finish_add+0(AX), $0x00
+	JE      wholeFloor
+	VMOVUPS (SI), Z24
+	VADDPS  Z24, Z0, Z0
+	VMOVUPS 64(SI), Z24
+	VADDPS  Z24, Z6, Z6
+	VMOVUPS 128(SI), Z24
+	VADDPS  Z24, Z12, Z12
+	VMOVUPS 192(SI), Z24
+	VADDPS  Z24, Z18, Z18
+	VMOVUPS (DI), Z24
+	VADDPS  Z24, Z1, Z1
+	VMOVUPS 64(DI), Z24
+	VADDPS  Z24, Z7, Z7
+	VMOVUPS 128(DI), Z24
+	VADDPS  Z24, Z13, Z13
+	VMOVUPS 192(DI), Z24
+	VADDPS  Z24, Z19, Z19
+	VMOVUPS (R8), Z24
+	VADDPS  Z24, Z2, Z2
+	VMOVUPS 64(R8), Z24
+	VADDPS  Z24, Z8, Z8
+	VMOVUPS 128(R8), Z24
+	VADDPS  Z24, Z14, Z14
+	VMOVUPS 192(R8), Z24
+	VADDPS  Z24, Z20, Z20
+	VMOVUPS (R9), Z24
+	VADDPS  Z24, Z3, Z3
+	VMOVUPS 64(R9), Z24
+	VADDPS  Z24, Z9, Z9
+	VMOVUPS 128(R9), Z24
+	VADDPS  Z24, Z15, Z15
+	VMOVUPS 192(R9), Z24
+	VADDPS  Z24, Z21, Z21
+	VMOVUPS (R10), Z24
+	VADDPS  Z24, Z4, Z4
+	VMOVUPS 64(R10), Z24
+	VADDPS  Z24, Z10, Z10
+	VMOVUPS 128(R10), Z24
+	VADDPS  Z24, Z16, Z16
+	VMOVUPS 192(R10), Z24
+	VADDPS  Z24, Z22, Z22
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z5, Z5
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z11, Z11
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z17, Z17
+	VMOVUPS 192(BX), Z24
+	VADDPS  Z24, Z23, Z23
+
+wholeFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           wholeStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z23, Z24, Z23
+
+wholeStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z12, 128(SI)
+	VMOVUPS Z18, 192(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z13, 128(DI)
+	VMOVUPS Z19, 192(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z20, 192(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z21, 192(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, 64(R10)
+	VMOVUPS Z16, 128(R10)
+	VMOVUPS Z22, 192(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z17, 128(BX)
+	VMOVUPS Z23, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      wholeRows
+	VZEROUPPER
+	RET
+
+partial:
+	MOVQ  product_width+0(AX), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, BX
+	BZHIQ AX, BX, BX
+	KMOVW BX, K1
+
+partialRows:
+	MOVQ    p+0(FP), AX
+	MOVQ    product_finish+finish_bias+0(AX), AX
+	VMOVUPS (AX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVUPS 64(AX), Z6
+	VMOVAPS Z6, Z7
+	VMOVAPS Z6, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z6, Z11
+	VMOVUPS 128(AX), Z12
+	VMOVAPS Z12, Z13
+	VMOVAPS Z12, Z14
+	VMOVAPS Z12, Z15
+	VMOVAPS Z12, Z16
+	VMOVAPS Z12, Z17
+	VMOVUPS 192(AX), Z18
+	VMOVAPS Z18, Z19
+	VMOVAPS Z18, Z20
+	VMOVAPS Z18, Z21
+	VMOVAPS Z18, Z22
+	VMOVAPS Z18, Z23
+	MOVQ    p+0(FP), AX
+	MOVQ    product_a+0(AX), AX
+	MOVQ    (SP), BX
+	MOVQ    0*row__size+row_a+0(BX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVQ    1*row__size+row_a+0(BX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVQ    2*row__size+row_a+0(BX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    3*row__size+row_a+0(BX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVQ    4*row__size+row_a+0(BX), R10
+	LEAQ    (AX)(R10*4), R10
+	MOVQ    5*row__size+row_a+0(BX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    p+0(FP), AX
+	MOVQ    product_runs+0(AX), AX
+	CMPQ    AX, 24(SP)
+	JE      partialFinish
+
+partialRun:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+0*stream__size+stream_end+0(R11)
+	JAE  partialStream0Done
+	MOVQ product_ahead+0*stream__size+stream_burst+0(R11), R13
+
+partialStream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream0
+	ADDQ       product_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+0*stream__size+stream_next+0(R11)
+
+partialStream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ product_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, product_ahead+1*stream__size+stream_end+0(R11)
+	JAE  partialStream1Done
+	MOVQ product_ahead+1*stream__size+stream_burst+0(R11), R13
+
+partialStream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        partialStream1
+	ADDQ       product_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, product_ahead+1*stream__size+stream_next+0(R11)
+
+partialStream1Done:
+	MOVQ run_a+0(AX), R11
+	MOVQ run_b+0(AX), R12
+	SHLQ $0x02, R12
+	MOVQ run_length+0(AX), R13
+	ADDQ 16(SP), R12
+
+partialTerm:
+	VMOVUPS                                     (R12), Z24
+	VMOVUPS                                     64(R12), Z25
+	VMOVUPS                                     128(R12), Z26
+	VMOVUPS.Z                                   192(R12), K1, Z27
+	VBROADCASTSS                                (SI)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG $0x40369262; WORD $0xf452 // VDPBF16PS Z28, Z25, Z6
+	LONG $0x402e1262; WORD $0xe452 // VDPBF16PS Z28, Z26, Z12
+	LONG $0x40268262; WORD $0xd452 // VDPBF16PS Z28, Z27, Z18
+	VBROADCASTSS                                (DI)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xcc52 // VDPBF16PS Z28, Z24, Z1
+	LONG $0x40369262; WORD $0xfc52 // VDPBF16PS Z28, Z25, Z7
+	LONG $0x402e1262; WORD $0xec52 // VDPBF16PS Z28, Z26, Z13
+	LONG $0x40268262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z19
+	VBROADCASTSS                                (R8)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xd452 // VDPBF16PS Z28, Z24, Z2
+	LONG $0x40361262; WORD $0xc452 // VDPBF16PS Z28, Z25, Z8
+	LONG $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
+	LONG $0x40268262; WORD $0xe452 // VDPBF16PS Z28, Z27, Z20
+	VBROADCASTSS                                (R9)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xdc52 // VDPBF16PS Z28, Z24, Z3
+	LONG $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG $0x402e1262; WORD $0xfc52 // VDPBF16PS Z28, Z26, Z15
+	LONG $0x40268262; WORD $0xec52 // VDPBF16PS Z28, Z27, Z21
+	VBROADCASTSS                                (R10)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG $0x40361262; WORD $0xd452 // VDPBF16PS Z28, Z25, Z10
+	LONG $0x402e8262; WORD $0xc452 // VDPBF16PS Z28, Z26, Z16
+	LONG $0x40268262; WORD $0xf452 // VDPBF16PS Z28, Z27, Z22
+	VBROADCASTSS                                (BX)(R11*4), Z28
+	LONG $0x403e9262; WORD $0xec52 // VDPBF16PS Z28, Z24, Z5
+	LONG $0x40361262; WORD $0xdc52 // VDPBF16PS Z28, Z25, Z11
+	LONG $0x402e8262; WORD $0xcc52 // VDPBF16PS Z28, Z26, Z17
+	LONG $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
+	ADDQ                                        CX, R11
+	ADDQ                                        DX, R12
+	DECQ                                        R13
+	JNZ                                         partialTerm
+	LEAQ                                        1*run__size+0(AX), AX
+	CMPQ                                        AX, 24(SP)
+	JB                                          partialRun
+
+partialFinish:
+	MOVQ      p+0(FP), AX
+	MOVQ      product_c+0(AX), AX
+	MOVQ      (SP), BX
+	MOVQ      0*row__size+row_c+0(BX), SI
+	LEAQ      (AX)(SI*4), SI
+	MOVQ      1*row__size+row_c+0(BX), DI
+	LEAQ      (AX)(DI*4), DI
+	MOVQ      2*row__size+row_c+0(BX), R8
+	LEAQ      (AX)(R8*4), R8
+	MOVQ      3*row__size+row_c+0(BX), R9
+	LEAQ      (AX)(R9*4), R9
+	MOVQ      4*row__size+row_c+0(BX), R10
+	LEAQ      (AX)(R10*4), R10
+	MOVQ      5*row__size+row_c+0(BX), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      p+0(FP), AX
+	CMPB      product_finish+finish_add+0(AX), $0x00
+	JE        partialFloor
+	VMOVUPS   (SI), Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS   64(SI), Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS   128(SI), Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS.Z 192(SI), K1, Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS   (DI), Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS   64(DI), Z24
+	VADDPS    Z24, Z7, Z7
+	VMOVUPS   128(DI), Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z 192(DI), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	VMOVUPS   (R8), Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS   64(R8), Z24
+	VADDPS    Z24, Z8, Z8
+	VMOVUPS   128(R8), Z24
+	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z 192(R8), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   (R9), Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS   64(R9), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS   128(R9), Z24
+	VADDPS    Z24, Z15, Z15
+	VMOVUPS.Z 192(R9), K1, Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   (R10), Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS   64(R10), Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS   128(R10), Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS.Z 192(R10), K1, Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z5, Z5
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z11, Z11
+	VMOVUPS   128(BX), Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS.Z 192(BX), K1, Z24
+	VADDPS    Z24, Z23, Z23
+
+partialFloor:
+	CMPL         product_finish+finish_floor+0(AX), $0xff800000
+	JE           partialStore
+	VBROADCASTSS product_finish+finish_floor+0(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z23, Z24, Z23
+
+partialStore:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z12, 128(SI)
+	VMOVUPS Z18, K1, 192(SI)
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z13, 128(DI)
+	VMOVUPS Z19, K1, 192(DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z20, K1, 192(R8)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z21, K1, 192(R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z10, 64(R10)
+	VMOVUPS Z16, 128(R10)
+	VMOVUPS Z22, K1, 192(R10)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z17, 128(BX)
+	VMOVUPS Z23, K1, 192(BX)
+	MOVQ    (SP), AX
+	LEAQ    6*row__size+0(AX), AX
+	MOVQ    AX, (SP)
+	CMPQ    AX, 8(SP)
+	JB      partialRows
 	VZEROUPPER
 	RET
 

@@ -34,36 +34,38 @@ func measure(b *testing.B, name string, work int, unit string, call func()) {
 func BenchmarkConvolution(b *testing.B) {
 	e, rng := benchmarkEngine(b), rand.New(rand.NewPCG(1, 1))
 	for _, c := range []Convolution{
-		{Shape{32, 32, 3}, 6, 5, 1, 0, true},
-		{Shape{14, 14, 6}, 16, 5, 1, 0, true},
-		{Shape{32, 32, 3}, 32, 3, 1, 0, true},
-		{Shape{12, 12, 20}, 50, 5, 1, 0, true},
-		{Shape{16, 16, 64}, 64, 2, 2, 0, true},
-		{Shape{32, 32, 3}, 16, 3, 1, 1, false},
-		{Shape{32, 32, 16}, 16, 3, 1, 1, false},
-		{Shape{32, 32, 16}, 32, 3, 2, 1, false},
-		{Shape{32, 32, 16}, 32, 1, 2, 0, false},
-		{Shape{16, 16, 32}, 32, 3, 1, 1, false},
-		{Shape{16, 16, 32}, 64, 3, 2, 1, false},
-		{Shape{8, 8, 64}, 64, 3, 1, 1, false},
-		{Shape{8, 8, 192}, 192, 1, 1, 0, true},
-		{Shape{8, 8, 256}, 256, 3, 1, 1, false},
-		{Shape{8, 8, 256}, 512, 3, 2, 1, false},
-		{Shape{8, 8, 256}, 512, 1, 2, 0, false},
-		{Shape{4, 4, 512}, 512, 3, 1, 1, false},
-		{Shape{2, 2, 512}, 512, 3, 1, 1, false},
+		layer(Shape{32, 32, 3}, 6, 5, 1, 0, true),
+		layer(Shape{14, 14, 6}, 16, 5, 1, 0, true),
+		layer(Shape{32, 32, 3}, 32, 3, 1, 0, true),
+		layer(Shape{12, 12, 20}, 50, 5, 1, 0, true),
+		layer(Shape{16, 16, 64}, 64, 2, 2, 0, true),
+		layer(Shape{32, 32, 3}, 16, 3, 1, 1, false),
+		layer(Shape{32, 32, 16}, 16, 3, 1, 1, false),
+		layer(Shape{32, 32, 16}, 32, 3, 2, 1, false),
+		layer(Shape{32, 32, 16}, 32, 1, 2, 0, false),
+		layer(Shape{16, 16, 32}, 32, 3, 1, 1, false),
+		layer(Shape{16, 16, 32}, 64, 3, 2, 1, false),
+		layer(Shape{8, 8, 64}, 64, 3, 1, 1, false),
+		layer(Shape{8, 8, 192}, 192, 1, 1, 0, true),
+		layer(Shape{8, 8, 256}, 256, 3, 1, 1, false),
+		layer(Shape{8, 8, 256}, 512, 3, 2, 1, false),
+		layer(Shape{8, 8, 256}, 512, 1, 2, 0, false),
+		layer(Shape{4, 4, 512}, 512, 3, 1, 1, false),
+		layer(Shape{2, 2, 512}, 512, 3, 1, 1, false),
 	} {
-		b.Run(fmt.Sprintf("%dx%d-to%d-size%d-stride%d", c.In.Width, c.In.Channels, c.Filters, c.Size, c.Stride), func(b *testing.B) {
-			x, dy, w := normal(rng, batch*c.In.Len()), normal(rng, batch*c.Out().Len()), normal(rng, c.Filters*c.Cols())
-			x, dy = slices.Clone(x), slices.Clone(dy) // aligned, as activations are
-			dx, y, dw := make([]float32, len(x)), make([]float32, len(dy)), make([]float32, len(w))
-			flops := 2 * len(y) * c.fanIn()
-			measure(b, "forward", flops, "GFLOP/s", func() { e.Convolve(c, y, x, w, batch, 0) })
-			measure(b, "backward", flops, "GFLOP/s", func() { e.ConvolveBackward(c, dx, dy, w, batch, 0) })
-			measure(b, "weights", flops, "GFLOP/s", func() { e.WeightGradient(c, dw, x, dy, batch) })
-			thin(rng, dy, 0.2) // a 2×2 max-pool leaves a quarter, and ReLU fewer
-			measure(b, "weights-pooled", flops, "GFLOP/s", func() { e.WeightGradient(c, dw, x, dy, batch) })
-		})
+		for _, c.Mixed = range []bool{false, true} {
+			b.Run(fmt.Sprintf("%dx%d-to%d-size%d-stride%d/mixed=%t", c.In.Width, c.In.Channels, c.Filters, c.Size, c.Stride, c.Mixed), func(b *testing.B) {
+				x, dy, w := normal(rng, batch*c.In.Len()), normal(rng, batch*c.Out().Len()), normal(rng, c.Filters*c.Cols())
+				x, dy = slices.Clone(x), slices.Clone(dy) // aligned, as activations are
+				dx, y, dw := make([]float32, len(x)), make([]float32, len(dy)), make([]float32, len(w))
+				flops := 2 * len(y) * c.fanIn()
+				measure(b, "forward", flops, "GFLOP/s", func() { e.Convolve(c, y, x, w, batch, 0) })
+				measure(b, "backward", flops, "GFLOP/s", func() { e.ConvolveBackward(c, dx, dy, w, batch, 0) })
+				measure(b, "weights", flops, "GFLOP/s", func() { e.WeightGradient(c, dw, x, dy, batch) })
+				thin(rng, dy, 0.2) // a 2×2 max-pool leaves a quarter, and ReLU fewer
+				measure(b, "weights-pooled", flops, "GFLOP/s", func() { e.WeightGradient(c, dw, x, dy, batch) })
+			})
+		}
 	}
 }
 

@@ -8,6 +8,8 @@ type Convolution struct {
 	In                         Shape
 	Filters, Size, Stride, Pad int
 	Bias                       bool
+	// Mixed rounds the images and the filters to bfloat16 before they are multiplied. It leaves the bias as it is.
+	Mixed bool
 }
 
 // Out returns the shape of the output. Size must not exceed the padded input.
@@ -55,6 +57,9 @@ func (c Convolution) algorithm(k *kernelSet) algorithm {
 // for its small index tables. Layers share it, so a model needs the largest of these, not their sum.
 func (c Convolution) WorkspaceBytes(threads int) int64 {
 	perThread := max(winogradFloats(winogradBlock, winogradBlock), patchRows*c.Cols()) // the direct algorithms need less
+	if c.Mixed {
+		perThread += 2 * ceilDiv(chunkPixels, min(c.In.Pixels(), c.Out().Pixels())) * (c.In.Len() + c.Out().Len())
+	}
 	partials := max(int64(threads-1)*int64(c.Filters)*int64(c.Cols()), int64(threads)*refinement*smallGradient)
 	return 4 * (int64(threads)*int64(perThread) + partials)
 }
@@ -76,6 +81,7 @@ func (e *Engine) sweep(s sweep) {
 	// The assembly checks no bounds.
 	s.src, s.dst = s.src[:s.count*s.in.Len()], s.dst[:s.count*s.out.Len()]
 	s.w = s.w[:s.layer.Filters*s.layer.Cols()]
+	s.format = e.kernels.format(&s.layer, s.in.Channels%2 == 0)
 	switch algorithm := s.layer.algorithm(e.kernels); {
 	case algorithm == lowered:
 		e.lowered = loweredJob{e, s}
@@ -101,6 +107,7 @@ func (e *Engine) WeightGradient(c Convolution, dw, x, dy []float32, count int) {
 		return
 	}
 	g := gradient{engine: e, layer: c, out: out, x: x[:count*c.In.Len()], dy: dy[:count*out.Len()]}
+	g.format = e.kernels.format(&c, true)
 	var job kernel.Job
 	switch c.algorithm(e.kernels) {
 	case lowered:
@@ -137,6 +144,7 @@ type sweep struct {
 	count       int
 	flags       Flag
 	backward    bool
+	format      kernel.Format // of a direct product, which pairs adjacent channels
 }
 
 // pixelStep is how many taps apart one source pixel reaches two adjacent output pixels.
@@ -146,6 +154,9 @@ func (s *sweep) pixelStep() int {
 	}
 	return s.layer.Stride
 }
+
+// source is the shape of a source image in words.
+func (s *sweep) source() Shape { return Shape{s.in.Height, s.in.Width, s.format.Words(s.in.Channels)} }
 
 // tap returns the in.Channels × out.Channels weights at one place in the filters, as the sweep meets them.
 func (s *sweep) tap(row, col int) kernel.Matrix {
@@ -185,4 +196,5 @@ type gradient struct {
 	out    Shape
 	x, dy  []float32
 	split  split
+	format kernel.Format // of a direct product, which pairs adjacent images
 }

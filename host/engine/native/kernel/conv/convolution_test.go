@@ -7,7 +7,31 @@ import (
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
+	"github.com/optzoo/optzoo/host/task/model"
 )
+
+func layer(in Shape, filters, size, stride, pad int, bias bool) Convolution {
+	return Convolution{In: in, Filters: filters, Size: size, Stride: stride, Pad: pad, Bias: bias}
+}
+
+// factor is a value as the layer multiplies it.
+func (c Convolution) factor(v float32) float64 {
+	if c.Mixed {
+		v = model.BFloat16.Nearest(v)
+	}
+	return float64(v)
+}
+
+// checkLayer checks a layer on each engine, in float32 and in mixed precision.
+func checkLayer(t *testing.T, rng *rand.Rand, all map[string]*Engine, c Convolution, count int) {
+	t.Helper()
+	for _, c.Mixed = range []bool{false, true} {
+		e := newExample(rng, c, count)
+		for name, engine := range all {
+			e.check(t, name, engine)
+		}
+	}
+}
 
 // eachTap is the definition of a convolution: it visits each output position's columns of the patch
 // that lie inside the image, with the index of their input.
@@ -45,13 +69,13 @@ func newExample(rng *rand.Rand, c Convolution, count int) example {
 		dw: make([]float64, c.Filters*cols), patches: make([]float64, positions*cols),
 	}
 	eachTap(c, count, func(position, column, input int) {
-		x := float64(e.x[input])
-		e.patches[position*cols+column] = x
+		x := c.factor(e.x[input])
+		e.patches[position*cols+column] = float64(e.x[input])
 		for filter := range c.Filters {
 			output, weight := position*c.Filters+filter, filter*cols+column
-			e.y[output] += x * float64(e.w[weight])
-			e.dx[input] += float64(e.dy[output]) * float64(e.w[weight])
-			e.dw[weight] += float64(e.dy[output]) * x
+			e.y[output] += x * c.factor(e.w[weight])
+			e.dx[input] += c.factor(e.dy[output]) * c.factor(e.w[weight])
+			e.dw[weight] += c.factor(e.dy[output]) * x
 		}
 	})
 	for i := 0; c.Bias && i < len(e.dy); i++ {
@@ -120,25 +144,23 @@ func TestConvolutionAtBlockEdges(t *testing.T) {
 		layer Convolution
 		count int
 	}{
-		{Convolution{Shape{32, 32, 3}, 6, 5, 1, 0, true}, 2},    // pixels side by side
-		{Convolution{Shape{14, 14, 6}, 16, 5, 1, 0, true}, 5},   // the same going back, and a short last chunk
-		{Convolution{Shape{7, 7, 3}, 6, 3, 1, 1, true}, 64},     // across the batch
-		{Convolution{Shape{13, 18, 16}, 16, 3, 1, 1, false}, 4}, // several groups of tiles
-		{Convolution{Shape{3, 5, 144}, 272, 3, 1, 1, true}, 1},  // several Winograd blocks each way
-		{Convolution{Shape{2, 2, 130}, 101, 3, 1, 1, true}, 3},  // several packed blocks and filter blocks
-		{Convolution{Shape{2, 2, 144}, 160, 3, 2, 1, true}, 3},  // wide and strided
-		{Convolution{Shape{2, 1, 3}, 1100, 1, 1, 0, true}, 2},   // more blocks than need parts
-		{Convolution{Shape{5, 5, 16}, 32, 1, 2, 0, false}, 3},   // inputs that no output reads
-		{Convolution{Shape{2, 3, 5}, 7, 2, 1, 3, true}, 2},      // outputs that read only padding
-		{Convolution{Shape{4, 4, 16}, 16, 3, 1, 4, true}, 2},    // tiles that hold only padding
-		{Convolution{Shape{23, 23, 3}, 20, 11, 4, 2, false}, 1}, // a large filter
-		{Convolution{Shape{6, 6, 16}, 16, 3, 1, 1, true}, 0},    // no images
-		{Convolution{Shape{6, 6, 2}, 3, 3, 2, 1, true}, 0},      // the same, by another algorithm
+		{layer(Shape{32, 32, 3}, 6, 5, 1, 0, true), 2},    // pixels side by side
+		{layer(Shape{14, 14, 6}, 16, 5, 1, 0, true), 5},   // the same going back, and a short last chunk
+		{layer(Shape{7, 7, 3}, 6, 3, 1, 1, true), 64},     // across the batch
+		{layer(Shape{7, 7, 4}, 6, 3, 1, 1, false), 64},    // the same, with channels that pair
+		{layer(Shape{13, 18, 16}, 16, 3, 1, 1, false), 4}, // several groups of tiles
+		{layer(Shape{3, 5, 144}, 272, 3, 1, 1, true), 1},  // several Winograd blocks each way
+		{layer(Shape{2, 2, 130}, 101, 3, 1, 1, true), 3},  // several packed blocks and filter blocks
+		{layer(Shape{2, 2, 144}, 160, 3, 2, 1, true), 3},  // wide and strided
+		{layer(Shape{2, 1, 3}, 1100, 1, 1, 0, true), 2},   // more blocks than need parts
+		{layer(Shape{5, 5, 16}, 32, 1, 2, 0, false), 3},   // inputs that no output reads
+		{layer(Shape{2, 3, 5}, 7, 2, 1, 3, true), 2},      // outputs that read only padding
+		{layer(Shape{4, 4, 16}, 16, 3, 1, 4, true), 2},    // tiles that hold only padding
+		{layer(Shape{23, 23, 3}, 20, 11, 4, 2, false), 1}, // a large filter
+		{layer(Shape{6, 6, 16}, 16, 3, 1, 1, true), 0},    // no images
+		{layer(Shape{6, 6, 2}, 3, 3, 2, 1, true), 0},      // the same, by another algorithm
 	} {
-		e := newExample(rng, test.layer, test.count)
-		for name, engine := range all {
-			e.check(t, name, engine)
-		}
+		checkLayer(t, rng, all, test.layer, test.count)
 	}
 }
 
@@ -158,17 +180,14 @@ func TestConvolutionOfRandomShapes(t *testing.T) {
 		}
 		smallest := max(1, c.Size-2*c.Pad)
 		c.In.Height, c.In.Width = smallest+rng.IntN(6), smallest+rng.IntN(9)
-		e := newExample(rng, c, 1+rng.IntN(3))
-		for name, engine := range all {
-			e.check(t, name, engine)
-		}
+		checkLayer(t, rng, all, c, 1+rng.IntN(3))
 	}
 }
 
 func TestConvolutionKeepsNaNThroughReLU(t *testing.T) {
 	for name, engine := range engines(t) {
 		for _, size := range []int{1, 3} {
-			c := Convolution{Shape{4, 4, 16}, 16, size, 1, size / 2, false}
+			c := layer(Shape{4, 4, 16}, 16, size, 1, size/2, false)
 			x, y := make([]float32, c.In.Len()), make([]float32, c.Out().Len())
 			x[0] = nan
 			engine.Convolve(c, y, x, make([]float32, c.Filters*c.Cols()), 1, ReLU)
@@ -182,7 +201,7 @@ func TestConvolutionKeepsNaNThroughReLU(t *testing.T) {
 func TestShortSlicesPanic(t *testing.T) {
 	pool := kernel.NewPool(1)
 	defer pool.Close()
-	c := Convolution{Shape{4, 4, 16}, 16, 3, 1, 1, false}
+	c := layer(Shape{4, 4, 16}, 16, 3, 1, 1, false)
 	defer func() {
 		if recover() == nil {
 			t.Error("Convolve accepted an output too short for its images")
@@ -193,12 +212,13 @@ func TestShortSlicesPanic(t *testing.T) {
 
 func TestWorkspaceStaysInItsBound(t *testing.T) {
 	for _, c := range []Convolution{
-		{Shape{4, 4, 128}, 128, 3, 1, 1, true},
-		{Shape{4, 4, 192}, 64, 3, 2, 1, false},
-		{Shape{6, 6, 32}, 64, 11, 4, 5, false},
-		{Shape{32, 32, 3}, 6, 5, 1, 0, true},
+		layer(Shape{4, 4, 128}, 128, 3, 1, 1, true),
+		layer(Shape{4, 4, 192}, 64, 3, 2, 1, false),
+		layer(Shape{6, 6, 32}, 64, 11, 4, 5, false),
+		layer(Shape{32, 32, 3}, 6, 5, 1, 0, true),
 	} {
 		const count = 3
+		c.Mixed = c.Bias
 		x, y, w := make([]float32, count*c.In.Len()), make([]float32, count*c.Out().Len()), make([]float32, c.Filters*c.Cols())
 		for name, e := range engines(t) {
 			e.Convolve(c, y, x, w, count, 0)
@@ -206,7 +226,7 @@ func TestWorkspaceStaysInItsBound(t *testing.T) {
 			e.WeightGradient(c, w, x, y, count)
 			floats := cap(e.partials.others)
 			for i := range e.workers {
-				floats += cap(e.workers[i].floats)
+				floats += cap(e.workers[i].floats) + cap(e.workers[i].words[0]) + cap(e.workers[i].words[1])
 			}
 			if bound := c.WorkspaceBytes(len(e.workers)); 4*int64(floats) > bound {
 				t.Errorf("%s, %+v: took %d bytes, but promised %d", name, c, 4*floats, bound)

@@ -45,14 +45,14 @@ func (j *directJob) addRows(down, across int) {
 		}
 		for _, x := range j.across.positions {
 			if x.kind == across {
-				j.rows = append(j.rows, row{(y.src*j.in.Width + x.src) * j.in.Channels, (y.dst*j.out.Width + x.dst) * j.out.Channels})
+				j.rows = append(j.rows, row{(y.src*j.in.Width + x.src) * j.source().Channels, (y.dst*j.out.Width + x.dst) * j.out.Channels})
 			}
 		}
 	}
 	oneImage := j.rows[first:]
 	for image := 1; image < j.chunk; image++ {
 		for _, r := range oneImage {
-			j.rows = append(j.rows, row{r.a + image*j.in.Len(), r.c + image*j.out.Len()})
+			j.rows = append(j.rows, row{r.a + image*j.source().Len(), r.c + image*j.out.Len()})
 		}
 	}
 }
@@ -82,13 +82,13 @@ func (j *directJob) Do(worker, workers int) {
 		outputs := block(index, panel, j.out.Channels)
 		width := roundUp(j.group*outputs.len(), k.lanes)
 		perInput := j.down.taps * j.across.taps * width
-		size := evenSize(j.in.Channels, max(1, packedLimit/perInput), cacheLine)
+		size := evenSize(j.in.Channels, max(1, packedLimit/perInput)*j.format.PerWord(), cacheLine)
 		for index := range ceilDiv(j.in.Channels, size) {
 			inputs := block(index, size, j.in.Channels)
-			memory := aligned(&s.floats, width+inputs.len()*perInput)
+			memory := aligned(&s.floats, width+j.format.Words(inputs.len())*perInput)
 			s.product.finish = j.finish(takeFloats(&memory, width), inputs, outputs, j.group)
-			j.pack(memory, width, inputs, outputs)
-			s.product.b, s.product.aStep, s.product.bStep = &memory[0], 1, width
+			j.pack(s, memory, width, inputs, outputs)
+			s.product.b, s.product.aStep, s.product.bStep, s.product.format = &memory[0], 1, width, j.format
 			for first := images.from; first < images.to; first += j.chunk {
 				chunk := span{first, min(first+j.chunk, images.to)}
 				j.prefetch(&s.product, chunk.after(j.chunk, images.to), inputs, outputs)
@@ -112,24 +112,40 @@ func (j *directJob) prefetch(p *product, next, inputs, outputs span) {
 
 // pack lays out the widened filters as [tap row][tap column][input][pixel of the group][output],
 // with each input's values padded to width.
-func (j *directJob) pack(packed []float32, width int, inputs, outputs span) {
+func (j *directJob) pack(s *scratch, packed []float32, width int, inputs, outputs span) {
 	if width > outputs.len() {
 		clear(packed)
 	}
-	size := j.layer.Size
+	size, words := j.layer.Size, j.format.Words(inputs.len())
 	for tap := range size * size {
 		weights := j.tap(tap/size, tap%size).Block(inputs.from, outputs.from, inputs.len(), outputs.len())
 		for pixel := range j.group {
 			widened := tap/size*j.across.taps + tap%size + pixel*j.across.pixelStep
-			dst := kernel.Dense(packed[widened*inputs.len()*width:], inputs.len(), width)
-			kernel.Copy(dst.Block(0, pixel*outputs.len(), inputs.len(), outputs.len()), weights)
+			dst := kernel.Dense(packed[widened*words*width:], words, width)
+			s.Encode(j.format, dst.Block(0, pixel*outputs.len(), words, outputs.len()).T(), weights.T())
 		}
 	}
 }
 
+// words returns where some channels of some images begin, as words in the shape of source.
+func (j *directJob) words(s *scratch, images, inputs span) *float32 {
+	pixels, src := images.len()*j.in.Pixels(), ofImages(j.src, j.in, images)
+	if j.format == kernel.Exact {
+		return &src[inputs.from]
+	}
+	dst := aligned(&s.words[0], images.len()*j.source().Len())
+	to, from := kernel.Dense(dst, 1, len(dst)), kernel.Dense(src, 1, len(src))
+	if inputs.len() < j.in.Channels {
+		to = kernel.Dense(dst, pixels, j.source().Channels).Block(0, 0, pixels, j.format.Words(inputs.len()))
+		from = kernel.Dense(src, pixels, j.in.Channels).Block(0, inputs.from, pixels, inputs.len())
+	}
+	s.Encode(j.format, to, from)
+	return &dst[0]
+}
+
 func (j *directJob) multiplyChunk(s *scratch, images, inputs, outputs span) {
-	p := &s.product
-	p.a = &j.src[images.from*j.in.Len()+inputs.from]
+	p, words, pixelWords := &s.product, j.format.Words(inputs.len()), j.source().Channels
+	p.a = j.words(s, images, inputs)
 	p.c = &j.dst[images.from*j.out.Len()+outputs.from]
 	start := 0
 	for index, end := range j.ends {
@@ -140,7 +156,7 @@ func (j *directJob) multiplyChunk(s *scratch, images, inputs, outputs span) {
 		for y := range down.sources {
 			for x := range across.sources {
 				tap := (down.firstTap+y*j.down.tapStep)*j.across.taps + across.firstTap + x*j.across.tapStep
-				p.addRun(run{(y*j.in.Width + x) * j.in.Channels, tap * inputs.len() * p.bStep, inputs.len()})
+				p.addRun(run{(y*j.in.Width + x) * pixelWords, tap * words * p.bStep, words})
 			}
 		}
 		if len(p.runs) == 0 && j.backward && p.finish.add {

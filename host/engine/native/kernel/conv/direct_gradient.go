@@ -45,7 +45,7 @@ func (j *directGradientJob) plan(g gradient) {
 
 func (j *directGradientJob) Do(worker, _ int) {
 	s, c := &j.engine.workers[worker], &j.layer
-	s.product.bStep = c.Stride * c.In.Channels
+	s.product.bStep, s.product.format = c.Stride*c.In.Channels, j.format
 	s.product.bGap, s.product.cGap = c.In.Width*c.In.Channels, c.Size*c.In.Channels
 	s.product.finish = finish{bias: &noBias[0], floor: noFloor, add: true}
 	for tasks := range j.engine.piecesOf(worker) {
@@ -64,24 +64,38 @@ func (j *directGradientJob) doTask(s *scratch, task int) {
 	rows := evenRows(grow(&s.rows, filters.len()), filters.len(), 1, c.Cols())
 	for first := images.from; first < images.to; first += chunkImages {
 		chunk := span{first, min(first+chunkImages, images.to)}
+		x, signals := j.factors(s, chunk, filters)
 		if j.sparse.chosen {
-			j.sparse.addChunk(&j.gradient, s, dw, chunk, filters)
+			j.sparse.addChunk(&j.gradient, s, dw, x, signals)
 			continue
 		}
 		// The next part of the images is most often this worker's too.
 		j.prefetch(&s.product, chunk.after(chunkImages, j.split.count), len(rows))
-		j.placeSignals(s, chunk, filters)
-		j.addChunk(s, dw, rows, chunk)
+		j.placeSignals(s, signals)
+		j.addChunk(s, dw, rows, x)
 	}
 }
 
 // chunkImages returns how many images are summed at a time.
-func (g *gradient) chunkImages() int { return ceilDiv(chunkPixels, g.out.Pixels()) }
+func (g *gradient) chunkImages() int {
+	return ceilDiv(chunkPixels, g.out.Pixels()) * g.format.PerWord()
+}
 
-// signals views some filters' dy, with a row for each pixel of some images.
-func (g *gradient) signals(images, filters span) kernel.Matrix {
-	pixels := images.len() * g.out.Pixels()
-	return kernel.Dense(ofImages(g.dy, g.out, images), pixels, g.out.Channels).Block(0, filters.from, pixels, filters.len())
+// factors returns the words of some images' x, and those of some filters' dy with a row for each pixel.
+func (g *gradient) factors(s *scratch, images, filters span) (x []float32, signals kernel.Matrix) {
+	words := func(buffer *[]float32, batch []float32, shape Shape) []float32 {
+		src := ofImages(batch, shape, images)
+		if g.format == kernel.Exact {
+			return src
+		}
+		count := g.format.Words(images.len())
+		dst := aligned(buffer, count*shape.Len())
+		s.Encode(g.format, kernel.Dense(dst, count, shape.Len()).T(), kernel.Dense(src, images.len(), shape.Len()).T())
+		return dst
+	}
+	dy := words(&s.words[1], g.dy, g.out)
+	pixels := len(dy) / g.out.Channels
+	return words(&s.words[0], g.x, g.layer.In), kernel.Dense(dy, pixels, g.out.Channels).Block(0, filters.from, pixels, filters.len())
 }
 
 // prefetch has the products of one chunk fetch the next. There is a run for each line of outputs.
@@ -97,22 +111,21 @@ func (j *directGradientJob) prefetch(p *product, next span, rows int) {
 	for _, r := range j.tapRows {
 		lines += max(r.lines.len(), 0)
 	}
-	p.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*next.len()*lines)
+	p.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*j.format.Words(next.len())*lines)
 }
 
 // placeSignals points the product at some images' dy. Among many more filters, a block's values lie so
 // far apart that they would evict each other from the caches, so it copies them together.
-func (j *directGradientJob) placeSignals(s *scratch, images, filters span) {
-	pixels, signals := images.len()*j.out.Pixels(), j.signals(images, filters)
-	if filters.len() < j.out.Channels && pixels <= 4*chunkPixels {
-		packed := kernel.Dense(aligned(&s.floats, pixels*filters.len()), pixels, filters.len())
+func (j *directGradientJob) placeSignals(s *scratch, signals kernel.Matrix) {
+	if pixels, filters := signals.Rows, signals.Cols; filters < j.out.Channels && pixels <= 4*chunkPixels {
+		packed := kernel.Dense(aligned(&s.floats, pixels*filters), pixels, filters)
 		kernel.Copy(packed, signals)
 		signals = packed
 	}
 	s.product.a, s.product.aStep = &signals.Data[0], signals.RowStride
 }
 
-func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, images span) {
+func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, x []float32) {
 	p, c, k := &s.product, &j.layer, j.engine.kernels
 	for index, across := range j.across.kinds {
 		var listed span
@@ -121,14 +134,14 @@ func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, image
 				continue
 			}
 			if r.lines != listed {
-				j.listRuns(p, images, r.lines, index)
+				j.listRuns(p, len(x)/c.In.Len(), r.lines, index)
 				listed = r.lines
 			}
 			top := r.lines.from*c.Stride + r.taps.from - c.Pad
 			columns := across.sources * c.In.Channels
 			panel := k.panel(columns)
 			for from := 0; from < columns; from += panel {
-				p.b, p.c = &j.x[top*p.bGap+from], &dw[r.taps.from*p.cGap+across.firstTap*c.In.Channels+from]
+				p.b, p.c = &x[top*p.bGap+from], &dw[r.taps.from*p.cGap+across.firstTap*c.In.Channels+from]
 				p.width = min(panel, columns-from)
 				s.multiplyStack(k, r.taps.len(), rows)
 			}
@@ -137,14 +150,14 @@ func (j *directGradientJob) addChunk(s *scratch, dw []float32, rows []row, image
 }
 
 // listRuns lists the output positions of one kind in some lines. Their sources count from the first line's.
-func (j *directGradientJob) listRuns(p *product, images, lines span, kind int) {
+func (j *directGradientJob) listRuns(p *product, images int, lines span, kind int) {
 	c := &j.layer
 	first, length := j.across.positionsOf(kind)
 	p.runs = p.runs[:0]
-	for image := images.from; image < images.to; image++ {
+	for image := range images {
 		for y := lines.from; y < lines.to; y++ {
 			p.addRun(run{
-				a:      (((image-images.from)*j.out.Height+y)*j.out.Width + first.dst) * p.aStep,
+				a:      ((image*j.out.Height+y)*j.out.Width + first.dst) * p.aStep,
 				b:      ((image*c.In.Height+(y-lines.from)*c.Stride)*c.In.Width + first.src) * c.In.Channels,
 				length: length,
 			})

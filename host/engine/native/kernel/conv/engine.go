@@ -64,7 +64,9 @@ func NewEngine(pool *kernel.Pool) *Engine {
 
 // scratch is one worker's own memory.
 type scratch struct {
+	kernel.Encoder
 	floats                         []float32
+	words                          [2][]float32 // the factors of a chunk of images, under mixed precision
 	totals                         []float64
 	rows                           []row
 	tiles, inputTiles, outputTiles []tile

@@ -82,9 +82,9 @@ func step(e *Engine) (run func(), results []float32) {
 		rest := results
 		next := func() []float32 { return takeFloats(&rest, room) }
 		for _, c := range []Convolution{
-			{Shape{9, 9, 3}, 6, 5, 1, 0, true},
-			{Shape{8, 8, 16}, 32, 3, 1, 1, false},
-			{Shape{8, 8, 16}, 32, 3, 2, 1, true},
+			layer(Shape{9, 9, 3}, 6, 5, 1, 0, true),
+			layer(Shape{8, 8, 16}, 32, 3, 1, 1, false),
+			layer(Shape{8, 8, 16}, 32, 3, 2, 1, true),
 		} {
 			e.Convolve(c, next(), x, w, count, ReLU)
 			e.ConvolveBackward(c, next(), dy, w, count, 0)

@@ -101,11 +101,12 @@ type loweredJob struct {
 }
 
 func (j *loweredJob) Do(worker, workers int) {
-	c, pool := &j.layer, j.engine.pool.Worker(worker)
+	c, products := &j.layer, j.engine.pool.Worker(worker).Products(j.layer.Mixed)
 	buffer := aligned(&j.engine.workers[worker].floats, patchRows*c.Cols())
 	images := share(j.count, worker, workers)
 	weights := kernel.Dense(j.w, c.Filters, c.Cols())
-	if j.flags&SkipBias != 0 {
+	addsBias := c.Mixed && c.Bias && j.flags&SkipBias == 0 // as a factor, it would be rounded
+	if j.flags&SkipBias != 0 || addsBias {
 		weights.Cols = c.fanIn()
 	}
 	if j.flags&Add == 0 {
@@ -114,13 +115,16 @@ func (j *loweredJob) Do(worker, workers int) {
 	c.eachChunk(images, func(positions span) {
 		if j.backward {
 			patches := kernel.Dense(buffer, positions.len(), weights.Cols)
-			pool.Gemm(1, c.atPositions(j.src, positions), weights, 0, patches)
+			products.Gemm(1, c.atPositions(j.src, positions), weights, 0, patches)
 			c.scatter(j.dst, patches, positions)
 			return
 		}
 		patches, y := c.gather(buffer, j.src, positions), c.atPositions(j.dst, positions)
 		patches.Cols = weights.Cols
-		pool.Gemm(1, patches, weights.T(), 1, y)
+		products.Gemm(1, patches, weights.T(), 1, y)
+		for i := 0; addsBias && i < len(y.Data); i++ {
+			y.Data[i] += j.w[(i%c.Filters+1)*c.Cols()-1]
+		}
 		if j.flags&ReLU != 0 {
 			kernel.Relu(y.Data, y.Data)
 		}
@@ -131,7 +135,7 @@ func (j *loweredJob) Do(worker, workers int) {
 type loweredGradientJob struct{ gradient }
 
 func (j *loweredGradientJob) Do(worker, workers int) {
-	c, pool := &j.layer, j.engine.pool.Worker(worker)
+	c, products := &j.layer, j.engine.pool.Worker(worker).Products(j.layer.Mixed)
 	buffer := aligned(&j.engine.workers[worker].floats, patchRows*c.Cols())
 	tasks := j.split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
@@ -139,7 +143,7 @@ func (j *loweredGradientJob) Do(worker, workers int) {
 		dw := kernel.Dense(j.engine.partials.part(part), c.Filters, c.Cols())
 		clear(dw.Data)
 		c.eachChunk(images, func(positions span) {
-			pool.Gemm(1, c.atPositions(j.dy, positions).T(), c.gather(buffer, j.x, positions), 1, dw)
+			products.Gemm(1, c.atPositions(j.dy, positions).T(), c.gather(buffer, j.x, positions), 1, dw)
 		})
 	}
 }

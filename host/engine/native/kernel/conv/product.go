@@ -3,6 +3,8 @@ package conv
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 // product is a matrix product whose operands are gathered through tables, so that a convolution and
@@ -24,6 +26,7 @@ type product struct {
 	width        int // at most widest()
 	finish       finish
 	ahead        [2]stream
+	format       kernel.Format // of a and b
 }
 
 // stream is memory that will be needed soon. Products leave the memory bus idle, so they prefetch
@@ -69,7 +72,7 @@ func (k *kernelSet) passes(rows, width int) int {
 
 // multiply computes s.product for any number of rows.
 func (s *scratch) multiply(k *kernelSet, rows []row) {
-	s.multiplyWith(k.multiply[(s.product.width-1)>>bits.TrailingZeros(uint(k.lanes))], rows)
+	s.multiplyWith(k.of(s.product.format).multiply[(s.product.width-1)>>bits.TrailingZeros(uint(k.lanes))], rows)
 }
 
 // tallestStack returns the most products that a stack may have.
@@ -80,7 +83,7 @@ func (s *scratch) multiplyStack(k *kernelSet, products int, rows []row) {
 	if products == 1 {
 		s.multiply(k, rows)
 	} else {
-		s.multiplyWith(k.multiplyStack[products-2], rows)
+		s.multiplyWith(k.of(s.product.format).multiplyStack[products-2], rows)
 	}
 }
 

@@ -73,16 +73,16 @@ func gainsFromSkipping(dy []float32, vectors int) bool {
 }
 
 // addChunk adds some images' share to dw, which holds the rows of these filters.
-func (sp *sparseGradient) addChunk(g *gradient, s *scratch, dw []float32, images, filters span) {
+func (sp *sparseGradient) addChunk(g *gradient, s *scratch, dw, x []float32, byPixel kernel.Matrix) {
 	k, t := g.engine.kernels, &s.terms
-	pixels, cols := images.len()*g.out.Pixels(), g.layer.Cols()
-	memory := aligned(&s.floats, filters.len()*pixels+len(dw)+pixels+k.lanes)
-	signals, sums := kernel.Dense(takeFloats(&memory, filters.len()*pixels), filters.len(), pixels), takeFloats(&memory, len(dw))
-	kernel.Copy(signals, g.signals(images, filters).T())
+	pixels, filters, cols := byPixel.Rows, byPixel.Cols, g.layer.Cols()
+	memory := aligned(&s.floats, filters*pixels+len(dw)+pixels+k.lanes)
+	signals, sums := kernel.Dense(takeFloats(&memory, filters*pixels), filters, pixels), takeFloats(&memory, len(dw))
+	kernel.Copy(signals, byPixel.T())
 
-	t.b, t.values = &g.x[images.from*g.layer.In.Len()], memory
+	t.b, t.values = &x[0], memory
 	grow(&t.places, len(t.values))
-	for filter := range filters.len() {
+	for filter := range filters {
 		k.keepNonzero(t, signals.Row(filter), sp.places)
 		sums[(filter+1)*cols-1] = 0 // no row covers a bias, and stale scratch would be added to it
 		t.c = &sums[filter*cols]

@@ -57,7 +57,7 @@ func TestSkippingZerosKeepsTheWeightGradientsBits(t *testing.T) {
 			case 1: // outputs of one pixel, in several chunks
 				c.In.Height, c.In.Width, count = c.Size, c.Size, count+2*chunkPixels
 			case 2: // enough work for more parts than workers
-				c, count = Convolution{Shape{20, 20, 3}, c.Filters, 5, 1, 0, c.Bias}, count+40
+				c, count = layer(Shape{20, 20, 3}, c.Filters, 5, 1, 0, c.Bias), count+40
 			}
 			x, dy := normal(rng, count*c.In.Len()), normal(rng, count*c.Out().Len())
 			thin(rng, dy, []float64{0, 0.02, 0.1, 0.25}[rng.IntN(4)])
@@ -82,7 +82,7 @@ func TestSkippingZerosKeepsTheWeightGradientsBits(t *testing.T) {
 
 func TestZerosAreSkippedAfterPoolingButNotAfterReLUAlone(t *testing.T) {
 	const count = 3
-	rng, c := rand.New(rand.NewPCG(9, 10)), Convolution{Shape{14, 14, 6}, 16, 5, 1, 0, true}
+	rng, c := rand.New(rand.NewPCG(9, 10)), layer(Shape{14, 14, 6}, 16, 5, 1, 0, true)
 	x, dw := normal(rng, count*c.In.Len()), make([]float32, c.Filters*c.Cols())
 	for name, e := range skippingEngines(t) {
 		for share, want := range map[float64]bool{0.25: true, 0.5: false} {
@@ -99,7 +99,7 @@ func TestZerosAreSkippedAfterPoolingButNotAfterReLUAlone(t *testing.T) {
 func TestAListOfTermsStaysInItsRoom(t *testing.T) {
 	rng := rand.New(rand.NewPCG(11, 12))
 	for name, e := range skippingEngines(t) {
-		c := Convolution{Shape{7, 7, 8}, 2, 5, 1, 0, false}
+		c := layer(Shape{7, 7, 8}, 2, 5, 1, 0, false)
 		pixels, list := c.Out().Pixels(), &e.workers[0].terms
 		e.WeightGradient(c, make([]float32, c.Filters*c.Cols()), make([]float32, c.In.Len()), make([]float32, c.Out().Len()), 1)
 		if room := pixels + e.kernels.lanes; e.pool.Threads() == 1 && min(len(list.values), cap(list.places)) < room {
@@ -118,7 +118,7 @@ func TestAListOfTermsStaysInItsRoom(t *testing.T) {
 }
 
 func TestSkippingZerosStaysInTheWorkspace(t *testing.T) {
-	c := Convolution{Shape{160, 160, 3}, 96, 3, 1, 0, true}
+	c := layer(Shape{160, 160, 3}, 96, 3, 1, 0, true)
 	x, dy, dw := make([]float32, c.In.Len()), make([]float32, c.Out().Len()), make([]float32, c.Filters*c.Cols())
 	for name, e := range skippingEngines(t) {
 		e.WeightGradient(c, dw, x, dy, 1)

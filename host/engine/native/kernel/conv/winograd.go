@@ -7,7 +7,8 @@ import "github.com/optzoo/optzoo/host/engine/native/kernel"
 //	Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A
 //
 // with 36 multiplications for 144. Summed over the channels, the elementwise product becomes one
-// matrix product for each of the 36 entries, here called planes.
+// matrix product for each of the 36 entries, here called planes. Those products are float32 under mixed
+// precision too: the transforms would magnify the errors of bfloat16, and they save more than it would.
 const (
 	outputTile = 4
 	inputTile  = 6
@@ -56,6 +57,7 @@ type transform struct {
 	planes               *float32
 	planeStride          int
 	channels             int    // a whole number of vectors
+	round                bool   // a spread rounds what it reads to bfloat16
 	finish               finish // of a collect
 }
 
@@ -87,6 +89,7 @@ type tiling struct {
 	shape     Shape
 	channels  span
 	size, pad int
+	round     bool
 	perRow    int    // tiles in a row
 	tiles     []tile // of the first image
 }
@@ -122,7 +125,7 @@ func (t *tiling) tileTransform(s *scratch, tiles span, p planes) *transform {
 	}
 	s.transform = transform{
 		image: &t.image[t.channels.from], rowStride: t.shape.Width * t.shape.Channels, colStride: t.shape.Channels,
-		tiles: list, planes: &p.data[0], planeStride: p.stride, channels: t.channels.len(),
+		tiles: list, planes: &p.data[0], planeStride: p.stride, channels: t.channels.len(), round: t.round,
 	}
 	return &s.transform
 }
@@ -167,7 +170,7 @@ type planeProduct struct {
 func (s *scratch) multiplyPlanes(k *kernelSet, m planeProduct, first, second []float32) {
 	p, panel := &s.product, k.panel(m.width)
 	p.runs = append(p.runs[:0], run{length: m.inner})
-	p.aStep, p.bStep = m.aStep, m.width
+	p.aStep, p.bStep, p.format = m.aStep, m.width, kernel.Exact
 	p.finish = finish{bias: &noBias[0], floor: noFloor, add: m.add}
 	p.prefetch(first, second, planeCount*ceilDiv(m.width, panel)*k.passes(len(m.rows), panel))
 	for plane := range planeCount {
@@ -207,13 +210,15 @@ func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	for tap := range 9 {
 		kernel.Copy(kernel.Dense(memory[tap*in*out:], in, out), j.tap(tap/3, tap%3).Block(inputs.from, outputs.from, in, out))
 	}
-	k.spreadFilter(filterTransform(s, memory, in, out, in*out, out, u))
+	filters := filterTransform(s, memory, in, out, in*out, out, u)
+	filters.round = j.layer.Mixed
+	k.spreadFilter(filters)
 
 	pad := j.layer.Pad
 	if j.backward {
 		pad = 2 - pad
 	}
-	src := tiling{image: j.src, shape: j.in, channels: inputs, size: inputTile, pad: pad}
+	src := tiling{image: j.src, shape: j.in, channels: inputs, size: inputTile, pad: pad, round: j.layer.Mixed}
 	dst := tiling{image: j.dst, shape: j.out, channels: outputs, size: outputTile}
 	src.cover(&s.inputTiles, j.out)
 	dst.cover(&s.outputTiles, j.out)
@@ -251,8 +256,8 @@ func (j *winogradGradientJob) sumBlock(s *scratch, dw []float32, images, inputs,
 	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
 	du, v, dm := takePlanes(&memory, in*out), takePlanes(&memory, group*in), takePlanes(&memory, group*out)
 
-	x := tiling{image: j.x, shape: c.In, channels: inputs, size: inputTile, pad: c.Pad}
-	dy := tiling{image: j.dy, shape: j.out, channels: filters, size: outputTile}
+	x := tiling{image: j.x, shape: c.In, channels: inputs, size: inputTile, pad: c.Pad, round: c.Mixed}
+	dy := tiling{image: j.dy, shape: j.out, channels: filters, size: outputTile, round: c.Mixed}
 	x.cover(&s.inputTiles, j.out)
 	dy.cover(&s.outputTiles, j.out)
 	rows := evenRows(grow(&s.rows, out), out, 1, in)

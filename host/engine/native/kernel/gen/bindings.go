@@ -25,14 +25,21 @@ type bindings struct {
 	suffix                   string
 }
 
-// instructionSet records the kernels that generate adds under the given suffix.
-func (b *bindings) instructionSet(suffix string, lanes, tileVectors int, generate func()) {
+// installer records the kernels that generate adds under the given suffix.
+func (b *bindings) installer(suffix string, generate func()) {
 	b.suffix = suffix
 	fmt.Fprintf(&b.installers, "func install%s(set *kernelSet) {\n", suffix)
-	b.install("lanes", lanes)
-	b.install("tileVectors", tileVectors)
 	generate()
 	b.installers.WriteString("}\n\n")
+}
+
+// instructionSet is the installer of a whole set.
+func (b *bindings) instructionSet(suffix string, lanes, tileVectors int, generate func()) {
+	b.installer(suffix, func() {
+		b.install("lanes", lanes)
+		b.install("tileVectors", tileVectors)
+		generate()
+	})
 }
 
 func (b *bindings) install(field string, value any) {
@@ -53,10 +60,17 @@ func (b *bindings) kernel(name, signature string) string {
 	return symbol
 }
 
-// tile declares and installs the product kernel of one shape.
-func (b *bindings) tile(rows, vectors int) string {
+// tile declares the product kernel of one shape, and installs it in a field of type products.
+func (b *bindings) tile(products string, rows, vectors int) string {
 	symbol := b.declare(fmt.Sprintf("tile%dx%d", rows, vectors), tileSignature)
-	b.install(fmt.Sprintf("tiles[%d][%d]", rows-1, vectors-1), symbol)
+	b.install(fmt.Sprintf("%s.tiles[%d][%d]", products, rows-1, vectors-1), symbol)
+	return symbol
+}
+
+// peakOf likewise declares and installs the loop that measures the peak.
+func (b *bindings) peakOf(products string) string {
+	symbol := b.declare("peak", peakSignature)
+	b.install(products+".peak", symbol)
 	return symbol
 }
 

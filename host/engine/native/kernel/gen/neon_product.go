@@ -21,7 +21,7 @@ type neonTile struct {
 }
 
 func (n *neon) product(rows, vectors int) {
-	n.begin(n.tile(rows, vectors), tileSignature)
+	n.begin(n.tile("floats", rows, vectors), tileSignature)
 	n.loadInt("t", tileArgs)
 	t := neonTile{n, rows, vectors}
 	t.accumulate()
@@ -150,7 +150,7 @@ func (t neonTile) access(i, j int, whole func(at string), single func(at string,
 func (n *neon) peak() {
 	const rounds = "R0"
 	sums := tileRows * neonTileVectors
-	n.begin(n.kernel("peak", peakSignature), peakSignature)
+	n.begin(n.peakOf("floats"), peakSignature)
 	n.loadInt("rounds", rounds)
 	n.clear(0, 1+sums)
 	n.countDown(rounds, 1, func() {

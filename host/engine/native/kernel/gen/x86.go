@@ -13,13 +13,16 @@ type x86Kernels struct {
 	*bindings
 	x86.ISA
 	tileVectors int
+	paired      bool // the products take words of two bfloat16 values
 }
 
 func generateX86() {
 	asm.ConstraintExpr("!purego")
 	declared := new(bindings)
-	x86Kernels{declared, x86.AVX512, 4}.generate()
-	x86Kernels{declared, x86.AVX2, 2}.generate()
+	avx512 := x86Kernels{bindings: declared, ISA: x86.AVX512, tileVectors: 4}
+	avx512.generate()
+	x86Kernels{bindings: declared, ISA: x86.AVX2, tileVectors: 2}.generate()
+	avx512.generatePairs()
 	declared.write("kernels_amd64.go")
 	x86.Generate()
 }
@@ -27,12 +30,7 @@ func generateX86() {
 func (x x86Kernels) generate() {
 	x.instructionSet(x.Name, x.Lanes, x.tileVectors, func() {
 		x.install("prefetches", true)
-		for rows := 1; rows <= tileRows; rows++ {
-			for vectors := 1; vectors <= x.tileVectors; vectors++ {
-				x.product(rows, vectors)
-			}
-		}
-		x.peak()
+		x.products()
 		x.rowDots()
 		for lanes := 4; lanes <= x.Lanes; lanes *= 2 {
 			x86Kernels{bindings: x.bindings, ISA: x86.ISA{Lanes: lanes}}.movers()

@@ -16,8 +16,22 @@ type x86Tile struct {
 	sums          []reg.VecVirtual // row after row
 }
 
-func (x x86Kernels) product(rows, vectors int) {
-	begin(x.tile(rows, vectors), tileSignature)
+// products writes a tile of each shape, and the loop that measures their peak.
+func (x x86Kernels) products() {
+	field := "floats"
+	if x.paired {
+		field = "pairs"
+	}
+	for rows := 1; rows <= tileRows; rows++ {
+		for vectors := 1; vectors <= x.tileVectors; vectors++ {
+			x.product(x.tile(field, rows, vectors), rows, vectors)
+		}
+	}
+	x.peak(x.peakOf(field))
+}
+
+func (x x86Kernels) product(symbol string, rows, vectors int) {
+	begin(symbol, tileSignature)
 	t := x86Tile{x, rows, vectors, x86.Argument("t"), x.Zeros(rows * vectors)}
 	t.prefetchOutput()
 	t.accumulate()
@@ -71,7 +85,7 @@ func (t x86Tile) accumulate() {
 		for i := range t.rows {
 			factor := t.Broadcast(aRows.Row(a, i))
 			for j := range row {
-				asm.VFMADD231PS(row[j], factor, t.sums[i*t.vectors+j])
+				x86.MultiplyAdd(t.paired, row[j], factor, t.sums[i*t.vectors+j])
 			}
 		}
 		asm.ADDQ(aStep, a)
@@ -193,12 +207,12 @@ func (t x86Tile) finish(label string, last x86.Mask) {
 }
 
 // peak does a full tile's multiply-adds in each round, and nothing else.
-func (x x86Kernels) peak() {
-	begin(x.kernel("peak", peakSignature), peakSignature)
+func (x x86Kernels) peak(symbol string) {
+	begin(symbol, peakSignature)
 	sums, factor := x.Zeros(tileRows*x.tileVectors), x.Zero()
 	x86.CountDown("round", x86.Argument("rounds"), 1, func() {
 		for _, sum := range sums {
-			asm.VFMADD231PS(factor, factor, sum)
+			x86.MultiplyAdd(x.paired, factor, factor, sum)
 		}
 	})
 	x86.End()

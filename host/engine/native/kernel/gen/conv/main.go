@@ -16,16 +16,28 @@ import (
 var asm = x86.Assembler()
 
 // isa has this command's kernels as its methods.
-type isa struct{ x86.ISA }
+type isa struct {
+	x86.ISA
+	paired bool // the products take words of two bfloat16 values
+}
+
+// suffix ends the names of the products.
+func (set isa) suffix() string {
+	if set.paired {
+		return "Pairs"
+	}
+	return set.Name
+}
 
 func main() {
 	asm.ConstraintExpr("amd64,!purego")
-	for _, set := range []isa{{x86.AVX512}, {x86.AVX2}} {
+	for _, set := range []isa{{ISA: x86.AVX512}, {ISA: x86.AVX2}} {
 		set.products()
 		set.transforms()
 		set.pooling()
 		set.strips()
 	}
+	isa{x86.AVX512, true}.products()
 	sparse()
 	x86.Generate("go_asm.h")
 }

@@ -43,7 +43,7 @@ type productKernel struct {
 }
 
 func (set isa) product(height, width int) {
-	begin(fmt.Sprintf("multiply%dx%d%s", height, width, set.Name), "func(p *product)",
+	begin(fmt.Sprintf("multiply%dx%d%s", height, width, set.suffix()), "func(p *product)",
 		fmt.Sprintf("computes a product of a multiple of %d rows, and %d to %d columns.", height, (width-1)*set.Lanes+1, width*set.Lanes))
 	p := x86.Argument("p")
 	k := set.newProductKernel(p, height, width)
@@ -57,7 +57,7 @@ func (set isa) product(height, width int) {
 }
 
 func (set isa) stack(height, products int) {
-	begin(fmt.Sprintf("stack%dx%d%s", height, products, set.Name), "func(p *product)",
+	begin(fmt.Sprintf("stack%dx%d%s", height, products, set.suffix()), "func(p *product)",
 		fmt.Sprintf("computes a stack of %d products of a multiple of %d rows.", products, height))
 	p := x86.Argument("p")
 	k := set.newProductKernel(p, height, products)
@@ -160,13 +160,13 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 		columns[j] = k.Load(k.vectorAt(b, k.bGap, j), k.maskOf(j))
 	}
 	for i, row := range sums {
-		if k.width == 1 && k.IsAVX512() {
+		if k.width == 1 && k.IsAVX512() && !k.paired {
 			asm.VFMADD231PS_BCST(x86.Element(a[i], index), columns[0], row[0])
 			continue
 		}
 		factor := k.Broadcast(x86.Element(a[i], index))
 		for j, sum := range row {
-			asm.VFMADD231PS(factor, columns[j], sum)
+			x86.MultiplyAdd(k.paired, factor, columns[j], sum)
 		}
 	}
 	asm.ADDQ(k.aStep, index)

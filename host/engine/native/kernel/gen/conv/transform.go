@@ -86,16 +86,35 @@ func (k *transformKernel) loadAll(n int, place func(i int) Mem) []reg.Register {
 	return x
 }
 
-func (k *transformKernel) spread() {
+// spreadRows takes the tile from the image to the stack.
+func (k *transformKernel) spreadRows(round bool) {
 	for row := range k.side {
 		x := k.loadAll(k.side, func(int) Mem { return x86.At(k.nextPixel()) })
 		asm.ADDQ(k.rowSkip, k.pixel)
+		if round {
+			k.RoundToBFloat16(x...)
+		}
 		point := 0
 		k.times(x, func(v reg.Register) {
 			k.Store(v, k.half(row, point), nil)
 			point++
 		})
 	}
+}
+
+// eitherWay emits both forms of some code, and a branch on a bool.
+func eitherWay(name string, flag Mem, emit func(bool)) {
+	asm.CMPB(flag, U8(0))
+	asm.JNE(LabelRef(name))
+	emit(false)
+	asm.JMP(LabelRef(name + "Done"))
+	asm.Label(name)
+	emit(true)
+	asm.Label(name + "Done")
+}
+
+func (k *transformKernel) spread() {
+	eitherWay("round", field(k.t, "transform_round"), k.spreadRows)
 	for point := range points {
 		x := k.loadAll(k.side, func(row int) Mem { return k.half(row, point) })
 		k.times(x, func(v reg.Register) {
@@ -118,13 +137,7 @@ func (k *transformKernel) collect() {
 			row++
 		})
 	}
-	asm.CMPB(field(k.t, "transform_finish", "finish_add"), U8(0))
-	asm.JNE(LabelRef("add"))
-	k.finish(false)
-	asm.JMP(LabelRef("finished"))
-	asm.Label("add")
-	k.finish(true)
-	asm.Label("finished")
+	eitherWay("add", field(k.t, "transform_finish", "finish_add"), k.finish)
 }
 
 func (k *transformKernel) finish(add bool) {

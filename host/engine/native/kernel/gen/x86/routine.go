@@ -34,6 +34,7 @@ func Generate(headers ...string) {
 		file.Includes = append(file.Includes, headers...)
 		return nil
 	})))
+	config.Passes = slices.Insert(config.Passes, 2, pass.Interface(pass.FunctionPass(encodeBFloat16))) // just after pass.Compile
 	if status := build.Main(config, asm); status != 0 {
 		os.Exit(status)
 	}
