@@ -19,16 +19,15 @@ X ← aX + (bA + cA²)X,  where A = XXᵀ,  ns_steps times
 W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or 1 for a convolution`,
 	Numerics: 3,
 	New: func() sdk.Optimizer {
-		return &muon{split: rule.AdamWRest{Rate: rule.Rate{LR: 0.02}}, mu: 0.95, nesterov: true, rounds: 5}
+		return &muon{split: rule.AdamWRest{Rate: rule.Rate{LR: 0.02}}, mu: 0.95, nesterov: true, ns: rule.NewtonSchulz{Steps: 5}}
 	},
 }}}
 
 type muon struct {
-	split     rule.AdamWRest
-	mu        float64
-	nesterov  bool
-	rounds    int
-	precision string
+	split    rule.AdamWRest
+	mu       float64
+	nesterov bool
+	ns       rule.NewtonSchulz
 
 	momenta []sdk.Tensor // one for each matrix
 }
@@ -37,8 +36,7 @@ func (o *muon) Declare(h *sdk.Hyperparameters) {
 	o.split.Declare(h, 1e-4, 0.3)
 	h.Float(&o.mu, "momentum", "μ, the decay of M").AtLeast(0).Below(1)
 	h.Bool(&o.nesterov, "nesterov", "look ahead along M")
-	h.Int(&o.rounds, "ns_steps", "Newton–Schulz iterations").AtLeast(1).AtMost(100)
-	h.Choice(&o.precision, "ns_precision", "the arithmetic of those; bfloat16 is simulated, and slower", "float32", "bfloat16")
+	o.ns.Declare(h)
 }
 
 func (o *muon) Setup(s *sdk.Setup) {
@@ -65,9 +63,9 @@ func (o *muon) Step(s *sdk.Step) {
 			// The authors keep a weight's first side apart from the others, and here that is the inputs.
 			places := m.Block.Places()
 			X = X.Reshape(X.Rows()*places, X.Cols()/places)
-			return o.orthogonalize(s, X, aspectScale(m.Block)).Reshape(M.Rows(), M.Cols())
+			return o.ns.Orthogonalize(s, X, aspectScale(m.Block)).Reshape(M.Rows(), M.Cols())
 		}
-		return o.orthogonalize(s, X, aspectScale(m.Block))
+		return o.ns.Orthogonalize(s, X, aspectScale(m.Block))
 	})
 }
 
