@@ -40,15 +40,11 @@ func (a *app) servePluginCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			var names []string
-			for _, p := range plugins.All() {
-				if p.Name == args[0] {
-					sdk.Serve(p)
-					return nil
-				}
-				names = append(names, p.Name)
+			p, err := usage.Find("plugin", args[0], plugins.All(), func(p sdk.Plugin) string { return p.Name })
+			if err == nil {
+				sdk.Serve(p)
 			}
-			return usage.Unknown("plugin", args[0], names)
+			return err
 		},
 	}
 }

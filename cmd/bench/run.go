@@ -17,6 +17,7 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/internal/hardware"
+	"github.com/optzoo/optzoo/internal/tomlfile"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -115,7 +116,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 	if cmd.Flags().Changed("tuning-seed") {
 		f.TuningSeed = &f.tuningSeed
 	}
-	name := suite.Stem(suiteName)
+	name := tomlfile.Stem(suiteName)
 	if f.Full {
 		name += "-full"
 	}

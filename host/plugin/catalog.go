@@ -51,14 +51,7 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Optimizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, o := range all {
-		if o.Name == name {
-			return o, nil
-		}
-		names = append(names, o.Name)
-	}
-	return nil, usage.Unknown("optimizer", name, names)
+	return usage.Find("optimizer", name, all, func(o *Optimizer) string { return o.Name })
 }
 
 func (c *Catalog) load(ctx context.Context) ([]*Optimizer, error) {

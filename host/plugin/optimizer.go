@@ -74,10 +74,8 @@ func (o *Optimizer) Keys() (keys []string) {
 // Resolve checks settings, and returns a value for every hyperparameter, written
 // so that equal values are equal text. Its error is a usage error.
 func (o *Optimizer) Resolve(settings map[string]string) (map[string]string, error) {
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if !slices.Contains(o.Keys(), key) {
-			return nil, fmt.Errorf("%s: %w", o.Name, usage.Unknown("key", key, o.Keys()))
-		}
+	if err := usage.Among("key", o.Keys(), slices.Sorted(maps.Keys(settings))...); err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Name, err)
 	}
 	resolved := map[string]string{}
 	for _, h := range o.Hyperparameters {

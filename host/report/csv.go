@@ -30,17 +30,10 @@ const (
 )
 
 // CSVTables lists the names of the tables.
-func CSVTables() []string {
-	return []string{string(SummaryTable), string(CurvesTable), string(TrialsTable)}
-}
+func CSVTables() []string { return usage.Texts([]CSVTable{SummaryTable, CurvesTable, TrialsTable}) }
 
 // Check refuses a table that does not exist.
-func (t CSVTable) Check() error {
-	if !slices.Contains(CSVTables(), string(t)) {
-		return usage.Unknown("table", string(t), CSVTables())
-	}
-	return nil
-}
+func (t CSVTable) Check() error { return usage.Among("table", CSVTables(), string(t)) }
 
 // WriteCSV writes one of the tables.
 func (r *Report) WriteCSV(w io.Writer, table CSVTable) error {

@@ -22,12 +22,7 @@ const (
 func PlotFormats() []string { return []string{string(SVG), string(PDF)} }
 
 // Check refuses a plot format that does not exist.
-func (f PlotFormat) Check() error {
-	if f != SVG && f != PDF {
-		return usage.Unknown("plot format", string(f), PlotFormats())
-	}
-	return nil
-}
+func (f PlotFormat) Check() error { return usage.Among("plot format", PlotFormats(), string(f)) }
 
 // SavePlots writes each plot of the HTML page to a file of its own in dir, and returns the files' paths.
 func (r *Report) SavePlots(dir string, format PlotFormat) ([]string, error) {

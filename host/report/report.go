@@ -32,18 +32,11 @@ const (
 
 // Formats lists the names of the formats.
 func Formats() []string {
-	return []string{
-		string(Table), string(Brief), string(Markdown), string(CSV), string(JSON), string(HTML), string(Benchfmt), string(LaTeX),
-	}
+	return usage.Texts([]Format{Table, Brief, Markdown, CSV, JSON, HTML, Benchfmt, LaTeX})
 }
 
 // Check refuses a format that does not exist.
-func (f Format) Check() error {
-	if !slices.Contains(Formats(), string(f)) {
-		return usage.Unknown("format", string(f), Formats())
-	}
-	return nil
-}
+func (f Format) Check() error { return usage.Among("format", Formats(), string(f)) }
 
 // Report is a run, ready to be written in any format.
 type Report struct {

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/internal/usage"
 )
+
+// mostNamed is how many rows a note lists.
+const mostNamed = 4
 
 // joiner adds to a study's rows those of the folder's manifest that were run on the same terms.
 type joiner struct {
@@ -45,11 +48,11 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 	joined.Claims, notes = selectClaims(s.suite.Claims, joined.Tasks)
 	for _, reason := range slices.Sorted(maps.Keys(j.left)) {
 		notes = append(notes, fmt.Errorf("this run differs in %s from the folder's earlier one, so its report leaves out %s; their trials stay stored",
-			reason, some(j.left[reason])))
+			reason, usage.List(j.left[reason], mostNamed)))
 	}
 	if j.unchecked != nil {
 		notes = append(notes, fmt.Errorf("the report keeps %s from an earlier release, which did not record the suite's settings; "+
-			"if those have changed, run these rows again", some(j.unchecked)))
+			"if those have changed, run these rows again", usage.List(j.unchecked, mostNamed)))
 	}
 	return joined, notes
 }
@@ -184,12 +187,4 @@ func inSuiteOrder[T any](items []T, names []string, name func(T) string) {
 		fromEnd[name] = len(names) - i
 	}
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(fromEnd[name(b)], fromEnd[name(a)]) })
-}
-
-func some(names []string) string {
-	const shown = 4
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

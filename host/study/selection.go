@@ -12,6 +12,7 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/internal/spec"
+	"github.com/optzoo/optzoo/internal/tomlfile"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -26,10 +27,10 @@ func selectTasks(s *suite.Suite, names []string, full bool) ([]suite.Task, error
 	}
 	var tasks []suite.Task
 	for _, name := range names {
-		entry := suite.Task{Source: name, Name: suite.Stem(name), Metric: s.Metric, Baseline: s.Baseline, TimeBudget: s.TimeBudget}
+		entry := suite.Task{Source: name, Name: tomlfile.Stem(name), Metric: s.Metric, Baseline: s.Baseline, TimeBudget: s.TimeBudget}
 		if i := slices.Index(s.TaskNames(), name); i >= 0 {
 			entry = s.Tasks[i]
-		} else if !suite.IsPath(name) && !slices.Contains(task.Names(), name) {
+		} else if !tomlfile.IsPath(name) && !slices.Contains(task.Names(), name) {
 			choices := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.TaskNames(), task.Names()))))
 			return nil, usage.Unknown("task", name, choices)
 		}

@@ -101,7 +101,7 @@ func (s *Suite) checkTask(task Task) error {
 		}
 	}
 	return cmp.Or(
-		among("size", []Size{Default, Full}, cmp.Or(task.Only, Default)),
+		usage.Among("size", []Size{Default, Full}, cmp.Or(task.Only, Default)),
 		CheckCount("steps", task.Steps, 0, MaxSteps),
 		CheckCount("full_steps", task.FullSteps, 0, MaxSteps),
 		CheckCount("batch", task.Batch, 0, math.MaxInt32),
@@ -123,7 +123,7 @@ func (s *Suite) checkRow(row Row) error {
 			return fmt.Errorf("%q is both set in spec and searched", name)
 		}
 	}
-	return cmp.Or(among("task", s.TaskNames(), row.Tasks...), recipe.CheckSearch(row.Search))
+	return cmp.Or(usage.Among("task", s.TaskNames(), row.Tasks...), recipe.CheckSearch(row.Search))
 }
 
 func (s *Suite) checkClaim(claim Claim) error {
@@ -140,15 +140,15 @@ func (s *Suite) checkClaim(claim Claim) error {
 		err := cmp.Or(
 			s.checkLabels(comparison.Row),
 			s.checkLabels(comparison.Against...),
-			among("task", s.TaskNames(), comparison.Tasks...),
+			usage.Among("task", s.TaskNames(), comparison.Tasks...),
 		)
 		if err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
-		among("relation", []Relation{Better, NotWorse, Agree, Lower, Higher}, claim.Relation),
-		among("quantifier", []Quantifier{All, Most}, claim.On),
+		usage.Among("relation", []Relation{Better, NotWorse, Agree, Lower, Higher}, claim.Relation),
+		usage.Among("quantifier", []Quantifier{All, Most}, claim.On),
 		claim.checkMetric(),
 		claim.checkMargin(),
 		claim.checkScope(s),
@@ -163,7 +163,7 @@ func (c Claim) checkMetric() error {
 		return fmt.Errorf("%s has no better side; use the relation lower, higher or agree", c.Metric)
 	}
 	if figure, ok := c.Metric.Probe(); ok {
-		return among("probe figure", []string{probe.FarChange, probe.Roughness}, figure)
+		return usage.Among("probe figure", []string{probe.FarChange, probe.Roughness}, figure)
 	}
 	return c.Metric.Check(metric.Score, metric.Resource, metric.ToTarget, metric.OfTuning, metric.Diagnostic)
 }
@@ -189,7 +189,7 @@ func (s *Suite) checkPublished(published Published) error {
 		}
 	}
 	return cmp.Or(
-		among("task", s.TaskNames(), published.Task),
+		usage.Among("task", s.TaskNames(), published.Task),
 		published.Metric.Check(metric.Score),
 		s.checkLabels(slices.Sorted(maps.Keys(published.Values))...),
 	)
@@ -199,7 +199,7 @@ func (s *Suite) checkLabels(labels ...string) error {
 	if s.EveryOptimizer {
 		return nil // the rows are not known until the plugins are
 	}
-	return among("row", s.Labels(), labels...)
+	return usage.Among("row", s.Labels(), labels...)
 }
 
 // Labels lists the labels of the suite's rows.
@@ -220,22 +220,6 @@ func (s *Suite) TaskNames() []string {
 	return names
 }
 
-func among[T ~string](kind string, choices []T, names ...T) error {
-	if len(names) == 0 {
-		return nil
-	}
-	known := make(map[T]bool, len(choices))
-	for _, choice := range choices {
-		known[choice] = true
-	}
-	for _, name := range names {
-		if !known[name] {
-			return usage.Unknown(kind, string(name), texts(choices))
-		}
-	}
-	return nil
-}
-
 func occurrences(names []string, name string) int {
 	count := 0
 	for _, other := range names {
@@ -247,11 +231,3 @@ func occurrences(names []string, name string) int {
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
-func texts[T ~string](values []T) []string {
-	plain := make([]string, len(values))
-	for i, value := range values {
-		plain[i] = string(value)
-	}
-	return plain
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // Claim is a statement that a report marks as holding, failing or undecided.
@@ -85,7 +86,7 @@ func (c Claim) checkScope(s *Suite) error {
 	if err := c.checkAt(); err != nil || scope == nil {
 		return err
 	}
-	if err := among("task", s.TaskNames(), scope.Tasks...); err != nil {
+	if err := usage.Among("task", s.TaskNames(), scope.Tasks...); err != nil {
 		return fmt.Errorf("scope.tasks: %w", err)
 	}
 	for _, task := range scope.Tasks {

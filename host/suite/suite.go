@@ -5,12 +5,9 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/optzoo/optzoo/host/suite/metric"
@@ -76,10 +73,10 @@ const (
 )
 
 // Tuners lists the tuners' names.
-func Tuners() []string { return texts([]Tuner{Halton, Refine}) }
+func Tuners() []string { return usage.Texts([]Tuner{Halton, Refine}) }
 
 // Check refuses an unknown tuner.
-func (t Tuner) Check() error { return among("tuner", Tuners(), string(t)) }
+func (t Tuner) Check() error { return usage.Among("tuner", Tuners(), string(t)) }
 
 // Task is a suite's use of a task.
 type Task struct {
@@ -162,54 +159,28 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-const extension = ".toml"
-
-// Names lists the built-in suites.
-func Names() []string {
-	files, _ := fs.Glob(suites.Suites, "*"+extension) // the pattern is well formed
-	for i, file := range files {
-		files[i] = Stem(file)
-	}
-	return files
-}
-
-// Stem is a name, or a file's name without its folder and extension.
-func Stem(nameOrPath string) string {
-	if !IsPath(nameOrPath) {
-		return nameOrPath
-	}
-	return strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath))
-}
-
-// IsPath tells the path of a suite or task file from the name of a built-in one.
-func IsPath(nameOrPath string) bool {
-	return strings.EqualFold(filepath.Ext(nameOrPath), extension) || strings.ContainsAny(nameOrPath, `/\`)
-}
+// Names lists the built-in suites, sorted.
+func Names() []string { return tomlfile.Names(suites.Suites) }
 
 // Find reads a built-in suite or a suite file. Every error is a usage error.
 func Find(nameOrPath string) (*Suite, error) {
-	if !IsPath(nameOrPath) {
-		content, err := fs.ReadFile(suites.Suites, nameOrPath+extension)
+	if !tomlfile.IsPath(nameOrPath) {
+		content, err := fs.ReadFile(suites.Suites, nameOrPath+tomlfile.Extension)
 		if err != nil {
 			return nil, usage.Unknown("suite", nameOrPath, Names())
 		}
-		return Parse(nameOrPath+extension, content)
+		return Parse(nameOrPath+tomlfile.Extension, content)
 	}
-	file, err := os.Open(nameOrPath)
+	content, err := tomlfile.Read(nameOrPath)
 	if err != nil {
-		return nil, usage.Errorf("%w", err)
-	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, tomlfile.MaxBytes+1))
-	if err != nil {
-		return nil, usage.Errorf("%w", err)
+		return nil, err
 	}
 	return Parse(nameOrPath, content)
 }
 
 // Parse reads the content of the suite file at path. Task files are relative to that path.
 func Parse(path string, content []byte) (*Suite, error) {
-	s := &Suite{File: path, Name: Stem(path), Metric: metric.TrainLoss, Seeds: 6, Tuner: Refine, Studies: 1, Trials: 10, TuningShare: 1, Points: 20}
+	s := &Suite{File: path, Name: tomlfile.Stem(path), Metric: metric.TrainLoss, Seeds: 6, Tuner: Refine, Studies: 1, Trials: 10, TuningShare: 1, Points: 20}
 	if err := tomlfile.Decode(path, content, s); err != nil {
 		return nil, err
 	}
@@ -226,11 +197,11 @@ func (s *Suite) fillDefaults() error {
 	s.FullTrials, s.FullPoints = cmp.Or(s.FullTrials, s.Trials), cmp.Or(s.FullPoints, s.Points)
 	for i := range s.Tasks {
 		task := &s.Tasks[i]
-		task.Name = cmp.Or(task.Name, Stem(task.Source))
+		task.Name = cmp.Or(task.Name, tomlfile.Stem(task.Source))
 		task.Metric = cmp.Or(task.Metric, s.Metric)
 		task.Baseline = cmp.Or(task.Baseline, s.Baseline)
 		task.TimeBudget = cmp.Or(task.TimeBudget, s.TimeBudget)
-		if IsPath(task.Source) && !filepath.IsAbs(task.Source) {
+		if tomlfile.IsPath(task.Source) && !filepath.IsAbs(task.Source) {
 			task.Source = filepath.Join(filepath.Dir(s.File), task.Source)
 		}
 	}

@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,8 +13,6 @@ import (
 	"github.com/optzoo/optzoo/suites"
 )
 
-const extension = ".toml"
-
 // The limits of a task file, which keep a whole chain of them quick to read.
 const (
 	maxKeys       = 1000
@@ -24,14 +21,7 @@ const (
 )
 
 // Names lists the built-in tasks, sorted.
-func Names() []string {
-	names, _ := fs.Glob(suites.Tasks, "*"+extension) // fails only on a malformed pattern
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, extension)
-	}
-	slices.Sort(names)
-	return names
-}
+func Names() []string { return tomlfile.Names(suites.Tasks) }
 
 // Find reads and checks a built-in task or a task file. It loads no data. Its errors are usage errors.
 func Find(nameOrPath string) (*Task, error) {
@@ -61,11 +51,10 @@ type location struct {
 // locate takes a name for a built-in task, unless it looks like a path or is a file in folder.
 func locate(nameOrPath, folder string) (location, error) {
 	if slices.Contains(Names(), nameOrPath) {
-		return location{origin: nameOrPath, file: nameOrPath + extension, builtIn: true}, nil
+		return location{origin: nameOrPath, file: nameOrPath + tomlfile.Extension, builtIn: true}, nil
 	}
 	path := inFolder(folder, nameOrPath)
-	looksLikePath := strings.EqualFold(filepath.Ext(path), extension) || strings.ContainsAny(nameOrPath, `/\`)
-	if info, err := os.Stat(path); !looksLikePath && (err != nil || info.IsDir()) {
+	if info, err := os.Stat(path); !tomlfile.IsPath(nameOrPath) && (err != nil || info.IsDir()) {
 		return location{}, usage.Unknown("task", nameOrPath, Names())
 	}
 	absolute, err := filepath.Abs(path)
@@ -83,12 +72,7 @@ func (l location) read() ([]byte, error) {
 	if l.builtIn {
 		return fs.ReadFile(suites.Tasks, l.file)
 	}
-	file, err := os.Open(l.file)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, tomlfile.MaxBytes+1))
+	return tomlfile.Read(l.file)
 }
 
 // decode reads the file over the one that it extends. The heirs are the files that led here,
@@ -102,7 +86,7 @@ func (l location) decode(heirs []string, room int) (own *file, chain []string, e
 	}
 	text, err := l.read()
 	if err != nil {
-		return nil, nil, usage.Errorf("%w", err)
+		return nil, nil, err
 	}
 	if len(text) > room {
 		return nil, nil, usage.Errorf("%s passes the limit of 2 MiB for a task and the files that it extends", l.file)

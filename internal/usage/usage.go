@@ -50,11 +50,51 @@ func Unknown(kind, name string, choices []string) error {
 	if guess, ok := Nearest(name, choices); ok {
 		hint = fmt.Sprintf("; did you mean %q?", guess)
 	}
-	listed := strings.Join(choices[:min(len(choices), mostListed)], ", ")
-	if len(choices) > mostListed {
-		listed += fmt.Sprintf(" and %d more", len(choices)-mostListed)
+	return Errorf("unknown %s %s%s (choices: %s)", kind, Quote(name), hint, List(choices, mostListed))
+}
+
+// Among returns the Unknown error of the first name that is not one of the choices, or nil.
+func Among[T ~string](kind string, choices []T, names ...T) error {
+	known := make(map[T]bool, len(choices)) // a file may list thousands of each
+	for _, choice := range choices {
+		known[choice] = true
 	}
-	return Errorf("unknown %s %s%s (choices: %s)", kind, Quote(name), hint, listed)
+	for _, name := range names {
+		if !known[name] {
+			return Unknown(kind, string(name), Texts(choices))
+		}
+	}
+	return nil
+}
+
+// Find returns the item of that name, or else an Unknown error.
+func Find[T any](kind, name string, items []T, nameOf func(T) string) (T, error) {
+	var names []string
+	for _, item := range items {
+		if nameOf(item) == name {
+			return item, nil
+		}
+		names = append(names, nameOf(item))
+	}
+	var none T
+	return none, Unknown(kind, name, names)
+}
+
+// Texts converts names to plain strings.
+func Texts[T ~string](names []T) []string {
+	plain := make([]string, len(names))
+	for i, name := range names {
+		plain[i] = string(name)
+	}
+	return plain
+}
+
+// List joins the first names with commas, and counts the rest: "a, b and 3 more".
+func List(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Nearest finds the choice that a slip of the fingers could have turned into name.

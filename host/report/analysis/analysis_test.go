@@ -110,7 +110,7 @@ func TestTwoFailedRowsHaveNoDifference(t *testing.T) {
 
 func TestSeedsThatEndAtDifferentStepsShareOneCurve(t *testing.T) {
 	row := analysis.New(rt.Timed()).Tasks[0].Row("kfac")
-	curve, taken := row.History(metric.TrainLoss), row.StepsTaken()
+	curve, taken := analysis.FollowScore(metric.TrainLoss, row.Results...), row.StepsTaken()
 	if last := curve[len(curve)-1]; taken.Low == taken.High || last.Step != int(taken.Median) || last.Summary != row.Summary(metric.TrainLoss) {
 		t.Errorf("trials of %+v steps end at %+v", taken, last)
 	}
@@ -153,7 +153,7 @@ func TestTuningNeverLooksAtTestScores(t *testing.T) {
 
 func TestHistoryEndsWhereHalfOfTheSeedsHaveFailed(t *testing.T) {
 	task := analyse(rt.Task("t", rt.Row("one", 0.1, 0.3, rt.Diverged), rt.Row("two", 0.1, rt.Diverged, rt.Diverged)))
-	one, two := task.Row("one").History(metric.TrainLoss), task.Row("two").History(metric.TrainLoss)
+	one, two := analysis.FollowScore(metric.TrainLoss, task.Row("one").Results...), analysis.FollowScore(metric.TrainLoss, task.Row("two").Results...)
 	if last := one[len(one)-1]; last.Step != rt.Steps || last.Median != 0.3 || last.Low != 0.1 || last.High != 0.3 {
 		t.Errorf("with one failure the curve ends at %+v", last)
 	}

@@ -63,12 +63,6 @@ func (r *Row) sampleAt(score metric.Metric, share float64) stats.Sample {
 	return sample
 }
 
-// History follows a score along training.
-func (r *Row) History(score metric.Metric) []Moment { return FollowScore(score, r.Results...) }
-
-// Curve follows a value that the optimizer recorded.
-func (r *Row) Curve(name string) []Moment { return FollowCurve(name, r.Results...) }
-
 // FollowScore follows a score over the seeds of one row.
 func FollowScore(score metric.Metric, results ...*store.Result) []Moment {
 	var tracks []track

@@ -39,10 +39,7 @@ func Values(measure metric.Metric) Notation {
 	}
 }
 
-// Change writes a difference between two values of a metric, with its sign.
-func Change(measure metric.Metric, difference float64) string { return Changes(measure)(difference, 0) }
-
-// Changes is the notation of Change.
+// Changes is the notation of a difference between two values of a metric, with its sign.
 func Changes(measure metric.Metric) Notation {
 	return func(difference float64, extra int) string {
 		size := math.Abs(difference)

@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // warnings gathers equal messages about many rows into one.
@@ -35,11 +36,8 @@ func (w *warnings) list() []string {
 	const named = 3
 	var lines []string
 	for _, message := range w.messages {
-		switch rows := w.rows[message]; {
-		case len(rows) > named:
-			message += fmt.Sprintf(" (%s and %d more)", strings.Join(rows[:named], ", "), len(rows)-named)
-		case len(rows) > 0:
-			message += " (" + strings.Join(rows, ", ") + ")"
+		if rows := w.rows[message]; len(rows) > 0 {
+			message += " (" + usage.List(rows, named) + ")"
 		}
 		lines = append(lines, message)
 	}

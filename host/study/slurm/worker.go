@@ -69,7 +69,7 @@ var thisBuild = sync.OnceValues(func() (string, error) {
 // of the host and the bundled optimizers, which an edit need not have changed.
 func (o orders) checkBuild() error {
 	build, err := thisBuild()
-	if err == nil && o.Build != "" && o.Build != build {
+	if err == nil && o.Build != build {
 		return errors.New("bench has been rebuilt since the job was submitted")
 	}
 	return err

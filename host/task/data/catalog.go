@@ -31,14 +31,7 @@ func findRecipeDataset(name string) (Dataset, error) {
 }
 
 func findAmong(sets []Dataset, name string) (Dataset, error) {
-	var names []string
-	for _, set := range sets {
-		if set.Name == name {
-			return set, nil
-		}
-		names = append(names, set.Name)
-	}
-	return Dataset{}, usage.Unknown("data set", name, names)
+	return usage.Find("data set", name, sets, func(set Dataset) string { return set.Name })
 }
 
 const uci = "https://archive.ics.uci.edu/ml/machine-learning-databases/"

@@ -141,7 +141,7 @@ func TestEachSetSaysWhereToGetIt(t *testing.T) {
 	source := Source{Dir: t.TempDir(), Offline: true}
 	for _, set := range Datasets() {
 		err := set.Fetch(t.Context(), source)
-		if set.Present(source) || err == nil || !strings.Contains(err.Error(), set.URLs()[0]) || !strings.Contains(err.Error(), source.Dir) {
+		if set.Present(source) || err == nil || !strings.Contains(err.Error(), set.files.URLs()[0]) || !strings.Contains(err.Error(), source.Dir) {
 			t.Errorf("%s: got %v", set.Name, err)
 		}
 	}

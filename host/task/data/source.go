@@ -38,9 +38,6 @@ func (s Source) cache() download.Cache {
 	return download.Cache(s)
 }
 
-// URLs lists the addresses that the set is downloaded from.
-func (d Dataset) URLs() []string { return d.files.URLs() }
-
 // Folder is where source keeps the set's files.
 func (d Dataset) Folder(source Source) string { return source.cache().Folder(d.files) }
 

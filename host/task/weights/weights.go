@@ -215,10 +215,8 @@ func match(found map[string]safetensors.Tensor, wanted []view) error {
 	for _, v := range wanted {
 		names = append(names, v.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(found)) {
-		if !slices.Contains(names, name) {
-			return usage.Unknown("tensor", name, names)
-		}
+	if err := usage.Among("tensor", names, slices.Sorted(maps.Keys(found))...); err != nil {
+		return err
 	}
 	for _, v := range wanted {
 		tensor, ok := found[v.Name]
