@@ -18,10 +18,10 @@ const maxListWords = 1 << 18
 type commands struct {
 	stream proto.OptimizerService_TrainServer
 	list   *proto.Commands
-	// births holds, for each live handle, the serial number of its value. Handles
+	// serials holds, for each live handle, the serial number of its value. Handles
 	// are reused, so it is how a dead value is told from its successor.
-	births []int
-	born   int
+	serials    []int
+	lastSerial int
 	// deferred counts the open blocks that the host may skip or repeat.
 	deferred int
 	// mapped holds the tensors that were mapped since the last command.
@@ -34,7 +34,7 @@ type commands struct {
 type value struct {
 	host   *Host
 	handle int
-	birth  int
+	serial int
 }
 
 // hostGone is the panic that unwinds an optimizer when the stream breaks.
@@ -62,9 +62,9 @@ func (h *Host) create(op proto.Op, operands ...int) value {
 }
 
 func (h *Host) adopt() value {
-	h.out.born++
-	h.out.births = append(h.out.births, h.out.born)
-	return value{host: h, handle: len(h.out.births) - 1, birth: h.out.born}
+	h.out.lastSerial++
+	h.out.serials = append(h.out.serials, h.out.lastSerial)
+	return value{host: h, handle: len(h.out.serials) - 1, serial: h.out.lastSerial}
 }
 
 // reshape rewrites the shape in the command that made t, which is at this place in the list.
@@ -78,18 +78,18 @@ func (c *commands) reshape(at int, t Tensor) {
 
 // block runs body between op and its END, at which the values that it made die.
 func (c *commands) block(body func(), op proto.Op, operands ...int) {
-	alive := len(c.births)
+	alive := len(c.serials)
 	c.emit(op, operands...)
 	body()
 	c.emit(proto.Op_OP_END)
-	c.births = c.births[:alive]
+	c.serials = c.serials[:alive]
 }
 
 func (v value) operand() int {
 	if v.host == nil {
 		panic("sdk: a tensor or scalar is used before it is made; state is made in Setup")
 	}
-	if births := v.host.out.births; v.handle >= len(births) || births[v.handle] != v.birth {
+	if serials := v.host.out.serials; v.handle >= len(serials) || serials[v.handle] != v.serial {
 		panic("sdk: a value is used after its step or scope ended; to keep it, Set it into state made in Setup")
 	}
 	return v.handle

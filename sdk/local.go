@@ -75,7 +75,7 @@ func (l *local) run(op proto.Op, in []int) {
 	l.list.Constants = l.list.Constants[:0]
 }
 
-func (l *local) push(elements ...float64) { l.values = append(l.values[:len(l.births)], elements) }
+func (l *local) push(elements ...float64) { l.values = append(l.values[:len(l.serials)], elements) }
 
 func (l *local) valueOf(number int) float64 {
 	if number < 0 {
@@ -86,7 +86,7 @@ func (l *local) valueOf(number int) float64 {
 
 // control runs an OP_IF or an OP_REPEAT as Go would.
 func (l *local) control(op proto.Op, number int, body func()) {
-	n, alive := l.valueOf(number), len(l.births)
+	n, alive := l.valueOf(number), len(l.serials)
 	if op == proto.Op_OP_IF {
 		if n != 0 {
 			l.block(body, proto.Op_OP_SCOPE)
@@ -94,7 +94,7 @@ func (l *local) control(op proto.Op, number int, body func()) {
 		return
 	}
 	defer func() {
-		l.births = l.births[:alive]
+		l.serials = l.serials[:alive]
 		if cause := recover(); cause != nil && cause != (leaving{}) {
 			panic(cause)
 		}

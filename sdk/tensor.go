@@ -12,13 +12,13 @@ type Tensor struct {
 	value
 	rows, cols           int
 	rowStride, colStride int
-	// origin is the birth of the tensor that owns the memory. If that is temporary, it is never rounded.
+	// origin is the serial of the tensor that owns the memory. If that is temporary, it is never rounded.
 	origin    int
 	temporary bool
 }
 
 func dense(v value, rows, cols int) Tensor {
-	return Tensor{value: v, rows: rows, cols: cols, rowStride: cols, colStride: 1, origin: v.birth}
+	return Tensor{value: v, rows: rows, cols: cols, rowStride: cols, colStride: 1, origin: v.serial}
 }
 
 // Rows returns the number of rows.

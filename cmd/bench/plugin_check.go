@@ -17,7 +17,7 @@ func (a *app) pluginCheckCommand() *cobra.Command {
 	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH",
-		Short: "Test a plugin, and say how to mend each failure",
+		Short: "Test a plugin, and say how to fix each failure",
 		Long: "Check tests a plugin's handshake and description, then each of its optimizers at their default settings:\n" +
 			"descent on a convex problem, repeatability, resume, zero gradients, odd shapes, convolutions, 16 bits and a clean exit.\n" +
 			"It also warns of a hyperparameter that is searched, and changes nothing.",
@@ -84,5 +84,5 @@ func printCheck(w io.Writer, result check.Result) {
 	}
 	indent("", result.Reason)
 	indent("| ", result.Output)
-	indent("To mend: ", result.Mend)
+	indent("To fix: ", result.Fix)
 }

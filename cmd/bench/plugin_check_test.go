@@ -13,7 +13,7 @@ func TestPluginCheckPrintsVerdictsAndAdvice(t *testing.T) {
 		lines []string
 	}{
 		"":      {0, []string{"ok    handshake", "ok    odd: resume", "skip  outsider: resume", "19 of 20 checks passed", "--opt odd --opt adam"}},
-		"panic": {1, []string{"FAIL  odd: descent", "| panic: the odd plugin's last words", "To mend: "}},
+		"panic": {1, []string{"FAIL  odd: descent", "| panic: the odd plugin's last words", "To fix: "}},
 	} {
 		d := newDesk(t, nil).with("ODD_FAULT=" + fault)
 		output := d.start("plugin", "check", strings.TrimPrefix(d.oddFlag(), "--plugin=")).exits(want.code).stdout.String()

@@ -58,7 +58,7 @@ func (p *studyProgress) Done(job *study.Job, outcome study.Outcome) {
 
 // Step shows where a running trial is.
 func (p *studyProgress) Step(job *study.Job, step int, meanLoss float64) {
-	p.describe(job.Work, whereabouts(job.Task, job.Row, job.Plan.Phase, job.Plan.Seed, step, meanLoss))
+	p.describe(job.Work, progressText(job.Task, job.Row, job.Plan.Phase, job.Plan.Seed, step, meanLoss))
 	p.advance(0, p.timeLeft())
 }
 
@@ -80,7 +80,7 @@ func (p *studyProgress) watch(folder store.Folder) (stop func()) {
 			shown = folder.ReadUnfinished()
 			for work, running := range shown {
 				if result := running.Result; running.Updated.After(began) { // older ones were killed
-					p.describe(work, whereabouts(result.Task, result.Row, result.Key.Phase, result.Key.Seed, running.Step, running.Loss))
+					p.describe(work, progressText(result.Task, result.Row, result.Key.Phase, result.Key.Seed, running.Step, running.Loss))
 					p.advance(0, p.timeLeft())
 				}
 			}
@@ -92,7 +92,7 @@ func (p *studyProgress) watch(folder store.Folder) (stop func()) {
 	}
 }
 
-func whereabouts(task, row string, phase store.Phase, seed uint64, step int, loss float64) string {
+func progressText(task, row string, phase store.Phase, seed uint64, step int, loss float64) string {
 	which := fmt.Sprintf("seed %d", seed)
 	if phase == store.Tuning {
 		which = "tuning"

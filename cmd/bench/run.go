@@ -143,7 +143,7 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 // checkTraining checks the flags that say how rows are tuned and trained.
 func (f *runFlags) checkTraining(cmd *cobra.Command) error {
 	if f.Steps > 0 && f.Epochs > 0 {
-		return usage.Errorf("--steps and --epochs both give the length; keep one")
+		return usage.Errorf("--steps and --epochs both give the number of steps; keep one")
 	}
 	if cmd.Flags().Changed("batch") {
 		if err := suite.CheckBatches("--batch", f.Batches); err != nil {

@@ -31,7 +31,7 @@ func checkSavePath(path string, found *task.Task) error {
 			}
 		}
 	}
-	if err := atomicfile.Rehearse(path, func(io.Writer) error { return nil }); err != nil {
+	if err := atomicfile.DryRun(path, func(io.Writer) error { return nil }); err != nil {
 		return usage.Errorf("--save: %w", err)
 	}
 	return nil

@@ -126,9 +126,9 @@ type described struct {
 	code        *code
 }
 
-// launchSteadily starts a plugin during a spell in which none of the watched files is written. Checksums
+// launchUnchanged starts a plugin during a spell in which none of the watched files is written. Checksums
 // alone would miss an edit that the process loaded, and that was undone before they were taken.
-func launchSteadily(ctx context.Context, source Source, watched []string, command func() *exec.Cmd) (*described, error) {
+func launchUnchanged(ctx context.Context, source Source, watched []string, command func() *exec.Cmd) (*described, error) {
 	if source.Bundled {
 		watched = nil
 	}
@@ -155,7 +155,7 @@ func launchDescribed(ctx context.Context, source Source, cmd *exec.Cmd) (_ *desc
 		return nil, err
 	}
 	defer d.stopWith(ctx)()
-	defer d.impatience(startTimeout).Stop()
+	defer d.hangTimer(startTimeout).Stop()
 	if d.description, err = d.Describe(d.life, new(proto.DescribeRequest)); err != nil {
 		err = d.broken(err)
 		return nil, cmp.Or(ctx.Err(), err)
@@ -172,7 +172,7 @@ func (o *Optimizer) launch(ctx context.Context, command func() *exec.Cmd) (*proc
 	if o.code == nil { // Describe didn't make it, so there is nothing to hold it to
 		return launch(ctx, command())
 	}
-	d, err := launchSteadily(ctx, o.Source, o.code.paths(), command)
+	d, err := launchUnchanged(ctx, o.Source, o.code.paths(), command)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), o.code.edited(o.Source), err)
 	}

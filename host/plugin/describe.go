@@ -10,7 +10,7 @@ import (
 // Describe starts a plugin, asks for its optimizers, and checks what it says.
 // The error is a *Crash if the plugin never answered.
 func Describe(ctx context.Context, source Source) ([]*Optimizer, error) {
-	d, err := launchSteadily(ctx, source, []string{source.Path}, source.command)
+	d, err := launchUnchanged(ctx, source, []string{source.Path}, source.command)
 	if err != nil {
 		return nil, err
 	}

@@ -37,20 +37,20 @@ func handshakeEnv() []string {
 
 // standardOutput picks the handshake out of a plugin's standard output, and passes the rest on.
 type standardOutput struct {
-	rest  *output
-	heard chan handshake
+	rest     *output
+	received chan handshake
 
-	shaken bool
+	gotHandshake bool
 	// line is the end of an unfinished line, which may turn out to be the handshake.
 	line []byte
 }
 
 func newStandardOutput(rest *output) *standardOutput {
-	return &standardOutput{rest: rest, heard: make(chan handshake, 1)}
+	return &standardOutput{rest: rest, received: make(chan handshake, 1)}
 }
 
 func (s *standardOutput) Write(text []byte) (int, error) {
-	if s.shaken {
+	if s.gotHandshake {
 		if len(bytes.Trim(text, "\n")) == 0 {
 			s.rest.count(len(text)) // heartbeats
 			return len(text), nil
@@ -59,9 +59,9 @@ func (s *standardOutput) Write(text []byte) (int, error) {
 	}
 	seen := append(s.line, text...)
 	if found := handshakeLine.FindSubmatch(seen); found != nil {
-		s.shaken, s.line = true, nil
+		s.gotHandshake, s.line = true, nil
 		_, _ = s.rest.Write(bytes.Replace(seen, found[0], nil, 1))
-		s.heard <- handshake{version: string(found[1]), network: string(found[2]), address: string(found[3])}
+		s.received <- handshake{version: string(found[1]), network: string(found[2]), address: string(found[3])}
 		return len(text), nil
 	}
 	passed := max(bytes.LastIndexByte(seen, '\n')+1, len(seen)-maxHandshakeBytes)

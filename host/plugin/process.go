@@ -78,13 +78,13 @@ func launch(ctx context.Context, cmd *exec.Cmd) (_ *process, err error) {
 	}
 
 	select {
-	case heard := <-stdout.heard:
-		err = p.connect(heard)
+	case received := <-stdout.received:
+		err = p.connect(received)
 	case <-p.Gone:
 		stdout.flush()
 		err = fmt.Errorf("it ended (%v) and gave no handshake; a plugin's main must call Serve", cmd.ProcessState)
-		if len(stdout.heard) > 0 {
-			_, refused := (<-stdout.heard).resolve()
+		if len(stdout.received) > 0 {
+			_, refused := (<-stdout.received).resolve()
 			err = cmp.Or(refused, p.ended())
 		}
 	case <-time.After(startTimeout):
@@ -101,8 +101,8 @@ func launch(ctx context.Context, cmd *exec.Cmd) (_ *process, err error) {
 	return p, nil
 }
 
-func (p *process) connect(heard handshake) error {
-	address, err := heard.resolve()
+func (p *process) connect(received handshake) error {
+	address, err := received.resolve()
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (p *process) stopWith(ctx context.Context) (release func() bool) {
 	return context.AfterFunc(ctx, func() { p.stop(ctx.Err()) })
 }
 
-// impatience returns a running timer, which stops a plugin that has been silent for too long.
-func (p *process) impatience(patience time.Duration) *time.Timer {
+// hangTimer returns a running timer, which stops a plugin that has been silent for too long.
+func (p *process) hangTimer(patience time.Duration) *time.Timer {
 	return time.AfterFunc(patience, func() { p.stop(fmt.Errorf("it hung: it sent nothing for %v", patience)) })
 }

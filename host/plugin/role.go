@@ -13,7 +13,7 @@ type Role string
 
 // The roles.
 const (
-	Rate   Role = "rate"   // the step size
+	Rate   Role = "rate"   // the learning rate
 	Period Role = "period" // the steps from one piece of occasional work to the next
 )
 
@@ -28,9 +28,9 @@ func settleRoles(all []Hyperparameter) error {
 	for i, h := range all {
 		switch {
 		case h.Role == Rate && i != rate:
-			return fmt.Errorf("hyperparameters %q and %q are both marked as the rate: mark only the main one", all[rate].Name, h.Name)
+			return fmt.Errorf("hyperparameters %q and %q are both marked as the learning rate: mark only the main one", all[rate].Name, h.Name)
 		case h.Role == Rate && h.Kind != Float:
-			return fmt.Errorf("hyperparameter %q: only a real number can be the rate", h.Name)
+			return fmt.Errorf("hyperparameter %q: only a real number can be the learning rate", h.Name)
 		case h.Role == Period && h.Kind != Int:
 			return fmt.Errorf("hyperparameter %q: only a whole number can be a period", h.Name)
 		case h.Role != "":

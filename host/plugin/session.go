@@ -136,7 +136,7 @@ func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[
 	}
 	s.life, s.hangUp = context.WithCancel(s.process.life)
 	context.AfterFunc(s.life, s.rig.Interrupt)
-	s.silence = s.process.impatience(s.config.Patience)
+	s.silence = s.process.hangTimer(s.config.Patience)
 	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe(), Memory: s.process.memory}
 	return s.converse(ctx, &proto.Request{Kind: &proto.Request_Setup{Setup: setup}})
 }

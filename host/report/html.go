@@ -97,7 +97,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 		content.Claims = append(content.Claims, pageClaim{judgement.Text, judgement.Standing, evidenceSection(judgement)})
 	}
 
-	drawing := studio{names: document.Slugs{}}
+	drawing := renderer{names: document.Slugs{}}
 	drawing.SetLimit(runtime.GOMAXPROCS(0))
 	for _, task := range r.study.Tasks {
 		content.Tasks = append(content.Tasks, r.pageTask(task, &drawing))
@@ -123,7 +123,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 	return out.Flush()
 }
 
-func (r *Report) pageTask(task *analysis.Task, drawing *studio) pageTask {
+func (r *Report) pageTask(task *analysis.Task, drawing *renderer) pageTask {
 	part := pageTask{Name: task.Name, Results: r.resultSection(task)}
 	part.Details.Lines = []string{baselineKey + noiseKey(task)}
 	if task.Goal != nil {
@@ -154,14 +154,14 @@ func (r *Report) pageTask(task *analysis.Task, drawing *studio) pageTask {
 	return part
 }
 
-// studio draws a page's plots side by side.
-type studio struct {
+// renderer draws a page's plots side by side.
+type renderer struct {
 	errgroup.Group
 	names document.Slugs
 }
 
 // start returns a plot whose SVG is there after Wait.
-func (s *studio) start(p plot) *pagePlot {
+func (s *renderer) start(p plot) *pagePlot {
 	drawn := &pagePlot{File: s.names.Claim(p.subject...), Title: p.Title, Caption: p.caption}
 	s.Go(func() error {
 		var svg strings.Builder

@@ -13,8 +13,8 @@ import (
 // Checking is what an Observer hears of the trials that look for idle hyperparameters. They are stored as tuning trials.
 const Checking store.Phase = "checking"
 
-// glanceSteps is enough for most hyperparameters to show in the weights.
-const glanceSteps = 24
+// shortCheckSteps is enough for most hyperparameters to show in the weights.
+const shortCheckSteps = 24
 
 // findIdle warns of searched hyperparameters that change nothing. The winner runs beside twins that each
 // differ from it in one: first for a few steps, and then, where the weights were the same, for its own length.
@@ -26,7 +26,7 @@ func (r *runner) findIdle(ctx context.Context) error {
 			checks = append(checks, newIdleCheck(c, row))
 		}
 	}
-	for _, mostSteps := range []int{glanceSteps, math.MaxInt} {
+	for _, mostSteps := range []int{shortCheckSteps, math.MaxInt} {
 		var orders [][]order
 		for _, check := range checks {
 			own, err := check.orders(mostSteps)
@@ -35,7 +35,7 @@ func (r *runner) findIdle(ctx context.Context) error {
 			}
 			orders = append(orders, own)
 		}
-		if err := r.carryOut(ctx, Checking, orders); err != nil {
+		if err := r.runOrders(ctx, Checking, orders); err != nil {
 			return err
 		}
 		for _, check := range checks {

@@ -71,7 +71,7 @@ func (r *runner) tune(ctx context.Context) error {
 		if len(orders) == 0 {
 			return r.findIdle(ctx)
 		}
-		if err := r.carryOut(ctx, store.Tuning, orders); err != nil {
+		if err := r.runOrders(ctx, store.Tuning, orders); err != nil {
 			return err
 		}
 	}
@@ -82,11 +82,11 @@ func (r *runner) runFinals(ctx context.Context) error {
 	for _, c := range r.cells() {
 		orders = append(orders, c.finalOrders(r.seeds))
 	}
-	return r.carryOut(ctx, store.Final, orders)
+	return r.runOrders(ctx, store.Final, orders)
 }
 
-// carryOut fills each cell's orders, and runs those whose results are not in the folder.
-func (r *runner) carryOut(ctx context.Context, phase store.Phase, orders [][]order) error {
+// runOrders fills each cell's orders, and runs those whose results are not in the folder.
+func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders [][]order) error {
 	jobs, byWork := distinctJobs(inTurns(orders))
 	if len(jobs) == 0 {
 		return nil

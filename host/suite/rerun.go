@@ -49,10 +49,10 @@ func (s *Suite) addReruns() error {
 	return nil
 }
 
-func inherit[V any](byLabel map[string]V, heir, label string) {
-	_, own := byLabel[heir]
+func inherit[V any](byLabel map[string]V, rerun, label string) {
+	_, own := byLabel[rerun]
 	if value, given := byLabel[label]; given && !own {
-		byLabel[heir] = value
+		byLabel[rerun] = value
 	}
 }
 

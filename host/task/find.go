@@ -75,13 +75,13 @@ func (l location) read() ([]byte, error) {
 	return tomlfile.Read(l.file)
 }
 
-// decode reads the file over the one that it extends. The heirs are the files that led here,
+// decode reads the file over the one that it extends. The extenders are the files that led here,
 // and room is the bytes that they left. It also lists the user's files that it has read.
-func (l location) decode(heirs []string, room int) (own *file, chain []string, err error) {
-	if slices.Contains(heirs, l.origin) {
+func (l location) decode(extenders []string, room int) (own *file, chain []string, err error) {
+	if slices.Contains(extenders, l.origin) {
 		return nil, nil, usage.Errorf("%s extends itself", l.file)
 	}
-	if len(heirs) > longestChain {
+	if len(extenders) > longestChain {
 		return nil, nil, usage.Errorf("%s passes the limit of %d files that a task may extend", l.file, longestChain)
 	}
 	text, err := l.read()
@@ -110,7 +110,7 @@ func (l location) decode(heirs []string, room int) (own *file, chain []string, e
 	if err != nil {
 		return nil, nil, usage.Errorf("%s: extends: %w", l.file, err)
 	}
-	base, ancestors, err := parent.decode(append(heirs, l.origin), room-len(text))
+	base, ancestors, err := parent.decode(append(extenders, l.origin), room-len(text))
 	if err != nil {
 		return nil, nil, usage.Errorf("%s: extends: %w", l.file, err)
 	}

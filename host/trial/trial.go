@@ -128,14 +128,14 @@ func (l Limits) Settles(result *store.Result) bool {
 // a usage error from a task's own code, or the host's own.
 func (t *Trial) Run(ctx context.Context) (*store.Result, error) {
 	r := &run{Trial: t, state: state{Result: t.Blank()}}
-	err := r.carryOut(ctx)
+	err := r.probeOrTrain(ctx)
 	if unclean := r.closeSession(); unclean != nil && err == nil {
 		r.Result.Warnings = append(r.Result.Warnings, "after its last step: "+unclean.Error())
 	}
 	return r.conclude(ctx, err)
 }
 
-func (r *run) carryOut(ctx context.Context) (err error) {
+func (r *run) probeOrTrain(ctx context.Context) (err error) {
 	defer engine.Catch(&err)
 	if r.Probe != nil {
 		return r.probe(ctx)

@@ -39,15 +39,15 @@ func WriteBytes(path string, content []byte) error {
 	})
 }
 
-// Rehearse finds what would stop Write, such as a lack of permission or of space, and leaves path as it is.
-func Rehearse(path string, fill func(io.Writer) error) error {
+// DryRun finds what would stop Write, such as a lack of permission or of space, and leaves path as it is.
+func DryRun(path string, fill func(io.Writer) error) error {
 	if old, err := os.Stat(path); err == nil && isStream(path, old) {
 		if ownOutput(old) == nil && old.Mode()&fs.ModeNamedPipe == 0 { // a pipe's reader would take the closing for the end
 			err = appendTo(path, func(io.Writer) error { return nil })
 		}
 		return describe(path, cmp.Or(err, fill(io.Discard)))
 	}
-	abandon := errors.New("only a rehearsal")
+	abandon := errors.New("only a dry run")
 	if err := Write(path, func(w io.Writer) error { return cmp.Or(fill(w), abandon) }); !errors.Is(err, abandon) {
 		return err
 	}

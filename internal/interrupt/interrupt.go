@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// echo is the time in which a second signal is taken for a copy of the first. `timeout`, for one,
+	// duplicateWindow is the time in which a second signal is taken for a copy of the first. `timeout`, for one,
 	// signals its child and then its whole process group.
-	echo = time.Second
+	duplicateWindow = time.Second
 	// grace is how much longer the work has to stop by itself.
 	grace = 3 * time.Second
 	// HoldLimit is how long after a signal a Hold is honoured.
@@ -61,7 +61,7 @@ func awaitHolds() {
 }
 
 func awaitGrace(signals <-chan os.Signal) {
-	time.Sleep(echo)
+	time.Sleep(duplicateWindow)
 	if len(signals) > 0 {
 		<-signals
 	}

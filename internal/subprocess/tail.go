@@ -9,12 +9,12 @@ import (
 
 const tailBytes = 8 << 10
 
-// steering matches colours, and control characters other than tabs and newlines.
-var steering = regexp.MustCompile(`\x1b\[[0-9;]*m|[^\P{Cc}\t\n]`)
+// controlCodes matches colours, and control characters other than tabs and newlines.
+var controlCodes = regexp.MustCompile(`\x1b\[[0-9;]*m|[^\P{Cc}\t\n]`)
 
 // Plain returns text that can be shown without steering the terminal.
 func Plain(text string) string {
-	return steering.ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), "")
+	return controlCodes.ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), "")
 }
 
 // Tail keeps the end of what a child prints.

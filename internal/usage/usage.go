@@ -1,5 +1,5 @@
 // Package usage marks the errors that come from a wrong call or a wrong file,
-// which the user can mend, apart from those of work that failed.
+// which the user can fix, apart from those of work that failed.
 package usage
 
 import (
@@ -16,7 +16,7 @@ type mistake struct{ error }
 
 func (m mistake) Unwrap() error { return m.error }
 
-// Errorf formats an error as fmt.Errorf does, and marks it as the user's to mend.
+// Errorf formats an error as fmt.Errorf does, and marks it as the user's to fix.
 func Errorf(format string, args ...any) error {
 	return mistake{fmt.Errorf(format, args...)}
 }

@@ -170,13 +170,13 @@ func (o *learnedPreconditioner) learn(s *sdk.Step, objective *lookahead.Objectiv
 //	E = ∂Q/∂(Pv) = −ηKR
 func (o *learnedPreconditioner) metaStep(s *sdk.Step, objective *lookahead.Objective, eta float64, v sdk.Tensor) {
 	delta := s.ZerosLike(v)
-	var lessons []lesson
+	var metaUpdates []metaUpdate
 	for _, t := range o.tiles {
-		lessons = append(lessons, t.addTo(t.Read(s.Host, delta), eta*t.multiplier, t.Read(s.Host, v)))
+		metaUpdates = append(metaUpdates, t.addTo(t.Read(s.Host, delta), eta*t.multiplier, t.Read(s.Host, v)))
 	}
 	_, r := objective.Around(s).At(delta)
 	e := o.roles.Scale(s, r.Assign(r.Times(-eta)))
 	for i, t := range o.tiles {
-		s.Scope(func() { lessons[i](s.T/o.interval, t.Read(s.Host, e)) })
+		s.Scope(func() { metaUpdates[i](s.T/o.interval, t.Read(s.Host, e)) })
 	}
 }

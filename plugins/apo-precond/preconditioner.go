@@ -5,11 +5,11 @@ import "github.com/optzoo/optzoo/sdk"
 // preconditioner is one block of P. It is positive semi-definite, and starts as the identity.
 type preconditioner interface {
 	// addTo does x ← x + a·P(V).
-	addTo(x sdk.Tensor, a float64, v sdk.Tensor) lesson
+	addTo(x sdk.Tensor, a float64, v sdk.Tensor) metaUpdate
 }
 
-// A lesson takes meta-step number t, given E = ∂Q/∂P(V). It reuses the products that made P(V).
-type lesson func(t int, e sdk.Tensor)
+// A metaUpdate takes meta-step number t, given E = ∂Q/∂P(V). It reuses the products that made P(V).
+type metaUpdate func(t int, e sdk.Tensor)
 
 func newPreconditioner(s *sdk.Setup, t tile, meta *metaOptimizer) preconditioner {
 	out, in := t.Shape.Rows(), t.Shape.Cols()
@@ -34,7 +34,7 @@ func newPreconditioner(s *sdk.Setup, t tile, meta *metaOptimizer) preconditioner
 //	∂S = 2 S ⊙ V ⊙ E
 type diagonal struct{ S metaParameter }
 
-func (p diagonal) addTo(x sdk.Tensor, a float64, V sdk.Tensor) lesson {
+func (p diagonal) addTo(x sdk.Tensor, a float64, V sdk.Tensor) metaUpdate {
 	S := p.S.Tensor
 	SV := V.Times(S).Eval()
 	x.Assign(x.Plus(SV.Times(S).Times(a)))
@@ -49,7 +49,7 @@ func (p diagonal) addTo(x sdk.Tensor, a float64, V sdk.Tensor) lesson {
 //	∂S = 2 S ⊙ Z ⊙ H    ∂B = EAMᵀ + VANᵀ    ∂A = EᵀBM + VᵀBN
 type kronecker struct{ S, B, A metaParameter }
 
-func (p kronecker) addTo(x sdk.Tensor, a float64, V sdk.Tensor) lesson {
+func (p kronecker) addTo(x sdk.Tensor, a float64, V sdk.Tensor) metaUpdate {
 	S, B, A := p.S.Tensor, p.B.Tensor, p.A.Tensor
 	VA := V.MatMul(A).Eval()
 	SZ := B.T().MatMul(VA).Times(S).Eval()

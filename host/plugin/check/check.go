@@ -28,17 +28,17 @@ type Result struct {
 	Optimizer, Check string
 	Status           Status
 	// Unless the check passed: what happened, the end of a crashed plugin's output, and what to do.
-	Reason, Output, Mend string
+	Reason, Output, Fix string
 }
 
 const (
-	handshakeMend = "The program must call Serve, from an SDK of this bench's protocol version."
+	handshakeFix = "The program must call Serve, from an SDK of this bench's protocol version."
 
-	descriptionMend = "Give each optimizer and hyperparameter a name of its own, and keep each default and search range within its limits."
+	descriptionFix = "Give each optimizer and hyperparameter a name of its own, and keep each default and search range within its limits."
 
-	refusalMend = "See the reasons above. At its default settings, Setup must accept a small dense or convolutional model."
+	refusalFix = "See the reasons above. At its default settings, Setup must accept a small dense or convolutional model."
 
-	crashMend = "Mend the fault named above; OPTZOO_PLUGIN_LOG=1 shows all that the plugin prints."
+	crashFix = "Fix the fault named above; OPTZOO_PLUGIN_LOG=1 shows all that the plugin prints."
 )
 
 // Plugin checks a plugin's handshake and description, and then each of its
@@ -50,10 +50,10 @@ func Plugin(ctx context.Context, source plugin.Source, open engine.Opener) iter.
 			return
 		}
 		if _, silent := errors.AsType[*plugin.Crash](err); silent {
-			yield(judge("handshake", err, handshakeMend))
+			yield(judge("handshake", err, handshakeFix))
 			return
 		}
-		if !yield(judge("handshake", nil, "")) || !yield(judge("description", err, descriptionMend)) {
+		if !yield(judge("handshake", nil, "")) || !yield(judge("description", err, descriptionFix)) {
 			return
 		}
 		for _, optimizer := range optimizers {
@@ -82,13 +82,13 @@ func Optimizer(ctx context.Context, optimizer *plugin.Optimizer, open engine.Ope
 			if ctx.Err() != nil {
 				return
 			}
-			result := judge(c.name, err, c.mend)
+			result := judge(c.name, err, c.fix)
 			result.Optimizer = optimizer.Name
 			if c.advisory && result.Status == Failed {
 				result.Status = Warned
 			}
 			if _, crashed := errors.AsType[*plugin.Crash](err); crashed && i == 0 {
-				result.Mend = crashMend
+				result.Fix = crashFix
 				yield(result)
 				return
 			}
@@ -100,20 +100,20 @@ func Optimizer(ctx context.Context, optimizer *plugin.Optimizer, open engine.Ope
 		if !tested {
 			yield(Result{
 				Optimizer: optimizer.Name, Check: "applicability", Status: Failed,
-				Reason: "it applied to none of the models, so nothing was tested", Mend: refusalMend,
+				Reason: "it applied to none of the models, so nothing was tested", Fix: refusalFix,
 			})
 		}
 	}
 }
 
-func judge(check string, err error, mend string) Result {
+func judge(check string, err error, fix string) Result {
 	if err == nil {
 		return Result{Check: check, Status: Passed}
 	}
 	if refusal, ok := errors.AsType[*plugin.NotApplicable](err); ok {
 		return Result{Check: check, Status: Skipped, Reason: refusal.Reason}
 	}
-	result := Result{Check: check, Status: Failed, Reason: err.Error(), Mend: mend}
+	result := Result{Check: check, Status: Failed, Reason: err.Error(), Fix: fix}
 	if crash, ok := errors.AsType[*plugin.Crash](err); ok {
 		result.Output = crash.Stderr
 	}

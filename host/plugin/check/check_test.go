@@ -125,9 +125,9 @@ func TestEachFlawIsNamed(t *testing.T) {
 			for r := range check.Plugin(t.Context(), plugin.Source{Path: os.Args[0], Args: []string{"serve", flaw}}, native.Provider{}.Open) {
 				if r.Status != check.Passed {
 					verdicts = append(verdicts, fmt.Sprint(r.Status, " ", r.Check))
-					said += r.Reason + r.Output + r.Mend
+					said += r.Reason + r.Output + r.Fix
 				}
-				if r.Status == check.Failed && r.Mend == "" {
+				if r.Status == check.Failed && r.Fix == "" {
 					t.Errorf("%s gives no advice", r.Check)
 				}
 			}

@@ -17,7 +17,7 @@ const shortRun = 23
 type check struct {
 	name string
 	run  func(context.Context, subject) error
-	mend string
+	fix  string
 	// An advisory check's failure is only a warning.
 	advisory bool
 }
@@ -25,41 +25,41 @@ type check struct {
 var checks = []check{
 	{
 		name: "descent", run: descends,
-		mend: "Step must move the parameters against the gradient. Check its sign, and that the default settings suit a problem of unit scale.",
+		fix: "Step must move the parameters against the gradient. Check its sign, and that the default settings suit a problem of unit scale.",
 	},
 	{
 		name: "repeatability", run: repeats,
-		mend: "Take random numbers from the host's Normal or from a fixed seed, and let no step depend on the time or on the order of a map.",
+		fix: "Take random numbers from the host's Normal or from a fixed seed, and let no step depend on the time or on the order of a map.",
 	},
 	{
 		name: "resume", run: resumes,
-		mend: "Something that changes from step to step is kept outside the host. Make it state in Setup, or count steps by the step's own number, " +
+		fix: "Something that changes from step to step is kept outside the host. Make it state in Setup, or count steps by the step's own number, " +
 			"or hand it over as a blob. Failing those, declare external state: a broken trial then restarts.",
 	},
 	{
-		name: "zero gradients", run: bearsZeros,
-		mend: "Guard each division, root and logarithm against 0: add an epsilon, or choose with Select.",
+		name: "zero gradients", run: handlesZeros,
+		fix: "Guard each division, root and logarithm against 0: add an epsilon, or choose with Select.",
 	},
 	{
-		name: "odd shapes", run: bearsOddShapes,
-		mend: "Assume nothing of a block: it may be 1×1, tall, wide or a single column, with or without a bias. A batch may be one example.",
+		name: "odd shapes", run: handlesOddShapes,
+		fix: "Assume nothing of a block: it may be 1×1, tall, wide or a single column, with or without a bias. A batch may be one example.",
 	},
 	{
 		name: "convolutions", run: func(ctx context.Context, o subject) error { return moves(ctx, o, convolutional) },
-		mend: "A block may be a vector, such as batch-norm's scale, and a stage may hold several layers. To leave such models out, Refuse in Setup.",
+		fix: "A block may be a vector, such as batch-norm's scale, and a stage may hold several layers. To leave such models out, Refuse in Setup.",
 	},
 	{
-		name: "16 bits", run: bears16Bits, advisory: true,
-		mend: "In a 16-bit task, state is rounded and small squares become 0. Keep second moments in Master state.",
+		name: "16 bits", run: handles16Bits, advisory: true,
+		fix: "In a 16-bit task, state is rounded and small squares become 0. Keep second moments in Master state.",
 	},
 	{
 		name: "searches", run: searchesMatter, advisory: true,
-		mend: "Tuning it would spend trials on nothing. Use it in Step, or declare no search. " +
+		fix: "Tuning it would spend trials on nothing. Use it in Step, or declare no search. " +
 			"An adapted PyTorch class may need calls besides step(), which adapt's each_step makes.",
 	},
 	{
 		name: "clean exit", run: exitsCleanly,
-		mend: "Exit with status 0 as soon as Serve returns, and leave no thread running that holds the process.",
+		fix: "Exit with status 0 as soon as Serve returns, and leave no thread running that holds the process.",
 	},
 }
 
@@ -108,7 +108,7 @@ func agrees(ctx context.Context, optimizer subject, breaks []int, complaint stri
 	return err
 }
 
-func bearsZeros(ctx context.Context, optimizer subject) error {
+func handlesZeros(ctx context.Context, optimizer subject) error {
 	zeros := func(params, _ []float32) error {
 		clear(params)
 		return nil
@@ -117,11 +117,11 @@ func bearsZeros(ctx context.Context, optimizer subject) error {
 	return err
 }
 
-func bearsOddShapes(ctx context.Context, optimizer subject) error {
-	return moves(ctx, optimizer, lopsided, pendulum)
+func handlesOddShapes(ctx context.Context, optimizer subject) error {
+	return moves(ctx, optimizer, oddShapes, pendulum)
 }
 
-func bears16Bits(ctx context.Context, optimizer subject) error {
+func handles16Bits(ctx context.Context, optimizer subject) error {
 	half, brain := classifier, convolutional
 	half.Precision, brain.Precision = model.Float16, model.BFloat16
 	return moves(ctx, optimizer, half, brain)

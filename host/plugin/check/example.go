@@ -71,7 +71,7 @@ var (
 	saddle = Example{Input: []int{3}, Layers: []string{"linear:out=4,bias=false", "tanh", "linear:out=2,bias=false"}, Rows: 8, Batch: 4}
 
 	// Its layers are 1×1, tall and wide, and its last batch is a single example.
-	lopsided = Example{
+	oddShapes = Example{
 		Input:  []int{1},
 		Layers: []string{"linear:out=1,bias=false", "linear:out=17", "tanh", "linear:out=1", "sigmoid", "linear:out=3"},
 		Loss:   model.BCE, Rows: 7, Batch: 3,

@@ -18,8 +18,8 @@ test -x "$1" || exit %d
 exec "$1" %s "$2" "$SLURM_ARRAY_TASK_ID" >>"$log" 2>&1
 `, ordersFile, exitNoFolder, exitReadOnly, exitNoBench, WorkerCommand)
 
-// unshared says which path a task's node lacks, if that is why the task ended.
-func (e *Executor) unshared(task record) error {
+// missingPath says which path a task's node lacks, if that is why the task ended.
+func (e *Executor) missingPath(task record) error {
 	var fault, remedy string
 	switch task.exitCode {
 	case exitNoFolder:

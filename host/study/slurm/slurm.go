@@ -50,9 +50,9 @@ type round struct {
 	// unqueued holds the jobs that have no task yet, and tasks those that have no outcome yet.
 	unqueued []*study.Job
 	tasks    []*watched
-	// doubtful is an array that sbatch failed on, and yet may have queued.
-	doubtful *array
-	refused  refusal
+	// maybeQueued is an array that sbatch failed on, and yet may have queued.
+	maybeQueued *array
+	refused     refusal
 }
 
 // Remote implements study.Executor.
@@ -68,7 +68,7 @@ func (e *Executor) Execute(ctx context.Context, jobs []*study.Job, done func(*st
 		r.cancel(ctx, allTasks, r.arrays()...)
 		return ctx.Err()
 	}
-	if _, ok := errors.AsType[hopeless](err); ok {
+	if _, ok := errors.AsType[permanentError](err); ok {
 		r.cancel(ctx, waitingTasks, r.arrays()...) // those that run may yet finish
 	} else if err != nil && len(r.tasks) > 0 {
 		return fmt.Errorf("%w\n%d trials stay in the queue; the same command attaches to them", err, len(r.tasks))
@@ -76,8 +76,8 @@ func (e *Executor) Execute(ctx context.Context, jobs []*study.Job, done func(*st
 	return err
 }
 
-// hopeless is a fault in how the tasks were submitted, which no waiting mends.
-type hopeless struct{ error }
+// permanentError is a fault in how the tasks were submitted, which no waiting mends.
+type permanentError struct{ error }
 
 func (r *round) run(ctx context.Context) (err error) {
 	if r.config == (config{}) {
@@ -110,7 +110,7 @@ func (r *round) run(ctx context.Context) (err error) {
 		answered = time.Now()
 		r.settle(records)
 		if err := r.diagnose(records); err != nil {
-			return hopeless{err}
+			return permanentError{err}
 		}
 		if err := r.feed(ctx); err != nil {
 			return err
@@ -125,8 +125,8 @@ func (r *round) arrays() []*array {
 	for _, task := range r.tasks {
 		arrays = append(arrays, task.array)
 	}
-	if r.doubtful != nil {
-		arrays = append(arrays, r.doubtful)
+	if r.maybeQueued != nil {
+		arrays = append(arrays, r.maybeQueued)
 	}
 	return slices.Compact(arrays) // an array's tasks are added together
 }

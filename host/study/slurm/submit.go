@@ -100,7 +100,7 @@ func (r *round) submit(ctx context.Context, size int) (limit string, err error) 
 			a.discard()
 			return limit, nil
 		}
-		r.doubtful = a
+		r.maybeQueued = a
 		return "", err
 	}
 	for index, job := range jobs {

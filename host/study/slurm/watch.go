@@ -61,7 +61,7 @@ func (r *round) diagnose(records queue) error {
 		if obstacle := now.obstacle(); obstacle != "" {
 			return fmt.Errorf("the trials of Slurm job %s can never start (%s)", task.array.name, obstacle)
 		}
-		if err := r.unshared(now); err != nil {
+		if err := r.missingPath(now); err != nil {
 			return err
 		}
 		if now.state == pending && now.reason != "None" {
@@ -83,7 +83,7 @@ func (r *round) outcome(task *watched, now record) (outcome study.Outcome, over 
 	if !errors.Is(err, fs.ErrNotExist) {
 		return r.lose(task, err.Error()), true
 	}
-	if r.unshared(now) != nil {
+	if r.missingPath(now) != nil {
 		return outcome, false // that is no crash of the trial's, and ends the round
 	}
 	if now.alive() {

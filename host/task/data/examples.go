@@ -84,7 +84,7 @@ func (e *Examples) checkInput() error {
 	input := e.recipe.Input
 	switch {
 	case input != nil && product(input) != e.width:
-		return usage.Errorf("input = %v holds %d values, but a row of %s has %d inputs; mend input, target or drop",
+		return usage.Errorf("input = %v holds %d values, but a row of %s has %d inputs; fix input, target or drop",
 			input, product(input), e.name, e.width)
 	case len(input) == 3 && e.shape != nil && !slices.Equal(input, e.shape):
 		return usage.Errorf("input = %v, but the images of %s are %v (channels, height, width)", input, e.name, e.shape)

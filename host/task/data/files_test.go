@@ -134,7 +134,7 @@ func TestRefusalsOfPackedFilesAndArrays(t *testing.T) {
 		{"t.npy", npy("|O", "2,", []byte("pickle")), last, "its dtype is '|O'"},
 		{"t.npy", npy("|u1", "1, 2000000", make([]byte, 2_000_000)), last, "2000000 columns pass the limit"},
 		{"t.npy", matrix, Recipe{Target: []string{"y.npy"}}, "numpy.savez(FILE, x=x, y=y)"},
-		{"t.npy", npy("<f8", "1, 2", []float64{math.NaN(), 1}), last, `t.npy: row 0 (from 0), column "0": "NaN" is not a number; mend it, set missing`},
+		{"t.npy", npy("<f8", "1, 2", []float64{math.NaN(), 1}), last, `t.npy: row 0 (from 0), column "0": "NaN" is not a number; fix it, set missing`},
 		{"t.npy", npy("<f8", "1, 2", []float64{math.Inf(1), 1}), last, "too large for a float32"},
 		{"t.npz", npz("x", arrayX, "y", npy("|u1", "3,", []byte{1, 2, 3})), Recipe{}, `array "y": it has 3 rows, but the arrays before it have 2`},
 		{"t.npz", npz("x", arrayX, "y", arrayX), Recipe{Targets: ClassIndex}, "y.argmax(1)"},

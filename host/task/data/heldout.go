@@ -53,7 +53,7 @@ func (e *Examples) checkApart(m measure) error {
 			found := overlapOf(cut[i], cut[j])
 			finding := fmt.Sprintf("%d of the %d %s of %v are also in %v", found.held.shared, found.held.total, m.unit, held, other)
 			if m.refuse && found.copied() {
-				return usage.Errorf("%s, so its score would not be a held-out one; %s", finding, e.cureForCopy(held))
+				return usage.Errorf("%s, so its score would not be a held-out one; %s", finding, e.adviceForCopy(held))
 			}
 			if m.note && found.large() {
 				e.note("%s", finding)
@@ -63,12 +63,12 @@ func (e *Examples) checkApart(m measure) error {
 	return nil
 }
 
-func (e *Examples) cureForCopy(held part) string {
-	cure := fmt.Sprintf("give other data, hold a share out with %s = 0.1 in its place, or leave it out", held.split)
+func (e *Examples) adviceForCopy(held part) string {
+	advice := fmt.Sprintf("give other data, hold a share out with %s = 0.1 in its place, or leave it out", held.split)
 	if table.FormatOf(held.source) == table.NPZ {
-		cure += fmt.Sprintf("; one .npz file holds several splits under names such as x_train and x_%s", held.split)
+		advice += fmt.Sprintf("; one .npz file holds several splits under names such as x_train and x_%s", held.split)
 	}
-	return cure
+	return advice
 }
 
 // noteRepeats is for what a fraction holds out. That is no copy, but data that repeats itself ends up on both sides.

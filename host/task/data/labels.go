@@ -42,17 +42,17 @@ func (e *Examples) setLabels(rows *table.Table, recipe Recipe) error {
 
 // setNumberLabels takes numbers as they are: class indices, or probabilities under bce.
 func (e *Examples) setNumberLabels(rows *table.Table, kind Targets) error {
-	const cure = "; mend it, or list the labels in classes = […]"
+	const advice = "; fix it, or list the labels in classes = […]"
 	numbers := make([]float64, len(rows.Labels))
 	for i, label := range rows.Labels {
 		number, isNumber := numberOf(label)
 		switch {
 		case !isNumber:
-			return usage.Errorf("%s: %q is not a number, as other labels are"+cure, label.Place, label.Text)
+			return usage.Errorf("%s: %q is not a number, as other labels are"+advice, label.Place, label.Text)
 		case kind == Probabilities && (number < 0 || number > 1):
-			return usage.Errorf("%s: bce takes targets from 0 to 1, found %s"+cure, label.Place, label.Text)
+			return usage.Errorf("%s: bce takes targets from 0 to 1, found %s"+advice, label.Place, label.Text)
 		case kind == ClassIndex && (number < 0 || number >= maxClasses || number != math.Trunc(number)):
-			return usage.Errorf("%s: a class is a whole number from 0 to %d, found %s"+cure, label.Place, maxClasses-1, label.Text)
+			return usage.Errorf("%s: a class is a whole number from 0 to %d, found %s"+advice, label.Place, maxClasses-1, label.Text)
 		}
 		numbers[i] = number
 	}

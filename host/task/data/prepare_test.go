@@ -145,7 +145,7 @@ func TestRefusals(t *testing.T) {
 		{"0|0.5", classes, `found 0.5`},
 		{"0|one", classes, `t.csv:3: column 2 ("y"): "one" is not a number`},
 		{"0|n/a", classes, `t.csv:3: column 2 ("y"): "n/a" marks a missing value`},
-		{"yes|no|#N/A", classes, `t.csv:4: column 2 ("y"): "#N/A" marks a missing value; mend it, or leave such rows out with missing = "drop"`},
+		{"yes|no|#N/A", classes, `t.csv:4: column 2 ("y"): "#N/A" marks a missing value; fix it, or leave such rows out with missing = "drop"`},
 		{"yes|#DIV/0!", classes, `"#DIV/0!" marks a missing value`},
 		{"ja|#NV", classes, `"#NV" marks a missing value`},
 		{"yes|NA", Recipe{Targets: Probabilities}, `if it is a class, list it with the others in classes`},

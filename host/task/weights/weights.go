@@ -97,7 +97,7 @@ func CheckSave(path string, layout *model.Layout, metadata map[string]string) er
 			"keep it out of the state_dict, as with persistent=False", l.Unsavable[0])
 	}
 	zeros := make([]float32, max(l.Size, l.BufferSize))
-	return atomicfile.Rehearse(path, content(layout, zeros, zeros, metadata))
+	return atomicfile.DryRun(path, content(layout, zeros, zeros, metadata))
 }
 
 func content(layout *model.Layout, params, buffers []float32, metadata map[string]string) func(io.Writer) error {

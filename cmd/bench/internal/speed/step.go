@@ -92,7 +92,7 @@ func (s step) measure(ctx context.Context, threads int, budget time.Duration) (f
 	perStep := func() (float64, error) {
 		progress, err := session.Run(ctx, steps)
 		if err == nil && progress.Diverged {
-			err = errors.New("training diverged on the random data; add a lower rate to the case, as in :lr=1e-4")
+			err = errors.New("training diverged on the random data; add a lower learning rate to the case, as in :lr=1e-4")
 		}
 		return progress.Elapsed.Seconds() / float64(steps), err
 	}

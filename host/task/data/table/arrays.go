@@ -114,5 +114,5 @@ func (a *arrays) place(column int) string {
 }
 
 func (a *arrays) notANumber(column int) error {
-	return usage.Errorf("%s: %.40q is not a number; %s", a.place(column), a.text(column), a.cureForWord(column))
+	return usage.Errorf("%s: %.40q is not a number; %s", a.place(column), a.text(column), a.adviceForWord(column))
 }

@@ -95,17 +95,17 @@ func (b *body) notANumber(column int) error {
 	cell := Clean(b.record[column])
 	if isNumber(cell) && !isAddress(cell) {
 		return usage.Errorf("%s: %q is not a number with the decimal mark %q (%s); use one mark throughout or set decimal; otherwise %s",
-			b.place(column), cell, b.notation.decimal, b.notationReason, b.rows.cureForWord(column))
+			b.place(column), cell, b.notation.decimal, b.notationReason, b.rows.adviceForWord(column))
 	}
-	cure := b.rows.cureForWord(column)
+	advice := b.rows.adviceForWord(column)
 	switch {
 	case slices.ContainsFunc(b.record, isNumber):
 	case b.absent:
-		cure += "; no cell of this row is one: if it is a note, delete it, or if it is the header, leave out header = false"
+		advice += "; no cell of this row is one: if it is a note, delete it, or if it is the header, leave out header = false"
 	default:
-		cure += fmt.Sprintf("; no cell of this row is one: if it is a note, delete it, or if it is the header, set header_line = %d", b.lineOf(0))
+		advice += fmt.Sprintf("; no cell of this row is one: if it is a note, delete it, or if it is the header, set header_line = %d", b.lineOf(0))
 	}
-	return usage.Errorf("%s: %.40q is not a number; %s", b.place(column), cell, cure)
+	return usage.Errorf("%s: %.40q is not a number; %s", b.place(column), cell, advice)
 }
 
 func (b *body) read(columns Columns) (*Table, error) {

@@ -180,22 +180,22 @@ func (b *builder) gap(r row, column int, fault, otherwise string) error {
 		b.gaps = append(b.gaps, column)
 		return nil
 	}
-	cure := `set missing = "mean" or missing = "drop" under [data], or leave the column out with drop`
+	advice := `set missing = "mean" or missing = "drop" under [data], or leave the column out with drop`
 	if slices.Contains(b.targets, column) {
-		cure = `or leave such rows out with missing = "drop" under [data]`
+		advice = `or leave such rows out with missing = "drop" under [data]`
 	}
 	if cell := Clean(r.text(column)); cell != "" {
-		return usage.Errorf("%s: %q %s; mend it, %s%s", r.place(column), cell, fault, cure, otherwise)
+		return usage.Errorf("%s: %q %s; fix it, %s%s", r.place(column), cell, fault, advice, otherwise)
 	}
-	return usage.Errorf("%s: the cell is empty; fill it in, %s", r.place(column), cure)
+	return usage.Errorf("%s: the cell is empty; fill it in, %s", r.place(column), advice)
 }
 
-// cureForWord says what to do with a column of numbers that holds something else.
-func (b *builder) cureForWord(column int) string {
+// adviceForWord says what to do with a column of numbers that holds something else.
+func (b *builder) adviceForWord(column int) string {
 	if slices.Contains(b.targets, column) {
-		return "mend it, or if the column holds labels, use cross_entropy or list them in classes"
+		return "fix it, or if the column holds labels, use cross_entropy or list them in classes"
 	}
-	return fmt.Sprintf("mend it, one-hot encode the column with categorical = [%q], or leave it out with drop = [%[1]q]", b.names[column])
+	return fmt.Sprintf("fix it, one-hot encode the column with categorical = [%q], or leave it out with drop = [%[1]q]", b.names[column])
 }
 
 func (b *builder) finish() (*Table, error) {

@@ -14,16 +14,16 @@ func (h header) checkNotData(text []byte, stated Header) error {
 	if h.standsOut(below) {
 		return nil
 	}
-	const cure = `If the file has no header, set header = false under [data], and give columns by their numbers from 0, as in target = ["2"] or ["-1"]`
+	const advice = `If the file has no header, set header = false under [data], and give columns by their numbers from 0, as in target = ["2"] or ["-1"]`
 	top := topRows(text[:h.end], h.separator)
 	switch above := len(top) - 2; {
 	case h.wanted > 0 && above >= 0 && filled(top[above]) >= filled(h.written):
 		return usage.Errorf("%s: this row has the names that the task asks for, but it looks like data, and the rows above it would be lost. %s. "+
-			"If it has one, use the names in it, or set header_line", h.where(), cure)
+			"If it has one, use the names in it, or set header_line", h.where(), advice)
 	case stated == HasHeader:
 		return nil
 	}
-	return usage.Errorf("%s: found data where a header belongs. %s. If this row is the header, set header = true", h.where(), cure)
+	return usage.Errorf("%s: found data where a header belongs. %s. If this row is the header, set header = true", h.where(), advice)
 }
 
 func filled(row []string) (count int) {
