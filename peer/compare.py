@@ -3,11 +3,11 @@
 
 Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax \\
              safetensors grpcio
-Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT]        on an idle Linux machine, with Go
-         compare.py --only floors                                          just the steps that have a floor
+Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...]      on an idle Linux machine, with Go
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -16,21 +16,23 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import floors
 import jax_speed
 import machine
 import torch
 import torch_speed
 from memory import peak_kibibytes
 from reference_steps import CYCLE, reference_cycle
-from tables import duration, median_time, ratio, table
-from turns import TURN_SECONDS, Turn, alternate, in_process
+from tables import duration, median_time, ratio, ratios, table
+from turns import TURN_SECONDS, Rounds, Turn, alternate, in_process
 
 ROOT = Path(__file__).resolve().parents[1]
 THREADS = 2
+PRECISIONS = ["float32", "mixed"]
+PEERS = ["PyTorch eager", "PyTorch compiled", "JAX", "JAX without YNNPACK"]
 
 STEPS = [
     "step:uci-protein:sgdm",
@@ -60,14 +62,14 @@ MEMORY = ["step:cifar10-resnet32:sgdm", "step:shakespeare-gpt:adamw"]
 
 @dataclass
 class Comparison:
-    """Each method that is named in SECTIONS or EXCERPTS prints one table."""
+    """Each method that is named in SECTIONS prints the tables of one question."""
 
     bench: list[str]
     rounds: int
-    wanted: str
+    wanted: list[str]
 
     def among(self, cases: list[str]) -> list[str]:
-        return [case for case in cases if self.wanted in case]
+        return [case for case in cases if any(text in case for text in self.wanted)]
 
     def ours(self, case: str, *flags: str, **environment: str) -> Turn:
         if case in STEPS:
@@ -76,55 +78,52 @@ class Comparison:
         command = ["env", *variables, *self.bench, "--seconds", str(TURN_SECONDS), *flags, case]
         return lambda: float(json.loads(output(command))[case])
 
-    def products(self, cases: tuple[str, ...]) -> Turn:
-        """Their sum, with each timed alone and its operands in cache."""
-        distinct = sorted(set(cases))
-        command = [*self.bench, "--seconds", str(TURN_SECONDS / len(distinct)), *distinct]
-
-        def turn() -> float:
-            seconds = json.loads(output(command))
-            return sum(float(seconds[case]) for case in cases)
-
-        return turn
+    def race(self, case: str) -> dict[str, dict[str, Rounds]]:
+        """The times of each contender in each precision, all from the same rounds."""
+        turns: dict[tuple[str, str], Turn] = {}
+        for precision in PRECISIONS if case in STEPS + PRODUCTS else ["float32"]:
+            mixed = precision == "mixed"
+            turns[precision, "optzoo"] = self.ours(case, "--precision", precision)
+            turns[precision, "PyTorch eager"] = in_process(torch_speed.work(case, False, mixed))
+            if case in STEPS:  # one library call leaves nothing to compile
+                turns[precision, "PyTorch compiled"] = in_process(torch_speed.work(case, True, mixed))
+            if mixed and "resnet" in case:  # JAX's would be its float32 step again
+                continue
+            turns[precision, "JAX"] = in_process(*jax_speed.work(case, mixed))
+            if case in STEPS:
+                without = jax_speed.work(case, mixed, jax_speed.WITHOUT_YNNPACK)
+                turns[precision, "JAX without YNNPACK"] = in_process(*without)
+        times: dict[str, dict[str, Rounds]] = {}
+        for (precision, name), rounds in alternate(turns, self.rounds).items():
+            times.setdefault(precision, {})[name] = rounds
+        return times
 
     def peers(self) -> None:
-        self.against_fastest(CASES)
+        def fastest(times: list[dict[str, Rounds]]) -> Rounds:
+            return min((each[name] for each in times for name in PEERS if name in each), key=statistics.median)
 
-    def floors(self) -> None:
-        self.against_fastest(list(floors.TARGETS))
+        def rows(case: str) -> Iterator[list[str]]:
+            race = self.race(case)
+            for precision, times in race.items():
+                cells = [median_time(times[name]) if name in times else "" for name in ["optzoo", *PEERS]]
+                in_either, _ = ratio(fastest(list(race.values())), times["optzoo"])
+                yield [f"`{case}`", precision, *cells, *ratio(fastest([times]), times["optzoo"]), in_either]
 
-    def against_fastest(self, cases: list[str]) -> None:
-        names = ["PyTorch eager", "PyTorch compiled", "JAX", "JAX without YNNPACK"]
-
-        def row(case: str) -> list[str]:
-            turns = {"PyTorch eager": in_process(torch_speed.work(case, compiled=False))}
-            if case in STEPS:  # one library call leaves nothing to compile
-                turns["PyTorch compiled"] = in_process(torch_speed.work(case, compiled=True))
-                turns["JAX without YNNPACK"] = in_process(*jax_speed.work(case, jax_speed.WITHOUT_YNNPACK))
-            turns["JAX"] = in_process(*jax_speed.work(case))
-            turns |= {"optzoo": self.ours(case), "peak": self.ours("peak")}
-            if (target := floors.TARGETS.get(case)) and target.products:
-                turns["products"] = self.products(target.products)
-            times = alternate(turns, self.rounds)
-            ours, peak, products = times.pop("optzoo"), times.pop("peak"), times.pop("products", None)
-            theirs = (median_time(times[name]) if name in times else "" for name in names)
-            fastest = min(times.values(), key=statistics.median)
-            cells = [f"`{case}`", median_time(ours), *theirs, *ratio(fastest, ours)]
-            blank = [""] * len(floors.HEADER)
-            return cells + (floors.verdict(case, fastest, ours, peak, products) if target else blank)
-
-        table(["case", "optzoo", *names, "ratio", "its quartiles", *floors.HEADER], map(row, self.among(cases)))
+        header = ["case", "precision", "optzoo", *PEERS, "speed-up", "quartiles", "over either precision"]
+        table(header, itertools.chain.from_iterable(map(rows, self.among(CASES))))
 
     def peak(self) -> None:
-        def row(case: str, isa: str) -> list[str]:
-            figures = alternate({name: self.ours(name, OPTZOO_ISA=isa) for name in ("peak", case)}, self.rounds)
+        def row(case: str, isa: str, precision: str) -> list[str]:
+            turns = {name: self.ours(name, "--precision", precision, OPTZOO_ISA=isa) for name in ("peak", case)}
+            peaks, times = alternate(turns, self.rounds).values()
             operations = 2 * math.prod(map(int, re.findall(r"\d+", case)))
-            rate, peak = operations / statistics.median(figures[case]), statistics.median(figures["peak"])
-            return [f"`{case}`", f"`{isa}`", f"{rate / 1e9:.0f}", f"{peak / 1e9:.0f}", f"{rate / peak:.0%}"]
+            share = statistics.median(ratios([operations / seconds for seconds in times], peaks))
+            return [f"`{case}`", f"`{isa}`", precision, f"{statistics.median(peaks) / 1e9:.0f}", f"{share:.0%}"]
 
-        sets = ["avx512", "avx2"] if torch.backends.cpu.get_cpu_capability() == "AVX512" else ["avx2"]
-        rows = (row(case, isa) for isa in sets for case in self.among(PRODUCTS))
-        table(["case", "kernels", "GFLOP/s", "FMA peak", "share"], rows)
+        kernels = [("avx512", "float32"), ("avx512", "mixed"), ("avx2", "float32")]
+        runnable = kernels if torch.backends.cpu.get_cpu_capability() == "AVX512" else kernels[2:]
+        rows = (row(case, *each) for each in runnable for case in self.among(PRODUCTS))
+        table(["case", "kernels", "precision", "peak, GFLOP/s", "share of the peak"], rows)
 
     def methods(self) -> None:
         pairs = {case: (self.ours(case), in_process(reference_cycle(case), CYCLE)) for case in self.among(METHODS)}
@@ -192,20 +191,12 @@ def output(command: list[str]) -> str:
 
 
 SECTIONS = ["peers", "peak", "methods", "rate", "threads", "memory", "boundary", "python"]
-EXCERPTS = ["floors"]  # rows that a section has too
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "--only",
-        nargs="+",
-        type=lambda name: "peers" if name == "pytorch" else name,
-        choices=SECTIONS + EXCERPTS,
-        default=SECTIONS,
-        help="the tables to print",
-    )
-    parser.add_argument("--cases", default="", metavar="TEXT", help="only the cases whose names contain this")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the tables to print")
+    parser.add_argument("--cases", nargs="+", default=[""], metavar="TEXT", help="only cases with one in their names")
     parser.add_argument("--rounds", type=int, default=11)
     args = parser.parse_args()
     if args.rounds < 2:

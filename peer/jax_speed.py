@@ -1,6 +1,7 @@
 """The cases of torch_speed.py in JAX with optax, for compare.py to time.
 
 JAX gets its fastest form: the whole step compiled, its buffers donated, and several steps in each call.
+In mixed precision, the factors of its matrix products are bfloat16. Attention and XLA's convolutions stay in float32.
 """
 
 import itertools
@@ -21,21 +22,38 @@ Options = dict[str, str] | None
 random = np.random.default_rng(0)
 wait_for: Callable[[Any], Any] = jax.block_until_ready
 Problem = tuple[Any, Callable[[Any], Array]]  # the parameters, and the loss as a function of them
+Product = Callable[[Array, Array], Array]
 
 
 def uniform(*shape: int) -> Array:
     return jnp.asarray(random.uniform(-1, 1, shape) / shape[0] ** 0.5, jnp.float32)
 
 
-def dense(batch: int, widths: list[int], act: Callable[[Array], Array], loss: Callable[[Array], Array]) -> Problem:
+@jax.custom_vjp
+def mixed_product(x: Array, w: Array) -> Array:
+    return jnp.matmul(x.astype(jnp.bfloat16), w.astype(jnp.bfloat16), preferred_element_type=jnp.float32)
+
+
+def mixed_gradients(factors: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
+    """Left to itself, JAX would multiply the float32 gradient in float32."""
+    x, w = factors
+    return mixed_product(dy, w.T), mixed_product(x.reshape(-1, len(w)).T, dy.reshape(-1, w.shape[1]))
+
+
+mixed_product.defvjp(lambda x, w: (mixed_product(x, w), (x, w)), mixed_gradients)
+
+
+def dense(
+    product: Product, batch: int, widths: list[int], act: Callable[[Array], Array], loss: Callable[[Array], Array]
+) -> Problem:
     x = jnp.asarray(random.random((batch, widths[0])), jnp.float32)
 
     def objective(params: list[tuple[Array, Array]]) -> Array:
         h = x
         for w, b in params[:-1]:
-            h = h @ w + b
+            h = product(h, w) + b
             h = h if len(b) == 30 else act(h)  # the autoencoder's code is linear
-        return loss(h @ params[-1][0] + params[-1][1])
+        return loss(product(h, params[-1][0]) + params[-1][1])
 
     return [(uniform(m, n), uniform(n)) for m, n in itertools.pairwise(widths)], objective
 
@@ -45,7 +63,7 @@ def cross_entropy(*shape: int, classes: int) -> Callable[[Array], Array]:
     return lambda logits: optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
 
 
-def language_model(batch: int, context: int, width: int, heads: int, depth: int) -> Problem:
+def language_model(product: Product, batch: int, context: int, width: int, heads: int, depth: int) -> Problem:
     tokens, loss = (
         jnp.asarray(random.integers(TOKENS, size=(batch, context))),
         cross_entropy(batch, context, classes=TOKENS),
@@ -61,10 +79,10 @@ def language_model(batch: int, context: int, width: int, heads: int, depth: int)
         token, position, blocks, last, head = params
         x = token[tokens] + position
         for norm1, qkv, proj, norm2, up, down in blocks:
-            q, k, v = jnp.unstack((normalize(x, norm1) @ qkv).reshape(batch, context, 3, heads, -1), axis=2)
-            x += nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape) @ proj
-            x += nn.gelu(normalize(x, norm2) @ up) @ down
-        return loss(normalize(x, last) @ head)
+            q, k, v = jnp.unstack(product(normalize(x, norm1), qkv).reshape(batch, context, 3, heads, -1), axis=2)
+            x += product(nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape), proj)
+            x += product(nn.gelu(product(normalize(x, norm2), up)), down)
+        return loss(product(normalize(x, last), head))
 
     w = width
     blocks = [
@@ -86,7 +104,7 @@ def images() -> Array:
     return jnp.asarray(random.standard_normal((128, 32, 32, 3)), jnp.float32)
 
 
-def convolve_by_rows(x: Array, kernel: Array) -> Array:
+def convolve_by_rows(product: Product, x: Array, kernel: Array) -> Array:
     """An unpadded convolution as one product of whole rows with a banded matrix.
 
     With as few channels as LeNet's, this makes a step more than twice as fast as XLA's convolution does.
@@ -96,7 +114,7 @@ def convolve_by_rows(x: Array, kernel: Array) -> Array:
     band = jnp.stack([jnp.eye(side, out, -shift) for shift in range(size)])
     matrix = jnp.einsum("jwp,ijco->iwcpo", band, kernel).reshape(-1, out * kernel.shape[-1])
     rows = jnp.concatenate([x.reshape(batch, side, -1)[:, i : i + out] for i in range(size)], axis=-1)
-    return (rows.reshape(batch * out, -1) @ matrix).reshape(batch, out, out, -1)
+    return product(rows.reshape(batch * out, -1), matrix).reshape(batch, out, out, -1)
 
 
 def max_pool(x: Array) -> Array:
@@ -111,23 +129,23 @@ def max_pool(x: Array) -> Array:
     return larger(x[:, :, :, 0], x[:, :, :, 1])
 
 
-def lenet() -> Problem:
+def lenet(product: Product) -> Problem:
     pictures, loss = images(), cross_entropy(128, classes=10)
 
     def objective(params: Any) -> Array:
         x = pictures
         for w, b in params[:2]:
-            x = nn.relu(max_pool(convolve_by_rows(x, w)) + b)  # pooling first gives the same, from a quarter as much
+            x = nn.relu(max_pool(convolve_by_rows(product, x, w)) + b)  # pooling first gives the same, for less
         x = x.reshape(len(x), -1)
         for w, b in params[2:-1]:
-            x = nn.relu(x @ w + b)
-        return loss(x @ params[-1][0] + params[-1][1])
+            x = nn.relu(product(x, w) + b)
+        return loss(product(x, params[-1][0]) + params[-1][1])
 
     weights = [kernel(5, 3, 6), kernel(5, 6, 16), uniform(400, 120), uniform(120, 84), uniform(84, 10)]
     return [(w, uniform(w.shape[-1])) for w in weights], objective
 
 
-def resnet32() -> Problem:
+def resnet32(product: Product) -> Problem:
     """Its batch-norm keeps no running statistics, which spares JAX a little."""
     pictures, loss = images(), cross_entropy(128, classes=10)
 
@@ -144,42 +162,44 @@ def resnet32() -> Problem:
         for first, second, skip in blocks:
             body = conv_bn(nn.relu(conv_bn(x, first, 2 if skip else 1)), second)
             x = nn.relu(body + (conv_bn(x, skip, 2) if skip else x))
-        return loss(x.mean((1, 2)) @ w + b)
+        return loss(product(x.mean((1, 2)), w) + b)
 
     widths = itertools.pairwise([16] * 6 + [32] * 5 + [64] * 5)
     blocks = [(layer(3, a, b), layer(3, b, b), layer(1, a, b) if a != b else None) for a, b in widths]
     return (layer(3, 3, 16), blocks, (uniform(64, 10), uniform(10))), objective
 
 
-def regression() -> Problem:
+def regression(product: Product) -> Problem:
     targets = uniform(128, 1)
-    return dense(128, [9, 100, 100, 1], nn.relu, lambda out: ((out - targets) ** 2).mean())
+    return dense(product, 128, [9, 100, 100, 1], nn.relu, lambda out: ((out - targets) ** 2).mean())
 
 
-def autoencoder() -> Problem:
+def autoencoder(product: Product) -> Problem:
     pixels, widths = (
         jnp.asarray(random.random((1024, 784)), jnp.float32),
         [784, 1000, 500, 250, 30, 250, 500, 1000, 784],
     )
-    return dense(1024, widths, nn.sigmoid, lambda out: optax.sigmoid_binary_cross_entropy(out, pixels).sum() / 1024)
+    return dense(
+        product, 1024, widths, nn.sigmoid, lambda out: optax.sigmoid_binary_cross_entropy(out, pixels).sum() / 1024
+    )
 
 
-TASKS: dict[str, tuple[int, Callable[[], Problem]]] = {  # steps in a call, and the problem
+TASKS: dict[str, tuple[int, Callable[[Product], Problem]]] = {  # steps in a call, and the problem
     "uci-protein": (200, regression),
-    "mnist-mlp": (10, lambda: dense(100, [784, 1000, 1000, 10], nn.relu, cross_entropy(100, classes=10))),
+    "mnist-mlp": (10, lambda p: dense(p, 100, [784, 1000, 1000, 10], nn.relu, cross_entropy(100, classes=10))),
     "mnist-autoencoder": (2, autoencoder),
     "cifar10-lenet": (10, lenet),
     # XLA's convolutions on a CPU are far slower inside a loop, so this takes one step in a call.
     "cifar10-resnet32": (1, resnet32),
-    "shakespeare-small": (4, lambda: language_model(12, 64, 128, 4, 4)),
-    "shakespeare-gpt": (1, lambda: language_model(64, 256, 384, 6, 6)),
+    "shakespeare-small": (4, lambda p: language_model(p, 12, 64, 128, 4, 4)),
+    "shakespeare-gpt": (1, lambda p: language_model(p, 64, 256, 384, 6, 6)),
 }
 OPTIMIZERS = {"sgdm": optax.sgd(1e-3, 0.9), "adam": optax.adam(1e-4), "adamw": optax.adamw(1e-4)}
 
 
-def training_steps(task: str, optimizer: str, options: Options) -> tuple[Callable[[], object], int]:
+def training_steps(task: str, optimizer: str, product: Product, options: Options) -> tuple[Callable[[], object], int]:
     (steps, problem), opt = TASKS[task], OPTIMIZERS[optimizer]
-    params, objective = problem()
+    params, objective = problem(product)
 
     def step(_: int, state: Any) -> Any:
         updates, moments = opt.update(jax.grad(objective)(state[0]), state[1], state[0])
@@ -200,14 +220,15 @@ def cholesky_inverse(spd: Array) -> Array:
     return jax.scipy.linalg.cho_solve(jax.scipy.linalg.cho_factor(spd), jnp.eye(len(spd)))
 
 
-def work(case: str, options: Options = None) -> tuple[Callable[[], object], int]:
+def work(case: str, mixed: bool, options: Options = None) -> tuple[Callable[[], object], int]:
     """A function that runs a case, and how many times each call does. A step is compiled with XLA's options."""
     kind, *args = case.split(":")
+    product: Product = mixed_product if mixed else jnp.matmul
     if kind == "step":
-        return training_steps(args[0], args[1], options)
+        return training_steps(args[0], args[1], product, options)
     if kind == "gemm":
         m, n, k = map(int, args[0].split("x"))
-        compiled = partial(jax.jit(jnp.matmul), uniform(m, k), uniform(k, n))
+        compiled = partial(jax.jit(product), uniform(m, k), uniform(k, n))
     else:
         x = uniform(int(args[0]), 2 * int(args[0]))
         factorizations: dict[str, Callable[[Array], object]] = {"eigh": jnp.linalg.eigh, "cholinv": cholesky_inverse}

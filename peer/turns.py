@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 # A shared machine can halve its speed from one second to the next, so turns are short.
 TURN_SECONDS = 0.25
@@ -12,11 +13,12 @@ LONG_ENOUGH_SECONDS = 2
 
 Turn = Callable[[], float]
 Rounds = list[float]
+Name = TypeVar("Name")
 
 
-def alternate(turns: Mapping[str, Turn], rounds: int) -> dict[str, Rounds]:
+def alternate(turns: Mapping[Name, Turn], rounds: int) -> dict[Name, Rounds]:
     """Each contender's figures, over rounds in which they take turns."""
-    figures: dict[str, Rounds] = {name: [] for name in turns}
+    figures: dict[Name, Rounds] = {name: [] for name in turns}
     for _ in range(rounds):
         for name, turn in turns.items():
             figures[name].append(turn())

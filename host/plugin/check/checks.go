@@ -122,9 +122,9 @@ func handlesOddShapes(ctx context.Context, optimizer subject) error {
 }
 
 func handles16Bits(ctx context.Context, optimizer subject) error {
-	half, brain := classifier, convolutional
-	half.Precision, brain.Precision = model.Float16, model.BFloat16
-	return moves(ctx, optimizer, half, brain)
+	half, brain, mixed := classifier, convolutional, convolutional
+	half.Precision, brain.Precision, mixed.Precision = model.Float16, model.BFloat16, model.Mixed
+	return moves(ctx, optimizer, half, brain, mixed)
 }
 
 // moves checks that a few steps on each example change the weights, and leave them finite.

@@ -59,17 +59,20 @@ func (p *Pool) attend(job attentionJob) {
 	}
 	job.pool = p
 	p.attention = job
-	p.RunSized(&p.attention, job.outputs()*job.Positions)
+	cost := job.outputs() * job.Positions
+	p.heads.Assign(job.Sequences*job.Heads, p.workersFor(cost))
+	p.RunSized(&p.attention, cost)
 	p.attention = attentionJob{}
 }
 
-func (j *attentionJob) Do(worker, workers int) {
+func (j *attentionJob) Do(worker, _ int) {
 	h := &j.pool.Worker(worker).scratch.head
 	h.attentionJob, h.scale = j, float32(1/math.Sqrt(float64(j.HeadWidth)))
 	h.format = FormatFor(j.Mixed)
-	from, to := Share(j.Sequences*j.Heads, worker, workers)
-	for h.index = from; h.index < to; h.index++ {
-		j.work(h)
+	for from, to := j.pool.heads.Take(worker); from < to; from, to = j.pool.heads.Take(worker) {
+		for h.index = from; h.index < to; h.index++ {
+			j.work(h)
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // A product goes block by block through b. A block is packed into panels, each
 // as wide as a tile, and stays in the second-level cache while strips of a, each
 // as high as a tile, pass over it. A row-major a in float32 is never packed.
-// Sizes are in words.
+// A block is at most maxDepth factors deep, and has about blockFloats words.
 const (
 	maxDepth    = 512
 	blockFloats = 64 << 10

@@ -9,7 +9,7 @@ func (o *operands) aIsReady() bool { return o.aIsPacked || o.format == Exact && 
 // gainsFromPackingA reports whether a would otherwise be packed again for each of several blocks of b.
 func (o *operands) gainsFromPackingA() bool {
 	m, words, n := o.c.Rows, o.format.Words(o.b.Rows), o.c.Cols
-	return !o.aIsReady() && !o.symmetric && m >= packedARows && m*words <= maxPackedA && n*min(words, maxDepth) > wideBlockFloats
+	return !o.aIsReady() && !o.symmetric && m >= packedARows && m*words <= maxPackedA && n*o.format.Words(min(o.b.Rows, maxDepth)) > wideBlockFloats
 }
 
 // packingOfA is the Job that makes a product's a ready. It takes the row sums on the way.

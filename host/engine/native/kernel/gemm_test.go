@@ -22,7 +22,7 @@ func testShapes(random *rand.Rand) []shape {
 		{7, 37, maxDepth + 9}, {3, blockFloats/maxDepth + 70, 2 * maxDepth}, // several blocks
 		{packedARows + 11, 200, 170},                    // packed a
 		{7, 60, swapFromDepth}, {15, 130, maxDepth + 3}, // swapped
-		{packedARows + 1, wideBlockFloats/maxDepth + 9, 2*maxDepth + 5}, // a is packed whole, in any format
+		{packedARows + 1, 2*wideBlockFloats/maxDepth + 9, maxDepth + 5}, // a is packed whole, in any format
 		{9, 20, 3001}, // cut along the depth
 	}
 	for rows := 1; rows <= tileRows; rows++ {

@@ -34,6 +34,7 @@ type Pool struct {
 	product        product
 	norm           normJob
 	attention      attentionJob
+	heads          Pieces  // of the attention
 	scratch        scratch // only a one-thread pool fills it
 }
 
