@@ -94,6 +94,8 @@ func describe(t reflect.Type) string {
 		return "a list in brackets, each item " + describe(t.Elem())
 	case reflect.String:
 		return "text in quotes"
+	case reflect.Interface:
+		return "text in quotes or a number"
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Float32, reflect.Float64:

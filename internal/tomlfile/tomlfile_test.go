@@ -13,7 +13,7 @@ import (
 
 type columns struct {
 	Target []string `toml:"target"`
-	Drop   []string `toml:"drop"`
+	Drop   []any    `toml:"drop"`
 }
 
 type file struct {
@@ -33,6 +33,7 @@ func TestErrorsNameLineAndCure(t *testing.T) {
 		"[named.x]\ntaget = []":                  `a.toml:2: unknown key "taget"; did you mean "target"?`,
 		"batch = '8'":                            `a.toml:1: batch takes a whole number; found a TOML string`,
 		"[data]\ntarget = 'price'":               `a.toml:2: data.target takes a list in brackets, each item text in quotes`,
+		"[data]\ndrop = 'id'":                    `a.toml:2: data.drop takes a list in brackets, each item text in quotes or a number`,
 		"batch = 1\nbatch = 2":                   `a.toml:2: `,
 		"\nname = “a”":                           `a.toml:2: found U+201C '“'`,
 		"batch =\u00a08":                         `a.toml:1: found U+00A0`,

@@ -57,19 +57,15 @@ func (im *images) standardize(rows []int32) {
 	plane := im.height * im.width
 	total := float64(len(rows) * plane)
 	for channel := range im.channels {
-		var counts [256]int
+		var sum, squares int64
 		for _, row := range rows {
 			for _, value := range rowOf(im.pixels, int(row)*im.channels+channel, plane) {
-				counts[value]++
+				sum += int64(value)
+				squares += int64(value) * int64(value)
 			}
 		}
-		var sum, squares float64
-		for value, count := range counts {
-			sum += float64(value * count)
-			squares += float64(value * value * count)
-		}
-		mean := sum / total
-		im.scale(channel, mean, math.Sqrt(max(0, squares/total-mean*mean)))
+		mean := float64(sum) / total
+		im.scale(channel, mean, math.Sqrt(max(0, float64(squares)/total-mean*mean)))
 	}
 }
 

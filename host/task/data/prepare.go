@@ -196,7 +196,12 @@ func narrowed[T float64 | int32](values []T) []float32 {
 func (e *Examples) digest(stored *storage, splits ...[]int32) (string, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, Version, e.checksum, e.Input(), stored.targetWidth, len(stored.inputs), len(stored.targets))
-	parts := []any{stored.inputs, stored.targets}
+	var parts []any
+	for _, values := range [][]float32{stored.inputs, stored.targets} {
+		for chunk := range slices.Chunk(values, 1<<14) { // binary.Write copies all that it is given
+			parts = append(parts, chunk)
+		}
+	}
 	if stored.images != nil {
 		parts = append(parts, stored.images.levels)
 	}

@@ -72,20 +72,25 @@ func load(path string) ([]byte, error) {
 		return nil, usage.Errorf("%w", err)
 	}
 	defer func() { _ = file.Close() }()
+	var size int64
 	if info, err := file.Stat(); err == nil {
-		if err := checkSize(path, info.Size()); err != nil {
-			return nil, err
-		}
+		size = info.Size()
 	}
-	content, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
+	if err := checkSize(path, size); err != nil {
+		return nil, err
+	}
+	content := bufferFor(size)
+	if size, err = content.ReadFrom(io.LimitReader(file, MaxBytes+1)); err != nil {
 		return nil, usage.Errorf("%w", err)
 	}
-	if len(content) > MaxBytes { // a pipe tells no size
-		return nil, checkSize(path, int64(len(content)))
+	if size > MaxBytes { // a pipe tells no size
+		return nil, checkSize(path, size)
 	}
-	return content, nil
+	return content.Bytes(), nil
 }
+
+// bufferFor makes a buffer that reads so many bytes without growing.
+func bufferFor(size int64) *bytes.Buffer { return bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) }
 
 // unpack measures the content before it keeps any, as the size that a gzip file states covers only its last part.
 func unpack(path string, packed []byte) ([]byte, error) {
@@ -96,7 +101,7 @@ func unpack(path string, packed []byte) ([]byte, error) {
 	if err := checkSize(path+", unpacked,", size); err != nil {
 		return nil, err
 	}
-	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	content := bufferFor(size)
 	_, err = gunzip(content, packed)
 	return content.Bytes(), err
 }

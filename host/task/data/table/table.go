@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	textunicode "golang.org/x/text/encoding/unicode"
@@ -144,7 +145,7 @@ func (t *Table) Append(more *Table) {
 
 // Read reads a CSV file's content, which is UTF-8 or has a byte-order mark. Errors call it by name.
 func Read(name string, content []byte, columns Columns, dialect Dialect) (*Table, error) {
-	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), content)
+	text, err := decoded(content)
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", name, err)
 	}
@@ -180,3 +181,12 @@ func Clean(text string) string {
 
 // Fold is Clean without regard to letter case.
 func Fold(text string) string { return cases.Fold().String(Clean(text)) }
+
+// decoded gives UTF-8 without a byte-order mark. It makes no copy of content that can't have one.
+func decoded(content []byte) ([]byte, error) {
+	if len(content) == 0 || content[0] < utf8.RuneSelf {
+		return content, nil
+	}
+	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), content)
+	return text, err
+}
