@@ -87,6 +87,9 @@ func (a *app) trainCommand() *cobra.Command {
 		default:
 			f.Steps = found.Steps
 		}
+		if !f.json && f.TimeBudget == 0 && !cmd.Flags().Changed("points") {
+			f.Points = 1 // nothing shows the history, and its ends tell whether the trial diverged
+		}
 		f.Threads = cmp.Or(f.Threads, hardware.Threads())
 		defer f.engines.close()
 		return a.train(ctx, found, f)
@@ -105,7 +108,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
 	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
-	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON, with every score over its whole split")
 	addPrecisionFlag(cmd, &f.precision)
 	addLimitFlags(cmd, &f.limits)
 	f.engines.addFlags(cmd)
@@ -189,7 +192,7 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 	if err != nil {
 		return nil, err
 	}
-	t := &trial.Trial{Plan: f.Plan, Limits: f.limits, RoughHistory: true}
+	t := &trial.Trial{Plan: f.Plan, Limits: f.limits, RoughHistory: true, RoughTrainScore: !f.json}
 	if t.Optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
 		return nil, err
 	}
@@ -240,12 +243,16 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 	}
 	line("steps", "%d", result.Steps)
 	for _, measure := range metric.Of(metric.Score) {
+		extent := ""
+		if measure.Split() == metric.Train && result.TrainSample > 0 {
+			extent = fmt.Sprintf("(on a sample of %.2g%%)", 100*result.TrainSample)
+		}
 		if value, scored := result.Final[measure]; scored && measure.IsAccuracy() {
-			line(string(measure), "%.2f%%", 100*value)
+			line(string(measure), "%.2f%% %s", 100*value, extent)
 		} else if scored {
-			line(string(measure), "%.5g", value)
+			line(string(measure), "%.5g %s", value, extent)
 			if perplexity, ofText := result.Score(measure.Split().Perplexity()); ofText {
-				line(string(measure.Split().Perplexity()), "%.5g", perplexity)
+				line(string(measure.Split().Perplexity()), "%.5g %s", perplexity, extent)
 			}
 		}
 	}

@@ -50,6 +50,8 @@ type Result struct {
 	// unless the status is OK, and lacks the scores that the task can't give.
 	// A tuning trial sweeps only its Tracked split: other scores are its history's last.
 	Final map[metric.Metric]float64 `json:"final,omitempty"`
+	// TrainSample, unless it is 0, is the share of the training set that Final covers. It is 0 in every stored result.
+	TrainSample float64 `json:"train_sample,omitempty"`
 	// Context is the tokens in an example of a text, whose scores are then means over tokens. Otherwise it is 0.
 	Context int `json:"context,omitempty"`
 	// Weights is a hash of the final weights: equal hashes mean equal bits.

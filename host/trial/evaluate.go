@@ -15,14 +15,13 @@ const textPlaces = 8
 // batchesAtOnce is enough to keep threads busy, and few enough to hear an interruption soon.
 const batchesAtOnce = 16
 
-// score adds a split's loss, and its accuracy where there are classes, to scores.
-// Of a set with more than limit rows, or a text with more tokens, it takes batches of that size at even spaces.
-func score(ctx context.Context, model engine.Predictor, size int, problem *task.Problem, split metric.Split, limit int, scores map[metric.Metric]float64) error {
+// batchesOf chooses the batches, of at most size rows, in which a split is scored. Of a set with
+// more than limit rows, or a text with more tokens, it takes them at even spaces.
+func batchesOf(problem *task.Problem, split metric.Split, size, limit int) []engine.Examples {
 	set := problem.Scored(string(split))
 	if set == nil {
 		return nil
 	}
-
 	positions := problem.Layout().Positions()
 	if positions > 1 {
 		limit = (limit-1)/positions + 1
@@ -35,6 +34,15 @@ func score(ctx context.Context, model engine.Predictor, size int, problem *task.
 		first := i * batches / taken * size
 		sample[i] = engine.Examples{First: first, Count: min(size, set.Len()-first)}
 	}
+	return sample
+}
+
+// score adds the loss on some batches of a split, and the accuracy where there are classes, to scores.
+func score(ctx context.Context, model engine.Predictor, problem *task.Problem, split metric.Split, sample []engine.Examples, scores map[metric.Metric]float64) error {
+	if len(sample) == 0 {
+		return nil
+	}
+	set, positions := problem.Scored(string(split)), problem.Layout().Positions()
 	examples := func(predictions int) float64 { return float64(predictions) / float64(positions) }
 	var loss float64
 	var labeled, correct int
@@ -54,4 +62,11 @@ func score(ctx context.Context, model engine.Predictor, size int, problem *task.
 		scores[split.Accuracy()] = float64(correct) / float64(labeled)
 	}
 	return nil
+}
+
+func rowsIn(sample []engine.Examples) (rows int) {
+	for _, batch := range sample {
+		rows += batch.Count
+	}
+	return rows
 }

@@ -29,9 +29,25 @@ const (
 // sampleOf returns how many rows of a split are scored at each point.
 func (r *run) sampleOf(split metric.Split) int {
 	if split == r.Tracked && r.Phase != store.Tuning && !r.RoughHistory {
-		return max(targetRows, targetWork/r.Problem.Layout().Size)
+		return r.largeSample()
 	}
 	return sampleRows
+}
+
+func (r *run) largeSample() int { return max(targetRows, targetWork/r.Problem.Layout().Size) }
+
+// finalSample returns how many rows of a split are scored at the end. Under RoughTrainScore that is about as many
+// training rows as were trained on, unless a sample would save little, or there were no steps and scoring is all that was asked.
+func (r *run) finalSample(split metric.Split) int {
+	if !r.RoughTrainScore || split != metric.Train || r.Result.Steps == 0 {
+		return math.MaxInt
+	}
+	rows, positions := r.Problem.Scored(string(split)).Len(), r.Problem.Layout().Positions()
+	trained := min(r.Result.Steps, rows) * min(r.Problem.Task.Batch, rows) * positions
+	if limit := max(r.largeSample(), trained); limit < rows*positions/2 {
+		return limit
+	}
+	return math.MaxInt
 }
 
 // recordPoint adds the scores on a sample of the data to the history.
@@ -42,7 +58,8 @@ func (r *run) recordPoint(ctx context.Context) error {
 	}
 	model, scores := r.evaluator().At(at), map[metric.Metric]float64{}
 	for _, split := range slices.Compact([]metric.Split{metric.Train, r.Tracked}) {
-		if err := score(ctx, model, r.evaluator().EvaluationRows(), r.Problem, split, r.sampleOf(split), scores); err != nil {
+		sample := batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), r.sampleOf(split))
+		if err := score(ctx, model, r.Problem, split, sample, scores); err != nil {
 			return err
 		}
 	}
@@ -98,7 +115,7 @@ func checkRise(result *store.Result) error {
 	return &ending{store.Diverged, fmt.Sprintf("the training loss ended at %.4g, well above its first value of %.4g", last, first)}
 }
 
-// finish scores the last weights on whole data sets. A tuning trial does so only where its winner is chosen.
+// finish scores the last weights on whole data sets, but for RoughTrainScore. A tuning trial does so only where its winner is chosen.
 func (r *run) finish(ctx context.Context) error {
 	final := map[metric.Metric]float64{}
 	for measure, values := range r.Result.History.Scores {
@@ -116,8 +133,12 @@ func (r *run) finish(ctx context.Context) error {
 		if known || split != r.Tracked && r.Phase == store.Tuning {
 			continue
 		}
-		if err := score(ctx, model, r.evaluator().EvaluationRows(), r.Problem, split, math.MaxInt, final); err != nil {
+		sample := batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), r.finalSample(split))
+		if err := score(ctx, model, r.Problem, split, sample, final); err != nil {
 			return err
+		}
+		if rows := rowsIn(sample); rows < set.Len() {
+			r.Result.TrainSample = float64(rows) / float64(set.Len())
 		}
 	}
 	if err := r.checkDivergence(final); err != nil {

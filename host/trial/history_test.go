@@ -1,10 +1,12 @@
 package trial
 
 import (
+	"math"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/task"
 )
@@ -34,6 +36,40 @@ func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
 	}
 }
 
+func TestOnlyAShortRoughRunEndsOnASampleOfTheTrainingSet(t *testing.T) {
+	found, err := task.Find("curve-1d")
+	if err != nil {
+		t.Fatal(err)
+	}
+	problem, err := found.Synthetic()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const batch, all = 100, math.MaxInt
+	least := (&run{Trial: &Trial{Problem: problem}}).largeSample()
+	rows := make([]float32, 10*least)
+	problem = problem.WithRows(rows, rows, batch)
+	epoch := len(rows) / batch
+	for _, c := range []struct {
+		rough       bool
+		split       metric.Split
+		steps, want int
+	}{
+		{true, metric.Train, 1, least},
+		{true, metric.Train, epoch / 4, epoch / 4 * batch},
+		{true, metric.Train, epoch/2 + 1, all},
+		{true, metric.Train, suite.MaxSteps, all},
+		{true, metric.Train, 0, all},
+		{true, metric.Test, 1, all},
+		{false, metric.Train, 1, all},
+	} {
+		r := run{Trial: &Trial{Problem: problem, RoughTrainScore: c.rough}, state: state{Result: &store.Result{Steps: c.steps}}}
+		if got := r.finalSample(c.split); got != c.want {
+			t.Errorf("%+v gave %d", c, got)
+		}
+	}
+}
+
 func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 	found, err := task.Find("shakespeare-small")
 	if err != nil {
@@ -45,7 +81,7 @@ func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 	}
 	counted := tokenCounter{context: problem.Layout().Context}
 	scores := map[metric.Metric]float64{}
-	if err := score(t.Context(), &counted, 16, problem, metric.Train, sampleRows, scores); err != nil {
+	if err := score(t.Context(), &counted, problem, metric.Train, batchesOf(problem, metric.Train, 16, sampleRows), scores); err != nil {
 		t.Fatal(err)
 	}
 	if counted.tokens != sampleRows || counted.batches < textPlaces || scores[metric.TrainAccuracy] != 0.5 {

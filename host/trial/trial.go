@@ -29,6 +29,9 @@ type Trial struct {
 
 	// RoughHistory scores only small samples along the way, for a trial that is not stored.
 	RoughHistory bool
+	// RoughTrainScore lets a short run score only a sample of the training set at its end. It is not in
+	// the key, and so is only for a trial that is shown once, with its result's TrainSample.
+	RoughTrainScore bool
 
 	// Folder keeps the checkpoints. When it is empty, there are none.
 	Folder store.Folder

@@ -88,7 +88,8 @@ func TestScoresWeighEveryRowAlikeAndSamplesSpanTheSet(t *testing.T) {
 
 	for limit, tolerance := range map[int]float64{math.MaxInt: 1e-6, sampleRows: 0.07} {
 		scores := map[metric.Metric]float64{}
-		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size)}), model.EvaluationRows(), problem, metric.Train, limit, scores)
+		sample := batchesOf(problem, metric.Train, model.EvaluationRows(), limit)
+		err := score(t.Context(), model.At(engine.Weights{Params: make([]float32, problem.Model.Size)}), problem, metric.Train, sample, scores)
 		if err != nil || len(scores) != 1 || math.Abs(scores[metric.TrainLoss]-0.5) > tolerance {
 			t.Errorf("at most %d rows gave %v, %v; want a loss of 0.5", limit, scores, err)
 		}
