@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -34,15 +35,23 @@ func TestWeightsMatchTheReference(t *testing.T) {
 	runCases(t, cases(), referenceWeights)
 }
 
-func TestWeightsMatchTheAuthors(t *testing.T) {
+// authorsCases holds the specs of each source, as cases does.
+func authorsCases() (sources []map[string]map[string]string) {
 	var file struct {
 		Source []struct{ Cases map[string]map[string]string }
 	}
 	if err := toml.Unmarshal(must(os.ReadFile(filepath.Join(casesFolder, "authors.toml"))), &file); err != nil || len(file.Source) == 0 {
-		t.Fatalf("%d sources: %v", len(file.Source), err)
+		panic(fmt.Sprintf("%d sources: %v", len(file.Source), err))
 	}
 	for _, source := range file.Source {
-		runCases(t, source.Cases, func(task, label string) string {
+		sources = append(sources, source.Cases)
+	}
+	return sources
+}
+
+func TestWeightsMatchTheAuthors(t *testing.T) {
+	for _, source := range authorsCases() {
+		runCases(t, source, func(task, label string) string {
 			return filepath.Join(casesFolder, "authors", task+"."+label+".safetensors")
 		})
 	}
@@ -74,14 +83,16 @@ func runCases(t *testing.T, specs map[string]map[string]string, expected func(ta
 
 func TestEveryOptimizerHasACase(t *testing.T) {
 	covered := map[string]bool{}
-	for _, specs := range cases() {
-		for _, text := range specs {
-			covered[must(spec.Parse(text)).Name] = true
+	for _, source := range append(authorsCases(), cases()) {
+		for _, specs := range source {
+			for _, text := range specs {
+				covered[must(spec.Parse(text)).Name] = true
+			}
 		}
 	}
 	for _, optimizer := range bundled() {
 		if !covered[optimizer.Name] {
-			t.Errorf("cases.toml has no case of %s", optimizer.Name)
+			t.Errorf("neither cases.toml nor authors.toml has a case of %s", optimizer.Name)
 		}
 	}
 }

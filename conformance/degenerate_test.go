@@ -18,10 +18,12 @@ var (
 		"kfac:damping=1e-300", "kfac:damping=1e-12,decay=0,inverse_every=1",
 		"ekfac:damping=1e-300", "ekfac:decay=0,inverse_every=1",
 		"shampoo:eps=1e-300,inverse_every=1", "soap:basis_every=1", "ppm:fsd=0,wsd=0",
+		"kl-shampoo:basis_every=1,beta2=0,eps=1e-36", "psgd-kron:damping=1e-18,fit_lr=0.9,max_skew=100", "normuon:beta2=0",
 	}
 	// These turn a safeguard off, so that rounding noise may make them diverge. A zero gradient has none.
 	unguarded = []string{
 		"adam:eps=1e-36", "rmsprop:eps=1e-36", "adagrad:eps=1e-36", "schedule-free-adamw:eps=1e-36", "soap:eps=1e-36",
+		"nadamw:eps=1e-36,cautious=true", "ademamix:eps=1e-36,beta1=0,ramp_share=1", "prodigy:eps=1e-36,d0=1e-12", "mars:eps=1e-36", "scion:hyperball=true",
 		"apo-precond:meta_eps=1e-36,fsd=0,wsd=0,interval=1", "apo-lr:fsd=0,wsd=0,base=adam",
 		"hessian-free:damping=0", "natural-gradient:damping=0",
 		"moreau:inner=bb,iters=5,weight=ibp,gamma=0", "m-adam:gamma=0",

@@ -15,8 +15,8 @@ import (
 	"github.com/optzoo/optzoo/host/task/model"
 )
 
-// masters matches the state that keeps float32: second moments, and APO's
-// meta-parameters with their Adam. KFAC's factors are not among them.
+// masters matches the state that keeps float32: second moments, slow sums, and learned
+// preconditioners with APO's Adam. KFAC's factors are not among them.
 var masters = map[string]string{
 	"rmsprop": `square$`, "adam": `square$`, "adamw": `square$`, "m-adam": `square$`, "muon": `square$`,
 	"schedule-free-adamw": `^square$`, "adagrad": `^squares$`,
@@ -24,6 +24,11 @@ var masters = map[string]string{
 	"ekfac":       `\.diagonal$`,
 	"shampoo":     `(square|\.L)$`,
 	"soap":        `\.[VL]$`,
+	"nadamw":      `square$`, "mars": `square$`, "normuon": `square$`,
+	"ademamix":   `(square|^slow)$`,
+	"prodigy":    `^(mean|square|sum|travel)$`,
+	"kl-shampoo": `(square|\.[LR](\.values)?)$`,
+	"psgd-kron":  `\.[QP]$`,
 }
 
 func TestSixteenBitsRoundAllStateButTheMasters(t *testing.T) {

@@ -38,10 +38,10 @@ func withDeclared(optimizer *plugin.Optimizer, settings ...keyValues) string {
 	return must(spec.Parse(cmp.Or(brief[optimizer.Name], optimizer.Name))).With(all).String()
 }
 
-// forEachWithRoles runs a subtest for each bundled optimizer that declares the multipliers.
-func forEachWithRoles(t *testing.T, test func(*testing.T, *plugin.Optimizer)) {
+// forEachThatDeclares runs a subtest for each bundled optimizer that has a hyperparameter.
+func forEachThatDeclares(t *testing.T, key string, test func(*testing.T, *plugin.Optimizer)) {
 	for _, optimizer := range bundled() {
-		if declares(optimizer, "output_mult") {
+		if declares(optimizer, key) {
 			t.Run(optimizer.Name, func(t *testing.T) {
 				t.Parallel()
 				test(t, optimizer)
@@ -84,14 +84,20 @@ func checkElements(t *testing.T, problem *task.Problem, what string, theta, got,
 //	Δ(k) = kΔ(1),  or  Δ(k) = ηλθ + k(Δ(1) − ηλθ)
 func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 	const eta, lambda = 0.01, 2
-	decoupled := []string{"adamw", "schedule-free-adamw", "shampoo", "soap", "muon", "lion", "kfac", "ekfac"}
+	decoupled := []string{
+		"adamw", "nadamw", "ademamix", "prodigy", "mars", "schedule-free-adamw", "lion",
+		"shampoo", "soap", "kl-shampoo", "psgd-kron", "muon", "normuon", "scion", "kfac", "ekfac",
+	}
 	// A trust region or a lookahead would answer a longer step, so those are off.
-	base := keyValues{"lr": "0.01", "adam_lr": "0.01", "weight_decay_on": "all", "decoupled": "true", "clip": "0", "meta_lr": "0", "step_limit": "0"}
+	base := keyValues{
+		"lr": "0.01", "adam_lr": "0.01", "d0": "1", "weight_decay_on": "all", "adam_weight_decay": "0", "decoupled": "true",
+		"clip": "0", "meta_lr": "0", "step_limit": "0",
+	}
 	multipliers := keyValues{"embedding_mult": "3", "vector_mult": "0.5", "output_mult": "2"}
 	k := map[model.Role]float64{model.Embedding: 3, model.Vector: 0.5, model.Output: 2, model.Hidden: 1}
 
 	problem := tinyTransformer(t)
-	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
+	forEachThatDeclares(t, "output_mult", func(t *testing.T, optimizer *plugin.Optimizer) {
 		base := maps.Clone(base)
 		if optimizer.Name == "moreau-direct" {
 			base["inner"], base["iters"] = "gd", "1"
@@ -110,7 +116,8 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 				}
 			}
 			for role := range k {
-				if !moved[role] {
+				waits := optimizer.Name == "kl-shampoo" && role == model.Hidden // its first step only finds their bases
+				if !moved[role] && !waits {
 					t.Errorf("no %v block moves, so its multiplier can't show", role)
 				}
 			}
@@ -124,8 +131,8 @@ func TestAMultiplierScalesTheStepsOfItsRoleAlone(t *testing.T) {
 // Where a model is its output layer, output_mult must do all that lr does: in KFAC's clip and in APO's lookahead too.
 func TestAMultiplierOfAllWeightsIsALearningRate(t *testing.T) {
 	n := network{widths: []int{3, 2}, loss: model.MSE}.drawn(4, 1)
-	base := keyValues{"weight_decay": "0", "interval": "1", "clip": "1e-4", "step_limit": "0.1", "layers": "all"}
-	forEachWithRoles(t, func(t *testing.T, optimizer *plugin.Optimizer) {
+	base := keyValues{"weight_decay": "0", "adam_weight_decay": "0", "interval": "1", "clip": "1e-4", "step_limit": "0.1", "layers": "all", "d0": "0.1"}
+	forEachThatDeclares(t, "output_mult", func(t *testing.T, optimizer *plugin.Optimizer) {
 		travel := func(settings keyValues) []float64 {
 			last := advance(t, start(t, withDeclared(optimizer, base, settings), n.config(1)), 12)
 			return floats.SubTo(last, last, n.theta)

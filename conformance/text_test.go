@@ -36,7 +36,7 @@ func TestWeightDecayCanKeepToTheMatrices(t *testing.T) {
 			isMatrix[block.Offset+i] = block.Affine() && (!block.Bias || i%block.Cols < block.Cols-1)
 		}
 	}
-	for _, text := range []string{"sgd:lr=0.1", "adamw", "lion", "schedule-free-adamw", "shampoo", "soap", "moreau"} {
+	for _, text := range []string{"sgd:lr=0.1", "adamw", "lion", "schedule-free-adamw", "shampoo", "soap", "moreau", "scion", "psgd-kron"} {
 		t.Run(text, func(t *testing.T) {
 			t.Parallel()
 			after := func(decay, on string) []float64 {

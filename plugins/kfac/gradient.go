@@ -16,16 +16,13 @@ type gradients struct {
 }
 
 func newGradients(s *sdk.Step, pass sdk.Pass, dOutput sdk.Tensor, recipe *rule.Recipe) gradients {
-	clip, penalty := recipe.Clip, rule.Decay{}
-	if recipe.Penalty {
-		penalty = recipe.Decay
-	}
-	g := gradients{pass: pass, examples: s.Batch().Size(), plain: penalty.Lambda == 0 && clip.Norm == 0}
+	penalized := recipe.Penalty && recipe.Decay.Lambda != 0
+	g := gradients{pass: pass, examples: s.Batch().Size(), plain: !penalized && recipe.Clip.Norm == 0}
 	backward := pass.Backward
 	if slices.ContainsFunc(s.Blocks(), g.factored) {
 		backward = pass.BackwardObserved
 	}
-	g.all = penalty.Penalize(clip.Apply(backward(dOutput)), s.Params())
+	g.all = recipe.Prepare(s, backward(dOutput))
 	return g
 }
 

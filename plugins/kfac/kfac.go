@@ -42,6 +42,7 @@ func (o *natural) Declare(h *sdk.Hyperparameters) {
 	h.Bool(&o.decoupled, "decoupled", "shrink θ by ηλ at each step, in place of adding λθ to G")
 	o.recipe.Roles.Declare(h)
 	o.coverage.declare(h)
+	o.recipe.DeclareModifiers(h)
 }
 
 func (o *natural) Setup(s *sdk.Setup) {

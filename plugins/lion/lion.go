@@ -27,6 +27,7 @@ func (o *lion) Declare(h *sdk.Hyperparameters) {
 	o.recipe.Declare(h, 1e-6, 1e-2)
 	h.Float(&o.beta1, "beta1", "β₁, the mean's share in the step").AtLeast(0).Below(1)
 	h.Float(&o.beta2, "beta2", "β₂, the decay of the mean").AtLeast(0).Below(1)
+	o.recipe.DeclareModifiers(h)
 }
 
 func (o *lion) Setup(s *sdk.Setup) {

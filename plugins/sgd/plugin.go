@@ -24,7 +24,7 @@ var Plugin = sdk.Plugin{Name: "sgd", Optimizers: []sdk.Definition{
 		Summary:   "SGD with heavy-ball or Nesterov momentum",
 		Equations: "v ← μv + g\nθ ← θ − ηv,  or θ − η(g + μv) with nesterov",
 		Numerics:  1,
-		New:       func() sdk.Optimizer { return newDescent(rule.NewMomentum(), 1e-3, 1e-4, 1) },
+		New:       func() sdk.Optimizer { return newDescent(rule.NewMomentum(), 1e-3, 1e-4, 1).withModifiers() },
 	},
 	{
 		Name:      "rmsprop",
@@ -38,22 +38,35 @@ var Plugin = sdk.Plugin{Name: "sgd", Optimizers: []sdk.Definition{
 		Summary:   "the gradient's recent mean over its recent root mean square",
 		Equations: adamMoments + "θ ← θ − ηm̂ / (√v̂ + ε)",
 		Numerics:  1,
-		New:       func() sdk.Optimizer { return newAdam() },
+		New:       func() sdk.Optimizer { return newAdam(rule.NewAdam()) },
 	},
 	{
 		Name:      "adamw",
 		Summary:   "Adam with decoupled weight decay",
 		Equations: adamMoments + "θ ← (1 − ηλ)θ − ηm̂ / (√v̂ + ε)",
 		Numerics:  1,
+		New:       func() sdk.Optimizer { return newAdamW(rule.NewAdam()) },
+	},
+	{
+		Name:      "nadamw",
+		Summary:   "AdamW with Nesterov momentum, the baseline of AlgoPerf",
+		Equations: "m and v̂ are Adam's\nm̂ = (β₁m + (1 − β₁)g) / (1 − β₁ᵗ⁺¹)\nθ ← (1 − ηλ)θ − ηm̂ / (√v̂ + ε)",
+		Numerics:  1,
 		New: func() sdk.Optimizer {
-			o := newAdam()
-			o.recipe.Penalty, o.recipe.Decay.Lambda = false, 0.01
-			return o
+			adam := rule.NewAdam()
+			adam.Nesterov = true
+			return newAdamW(adam)
 		},
 	},
 }}
 
-func newAdam() *descent { return newDescent(rule.NewAdam(), 1e-3, 1e-5, 1e-1) }
+func newAdam(adam *rule.Adam) *descent { return newDescent(adam, 1e-3, 1e-5, 1e-1).withModifiers() }
+
+func newAdamW(adam *rule.Adam) *descent {
+	o := newAdam(adam)
+	o.recipe.Penalty, o.recipe.Decay.Lambda = false, 0.01
+	return o
+}
 
 func newDescent(direction tunableRule, lr, lowest, highest float64) *descent {
 	recipe := rule.Recipe{Rate: rule.Rate{LR: lr}, Penalty: true}

@@ -1,5 +1,5 @@
 // Package sgd has the first-order optimizers of torch.optim, with the same
-// defaults and results: sgd, sgdm, rmsprop, adam and adamw.
+// defaults and results: sgd, sgdm, rmsprop, adam and adamw. It also has nadamw.
 package sgd
 
 import (
@@ -18,11 +18,21 @@ type descent struct {
 	recipe rule.Recipe
 	// The range over which lr is tuned.
 	lowestRate, highestRate float64
+	modifiable              bool
+}
+
+// withModifiers offers cautious and hyperball, for a rule with momentum.
+func (o *descent) withModifiers() *descent {
+	o.modifiable = true
+	return o
 }
 
 func (o *descent) Declare(h *sdk.Hyperparameters) {
 	o.recipe.Declare(h, o.lowestRate, o.highestRate)
 	o.rule.Declare(h)
+	if o.modifiable {
+		o.recipe.DeclareModifiers(h)
+	}
 }
 
 func (o *descent) Setup(s *sdk.Setup) {

@@ -54,6 +54,7 @@ func (o *shampoo) Declare(h *sdk.Hyperparameters) {
 	h.Choice(&o.shapes, "shapes", "what is whitened: each layer as one matrix with its bias, "+
 		"or each of PyTorch's tensors with its sides merged up to block", "layer", "merged")
 	h.Choice(&o.graft, "graft", "whose step gives D its length", "adam", "none")
+	o.recipe.DeclareModifiers(h)
 }
 
 func (o *shampoo) Setup(s *sdk.Setup) {

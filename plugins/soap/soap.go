@@ -47,6 +47,7 @@ func (o *soap) Declare(h *sdk.Hyperparameters) {
 	h.Int(&o.basisEvery, "basis_every", "steps from one power iteration to the next").AsPeriod().AtLeast(1)
 	h.Int(&o.longestSide, "max_side", "a side that is longer than this is not rotated").AtLeast(0)
 	h.Choice(&o.shapes, "shapes", "what is rotated: each of PyTorch's tensors, or each layer as one matrix with its bias", "tensor", "layer")
+	o.recipe.DeclareModifiers(h)
 }
 
 func (o *soap) Setup(s *sdk.Setup) {
@@ -84,7 +85,7 @@ func (o *soap) Step(s *sdk.Step) {
 		}
 	}
 	if s.T > 0 {
-		o.descend(s, d)
+		o.recipe.DescendBy(s, d, func(D sdk.Tensor) { o.descend(s, D) })
 	}
 }
 

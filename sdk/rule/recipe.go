@@ -13,6 +13,11 @@ type Recipe struct {
 	Roles Roles
 	// Penalty adds the weight decay to the gradient, as torch.optim.SGD does. Otherwise it is decoupled, as in AdamW.
 	Penalty bool
+	// The modifiers are off, unless [Recipe.DeclareModifiers] offers them. Hyperball acts on the hidden layers' weights.
+	Cautious  Cautious
+	Hyperball Hyperball
+
+	gradient sdk.Tensor // this step's, for Cautious
 }
 
 // Declare declares the hyperparameters of all four pieces, with lr tuned between low and high.
@@ -23,12 +28,22 @@ func (r *Recipe) Declare(h *sdk.Hyperparameters, low, high float64) {
 	r.Roles.Declare(h)
 }
 
+// DeclareModifiers declares cautious and hyperball.
+func (r *Recipe) DeclareModifiers(h *sdk.Hyperparameters) {
+	r.Cautious.Declare(h)
+	r.Hyperball.Declare(h)
+}
+
 // Gradient returns the clipped gradient on this step's batch, plus λθ with Penalty.
-func (r *Recipe) Gradient(s *sdk.Step) sdk.Tensor {
-	g := r.Clip.Gradient(s)
+func (r *Recipe) Gradient(s *sdk.Step) sdk.Tensor { return r.Prepare(s, s.Gradient()) }
+
+// Prepare is [Recipe.Gradient] for a g that the optimizer has computed itself. It works in place, and returns g.
+func (r *Recipe) Prepare(s *sdk.Step, g sdk.Tensor) sdk.Tensor {
+	r.Clip.Apply(g)
 	if r.Penalty {
-		return r.Decay.Penalize(g, s.Params())
+		r.Decay.Penalize(g, s.Params())
 	}
+	r.gradient = r.Cautious.keep(g)
 	return g
 }
 
@@ -36,12 +51,35 @@ func (r *Recipe) Gradient(s *sdk.Step) sdk.Tensor {
 //
 //	θ ← (1 − ηλ)θ − ηkd,  or θ ← θ − ηkd with Penalty
 func (r *Recipe) Descend(s *sdk.Step, d sdk.Tensor) {
-	eta := r.Rate.At(s)
-	if r.Penalty {
-		r.Roles.Descend(s, eta, d)
+	r.DescendBy(s, d, func(d sdk.Tensor) {
+		eta := r.Rate.At(s)
+		if r.Penalty {
+			r.Roles.Descend(s, eta, d)
+			return
+		}
+		everywhere, rest := r.Decay.Split()
+		rest.Shrink(s.Params(), eta)
+		r.Roles.ShrinkAndDescend(s, 1-eta*everywhere, eta, d)
+	})
+}
+
+// DescendBy is [Recipe.Descend] for a step of another form, which move takes. It adds the modifiers to that step.
+func (r *Recipe) DescendBy(s *sdk.Step, d sdk.Tensor, move func(d sdk.Tensor)) {
+	if r.Cautious.On {
+		for _, block := range s.Blocks() {
+			s.Scope(func() { r.Cautious.maskLayer(block.Of(d), block.Of(r.gradient), block.FanIn()) })
+		}
+		d = r.gradient
+	}
+	if !r.Hyperball.On {
+		move(d)
 		return
 	}
-	everywhere, rest := r.Decay.Split()
-	rest.Shrink(s.Params(), eta)
-	r.Roles.ShrinkAndDescend(s, 1-eta*everywhere, eta, d)
+	before := s.Params().Clone()
+	move(d)
+	for _, block := range s.Blocks() {
+		if m := (Matrix{Block: block}); isHidden(block) {
+			s.Scope(func() { m.Of(s.Params()).Assign(r.Hyperball.moved(s, m.Of(before), r.Rate.At(s), m.Of(d))) })
+		}
+	}
 }

@@ -19,23 +19,19 @@ type AdamWRest struct {
 	AdamLR float64
 	// AdamDecay is AdamW's own weight decay. Where Decay acts too, the two add up.
 	AdamDecay float64
+	// AdamEps is AdamW's ε, or 0 for 10⁻¹⁰.
+	AdamEps float64
 	// Layers is "hidden", "all-but-output" or "all": those whose weights are the optimizer's.
 	Layers string
+	// Owns, if it is set, chooses those blocks in place of Layers. It may choose tables too.
+	Owns func(sdk.Block) bool
+	// The modifiers are off, unless [AdamWRest.DeclareModifiers] offers them. Cautious acts on AdamW's steps,
+	// and the optimizer calls its Mask for each matrix. Hyperball acts on the optimizer's layers, but for the output layer.
+	Cautious  Cautious
+	Hyperball Hyperball
 
 	matrices []Matrix
 	rest     []adamPart
-}
-
-// Matrix is a layer's weights without its bias: Block.Rows × Block.FanIn().
-type Matrix struct {
-	// Index counts the optimizer's matrices, from 0.
-	Index int
-	Block sdk.Block
-}
-
-// Of returns the matrix's part of x, a tensor in the shape of the parameters.
-func (m Matrix) Of(x sdk.Tensor) sdk.Tensor {
-	return m.Block.Of(x).Part(0, 0, m.Block.Rows, m.Block.FanIn())
 }
 
 // adamPart is a block's columns from first on.
@@ -54,14 +50,22 @@ func (r *AdamWRest) Declare(h *sdk.Hyperparameters, low, high float64) {
 	r.AdamLR = cmp.Or(r.AdamLR, 3e-4)
 	r.Rate.Declare(h, low, high)
 	h.Float(&r.AdamLR, "adam_lr", "AdamW's learning rate, which follows the same schedule").Above(0).SearchLog(1e-5, 3e-2)
-	h.Choice(&r.Layers, "layers", "whose weights are not AdamW's; hidden leaves it the output layer and a first convolution",
-		"hidden", "all-but-output", "all")
+	if r.Owns == nil {
+		h.Choice(&r.Layers, "layers", "whose weights are not AdamW's; hidden leaves it the output layer and a first convolution",
+			"hidden", "all-but-output", "all")
+	}
 	r.Clip.Declare(h)
 	h.Float(&r.Decay.Lambda, "weight_decay", "λ, the weight decay").AtLeast(0)
 	h.Choice(&r.Decay.On, "weight_decay_on",
 		"what decays; own leaves out all that AdamW trains, and matrices only biases, norms and embeddings", "own", "matrices", "all")
 	h.Float(&r.AdamDecay, "adam_weight_decay", "a further λ, for all that AdamW trains").AtLeast(0)
 	r.Roles.Declare(h)
+}
+
+// DeclareModifiers declares cautious and hyperball.
+func (r *AdamWRest) DeclareModifiers(h *sdk.Hyperparameters) {
+	r.Cautious.Declare(h)
+	r.Hyperball.Declare(h)
 }
 
 // Setup makes AdamW's state, and calls each for every matrix of the optimizer's, in the order of their Index.
@@ -74,22 +78,22 @@ func (r *AdamWRest) Setup(s *sdk.Setup, each func(Matrix)) {
 			each(m)
 		}
 		if first < block.Cols {
-			part := adamPart{block, first, &Adam{Beta1: 0.9, Beta2: 0.95, Eps: 1e-10}}
+			part := adamPart{block, first, &Adam{Beta1: 0.9, Beta2: 0.95, Eps: cmp.Or(r.AdamEps, 1e-10)}}
 			part.adam.Setup(s, block.Name, part.of(s.Params()))
 			r.rest = append(r.rest, part)
 		}
 	}
 }
 
-// owns reports whether a block's weights are the optimizer's. A table's never are.
+// owns reports whether a block's weights are the optimizer's.
 func (r *AdamWRest) owns(block sdk.Block) bool {
-	switch block.Role {
-	case sdk.RoleInput:
-		return r.Layers != "hidden" || !block.IsConvolution()
-	case sdk.RoleOutput:
-		return r.Layers == "all"
+	switch {
+	case r.Owns != nil:
+		return r.Owns(block)
+	case r.Layers == "hidden":
+		return isHidden(block)
 	}
-	return block.IsLayer()
+	return block.IsLayer() && (block.Role != sdk.RoleOutput || r.Layers == "all")
 }
 
 // Step takes a whole step. It calls direction for each matrix W, in a scope, with the clipped gradient G,
@@ -97,13 +101,16 @@ func (r *AdamWRest) owns(block sdk.Block) bool {
 //
 //	W ← (1 − ηλ)W − ηkD
 //
-// The rest takes the same step with Adam's direction, and with adam_lr as its peak η.
+// If direction returns the zero Tensor, W stays as it is. The rest takes the same step with Adam's direction,
+// and with adam_lr as its peak η.
 func (r *AdamWRest) Step(s *sdk.Step, direction func(m Matrix, G sdk.Tensor) sdk.Tensor) {
 	eta, g := r.Rate.At(s), r.Clip.Gradient(s)
 	for _, m := range r.matrices {
 		s.Scope(func() {
 			W := m.Of(s.Params())
-			r.descend(m.Block, W, eta, r.Decay.Lambda, direction(m, m.Of(g)))
+			if D := direction(m, m.Of(g)); D != (sdk.Tensor{}) {
+				r.stepMatrix(s, m.Block, W, eta, D)
+			}
 		})
 	}
 	for _, part := range r.rest {
@@ -111,9 +118,22 @@ func (r *AdamWRest) Step(s *sdk.Step, direction func(m Matrix, G sdk.Tensor) sdk
 	}
 }
 
+func (r *AdamWRest) stepMatrix(s *sdk.Step, block sdk.Block, W sdk.Tensor, eta float64, D sdk.Tensor) {
+	switch {
+	case r.Hyperball.On && block.IsLayer() && block.Role != sdk.RoleOutput:
+		W.Assign(r.Hyperball.moved(s, W, eta, D))
+	case r.Decay.On == "matrices" && !block.IsLayer():
+		r.descend(block, W, eta, 0, D)
+	default:
+		r.descend(block, W, eta, r.Decay.Lambda, D)
+	}
+}
+
 func (r *AdamWRest) stepAdamW(s *sdk.Step, p adamPart, g sdk.Tensor) {
 	eta, decay := r.AdamLR*r.Rate.Share(s), r.Decay
-	w, d := p.of(s.Params()), p.adam.Direction(s.T, p.of(g))
+	w, g := p.of(s.Params()), p.of(g)
+	kept := r.Cautious.keep(g)
+	d := r.Cautious.maskLayer(p.adam.Direction(s.T, g), kept, p.block.FanIn()-p.first)
 	decaying := 0 // how many of the first columns Decay acts on
 	switch {
 	case decay.Lambda == 0:

@@ -1,7 +1,8 @@
 // Package rule has the pieces that many optimizers share: SGD, momentum, RMSprop
 // and Adam as directions, rate schedules, gradient clipping, weight decay and
 // per-role learning rates. [Recipe] has the last four in one, and [AdamWRest]
-// has them for an optimizer that trains only weight matrices.
+// has them for an optimizer that trains only weight matrices. Both can add the
+// modifiers [Cautious] and [Hyperball]. [NewtonSchulz] is Muon's orthogonalization.
 //
 // A piece is a field of an optimizer, which passes on Declare and Setup to it.
 package rule
@@ -117,7 +118,9 @@ type Adam struct {
 	Beta1, Beta2, Eps float64
 	// FullPrecision keeps m in float32 in a 16-bit task, as v always is.
 	FullPrecision bool
-	mean, square  sdk.Tensor
+	// Nesterov looks ahead, with β₁m + (1 − β₁)g for the m in m̂.
+	Nesterov     bool
+	mean, square sdk.Tensor
 }
 
 // NewAdam returns the rule with PyTorch's defaults.
@@ -142,11 +145,24 @@ func (r *Adam) Setup(s *sdk.Setup, name string, like sdk.Tensor) {
 
 // Direction implements [Rule].
 func (r *Adam) Direction(t int, g sdk.Tensor) sdk.Tensor {
+	r.Learn(g)
+	m := r.mean
+	if r.Nesterov {
+		m = g.Assign(m.Times(r.Beta1).Plus(g.Times(1 - r.Beta1)))
+	}
+	return g.Assign(r.Normalize(t, m.Times(Debias(r.Beta1, t))))
+}
+
+// Learn takes a gradient into m and v.
+func (r *Adam) Learn(g sdk.Tensor) {
 	m, v := r.mean, r.square
 	m.Assign(m.Times(r.Beta1).Plus(g.Times(1 - r.Beta1)))
 	v.Assign(v.Times(r.Beta2).Plus(sdk.Square(g).Times(1 - r.Beta2)))
-	mHat, vHat := m.Times(Debias(r.Beta1, t)), v.Times(Debias(r.Beta2, t))
-	return g.Assign(mHat.Over(sdk.Sqrt(vHat).Plus(r.Eps)))
+}
+
+// Normalize is x / (√v̂ + ε), once v has learned the gradient number t.
+func (r *Adam) Normalize(t int, x sdk.Expr) sdk.Expr {
+	return x.Over(sdk.Sqrt(r.square.Times(Debias(r.Beta2, t))).Plus(r.Eps))
 }
 
 // Mean returns m, which is not debiased.

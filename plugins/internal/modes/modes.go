@@ -35,7 +35,7 @@ func (s Shape) Unfold(x sdk.Tensor, mode int) sdk.Tensor {
 	return withRows(withRows(x, s[:mode].size()).T().Clone(), s[mode])
 }
 
-// Factors gives the matrix of a mode, or false for a mode that stays as it is.
+// Factors gives the matrix of a mode, or false for a mode that stays as it is. A single row stands for a diagonal matrix.
 type Factors func(mode int) (sdk.Tensor, bool)
 
 // Multiply returns x with each mode multiplied by a matrix. For a matrix X and the
@@ -54,11 +54,11 @@ func (s Shape) Product(x sdk.Tensor, factor Factors) sdk.Operand {
 	Q, right := factor(1)
 	switch {
 	case left && right:
-		return P.T().MatMul(x.MatMul(Q).Eval())
+		return timesLeft(P, timesRight(x, Q).Eval())
 	case left:
-		return P.T().MatMul(x)
+		return timesLeft(P, x)
 	case right:
-		return x.MatMul(Q)
+		return timesRight(x, Q)
 	}
 	return x
 }
@@ -68,12 +68,33 @@ func (s Shape) multiplyInTurn(x sdk.Tensor, factor Factors) sdk.Tensor {
 	for mode, length := range s {
 		x = withRows(x, length).T()
 		if by, ok := factor(mode); ok {
-			x = sdk.MatMul(x, by)
+			x = timesRight(x, by).Eval()
 		} else {
 			x = x.Clone()
 		}
 	}
 	return s.matrix(x)
+}
+
+// timesLeft is Pᵀx.
+func timesLeft(P, x sdk.Tensor) sdk.Expr {
+	if P.Rows() < P.Cols() {
+		return x.Times(P.T())
+	}
+	return P.T().MatMul(x)
+}
+
+// timesRight is xQ.
+func timesRight(x, Q sdk.Tensor) sdk.Expr {
+	if Q.Rows() < Q.Cols() {
+		return x.Times(Q)
+	}
+	return x.MatMul(Q)
+}
+
+// RowSums returns the sum of each row of x, as a column.
+func RowSums(h *sdk.Host, x sdk.Tensor) sdk.Tensor {
+	return sdk.MatMul(x, h.Zeros(x.Cols(), 1).Fill(1))
 }
 
 func withRows(x sdk.Tensor, rows int) sdk.Tensor {
