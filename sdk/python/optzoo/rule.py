@@ -1,6 +1,7 @@
 """The pieces that many optimizers share: SGD, momentum, RMSprop and Adam as directions, schedules, clipping, decay.
 
 `Recipe` has all of an optimizer but its direction, and `AdamWRest` has that for one that trains only weight matrices.
+Both can add the modifiers `Cautious` and `Hyperball`.
 
 A piece that is an attribute of an optimizer adds its hyperparameters to that optimizer's. One that is made in
 `setup` keeps the values that it was given.
@@ -23,8 +24,10 @@ __all__ = [
     "SGD",
     "Adam",
     "AdamWRest",
+    "Cautious",
     "Clip",
     "Decay",
+    "Hyperball",
     "Matrix",
     "Momentum",
     "RMSprop",
@@ -40,6 +43,7 @@ __all__ = [
 _LEAST_EPS = 1e-36
 # As in torch.nn.utils.clip_grad_norm_.
 _CLIP_EPS = 1e-6
+_LEAST_NORM = 1e-10
 
 
 class Rule(Tunable, ABC):
@@ -299,34 +303,117 @@ class Roles(Tunable):
             yield k, [x if size == x.size else x[start : start + size] for x in columns]
 
 
+class Cautious(Tunable):
+    """Leaves out the elements of an update u in which the momentum m disagrees with the gradient g.
+
+    φ = 1 where mg > 0, and else 0
+    u ← uφ / max(mean φ, 10⁻³)
+
+    The mean is over one tensor: a layer's weights, its bias, a table or a vector. Unless it is offered, it stays off.
+    """
+
+    def __init__(self, *, offered: bool = True) -> None:
+        self.cautious = offered and switch(False, "move only the weights whose momentum agrees with the gradient")
+
+    def mask(self, u: Tensor, m: Tensor, g: Tensor) -> Tensor:
+        """Returns the cautious u of one tensor, in the place of g. When off, it returns u and changes nothing."""
+        if not self.cautious:
+            return u
+        phi = g.assign(lambda: g * m > 0)
+        scale = phi.mean().max(1e-3) ** -1
+        return g.assign(lambda: scale * (phi * u))
+
+    def _keep(self, g: Tensor) -> Tensor:
+        """Saves g from a rule that overwrites it, if a mask will need it."""
+        return g.clone() if self.cautious else g
+
+    def _mask_layer(self, d: Tensor, g: Tensor, bias_at: int) -> Tensor:
+        """Is `mask` for a direction d that is its own m, and whose columns from bias_at on are a bias."""
+        if not self.cautious:
+            return d
+        for start, end in (0, bias_at), (bias_at, d.cols):
+            if start < end:
+                self.mask(d[:, start:end], d[:, start:end], g[:, start:end])
+        return g
+
+
+class Hyperball(Tunable):
+    """Keeps a weight matrix W at its first norm, in place of weight decay. Unless it is offered, it stays off.
+
+    V = W − η‖W‖·D / ‖D‖
+    W ← ‖W‖·V / ‖V‖
+    """
+
+    def __init__(self, *, offered: bool = True) -> None:
+        about = "keep each hidden matrix at its first norm, with no weight decay; a step's length is η times that norm"
+        self.hyperball = offered and switch(False, about)
+
+    def _move(self, s: Step, place: Tensor, W: Tensor, eta: float, D: Tensor) -> None:
+        """Sets the place to W after a step against D."""
+        radius = W.norm()
+        if s.t < 2:  # some rules first move in their second step, and a branch makes a GPU wait
+            with s.when(~radius):
+                s.warn("a matrix starts at zero, and hyperball keeps it there")
+        length = radius * eta / D.norm().max(_LEAST_NORM)
+        V = s.zeros(W.shape).assign(lambda: W - length * D)
+        scale = radius / V.norm().max(_LEAST_NORM)
+        place.assign(lambda: scale * V)
+
+
+def _is_hidden(block: Block) -> bool:
+    """Tells whether a block is a layer with weights, other than the output layer and a first convolution."""
+    return block.fan_in > 0 and (block.role is Role.HIDDEN or (block.role is Role.INPUT and not block.is_convolution))
+
+
 class Recipe(Tunable):
     """All of an optimizer but its direction: `Rate`, `Clip`, `Decay` and `Roles`, with each key of a suite's recipe.
 
     A step begins with `gradient` and ends with `descend`. With penalty, the weight decay is added to the gradient, as
-    in torch.optim.SGD. Otherwise it is decoupled, as in AdamW.
+    in torch.optim.SGD. Otherwise it is decoupled, as in AdamW. With modifiers it offers `Cautious`, and `Hyperball`
+    for the hidden layers' weights.
     """
 
     def __init__(
-        self, lr: float, search_log: Range | None = None, *, weight_decay: float = 0, penalty: bool = False
+        self,
+        lr: float,
+        search_log: Range | None = None,
+        *,
+        weight_decay: float = 0,
+        penalty: bool = False,
+        modifiers: bool = False,
     ) -> None:
         self.rate = Rate(lr, search_log)
         self.clip = Clip()
         self.decay = Decay(weight_decay)
         self.roles = Roles()
         self.penalty = penalty
+        self._cautious, self._hyperball = Cautious(offered=modifiers), Hyperball(offered=modifiers)
 
     def gradient(self, s: Step) -> Tensor:
         """Returns the clipped gradient on this step's batch, plus λθ with penalty."""
         g = self.clip.gradient(s)
-        return self.decay.penalize(g, s.params) if self.penalty else g
+        if self.penalty:
+            self.decay.penalize(g, s.params)
+        self._gradient = self._cautious._keep(g)
+        return g
 
     def descend(self, s: Step, d: Tensor) -> None:
         """Moves θ against the direction d, which it leaves as it is. Each block has the k of its role.
 
         θ ← (1 − ηλ)θ − ηkd,  or θ ← θ − ηkd with penalty
         """
+        if self._cautious.cautious:
+            for block in s.blocks:
+                with s.scope():
+                    self._cautious._mask_layer(block.of(d), block.of(self._gradient), block.fan_in)
+            d = self._gradient
         eta = self.rate.at(s)
+        on_spheres = [Matrix(0, block) for block in s.blocks if _is_hidden(block)] if self._hyperball.hyperball else []
+        before = s.params.clone() if on_spheres else s.params
         self.roles.descend(s, eta, d, keep=1 if self.penalty else self.decay._shrink_matrices(s.params, eta))
+        for m in on_spheres:
+            with s.scope():
+                self._hyperball._move(s, m.of(s.params), m.of(before), eta, m.of(d))
 
 
 @dataclass(frozen=True)
@@ -350,7 +437,7 @@ class Matrix:
 class _Split(Tunable):
     """The half of `AdamWRest` that `adapt` shares: which matrices are the optimizer's, and AdamW for all else."""
 
-    def __init__(self, adam_lr: float = 3e-4) -> None:
+    def __init__(self, adam_lr: float = 3e-4, *, modifiers: bool = False) -> None:
         about = "AdamW's learning rate, which follows the same schedule"
         self.adam_lr = real(adam_lr, about, above=0, search_log=(1e-5, 3e-2))
         about = "whose weights are not AdamW's; hidden leaves it the output layer and a first convolution"
@@ -358,6 +445,7 @@ class _Split(Tunable):
         about = "what decays; own leaves out all that AdamW trains, and matrices only biases, norms and embeddings"
         self.weight_decay_on = choice("own", about, ["own", "matrices", "all"])
         self.adam_weight_decay = real(0, "a further λ, for all that AdamW trains", at_least=0)
+        self.cautious = Cautious(offered=modifiers)
 
     def setup(self, s: Setup) -> list[Matrix]:
         matrices: list[Matrix] = []
@@ -374,15 +462,17 @@ class _Split(Tunable):
         return matrices
 
     def _owns(self, block: Block) -> bool:
-        if block.role is Role.INPUT:
-            return self.layers != "hidden" or not block.is_convolution
-        return self.layers == "all" if block.role is Role.OUTPUT else block.is_layer
+        if self.layers == "hidden":
+            return _is_hidden(block)
+        return block.is_layer and (block.role is not Role.OUTPUT or self.layers == "all")
 
     def step(self, s: Step, g: Tensor, share: float, weight_decay: float, roles: Roles) -> None:
         """Takes AdamW's step at that share of adam_lr. It overwrites AdamW's part of g."""
         eta = self.adam_lr * share
         for block, first, adam in self._rest:
-            w, d = block.of(s.params)[:, first:], adam.direction(s.t, block.of(g)[:, first:])
+            w, own = block.of(s.params)[:, first:], block.of(g)[:, first:]
+            kept = self.cautious._keep(own)
+            d = self.cautious._mask_layer(adam.direction(s.t, own), kept, block.fan_in - first)
             decaying = max(self._decaying(block) - first, 0) if weight_decay else 0
             for start, end, more in ((0, decaying, weight_decay), (decaying, w.cols, 0)):
                 if start < end:
@@ -403,16 +493,30 @@ class AdamWRest(Tunable):
     """Splits θ as Muon does: the optimizer gives the hidden matrices' directions, and AdamW trains the rest.
 
     It has the keys of `Recipe`, with a decoupled decay, and adam_lr, adam_weight_decay and layers.
+    With modifiers it offers `Hyperball` for the matrices, but for the output layer's, and `Cautious` for AdamW's steps.
+    The optimizer then calls `cautious.mask` for each matrix.
     """
 
     def __init__(
-        self, lr: float, search_log: Range | None = None, *, adam_lr: float = 3e-4, weight_decay: float = 0
+        self,
+        lr: float,
+        search_log: Range | None = None,
+        *,
+        adam_lr: float = 3e-4,
+        weight_decay: float = 0,
+        modifiers: bool = False,
     ) -> None:
         self.rate = Rate(lr, search_log)
         self.clip = Clip()
         self.weight_decay = Decay(weight_decay).weight_decay
-        self._split = _Split(adam_lr)
+        self._split = _Split(adam_lr, modifiers=modifiers)
         self.roles = Roles()
+        self._hyperball = Hyperball(offered=modifiers)
+
+    @property
+    def cautious(self) -> Cautious:
+        """The modifier that masks AdamW's steps."""
+        return self._split.cautious
 
     def setup(self, s: Setup) -> list[Matrix]:
         """Makes AdamW's state, and returns the optimizer's matrices."""
@@ -432,5 +536,9 @@ class AdamWRest(Tunable):
         eta, g = self.rate.at(s), self.clip.gradient(s)
         for m in self._matrices:
             with s.scope():
-                _descend(m.of(s.params), eta, self.weight_decay, self.roles.of(m.block), direction(m, m.of(g)))
+                W, D = m.of(s.params), direction(m, m.of(g))
+                if self._hyperball.hyperball and m.block.role is not Role.OUTPUT:
+                    self._hyperball._move(s, W, W, eta, D)
+                else:
+                    _descend(W, eta, self.weight_decay, self.roles.of(m.block), D)
         self._split.step(s, g, self.rate.share(s), self.weight_decay, self.roles)

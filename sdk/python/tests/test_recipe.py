@@ -22,6 +22,9 @@ RECIPE = f"schedule=wsd,warmup_share=0.1,clip_grad=1,weight_decay=0.1,weight_dec
 # Here the decay reaches blocks whose rate is multiplied, and is a large part of their steps.
 DECAY_ALL = f"schedule=linear,min_lr=0.002,weight_decay=1,{ROLES}"
 MULTIPLIERS = {"embedding_mult", "vector_mult", "output_mult"}
+MODIFIED = "cautious=true,hyperball=true"
+# An adapted class has no modifiers.
+MODIFIERS = {"cautious", "hyperball"}
 # Attention's key bias has no gradient but rounding noise, which Adam would magnify at its usual ε.
 ADAM = "lr=0.01,eps=1e-4"
 
@@ -30,11 +33,19 @@ def keys(tunable):
     return {h.name for h in describe(tunable)}
 
 
-@pytest.mark.parametrize("settings", ["weight_decay=0.1", RECIPE, DECAY_ALL])
+@pytest.mark.parametrize("settings", ["weight_decay=0.1", RECIPE, DECAY_ALL, f"{RECIPE},{MODIFIED}"])
 @pytest.mark.parametrize("name", ["adam", "adamw"])
 def test_the_recipe_gives_the_bits_of_the_go_one(bench, name, settings):
     spec = f"{name}:lr=0.01,{settings}"
     assert bench.train("text", f"recipe-{spec}", plugin=ASSORTED)["weights"] == bench.train("text", spec)["weights"]
+
+
+def test_the_modifiers_of_a_split_are_those_of_the_go_one(weights):
+    """In a first step, split's hidden matrix moves as under sgdm, and the rest as under muon."""
+    got = weights("dense-classes", f"split:lr=0.05,{MODIFIED}", "--steps=1", plugin=ASSORTED)
+    want = weights("dense-classes", f"muon:{MODIFIED}", "--steps=1")
+    want["0.weight"] = weights("dense-classes", "sgdm:lr=0.05,hyperball=true", "--steps=1")["0.weight"]
+    assert_same_training("dense-classes", got, want, share=1e-4)
 
 
 def test_scaling_a_direction_multiplies_its_rate(weights):
@@ -72,7 +83,7 @@ def test_adapted_adamw_has_the_keys_defaults_and_ranges_of_the_bundled_one(bench
         listing = bench.run("list", name, "--plugin", ADAPTED).stdout
         rows = listing[listing.index("  key") :].strip().split("\n\n")[0].splitlines()[1:]
         cells = [re.split(r"\s{2,}", row.strip()) for row in rows]
-        return {key: (default, tuned_over) for key, default, _, tuned_over, _ in cells}
+        return {key: (default, tuned_over) for key, default, _, tuned_over, _ in cells if key not in MODIFIERS}
 
     assert table("torch-adamw") == table("adamw") | {"amsgrad": ("false", "-")}
 
@@ -92,7 +103,7 @@ def test_adapted_adamw_joins_the_language_suite_on_the_terms_of_the_bundled_one(
     assert set(spaces["adamw"]) >= {"lr", "warmup_share", "weight_decay", *MULTIPLIERS}
     finals = {trial["row"]: trial["key"]["settings"] for trial in stored(out) if trial["key"]["phase"] != "tuning"}
     fixed = {row: {key: value for key, value in finals[row].items() if key not in spaces[row]} for row in finals}
-    assert fixed["torch-adamw"] == fixed["adamw"] | {"amsgrad": "false"}
+    assert fixed["torch-adamw"] | dict.fromkeys(MODIFIERS, "false") == fixed["adamw"] | {"amsgrad": "false"}
     assert fixed["adamw"]["schedule"] == "wsd"
 
 

@@ -30,7 +30,7 @@ class Descent(optzoo.Optimizer):
 
 class ByRecipe(optzoo.Optimizer):
     def __init__(self, name, penalty):
-        self.name, self.recipe, self.adam = name, rule.Recipe(1e-3, penalty=penalty), rule.Adam()
+        self.name, self.recipe, self.adam = name, rule.Recipe(1e-3, penalty=penalty, modifiers=True), rule.Adam()
 
     def setup(self, s):
         self.adam.setup(s, "adam", s.params.shape)
@@ -52,7 +52,7 @@ class Split(optzoo.Optimizer):
     """Gradient descent for the hidden matrices."""
 
     name = "split"
-    split = rule.AdamWRest(0.05)
+    split = rule.AdamWRest(0.05, modifiers=True)
 
     def setup(self, s):
         self.split.setup(s)
