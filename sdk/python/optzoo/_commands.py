@@ -18,6 +18,10 @@ MAX_LIST_WORDS = 1 << 18
 HARMLESS = frozenset({wire.OP_TENSOR, wire.OP_VIEW, wire.OP_CALCULATE, wire.OP_DOT, wire.OP_SUM, wire.OP_MAX_ABS})
 
 
+class StreamEnded(BaseException):
+    """Unwinds an optimizer when the host hangs up, past any `except Exception`."""
+
+
 class Stream(Protocol):
     def send(self, commands: wire.Commands) -> None: ...
 

@@ -4,12 +4,14 @@ import ast
 import contextlib
 import pkgutil
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
 DYNAMIC_IMPORTS = frozenset({"__import__", "import_module"})
+PATH_LOADERS = frozenset({"spec_from_file_location", "SourceFileLoader", "load_source", "run_path"})
 
 
 class Module(NamedTuple):
@@ -21,11 +23,21 @@ class Module(NamedTuple):
         return self.name.partition(".")[0]
 
 
-def imported(module: Module, source: bytes) -> Iterator[Module]:
-    """Yields each module that the source may import, with the packages around it."""
+def imported(module: Module) -> Iterator[Module]:
+    """Yields each module that this one may import, with the packages around it."""
     package = module.name if module.file.stem == "__init__" else module.name.rpartition(".")[0]
-    for name in set(_names(module.file, source, package)):
+    for name in set(_names(module.file, package)):
         yield from _locate(name)
+
+
+def loader_in(module: Module) -> str | None:
+    """Returns the name of a function by which the module may run a file that it doesn't import."""
+    for node in _nodes(module.file):
+        if isinstance(node, ast.Name) and node.id == "exec":
+            return node.id
+        if (name := _name(node)) in PATH_LOADERS:
+            return name
+    return None
 
 
 def within(package: str, folder: Path) -> Iterator[Module]:
@@ -34,19 +46,27 @@ def within(package: str, folder: Path) -> Iterator[Module]:
         yield from _locate(name)
 
 
-def _names(file: Path, source: bytes, package: str) -> Iterator[str]:
+@lru_cache(1)
+def _nodes(file: Path) -> list[ast.AST]:
     try:
-        tree = ast.parse(source, file)
+        return list(ast.walk(ast.parse(file.read_bytes(), file)))
     except (SyntaxError, ValueError):  # compiled code, or a file that can't be imported either
-        return
-    for node in ast.walk(tree):
+        return []
+
+
+def _name(node: ast.AST) -> str:
+    return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def _names(file: Path, package: str) -> Iterator[str]:
+    for node in _nodes(file):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             with contextlib.suppress(ImportError):
                 module = resolve_name("." * node.level + (node.module or ""), package)
                 yield from (f"{module}.{alias.name}" for alias in node.names)
-        elif getattr(node, "id", None) in DYNAMIC_IMPORTS or getattr(node, "attr", None) in DYNAMIC_IMPORTS:
+        elif _name(node) in DYNAMIC_IMPORTS:
             # The name is only known when it runs, so any neighbour may be meant.
             yield from _modules_in(file.parent, f"{package}." if package else "")
 

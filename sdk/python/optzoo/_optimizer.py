@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from optzoo import _hyperparameters
-from optzoo._fingerprint import fingerprint
 from optzoo._host import Need, Setup, Step
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -30,6 +29,7 @@ class Optimizer(_hyperparameters.Tunable, ABC):
     """Raise it to retire stored results. An edit to the plugin's own Python files does so by itself."""
     external_state: bool = False
     """State is kept outside the host: a broken trial starts again, and its memory is not counted."""
+    _starts_slowly = False
 
     def setup(self, s: Setup) -> None:
         """Makes the state. It runs on resume too, before the saved values return."""
@@ -49,20 +49,14 @@ class Optimizer(_hyperparameters.Tunable, ABC):
         """Returns the classes whose code decides the results."""
         return type(self).__mro__
 
-    def _shared(self) -> Sequence[object] | None:
-        """Returns what its trials in one process would share, beside modules; or None if each needs its own process."""
-        return None
 
-
-def describe(optimizer: Optimizer, classes: Sequence[type]) -> wire.Optimizer:
-    """The classes are those of the whole plugin."""
+def describe(optimizer: Optimizer) -> wire.Optimizer:
     return wire.Optimizer(
         name=optimizer.name,
         summary=optimizer.summary,
         equations=optimizer.equations,
         hyperparameters=_hyperparameters.describe(optimizer),
         needs=[need.value for need in optimizer.needs],
-        numerics=fingerprint(optimizer.numerics, classes),
+        numerics=optimizer.numerics,
         external_state=optimizer.external_state,
-        reusable=optimizer._shared() is not None,
     )

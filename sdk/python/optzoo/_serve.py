@@ -1,7 +1,6 @@
 """The plugin's process: its socket, its handshake and its end."""
 
 import contextlib
-import gc
 import os
 import queue
 import secrets
@@ -12,17 +11,19 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import grpc
 
-from optzoo import _fingerprint
+from optzoo._commands import StreamEnded
+from optzoo._forks import Forks, can_fork_trials
 from optzoo._handover import HandsOver
 from optzoo._optimizer import Optimizer, describe
-from optzoo._traces import traces
+from optzoo._sources import Sources
 from optzoo._train import train
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -30,10 +31,11 @@ PROTOCOL_VERSION = 1
 HEARTBEAT_SECONDS = 0.25
 
 
-def serve(*optimizers: Optimizer, name: str = "", files: Iterable[str | os.PathLike[str]] = ()) -> NoReturn:
+def serve(*optimizers: Optimizer, name: str = "", files: Iterable[str | os.PathLike[str]] | None = None) -> NoReturn:
     """Runs the plugin until the host is done with it, or dies. The plugin's name defaults to its first optimizer's.
 
     Stored results are tied to the modules that the plugin imports, and to files: any others that decide its results.
+    A plugin that runs code by its path, as with `exec` or `runpy.run_path`, gets a warning unless it gives files.
 
     Optimizers run on the calling thread, which must be the main one, and what they print goes to standard error.
     The process ends at once, without `atexit` handlers.
@@ -45,48 +47,32 @@ def serve(*optimizers: Optimizer, name: str = "", files: Iterable[str | os.PathL
         print(f"This is an optzoo plugin. Try: bench plugin check {sys.argv[0]}", file=sys.stderr)
         sys.exit(2)
 
-    process = _Process(_describe_plugin(optimizers, name, files))
+    sources = Sources([cls for optimizer in optimizers for cls in optimizer._classes()], files)
+    description = wire.DescribeResponse(
+        name=name or next((optimizer.name for optimizer in optimizers), ""), files=sorted(map(str, sources.files))
+    )
+    slow = {optimizer.name for optimizer in optimizers if optimizer._starts_slowly}
+    forked = slow if slow and can_fork_trials() else set()
+    for optimizer in optimizers:
+        description.optimizers.append(describe(optimizer))
+        description.optimizers[-1].hands_over_state = isinstance(optimizer, HandsOver)
+        description.optimizers[-1].reusable = optimizer.name in forked
+
+    here = partial(train, {optimizer.name: optimizer for optimizer in optimizers}, sources)
+    trainers = dict.fromkeys(forked, Forks(here).train) if forked else {}
+    process, is_used = _Process(description), False
     try:
-        at_first = _traces(optimizers)
         process.start()
-        stream = process.next_trial()
-        while True:
-            with contextlib.suppress(_StreamEnded):
-                train({optimizer.name: optimizer for optimizer in optimizers}, stream)
-            stream = process.next_trial()
-            if _traces(optimizers) != at_first:
-                break
-            gc.collect()
+        # Once a trial has run in this very process, it exits in place of the next, and the host starts another.
+        while (stream := process.next_trial()) and not is_used:
+            with contextlib.suppress(StreamEnded):
+                first = stream.receive()
+                is_used = first.setup.optimizer not in forked
+                trainers.get(first.setup.optimizer, here)(first, stream)
     except BaseException:
         traceback.print_exc()
     finally:
         process.exit(1)
-
-
-def _traces(optimizers: Sequence[Optimizer]) -> dict[str, int]:
-    shared = [value for optimizer in optimizers for value in optimizer._shared() or ()]
-    classes = [cls for optimizer in optimizers for cls in optimizer._classes()]
-    return traces(_fingerprint.own_modules(classes), shared) if shared else {}
-
-
-def _describe_plugin(
-    optimizers: Sequence[Optimizer], name: str, files: Iterable[str | os.PathLike[str]]
-) -> wire.DescribeResponse:
-    classes = [cls for optimizer in optimizers for cls in optimizer._classes()]
-    _fingerprint.hold_to_files(classes)
-    description = wire.DescribeResponse(
-        name=name or next((optimizer.name for optimizer in optimizers), ""),
-        files=sorted(str(file.absolute()) for file in [*map(Path, files), *_fingerprint.files(classes)]),
-    )
-    _fingerprint.watch_for_others(map(Path, description.files))
-    for optimizer in optimizers:
-        description.optimizers.append(describe(optimizer, classes))
-        description.optimizers[-1].hands_over_state = isinstance(optimizer, HandsOver)
-    return description
-
-
-class _StreamEnded(BaseException):
-    """Unwinds an optimizer when the host hangs up, past any `except Exception`."""
 
 
 class _Stream:
@@ -111,13 +97,13 @@ class _Stream:
         # Waiting lets flow control bound the plugin's lead, and gives gRPC's threads the interpreter at once.
         self._outbox.put(commands)
         if not self._delivered.get():
-            raise _StreamEnded
+            raise StreamEnded
 
     def receive(self) -> wire.Request:
         try:
             return next(self._requests)
         except (StopIteration, grpc.RpcError):
-            raise _StreamEnded from None
+            raise StreamEnded from None
 
 
 class _Process:

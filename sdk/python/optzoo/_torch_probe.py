@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from optzoo._forks import holds_threads_or_gpu
 from optzoo._torch_groups import ParamGroups, Treatment
 from optzoo._torch_model import Turn, averages
 
@@ -64,7 +65,7 @@ class Probe:
 
     def traits(self) -> Traits:
         """Runs the class in a child process, since it may count its instances or fill a cache that trials would see."""
-        if "fork" not in multiprocessing.get_all_start_methods():
+        if "fork" not in multiprocessing.get_all_start_methods() or holds_threads_or_gpu():
             return self._traits()
         importlib.import_module("torch._dynamo")  # any optimizer does, and it would take each child a second
         receiver, sender = multiprocessing.Pipe(duplex=False)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from optzoo._commands import Commands, Stream
-from optzoo._fingerprint import unhashed
 from optzoo._handover import hand_over
 from optzoo._host import Setup, Step
 from optzoo._hyperparameters import configured
 from optzoo._optimizer import Optimizer
+from optzoo._sources import Sources
 from optzoo._tensor import Tensor
 from optzoo._wire import optimizer_pb2 as wire
 
@@ -17,9 +17,9 @@ from optzoo._wire import optimizer_pb2 as wire
 LIST_WORDS = 4096
 
 
-def train(optimizers: Mapping[str, Optimizer], stream: Stream) -> NoReturn:
+def train(optimizers: Mapping[str, Optimizer], sources: Sources, first: wire.Request, stream: Stream) -> NoReturn:
     """Answers the setup and each grant, until the stream raises."""
-    request = stream.receive().setup
+    request = first.setup
     optimizer = configured(optimizers[request.optimizer], request.settings)
     out = Commands(stream, request.memory)
     params = Tensor(out, (request.problem.size, 1))
@@ -33,13 +33,13 @@ def train(optimizers: Mapping[str, Optimizer], stream: Stream) -> NoReturn:
     while True:
         asked = stream.receive()
         if asked.HasField("grant"):
-            _take_steps(optimizer, step, asked.grant)
+            _take_steps(optimizer, step, asked.grant, sources)
             out.send(done=True, blob=optimizer.save())
         else:
             hand_over(optimizer, asked, stream)
 
 
-def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant) -> None:
+def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant, sources: Sources) -> None:
     if grant.HasField("blob"):
         optimizer.restore(grant.blob)
     step._problem.total_steps = grant.total_steps or step._problem.total_steps
@@ -51,8 +51,8 @@ def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant) -> None:
         step._ends_grant = taken == grant.count
         with out.block(wire.OP_STEP):
             optimizer.step(step)
-            while unhashed:
-                step.warn(f"an edit to {unhashed.pop().name} won't retire stored results; name it in serve(files=…)")
+            for warning in sources.new_warnings():
+                step.warn(warning)
         # The host is idle until it has the first step, and Python is slow to fill a list: so the lists double.
         if not step._ends_grant and (taken.bit_count() == 1 or len(out.code) >= LIST_WORDS):
             out.send()

@@ -102,6 +102,8 @@ def _closed(optimizer: Any, turn: Turn) -> None:
 
 
 class _Adapter(HandsOver):
+    _starts_slowly = True
+
     def __init__(
         self,
         cls: type[torch.optim.Optimizer],
@@ -116,7 +118,6 @@ class _Adapter(HandsOver):
         self.summary = f"{cls.__qualname__}, run by PyTorch" + (", and AdamW for the rest" if split else "")
         self.numerics = zlib.crc32(torch.__version__.encode())
         self._class, self._groups, self._each_step, self._rate_names = cls, groups, each_step, rates
-        self._given = [cls, groups, each_step, *overrides.values()]
 
         of_class = named_arguments(cls, 1)
 
@@ -182,9 +183,6 @@ class _Adapter(HandsOver):
 
     def _classes(self) -> Sequence[type]:
         return (*super()._classes(), *self._class.__mro__)
-
-    def _shared(self) -> Sequence[object]:
-        return self._given
 
     def setup(self, s: Setup) -> None:
         _behave_like_the_host(s)

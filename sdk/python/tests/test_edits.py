@@ -12,7 +12,7 @@ import importlib, pathlib
 import optzoo
 HERE = pathlib.Path(__file__).parent
 
-class Mine(optzoo.Optimizer):
+class Mine({base}optzoo.Optimizer):
     name = "mine"
 
     def step(self, s):
@@ -21,13 +21,25 @@ class Mine(optzoo.Optimizer):
 
 optzoo.serve(Mine(), files={files})
 """
+HELPER = """EDITION = {}
+class Base:
+    EDITION = EDITION
+    def setup(self, s): ...
+"""
+BY_PATH = """
+def load():
+    import importlib.util
+    spec = importlib.util.spec_from_file_location("helper", pathlib.Path(__file__).parent / "lib/helper.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+"""
 
 
 @pytest.fixture
 def write(tmp_path):
-    def written(before="", step="", files="[]"):
+    def written(before="", base="", step="", files="None"):
         plugin = tmp_path / "plugin.py"
-        plugin.write_text(PLUGIN.format(before=before, step=step, files=files))
+        plugin.write_text(PLUGIN.format(before=before, base=base, step=step, files=files))
         plugin.chmod(0o755)
         return plugin
 
@@ -46,14 +58,8 @@ def edition(result):
         ("outer/inner/helper.py", {"step": "from outer.inner import helper"}),
         ("helper.py", {"step": "helper = importlib.import_module('hel' + 'per')"}),
         ("site-packages/helper.py", {"before": "import helper"}),
-        (
-            "lib/helper.py",
-            {
-                "before": "import importlib.util as u\n"
-                "spec = u.spec_from_file_location('helper', pathlib.Path(__file__).parent / 'lib/helper.py')\n"
-                "helper = u.module_from_spec(spec); spec.loader.exec_module(helper)"
-            },
-        ),
+        ("lib/helper.py", {"before": BY_PATH + "helper = load()", "files": "[]"}),
+        ("lib/helper.py", {"before": BY_PATH, "base": "load().Base, ", "step": "helper = self", "files": "[]"}),
         (
             "read.txt",
             {
@@ -62,7 +68,7 @@ def edition(result):
             },
         ),
     ],
-    ids=["at start-up", "in a step", "from a package", "by name", "installed", "by path", "declared"],
+    ids=["at start-up", "in a step", "from a package", "by name", "installed", "by path", "a class by path", "declared"],
 )
 def test_an_edit_retires_results_until_it_is_undone(bench, tmp_path, write, file, parts):
     plugin, helper = write(**parts), tmp_path / file
@@ -70,7 +76,7 @@ def test_an_edit_retires_results_until_it_is_undone(bench, tmp_path, write, file
     env = {"PYTHONPATH": os.pathsep.join([str(SDK), str(tmp_path / "site-packages")]), "PYTHONDONTWRITEBYTECODE": ""}
 
     def key(number):
-        helper.write_text(f"EDITION = {number}")
+        helper.write_text(HELPER.format(number))
         os.utime(helper, (0, 1e9))  # as quick edits do, this leaves Python trusting its bytecode
         result = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, **env)
         assert edition(result) == number and not result.get("warnings")
@@ -85,6 +91,13 @@ def test_code_that_no_search_can_foresee_is_named(bench, tmp_path, write):
     (tmp_path / "lib/helper.py").write_text("EDITION = 1")
     plugin = write(step="import sys; sys.path.append(str(HERE / 'lib')); import helper")
     assert "an edit to helper.py won't retire" in bench.train("dense-mse", "mine", plugin=plugin)["warnings"][0]
+
+
+@pytest.mark.parametrize("line", ["import runpy; runpy.run_path('helper.py')", "exec(open('helper.py').read())"])
+def test_a_plugin_that_runs_code_by_its_path_is_asked_for_its_files(bench, write, line):
+    plugin = write(before=f"class helper: EDITION = 1\ndef unused(): {line}")
+    (warning,) = bench.train("dense-mse", "mine", plugin=plugin)["warnings"]
+    assert "name those files in serve(files=" in warning
 
 
 def test_an_edit_in_a_run_reaches_no_trial(bench, tmp_path, write):

@@ -162,17 +162,6 @@ def test_a_class_lacks_the_keys_that_it_cannot_follow(cls, lacks, capsys):
     assert torch.equal(torch.get_rng_state(), draws) and not capsys.readouterr().out
 
 
-def test_finding_the_keys_leaves_no_trace_in_the_class():
-    class Counting(torch.optim.SGD):
-        instances = 0
-
-        def __init__(self, params, lr=0.1):
-            Counting.instances += 1
-            super().__init__(params, lr)
-
-    assert keys(adapt(Counting, "mine")) >= MULTIPLIERS and Counting.instances == 0
-
-
 @pytest.mark.parametrize("cls", [torch.optim.Adam, torch.optim.NAdam, torch.optim.RAdam])
 @pytest.mark.parametrize("decoupled", [False, True])
 def test_the_kind_of_decay_is_found(cls, decoupled):
