@@ -1,4 +1,4 @@
-"""Writes optzoo/_wire from the protocol's definition, or with --check, fails if it is stale.
+"""Writes optzoo/_sdk/wire from the protocol's definition, or with --check, fails if it is stale.
 
 Needs grpcio-tools 1.78 built on protobuf 6.33: another protoc may write other text for the same messages.
 """
@@ -21,9 +21,9 @@ VERSION_CHECK = re.compile(
 
 def generate() -> dict[Path, str]:
     with tempfile.TemporaryDirectory() as out:
-        protoc = [sys.executable, "-m", "grpc_tools.protoc", "--proto_path=optzoo/_wire=../proto"]
+        protoc = [sys.executable, "-m", "grpc_tools.protoc", "--proto_path=optzoo/_sdk/wire=../proto"]
         outputs = [f"--python_out={out}", f"--pyi_out={out}"]
-        subprocess.run([*protoc, *outputs, "optzoo/_wire/optimizer.proto"], cwd=HERE, check=True)
+        subprocess.run([*protoc, *outputs, "optzoo/_sdk/wire/optimizer.proto"], cwd=HERE, check=True)
         return {
             HERE / file.relative_to(out): VERSION_CHECK.sub("", file.read_text("utf-8"))
             for file in Path(out).rglob("*_pb2.*")

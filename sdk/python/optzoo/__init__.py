@@ -29,14 +29,14 @@ import importlib
 from types import ModuleType
 
 from optzoo import rule
-from optzoo._host import Host, Need, Setup, Step
-from optzoo._hyperparameters import Tunable, choice, integer, real, switch
-from optzoo._layout import Block, Parameter, Role, Stage
-from optzoo._optimizer import Optimizer
-from optzoo._oracles import Batch, Pass
-from optzoo._scalar import Number, Scalar
-from optzoo._serve import serve
-from optzoo._tensor import Array, Shape, Tensor, arrays
+from optzoo._sdk.host import Host, Need, Setup, Step
+from optzoo._sdk.hyperparameters import Tunable, choice, integer, real, switch
+from optzoo._sdk.layout import Block, Parameter, Role, Stage
+from optzoo._sdk.optimizer import Optimizer
+from optzoo._sdk.oracles import Batch, Pass
+from optzoo._sdk.scalar import Number, Scalar
+from optzoo._sdk.serve import serve
+from optzoo._sdk.tensor import Array, Shape, Tensor, arrays
 
 __all__ = [
     "Array",

@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from optzoo._host import Setup, Step
-from optzoo._hyperparameters import Range, Tunable, choice, integer, real, switch
-from optzoo._layout import Block, Role
-from optzoo._oracles import Batch
-from optzoo._scalar import Number, Scalar
-from optzoo._tensor import Shape, Tensor
+from optzoo._sdk.host import Setup, Step
+from optzoo._sdk.hyperparameters import Range, Tunable, choice, integer, real, switch
+from optzoo._sdk.layout import Block, Role
+from optzoo._sdk.oracles import Batch
+from optzoo._sdk.scalar import Number, Scalar
+from optzoo._sdk.tensor import Shape, Tensor
 
 __all__ = [
     "SGD",

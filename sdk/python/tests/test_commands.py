@@ -2,8 +2,8 @@ import pytest
 from conftest import EXAMPLES, PLUGINS
 
 import optzoo
-from optzoo._hyperparameters import describe
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.hyperparameters import describe
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 ASSORTED = PLUGINS / "assorted.py"
 

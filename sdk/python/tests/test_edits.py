@@ -68,7 +68,7 @@ def edition(result):
             },
         ),
     ],
-    ids=["at start-up", "in a step", "from a package", "by name", "installed", "by path", "a class by path", "declared"],
+    ids=["at start-up", "in a step", "from a package", "by name", "installed", "by path", "base by path", "declared"],
 )
 def test_an_edit_retires_results_until_it_is_undone(bench, tmp_path, write, file, parts):
     plugin, helper = write(**parts), tmp_path / file
@@ -129,7 +129,7 @@ if helper.EDITION == 22:
 
 
 def test_the_sdks_own_late_imports_are_covered_with_no_warning(bench, tmp_path, write):
-    file = "_loop.py"
+    file = "torch/_loop/optimizer.py"
     sdk = shutil.copytree(SDK / "optzoo", tmp_path / "sdk/optzoo")
     plugin = write(before="class helper: EDITION = 1", step="optzoo.torch")
     before = bench.train("dense-mse", "mine", "--steps=1", plugin=plugin, PYTHONPATH=str(sdk.parent))

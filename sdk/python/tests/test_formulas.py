@@ -6,9 +6,9 @@ import pytest
 from conftest import SDK
 
 from optzoo import Tensor
-from optzoo._commands import Commands
-from optzoo._tensor import empty
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands
+from optzoo._sdk.tensor import empty
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 TABLE = (SDK.parent / "testdata/formulas.txt").read_text(encoding="utf-8").splitlines()
 UNARIES = {"sqrt": Tensor.sqrt, "square": lambda x: x * x, "gram": Tensor.gram}

@@ -14,8 +14,8 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.nn.utils import parameters_to_vector, prune
 from torch.overrides import TorchFunctionMode
 
-from optzoo._loop import _Extra, _moved
 from optzoo.torch import Optimizer
+from optzoo.torch._loop.optimizer import _Extra, _moved
 
 
 def regression(*middle):

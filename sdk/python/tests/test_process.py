@@ -1,13 +1,11 @@
 import os
 import select
-import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import CONFORMANCE, EXAMPLES, PLUGINS, SDK
+from conftest import CONFORMANCE, EXAMPLES, PLUGINS
 
 ASSORTED = PLUGINS / "assorted.py"
 TASK = CONFORMANCE / "dense-mse.toml"
@@ -73,15 +71,3 @@ def test_a_plugin_may_print_on_import(bench, tmp_path, unbuffered):
     plugin.write_text((EXAMPLES / "adam.py").read_text().replace("import optzoo", noise))
     plugin.chmod(0o755)
     assert bench.train("dense-mse", "python-adam", plugin=plugin, PYTHONUNBUFFERED=unbuffered)["status"] == "ok"
-
-
-def test_the_installed_package_is_whole(bench, tmp_path):
-    source, target = tmp_path / "source", tmp_path / "target"
-    shutil.copytree(SDK, source, ignore=shutil.ignore_patterns("build", "*.egg-info"))
-    offline = ["--no-build-isolation", "--no-deps", "--no-index"]
-    subprocess.run([sys.executable, "-m", "pip", "install", *offline, "--target", target, source], check=True)
-
-    assert (target / "optzoo" / "py.typed").exists()
-    assert (target / "optzoo" / "_wire" / "optimizer_pb2.pyi").exists()
-    result = bench.train("dense-mse", "python-adam", plugin=EXAMPLES / "adam.py", PYTHONPATH=str(target))
-    assert result["weights"] == bench.train("dense-mse", "adam")["weights"]

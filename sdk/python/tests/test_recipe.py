@@ -10,7 +10,7 @@ from conftest import CONFORMANCE, PLUGINS, stored
 from test_torch import assert_same_training, in_pytorch_alone
 
 from optzoo import Tunable, rule
-from optzoo._hyperparameters import describe
+from optzoo._sdk.hyperparameters import describe
 from optzoo.torch import adapt
 
 sys.path.append(str(PLUGINS))

@@ -12,9 +12,9 @@ from conftest import CONFORMANCE, EXAMPLES, PLUGINS, stored
 from safetensors.torch import load_file
 
 import optzoo
-from optzoo._hyperparameters import configured, describe
-from optzoo._signature import Arguments, keywords
+from optzoo._sdk.hyperparameters import configured, describe
 from optzoo.torch import adapt
+from optzoo.torch._adapt.signature import Arguments, keywords
 
 sys.path.append(str(CONFORMANCE / "reference"))
 import train as reference

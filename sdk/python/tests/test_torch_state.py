@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from optzoo._torch_state import Keeper
+from optzoo.torch._adapt.state import Keeper
 
 
 class Preconditioner:

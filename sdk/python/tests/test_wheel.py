@@ -23,8 +23,10 @@ def wheel(tmp_path_factory):
     return path
 
 
-def test_the_wheel_has_the_licence_of_the_project(wheel):
+def test_the_wheel_has_the_whole_package_and_the_licence_of_the_project(wheel):
+    files = [file for file in (SDK / "optzoo").rglob("*") if file.suffix in (".py", ".pyi", ".typed")]
     with zipfile.ZipFile(wheel) as archive:
+        assert {file.relative_to(SDK).as_posix() for file in files} <= set(archive.namelist())
         licences = [archive.read(name) for name in archive.namelist() if name.endswith("/LICENSE")]
     assert licences == [(ROOT / "LICENSE").read_bytes()]
 

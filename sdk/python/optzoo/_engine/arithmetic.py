@@ -103,7 +103,7 @@ class Arithmetic:
         elementwise.run(operations, freed, self.arena)
 
     def normal(self, z: str, seed: int) -> None:
-        seeds.sow(seed, self.device)
+        seeds.seed_all(seed, self.device)
         self.arena[z].copy_(torch.randn(self.arena[z].shape, dtype=torch.float32, device=self.device))
 
     def dot(self, dst: int, x: str, y: str) -> None:

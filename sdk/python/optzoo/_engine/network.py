@@ -166,7 +166,7 @@ class Network:
         with self.casting():
             for stage in span.stages:
                 if self._draws:
-                    seeds.sow(seed + stage, self.device)
+                    seeds.seed_all(seed + stage, self.device)
                 for link in self.stages[stage].links:
                     x = self.call(link, x)
         return x

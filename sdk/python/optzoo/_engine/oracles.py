@@ -103,7 +103,7 @@ class Oracles(Arithmetic):
         self._score(dst, self.batches[batch][1], output, gradient)
 
     def sampled_loss(self, dst: int, batch: int, seed: int, output: str, gradient: str) -> None:
-        seeds.sow(seed, self.device)
+        seeds.seed_all(seed, self.device)
         drawn = self.criterion.sample(self.predictions(output))
         if (unlabeled := self._unlabeled(batch)) is not None:
             drawn.masked_fill_(unlabeled.flatten(), padding.NO_LABEL)

@@ -48,7 +48,7 @@ def portray(module: nn.Module, sample: Tensor, with_gradient: bool) -> Portrait:
     was_built_on_cpu = all(parameter.is_cpu for parameter in module.parameters())
     module.to(sample.device)
     with uncompiled():
-        seeds.sow(0, sample.device)
+        seeds.seed_all(0, sample.device)
         modes = {each: each.training for each in module.modules()}
         outputs = [user.call(module.eval(), sample.clone())]
         first = [x.detach().clone() for x in _tensors(module)]

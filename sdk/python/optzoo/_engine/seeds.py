@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 
-def sow(seed: int, device: torch.device) -> None:
+def seed_all(seed: int, device: torch.device) -> None:
     # torch.manual_seed takes far longer, as it visits every kind of device.
     seed %= 1 << 64
     torch.default_generator.manual_seed(seed)

@@ -78,7 +78,7 @@ class Worker:
     def load_tensors(self, function: str, loss: str, most_values: int) -> Answer:
         self._threads = 1  # so that the bits, and with them the key, don't depend on --threads
         self._settle()
-        seeds.sow(0, self._device)
+        seeds.seed_all(0, self._device)
         with torch.enable_grad():
             given = self._files.run(function)
         return tensors.gather(given, loss, most_values)
@@ -122,7 +122,7 @@ class Worker:
 
     def _build(self, module: dict[str, Any], seed: int) -> nn.Module:
         self._settle()
-        seeds.sow(seed, self._device)
+        seeds.seed_all(seed, self._device)
         with torch.enable_grad():
             built = self._files.run(module["Build"])
         self._settle()

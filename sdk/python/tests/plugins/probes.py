@@ -279,7 +279,7 @@ class Probe(optzoo.Optimizer):
         self.name, self.probe = probe.__name__, probe
 
     def step(self, s):
-        sent, emit = {optzoo._host.wire.OP_STEP}, s._out.emit
+        sent, emit = {optzoo._sdk.host.wire.OP_STEP}, s._out.emit
         s._out.emit = lambda op, *operands: (sent.add(op), emit(op, *operands))
         s.gradient()
         self.probe(s)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Protocol
 
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 # A list goes out in the middle of a step rather than grow past this.
 MAX_LIST_WORDS = 1 << 18

@@ -56,7 +56,7 @@ class Statistics:
                 examples += len(x)
                 for norm in norms:
                     norm.momentum = len(x) / examples  # a plain mean, with nothing left of the old statistics
-                seeds.sow(i, x.device)
+                seeds.seed_all(i, x.device)
                 with self._network.casting():
                     model(x.to(next(model.parameters()).device, copy=True))
                 if i == 0 and not changed():  # they are constants, such as a mask

@@ -5,12 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from optzoo import _hyperparameters
-from optzoo._host import Need, Setup, Step
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk import hyperparameters
+from optzoo._sdk.host import Need, Setup, Step
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 
-class Optimizer(_hyperparameters.Tunable, ABC):
+class Optimizer(hyperparameters.Tunable, ABC):
     """An update rule.
 
     State belongs in the host, where `Setup.state` puts it. An optimizer whose Python attributes change from step to
@@ -55,7 +55,7 @@ def describe(optimizer: Optimizer) -> wire.Optimizer:
         name=optimizer.name,
         summary=optimizer.summary,
         equations=optimizer.equations,
-        hyperparameters=_hyperparameters.describe(optimizer),
+        hyperparameters=hyperparameters.describe(optimizer),
         needs=[need.value for need in optimizer.needs],
         numerics=optimizer.numerics,
         external_state=optimizer.external_state,

@@ -1,11 +1,4 @@
-"""Joins optzoo and PyTorch, both ways.
-
-`Optimizer` trains a module with any optimizer of the zoo. `adapt` serves a `torch.optim.Optimizer` class as it is:
-
-from optzoo.torch import adapt
-
-optzoo.serve(adapt(torch.optim.NAdam, "nadam"))
-"""
+"""Gives a PyTorch optimizer class the hyperparameters, the recipe and the steps of a plugin."""
 
 import copy
 import inspect
@@ -19,19 +12,16 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from optzoo._handover import HandsOver
-from optzoo._host import Setup, Step
-from optzoo._hyperparameters import configured, describe, set_apart
-from optzoo._loop import Optimizer
-from optzoo._optimizer import Optimizer as Served
-from optzoo._signature import Arguments, keywords, named_arguments, passed, with_values
-from optzoo._torch_groups import ParamGroups, Treatment
-from optzoo._torch_model import Copies, Turn, averages
-from optzoo._torch_probe import Named, Probe
-from optzoo._torch_state import Keeper
+from optzoo._sdk.handover import HandsOver
+from optzoo._sdk.host import Setup, Step
+from optzoo._sdk.hyperparameters import configured, describe, set_apart
+from optzoo._sdk.optimizer import Optimizer
 from optzoo.rule import Clip, Decay, Roles, Schedule, _Split
-
-__all__ = ["EachStep", "Groups", "Optimizer", "Turn", "adapt"]
+from optzoo.torch._adapt.groups import ParamGroups, Treatment
+from optzoo.torch._adapt.model import Copies, Turn, averages
+from optzoo.torch._adapt.probe import Named, Probe
+from optzoo.torch._adapt.signature import Arguments, keywords, named_arguments, passed, with_values
+from optzoo.torch._adapt.state import Keeper
 
 Groups = Callable[..., Iterable[Any]]
 """Takes the parameters by name, and then any hyperparameters of its own."""
@@ -53,7 +43,7 @@ def adapt(
     lr_name: str | Sequence[str] = "lr",
     rest: Literal["adamw"] | None = None,
     **arguments: object,
-) -> Served:
+) -> Optimizer:
     """Returns an optimizer to pass to `optzoo.serve`, which runs cls on copies of the host's parameters.
 
     Each argument of cls, groups and each_step whose default is a number or a flag is a hyperparameter, and a tuple is

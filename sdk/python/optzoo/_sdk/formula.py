@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from optzoo._commands import Commands, Value
-from optzoo._scalar import Number, operand
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands, Value
+from optzoo._sdk.scalar import Number, operand
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 Shape: TypeAlias = tuple[int, int]
 

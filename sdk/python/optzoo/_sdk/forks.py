@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import NoReturn
 
-from optzoo._commands import Stream, StreamEnded
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Stream, StreamEnded
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 Train = Callable[[wire.Request, Stream], object]
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import torch
 
-from optzoo._host import Setup, Step
-from optzoo._tensor import Array, arrays
+from optzoo._sdk.host import Setup, Step
+from optzoo._sdk.tensor import Array, arrays
 from optzoo.rule import Clip
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import NoReturn
 
-from optzoo._commands import Commands, Stream
-from optzoo._handover import hand_over
-from optzoo._host import Setup, Step
-from optzoo._hyperparameters import configured
-from optzoo._optimizer import Optimizer
-from optzoo._sources import Sources
-from optzoo._tensor import Tensor
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands, Stream
+from optzoo._sdk.handover import hand_over
+from optzoo._sdk.host import Setup, Step
+from optzoo._sdk.hyperparameters import configured
+from optzoo._sdk.optimizer import Optimizer
+from optzoo._sdk.sources import Sources
+from optzoo._sdk.tensor import Tensor
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 # A list goes out at the end of the step that makes it this long: long enough to share the cost of a message, short
 # enough to keep the host busy.

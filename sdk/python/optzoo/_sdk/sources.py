@@ -13,10 +13,10 @@ from importlib.util import cache_from_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, FunctionType
 
-from optzoo._imports import Module, imported, loader_in, within
+from optzoo._sdk.imports import Module, imported, loader_in, within
 
 INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
-SDK = Path(__file__).parent
+SDK = Path(__file__).parents[1]
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 # These are too large to read for each trial, and are known by the file that holds their version.
 FRAMEWORKS = frozenset({"numpy", "scipy", "torch", "jax", "jaxlib"})

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 Range = tuple[float, float]
 

@@ -7,7 +7,6 @@ import contextlib
 import importlib
 import io
 import multiprocessing
-import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,13 +14,13 @@ from functools import partial
 from operator import mul
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from optzoo._forks import holds_threads_or_gpu
-from optzoo._torch_groups import ParamGroups, Treatment
-from optzoo._torch_model import Turn, averages
+from optzoo._engine import seeds
+from optzoo._sdk.forks import holds_threads_or_gpu
+from optzoo.torch._adapt.groups import ParamGroups, Treatment
+from optzoo.torch._adapt.model import Turn, averages
 
 Named = dict[str, torch.nn.Parameter]
 
@@ -205,21 +204,10 @@ def _near(got: torch.Tensor, want: torch.Tensor, *, last_share: float = 1, toler
 @contextlib.contextmanager
 def _isolated() -> Iterator[None]:
     """Gives every run the same random draws, and leaves no trace in the generators or the output."""
-    draws = np.random.get_state(), random.getstate()
     # A step under torch.compile would take seconds to compile for these shapes. Before PyTorch 2.6 it must.
     eager = getattr(torch.compiler, "set_stance", contextlib.nullcontext)
-    with (
-        torch.random.fork_rng(devices=[]),
-        eager("force_eager"),
-        contextlib.redirect_stdout(io.StringIO()),
-        warnings.catch_warnings(),
-    ):
+    cpu = torch.device("cpu")
+    with seeds.kept(cpu), eager("force_eager"), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        torch.default_generator.manual_seed(0)
-        np.random.seed(0)
-        random.seed(0)
-        try:
-            yield
-        finally:
-            np.random.set_state(draws[0])
-            random.setstate(draws[1])
+        seeds.seed_all(0, cpu)
+        yield

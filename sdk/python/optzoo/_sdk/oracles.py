@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from optzoo._commands import Commands, Value
-from optzoo._layout import Block, Stage
-from optzoo._scalar import Scalar, calculate, make_scalar
-from optzoo._tensor import Tensor, empty
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands, Value
+from optzoo._sdk.layout import Block, Stage
+from optzoo._sdk.scalar import Scalar, calculate, make_scalar
+from optzoo._sdk.tensor import Tensor, empty
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 
 class Batch:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from numbers import Real
 from typing import TypeAlias, cast
 
-from optzoo._commands import Commands, Value
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands, Value
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 
 class Scalar(Value):

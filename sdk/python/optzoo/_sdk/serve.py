@@ -19,13 +19,13 @@ from typing import NoReturn
 
 import grpc
 
-from optzoo._commands import StreamEnded
-from optzoo._forks import Forks, can_fork_trials
-from optzoo._handover import HandsOver
-from optzoo._optimizer import Optimizer, describe
-from optzoo._sources import Sources
-from optzoo._train import train
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import StreamEnded
+from optzoo._sdk.forks import Forks, can_fork_trials
+from optzoo._sdk.handover import HandsOver
+from optzoo._sdk.optimizer import Optimizer, describe
+from optzoo._sdk.sources import Sources
+from optzoo._sdk.train import train
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 PROTOCOL_VERSION = 1
 HEARTBEAT_SECONDS = 0.25

@@ -16,9 +16,9 @@ from torch.utils.data import DataLoader
 from optzoo._engine import blocks, released, seeds, targets
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
-from optzoo._guest import Batch, Guest, find_bench
-from optzoo._loop_checks import Trained, changed, refuse_distributed
-from optzoo._loop_statistics import Statistics, with_buffers
+from optzoo.torch._loop.checks import Trained, changed, refuse_distributed
+from optzoo.torch._loop.guest import Batch, Guest, find_bench
+from optzoo.torch._loop.statistics import Statistics, with_buffers
 
 _STATE_VERSION = 1
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from numpy.lib.stride_tricks import as_strided
 
-from optzoo._tensor import Array, Tensor
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.tensor import Array, Tensor
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 
 class Role(enum.Enum):

@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 
-from optzoo._commands import Stream
-from optzoo._optimizer import Optimizer
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Stream
+from optzoo._sdk.optimizer import Optimizer
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 PIECE_BYTES = 1 << 20
 

@@ -9,11 +9,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optzoo._commands import Commands
-from optzoo._formula import NUMBER, SCALE, SUM, TENSOR, Matrix, Node, apply, assign
-from optzoo._formula import Shape as Shape
-from optzoo._scalar import Number, Scalar, make_scalar
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands
+from optzoo._sdk.formula import NUMBER, SCALE, SUM, TENSOR, Matrix, Node, apply, assign
+from optzoo._sdk.formula import Shape as Shape
+from optzoo._sdk.scalar import Number, Scalar, make_scalar
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 Array: TypeAlias = NDArray[np.float32]
 Index: TypeAlias = int | slice | tuple[int | slice, int | slice]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from optzoo._hyperparameters import Declared, Tunable, choice, integer, real, switch
+from optzoo._sdk.hyperparameters import Declared, Tunable, choice, integer, real, switch
 
 # These choose an implementation or turn the problem around, and are no hyperparameters.
 MECHANICS = frozenset({"capturable", "differentiable", "foreach", "fused", "maximize"})

@@ -6,12 +6,12 @@ import enum
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from optzoo._commands import Commands
-from optzoo._layout import Block, Parameter, Stage, read_blocks, read_parameters, read_stages
-from optzoo._oracles import Batch
-from optzoo._scalar import Number, Scalar, calculate, make_scalar, operand
-from optzoo._tensor import Shape, Tensor, empty
-from optzoo._wire import optimizer_pb2 as wire
+from optzoo._sdk.commands import Commands
+from optzoo._sdk.layout import Block, Parameter, Stage, read_blocks, read_parameters, read_stages
+from optzoo._sdk.oracles import Batch
+from optzoo._sdk.scalar import Number, Scalar, calculate, make_scalar, operand
+from optzoo._sdk.tensor import Shape, Tensor, empty
+from optzoo._sdk.wire import optimizer_pb2 as wire
 
 EXTRA_BATCHES = 7
 

@@ -1,0 +1,1 @@
+"""Serves a PyTorch optimizer class as a plugin, on top of the SDK."""
