@@ -3,16 +3,14 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 
+	"github.com/optzoo/optzoo/internal/checksum"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -40,29 +38,16 @@ func Self() (string, error) {
 	return os.Executable()
 }
 
-// Checksum returns the SHA-256 of a file.
-func Checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
-}
-
 // code is what a plugin consists of, as one of its processes shows it.
 type code struct {
-	// sums holds a checksum for each file, by its path.
-	sums map[string]string
+	sums checksum.Set
 	// numerics holds each optimizer's declared version.
 	numerics map[string]int64
 }
 
 // readCode is called while the process lives, which may have made some of the files.
 func readCode(source Source, description *proto.DescribeResponse) (*code, error) {
-	c := &code{sums: map[string]string{}, numerics: map[string]int64{}}
+	c := &code{sums: checksum.Set{}, numerics: map[string]int64{}}
 	for _, o := range description.GetOptimizers() {
 		c.numerics[o.GetName()] = o.GetNumerics()
 	}
@@ -75,43 +60,17 @@ func readCode(source Source, description *proto.DescribeResponse) (*code, error)
 		c.sums[source.Path] = fmt.Sprint(info.Size(), info.ModTime())
 		return c, nil
 	}
-	var seen []os.FileInfo
-	for _, path := range append([]string{source.Path}, description.GetFiles()...) {
-		info, err := os.Stat(path)
-		if err != nil {
-			return nil, err
-		}
-		if !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("it names %s among its files, which is not a plain file", path)
-		}
-		if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-			continue
-		}
-		seen = append(seen, info)
-		if c.sums[path], err = Checksum(path); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+	var err error
+	c.sums, err = checksum.Files(append([]string{source.Path}, description.GetFiles()...))
+	return c, err
 }
-
-// hash covers the files' content alone, so a plugin that is moved keeps its results.
-func (c *code) hash() string {
-	sums := slices.Sorted(maps.Values(c.sums))
-	if len(sums) == 1 {
-		return sums[0]
-	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(sums, ""))))
-}
-
-func (c *code) paths() []string { return slices.Sorted(maps.Keys(c.sums)) }
 
 // compare returns a *Changed unless the other is the same code.
 func (c *code) compare(other *code, source Source) error {
-	if c.hash() == other.hash() && maps.Equal(c.numerics, other.numerics) {
+	if c.sums.Hash() == other.sums.Hash() && maps.Equal(c.numerics, other.numerics) {
 		return nil
 	}
-	for _, path := range c.paths() {
+	for _, path := range c.sums.Paths() {
 		if sum, found := other.sums[path]; found && sum != c.sums[path] {
 			return &Changed{What: path}
 		}
@@ -172,9 +131,9 @@ func (o *Optimizer) launch(ctx context.Context, command func() *exec.Cmd) (*proc
 	if o.code == nil { // Describe didn't make it, so there is nothing to hold it to
 		return launch(ctx, command())
 	}
-	d, err := launchUnchanged(ctx, o.Source, o.code.paths(), command)
+	d, err := launchUnchanged(ctx, o.Source, o.code.sums.Paths(), command)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), o.code.edited(o.Source), err)
+		return nil, cmp.Or(ctx.Err(), o.edited(), err)
 	}
 	if err := o.code.compare(d.code, o.Source); err != nil {
 		d.kill()
@@ -183,15 +142,13 @@ func (o *Optimizer) launch(ctx context.Context, command func() *exec.Cmd) (*proc
 	return d.process, nil
 }
 
-// edited returns a *Changed if an edit explains why the plugin no longer starts.
-func (c *code) edited(source Source) error {
-	if source.Bundled {
+// edited returns a *Changed if one of the plugin's files has been edited since it was described.
+func (o *Optimizer) edited() error {
+	if o.code == nil || o.Source.Bundled {
 		return nil
 	}
-	for _, path := range c.paths() {
-		if sum, err := Checksum(path); err == nil && sum != c.sums[path] {
-			return &Changed{What: path}
-		}
+	if path, found := o.code.sums.Edited(); found {
+		return &Changed{What: path}
 	}
 	return nil
 }

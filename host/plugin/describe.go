@@ -30,7 +30,7 @@ func Describe(ctx context.Context, source Source) ([]*Optimizer, error) {
 		}
 		o.Plugin, o.Source, o.code = d.description.GetName(), source, d.code
 		if !source.Bundled {
-			o.Numerics += "-" + d.code.hash()
+			o.Numerics += "-" + d.code.sums.Hash()
 		}
 		optimizers = append(optimizers, o)
 	}

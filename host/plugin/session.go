@@ -82,6 +82,10 @@ func Start(ctx context.Context, optimizer *Optimizer, config Config) (*Session, 
 	config.Patience = cmp.Or(config.Patience, DefaultPatience)
 	config.MemoryLimit = cmp.Or(config.MemoryLimit, sharedmem.Capacity())
 	if idle, found := config.Spares.take(optimizer, config.MemoryLimit); found {
+		if err := optimizer.edited(); err != nil { // its trial might read the new content
+			idle.close()
+			return nil, err
+		}
 		s, err := start(ctx, optimizer, config, settings, idle)
 		if _, unwilling := errors.AsType[*Crash](err); !unwilling {
 			return s, err

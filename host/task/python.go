@@ -8,6 +8,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/model"
+	"github.com/optzoo/optzoo/internal/checksum"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -36,6 +37,8 @@ type Module struct {
 	Sample []float32 `json:"-"`
 
 	Findings `json:"-"`
+	// Code holds the checksums of the Files.
+	Code checksum.Set `json:"-"`
 }
 
 // SampleRows is how many examples a survey needs.
@@ -46,8 +49,8 @@ type Findings struct {
 	Layout *model.Layout
 	// NoStages says why the module is no chain of stages. It is empty if it is one.
 	NoStages string
-	// Code hashes the function's file, and those that it imports from its folder.
-	Code string
+	// Files are the function's own, and those that it imports from its folder.
+	Files []string
 	// Forms is how the worker has laid out each parameter. It is given back for each trial, whose weights may take other paths.
 	Forms json.RawMessage
 	// Behaviour hashes the first weights under seed 0, and the outputs and gradient on the sample.
@@ -116,6 +119,9 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 		return nil, err
 	}
 	var err error
+	if module.Code, err = checksum.Files(module.Files); err != nil {
+		return nil, err
+	}
 	if module.Layout, err = module.Layout.WithRoles(t.Roles); err != nil {
 		return nil, err
 	}
@@ -126,7 +132,7 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 	}
 	name := t.Build[strings.LastIndex(t.Build, ":"):]
 	laidOut, _ := json.Marshal(module.Layout) // it came as JSON
-	outline := []any{module.Code, name, module.Shape, module.Type, string(laidOut)}
+	outline := []any{module.Code.Hash(), name, module.Shape, module.Type, string(laidOut)}
 	problem, err := t.prepare(examples, reading{}, outputs, moduleIdentity{outline, module.Behaviour})
 	if err != nil {
 		return nil, err

@@ -66,10 +66,9 @@ func naming(function string, err error) error {
 type moduleOrder struct {
 	*task.Module
 	Sample int
-	Code   string
 	Forms  json.RawMessage
 }
 
 func describeModule(module *task.Module) *moduleOrder {
-	return &moduleOrder{Module: module, Sample: len(module.Sample), Code: module.Code, Forms: module.Forms}
+	return &moduleOrder{Module: module, Sample: len(module.Sample), Forms: module.Forms}
 }

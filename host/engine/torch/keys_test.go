@@ -94,14 +94,20 @@ func TestAPyTorchModulesKeyFollowsWhatItIsAndDoes(t *testing.T) {
 	if other.load(t, provider, "").Fingerprint == first.Fingerprint {
 		t.Error("another ../src keeps the key")
 	}
+	p.write("exp/m.py", configured+"# edited")
+	if p.load(t, provider, "").Fingerprint == first.Fingerprint {
+		t.Error("an edit to the module's file keeps the key")
+	}
 }
 
 func TestAPyTorchModuleThatChangesDuringARunIsRefused(t *testing.T) {
 	provider, p := torchtest.Provider(t), newProject(t)
-	problem := p.load(t, provider, "")
-	p.write("exp/config.txt", "act = nn.Tanh")
-	if err := open(provider, problem, 1); err == nil || !strings.Contains(err.Error(), "edited while bench ran") {
-		t.Errorf("the error is %v", err)
+	for file, text := range map[string]string{"exp/config.txt": "act = nn.Tanh", "exp/m.py": configured + "# edited"} {
+		problem := p.load(t, provider, "")
+		p.write(file, text)
+		if err := open(provider, problem, 1); err == nil || !strings.Contains(err.Error(), "edited while bench ran") {
+			t.Errorf("after an edit to %s, the error is %v", file, err)
+		}
 	}
 }
 

@@ -71,6 +71,13 @@ type layersOrder struct {
 	Layers     [][2]any // each one's kind and settings
 }
 
+// checkFiles keeps a result from being stored under the key of code that has been edited since.
+func (e *remote) checkFiles(module *task.Module) {
+	if path, found := module.Code.Edited(); found {
+		e.link.fail(usage.Errorf("%s was edited while bench ran; run the command again", path))
+	}
+}
+
 // checkUnchanged keeps a result from being stored under the key of the module that a config file gave earlier.
 func (e *remote) checkUnchanged(module *task.Module) {
 	if len(module.Sketch) == 0 {
@@ -91,6 +98,7 @@ func (e *remote) open() (engine.Engine, error) {
 		Loss: problem.Loss.String(), Precision: problem.Task.Precision.String(),
 	}
 	if problem.Module != nil {
+		e.checkFiles(problem.Module)
 		e.checkUnchanged(problem.Module)
 		order.Module, e.first = describeModule(problem.Module), make([]float32, layout.Size)
 		e.link.Attach(Bytes(problem.Module.Sample))
@@ -104,6 +112,9 @@ func (e *remote) open() (engine.Engine, error) {
 	e.link.Send("open", order)
 	e.link.Ask(&e.stageBytes)
 	e.link.Receive(Bytes(e.first))
+	if problem.Module != nil {
+		e.checkFiles(problem.Module) // again, now that the worker has read them
+	}
 	if err := e.failure(); err != nil {
 		e.leave()
 		return nil, err

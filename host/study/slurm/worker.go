@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/checksum"
 )
 
 // WorkerCommand is the hidden command of bench that must call Work with its two arguments.
@@ -62,7 +63,7 @@ var thisBuild = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return plugin.Checksum(self)
+	return checksum.File(self)
 })
 
 // checkBuild refuses orders from another build. A key holds only the declared versions

@@ -1,6 +1,5 @@
 """Runs the functions that a task file names, and tells the faults of the user's code from the engine's."""
 
-import hashlib
 import os
 import re
 import sys
@@ -57,10 +56,9 @@ class Files:
 
     def __init__(self) -> None:
         self._start, self._path, self._foreign = Path.cwd(), list(sys.path), set(sys.modules)
-        self._folder: Path | None = None
+        self._file: Path | None = None
         self._added: set[Path] = set()
-        """The folders that files of that folder have put on the path."""
-        self._source = b""
+        """The folders that files of its folder have put on the path."""
 
     def run(self, function: str) -> Any:
         """Calls FILE:NAME, in the file's folder."""
@@ -68,35 +66,34 @@ class Files:
         path = self._start / file
         self._forget(path.parent)
         try:
-            self._source = path.read_bytes()
+            source = path.read_bytes()
         except OSError as error:
             raise Mistake(f"can't read {file}: {error.strerror}") from None
-        self._folder = path.parent
+        self._file = path
         os.chdir(path.parent)
         sys.path[:], sys.argv[:], sys.dont_write_bytecode = [str(path.parent), *self._path], [str(path)], True
 
         spec = spec_from_file_location(f"{path.stem}_of_task" if path.stem in sys.modules else path.stem, path)
         assert spec
         sys.modules[spec.name] = module = module_from_spec(spec)
-        call(exec, call(compile, self._source, path, "exec", dont_inherit=True), vars(module))
+        call(exec, call(compile, source, path, "exec", dont_inherit=True), vars(module))
         if not callable(found := getattr(module, name, None)):
             raise Mistake(f"{file} has no function {name}")
         return call(found)
 
-    def digest(self) -> str:
-        """Hashes the last file, and those that have been imported from its folder since."""
-        assert self._folder
-        files = {path for path in self._modules_in({self._folder}).values() if path.is_file()}
-        digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
-        return hashlib.sha256(b"".join([self._source, *digests])).hexdigest()
+    def sources(self) -> list[str]:
+        """Returns the last file, and those that have been imported from its folder since, for the host to hash."""
+        assert self._file
+        files = {self._file, *self._modules_in({self._file.parent}).values()}
+        return [str(file) for file in files if file.is_file()]
 
     def _forget(self, next_folder: Path) -> None:
         """Another project may have a module of the same name in its own ../src."""
-        if not self._folder:
+        if not self._file:
             return
-        folders = {self._folder}
+        folders = {self._file.parent}
         self._added |= {Path(entry).absolute() for entry in sys.path if entry not in self._path}
-        if next_folder != self._folder:
+        if next_folder != self._file.parent:
             folders |= self._added
             self._added = set()
         for name in self._modules_in(folders):

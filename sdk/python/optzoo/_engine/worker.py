@@ -91,10 +91,10 @@ class Worker:
 
     def survey(self, module: dict[str, Any]) -> dict[str, Any]:
         self._threads, sample = 1, self._sample(module)
-        network, code = self._network(module, sample, 0)
+        network = self._network(module, sample, 0)
         if module["TargetShape"] is not None:
             targets.check_shape(network.output_shape, len(network.sample), module["TargetShape"], module["Loss"])
-        findings = network.describe(module["Context"]) | {"Code": code}
+        findings = network.describe(module["Context"]) | {"Files": self._files.sources()}
         with network.evaluating():
             network.run(network.whole, network.sample)
         plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
@@ -132,10 +132,10 @@ class Worker:
             built.train()
         return built
 
-    def _network(self, module: dict[str, Any], sample: Tensor, seed: int) -> tuple[Network, str]:
+    def _network(self, module: dict[str, Any], sample: Tensor, seed: int) -> Network:
         inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
         built, sample = self._build(module, seed), sample.to(self._device)
-        return Network(built.to(self._device), inlet, sample, users=True, forms=module["Forms"]), self._files.digest()
+        return Network(built.to(self._device), inlet, sample, users=True, forms=module["Forms"])
 
     def _layers(self, plan: dict[str, Any]) -> Network:
         inlet = Inlet(plan["Input"], interleaved=True, memory_format=self._memory_format)
@@ -148,9 +148,7 @@ class Worker:
         self._threads = plan["Threads"]
         self._settle()
         if module := plan["Module"]:
-            network, code = self._network(module, self._sample(module), plan["Seed"])
-            if code != module["Code"]:
-                raise user.Mistake("its file was edited while bench ran; run the command again")
+            network = self._network(module, self._sample(module), plan["Seed"])
             layout = network.describe(module["Context"])["Layout"]
             if [layout["Size"], layout["BufferSize"], layout["Outputs"]] != plan["Sizes"]:
                 raise user.Mistake("the sizes of its parameters, buffers or outputs depend on the seed")

@@ -9,6 +9,8 @@ import torch
 import optzoo
 from optzoo.torch import adapt
 
+HOST = os.getppid()
+
 
 def matrices(named):
     return [p for p in named.values() if p.ndim == 2]
@@ -109,7 +111,7 @@ class Hoarder(Noisy):
     def step(self, closure=None):
         self.calls += 1
         if str(self.calls) == os.environ.get("KILL_AT"):
-            os.kill(os.getppid(), signal.SIGKILL)
+            os.kill(HOST, signal.SIGKILL)
         first = self.param_groups[0]["params"][0]
         hoard = self.state[first].setdefault("hoard", torch.zeros(3 << 17, dtype=torch.float64))
         first.data += hoard.add_(torch.randn(len(hoard), dtype=torch.float64)).mean() / self.calls

@@ -4,7 +4,6 @@ No signature tells whether a class reads the rate of each parameter group, or wh
 """
 
 import contextlib
-import importlib
 import io
 import multiprocessing
 import warnings
@@ -66,7 +65,9 @@ class Probe:
         """Runs the class in a child process, since it may count its instances or fill a cache that trials would see."""
         if "fork" not in multiprocessing.get_all_start_methods() or holds_threads_or_gpu():
             return self._traits()
-        importlib.import_module("torch._dynamo")  # any optimizer does, and it would take each child a second
+        # Any optimizer imports this, and it would take each child a second.
+        from torch import _dynamo  # noqa: F401
+
         receiver, sender = multiprocessing.Pipe(duplex=False)
 
         def find() -> None:
