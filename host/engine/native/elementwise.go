@@ -40,21 +40,18 @@ func ofTwo(f func(z, x, y []float32)) formula {
 }
 
 func (e *cpu) Elementwise(op proto.Op, dst tensor, in [3]tensor, numbers [2]engine.Number) {
-	for i, x := range numbers {
-		numbers[i] = engine.Number{Constant: float64(e.factor(x))} // a scalar may change before the chain runs
-	}
 	next := fuse.NewCommand(op, dst, in, numbers, e.copyOf)
 	if op == proto.Op_OP_COPY && in[0].Size() == dst.Size() && next.In[0].ColStride != dst.ColStride {
 		e.store(dst, next.In[0]) // a transposition, which has a kernel of its own
 		return
 	}
-	e.chain.Add(withLongRows(next))
+	e.submit(&command{Command: withLongRows(next)})
 }
 
 // wrote rounds a 16-bit tensor that was written by other means than the chain.
 func (e *cpu) wrote(t tensor) {
 	if t.Rounded {
-		e.chain.Add(withLongRows(fuse.Command{Op: proto.Op_OP_COPY, Dst: t, In: [3]tensor{t}}))
+		e.submit(&command{Command: withLongRows(fuse.Command{Op: proto.Op_OP_COPY, Dst: t, In: [3]tensor{t}})})
 	}
 }
 

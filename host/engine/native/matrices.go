@@ -2,26 +2,29 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
 // operand returns x as an input of a product that writes dst.
-func (e *cpu) operand(x, dst tensor) kernel.Matrix {
+func (e *cpu) operand(x, dst tensor) tensor {
 	if x.Overlaps(dst) || (x.RowStride != 1 && x.ColStride != 1) {
-		x = e.copyOf(x)
+		return e.copyOf(x)
 	}
-	return e.matrix(x)
+	return x
 }
 
 func (e *cpu) MatMul(dst, x, y tensor, a, b engine.Number) {
 	z := e.rowMajor(dst)
-	e.pool.Gemm(e.factor(a), e.operand(x, z), e.operand(y, z), e.factor(b), e.matrix(z))
+	in := [3]tensor{e.operand(x, z), e.operand(y, z)}
+	e.submit(&command{kind: productCommand, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
 	e.store(dst, z)
 }
 
 func (e *cpu) Gram(dst, x tensor, a, b engine.Number) {
 	z := e.rowMajor(dst)
-	e.pool.Syrk(e.factor(a), e.operand(x, z), e.factor(b), e.matrix(z))
+	in := [3]tensor{e.operand(x, z)}
+	e.submit(&command{kind: gramCommand, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
 	e.store(dst, z)
 }
 

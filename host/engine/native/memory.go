@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 )
 
@@ -22,13 +23,18 @@ func (e *cpu) Allocate(rows, cols int, stored bool) tensor {
 	t.Rounded = stored && e.program.Precision.RoundsStored()
 	e.top += words
 	e.peak = max(e.peak, e.top)
+	e.queue.allocate(t.Offset, e.top)
 	return t
 }
 
-func (e *cpu) Top() int { return e.top }
+func (e *cpu) Top() int {
+	e.queue.beginScope()
+	return e.top
+}
 
 func (e *cpu) Release(mark int) {
 	e.top = mark
+	e.queue.release(mark)
 	e.chain.release(mark)
 }
 
@@ -53,8 +59,8 @@ func (e *cpu) Load(t tensor) []float32 {
 	if t.Rows == 0 {
 		return nil
 	}
-	e.chain.Flush()
-	return e.Arena[t.Offset:t.End():t.End()]
+	e.Wait()
+	return e.chain.floats(t)
 }
 
 func (e *cpu) Map(t tensor) []float32 {
@@ -68,13 +74,18 @@ func (e *cpu) Lend(t tensor) { e.Map(t) }
 
 // matrix is Load for a kernel.
 func (e *cpu) matrix(t tensor) kernel.Matrix {
-	return kernel.Matrix{Data: e.Load(t), Rows: t.Rows, Cols: t.Cols, RowStride: t.RowStride, ColStride: t.ColStride}
+	e.Wait()
+	return e.chain.matrix(t)
+}
+
+func (e *cpu) copy(dst, src tensor) {
+	e.submit(&command{kind: copyCommand, Command: fuse.Command{Dst: dst, In: [3]tensor{src}}})
 }
 
 // copyOf returns a contiguous copy of t, which lasts until the next Release.
 func (e *cpu) copyOf(t tensor) tensor {
 	duplicate := e.Allocate(t.Rows, t.Cols, false)
-	kernel.Copy(e.matrix(duplicate), e.matrix(t))
+	e.copy(duplicate, t)
 	return duplicate
 }
 
@@ -96,7 +107,7 @@ func (e *cpu) rowMajor(t tensor) tensor {
 
 func (e *cpu) store(dst, written tensor) {
 	if written != dst {
-		kernel.Copy(e.matrix(dst), e.matrix(written))
+		e.copy(dst, written)
 	}
 	e.wrote(dst)
 }

@@ -1,5 +1,6 @@
 // Package native is the engine that computes on this process's CPU, with packages kernel, linalg and nn.
-// It runs each command as it comes, but for chains of elementwise ones.
+// It runs each command as it comes, but for chains of elementwise ones, and for those
+// around small products, which wait in a queue so that independent ones can run side by side.
 package native
 
 import (
@@ -20,8 +21,9 @@ type cpu struct {
 	evaluator
 
 	scalars, watched []float64
-	chain            *tiledChain
-	sums             reduction
+	chain            *tiledChain // of the runner that has all threads
+	queue            queue
+	scheduler        scheduler
 	solver           *linalg.Solver
 	source           rand.PCG
 	random           *rand.Rand
@@ -30,13 +32,14 @@ type cpu struct {
 
 func newCPU(config engine.Config) *cpu {
 	pool := kernel.NewPool(config.Threads)
+	together := newRunner(config, pool, pool)
 	e := &cpu{
-		Config:  config,
-		pool:    pool,
-		oracles: newOracles(config, pool),
-		chain:   newChain(config, pool),
-		sums:    reduction{partial: make([]float64, pool.Threads())},
-		solver:  linalg.NewSolver(pool),
+		Config:    config,
+		pool:      pool,
+		oracles:   newOracles(config, pool),
+		chain:     together.chain,
+		scheduler: scheduler{config: config, together: together, apart: make([]*runner, pool.Threads())},
+		solver:    linalg.NewSolver(pool),
 	}
 	e.random = rand.New(&e.source)
 	return e
@@ -51,11 +54,11 @@ func (e *cpu) Begin() {
 }
 
 func (e *cpu) End() {
-	e.chain.Flush()
+	e.Wait()
 	e.keepDenormals()
 }
 
-func (e *cpu) EndStep() {}
+func (e *cpu) EndStep() { e.runQueue() }
 
 func (e *cpu) Interrupt() {}
 
@@ -68,7 +71,10 @@ func (e *cpu) Close() error {
 	return nil
 }
 
-func (e *cpu) Wait() { e.chain.Flush() }
+func (e *cpu) Wait() {
+	e.runQueue()
+	e.chain.Flush()
+}
 
 // tensor is short for what nearly every function here takes.
 type tensor = engine.Tensor

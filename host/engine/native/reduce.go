@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/host/engine/native/kernel"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -14,18 +15,22 @@ type reduction struct {
 }
 
 func (e *cpu) Reduce(op proto.Op, dst engine.Scalar, x, y tensor) {
-	r := &e.sums
-	r.op, r.x = op, e.Load(e.compact(x))
-	if r.y = r.x; op == proto.Op_OP_DOT && y != x {
-		r.y = e.Load(e.compact(y))
+	first := e.compact(x)
+	second := first
+	if op == proto.Op_OP_DOT && y != x {
+		second = e.compact(y)
 	}
+	e.submit(&command{kind: reduceCommand, Command: fuse.Command{Op: op, In: [3]tensor{first, second}}, result: dst})
+}
 
+func (r *reduction) run(pool *kernel.Pool, op proto.Op, x, y []float32) float64 {
+	r.op, r.x, r.y = op, x, y
 	clear(r.partial)
 	const parallelFloats = 1 << 16 // below this, a second thread costs more than it saves
 	if len(r.x) < parallelFloats {
 		r.Do(0, 1)
 	} else {
-		e.pool.Run(r)
+		pool.Run(r)
 	}
 	var result float64
 	for _, part := range r.partial {
@@ -35,7 +40,7 @@ func (e *cpu) Reduce(op proto.Op, dst engine.Scalar, x, y tensor) {
 			result += part
 		}
 	}
-	e.set(dst, result)
+	return result
 }
 
 // Do reduces a worker's share.

@@ -2,14 +2,20 @@ package native
 
 import (
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/fuse"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 func (e *cpu) Calculate(dst engine.Scalar, function proto.Function, a, b, c engine.Number) {
-	e.set(dst, function.Apply(e.value(a), e.value(b), e.value(c)))
+	e.submit(&command{kind: calculateCommand, function: function, Command: fuse.Command{Numbers: [2]engine.Number{a, b}}, third: c, result: dst})
 }
 
-func (e *cpu) Read(x engine.Scalar) float64 { return e.scalars[x] }
+func (e *cpu) Read(x engine.Scalar) float64 {
+	if e.queue.writerOf(x) >= 0 {
+		e.runQueue()
+	}
+	return e.scalars[x]
+}
 
 func (e *cpu) Watch(x engine.Number) { e.watched = append(e.watched, e.value(x)) }
 
@@ -19,18 +25,14 @@ func (e *cpu) Watched() (arrived []float64) {
 }
 
 func (e *cpu) set(dst engine.Scalar, value float64) {
-	for int(dst) >= len(e.scalars) {
-		e.scalars = append(e.scalars, 0)
-	}
+	e.queue.forget(dst)
+	e.scalars = grownTo(e.scalars, dst)
 	e.scalars[dst] = value
 }
 
 func (e *cpu) value(x engine.Number) float64 {
 	if x.IsScalar {
-		return e.scalars[x.Scalar]
+		return e.Read(x.Scalar)
 	}
 	return x.Constant
 }
-
-// factor is a number as it multiplies a tensor.
-func (e *cpu) factor(x engine.Number) float32 { return float32(e.value(x)) }

@@ -16,8 +16,8 @@ const (
 // tiledChain runs a chain of elementwise commands: all of them on one tile, before it moves to the next.
 type tiledChain struct {
 	fuse.Chain
+	addresses
 	pool      *kernel.Pool
-	arena     []float32
 	precision model.Precision
 	running   []fuse.Command
 	head      *gradientHead
@@ -27,7 +27,7 @@ type tiledChain struct {
 func newChain(config engine.Config, pool *kernel.Pool) *tiledChain {
 	c := &tiledChain{
 		pool:      pool,
-		arena:     config.Arena,
+		addresses: addresses{arena: config.Arena, privateFrom: nothingPrivate},
 		precision: config.Problem.Model.Precision,
 		staging:   make([][4][cachedTileFloats]float32, pool.Threads()),
 	}
@@ -111,9 +111,9 @@ func (c *tiledChain) runCommand(command *fuse.Command, at *tile, staging *[4][ca
 		kernel.Round(c.precision, z)
 	}
 	if dst.ColStride != 1 {
-		start := at.in(dst)
+		floats := c.from(at.in(dst))
 		for i, x := range z {
-			c.arena[start+i*dst.ColStride] = x
+			floats[i*dst.ColStride] = x
 		}
 	}
 }
@@ -123,15 +123,15 @@ func (c *tiledChain) gather(t *tensor, at *tile, staging *[cachedTileFloats]floa
 	if at.ofGradient != nil && t.Offset == c.head.gradient.Offset {
 		return at.ofGradient
 	}
-	start := at.in(t)
+	floats := c.from(at.in(t))
 	switch t.ColStride {
 	case 1:
-		return c.arena[start : start+at.length]
+		return floats[:at.length]
 	case 0:
-		kernel.Fill(staging[:at.length], c.arena[start])
+		kernel.Fill(staging[:at.length], floats[0])
 	default:
 		for i := range at.length {
-			staging[i] = c.arena[start+i*t.ColStride]
+			staging[i] = floats[i*t.ColStride]
 		}
 	}
 	return staging[:at.length]

@@ -27,6 +27,7 @@ type product struct {
 	deep               bool
 	backlogs           []backlog // one for each rectangle, if threads help each other out
 	packing            packingOfA
+	partials           []buffer // each worker's term of a deep product
 }
 
 func (p *Pool) multiply(format Format) {
@@ -42,7 +43,7 @@ func (p *Pool) multiply(format Format) {
 	cost := m*k*n + ElementCost*(m*k+k*n+m*n)
 	job.pool = p
 	job.plan(p.workersFor(cost))
-	if cost < briefCost && !job.deep && p.serialFallback.isOn() {
+	if !job.deep && p.isSerial(cost < briefCost) {
 		job.plan(1) // one thread would pack the same operand for each of its shares
 	}
 	if !job.deep && job.gainsFromPackingA() {
@@ -185,7 +186,7 @@ func (p *product) computePartial(s *scratch, worker int) {
 // partial is a worker's term of a deep product, in whole rows.
 func (p *product) partial(worker int) Matrix {
 	c := p.wholeRows()
-	return Dense(p.pool.Worker(worker).scratch.partial.take(c.Rows*c.Cols), c.Rows, c.Cols)
+	return Dense(p.partials[worker].take(c.Rows*c.Cols), c.Rows, c.Cols)
 }
 
 // partialSum is the Job that adds a deep product's terms in order, some rows on each thread.

@@ -1,11 +1,14 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Costs are in multiply-adds.
 const (
-	// handOffCost is that of bringing one more thread into a job, with the cache lines that must move.
-	handOffCost = 1 << 15
+	// HandOffCost is that of bringing one more thread into a job, with the cache lines that must move.
+	HandOffCost = 1 << 15
 	// briefCost is that of a job that takes some tens of microseconds.
 	briefCost = 1 << 21
 	// ElementCost is about that of one element in a pass that only moves memory.
@@ -29,7 +32,7 @@ type Pool struct {
 	helpers   []*helper // workers 1, 2, …
 	perWorker []*Pool   // for each worker
 
-	handOffCost    int // see the constant
+	handOffCost    int // see HandOffCost
 	serialFallback serialFallback
 	product        product
 	norm           normJob
@@ -40,8 +43,9 @@ type Pool struct {
 
 // NewPool starts a pool of the given number of threads, the caller's included.
 func NewPool(threads int) *Pool {
-	p := &Pool{handOffCost: handOffCost}
+	p := &Pool{handOffCost: HandOffCost}
 	p.Multiplier = p.Products(false)
+	p.product.partials = make([]buffer, max(threads, 1))
 	if threads <= 1 {
 		p.perWorker = []*Pool{p}
 		return p
@@ -69,6 +73,21 @@ func (p *Pool) Close() {
 // which a Job may call Gemm, Syrk and Linear.
 func (p *Pool) Worker(worker int) *Pool { return p.perWorker[worker] }
 
+// Serial returns a pool that computes the same bits as p, but does all shares in turn, with one worker's
+// packing buffers. Inside a Job, that worker may use it for products and for other jobs.
+func (p *Pool) Serial(worker int) *Pool {
+	serial := NewPool(1)
+	serial.handOffCost = p.handOffCost
+	serial.perWorker = slices.Repeat(p.perWorker[worker:worker+1], p.Threads())
+	serial.product.partials = make([]buffer, p.Threads())
+	return serial
+}
+
+// isSerial reports whether the caller will do all shares of a job.
+func (p *Pool) isSerial(brief bool) bool {
+	return len(p.helpers) == 0 || brief && p.serialFallback.isOn()
+}
+
 // Run calls job.Do once for each worker, and returns when all calls have ended.
 // It allocates nothing. The caller is worker 0, and afterwards does any share
 // whose own thread has not come for it, so a busy machine costs little.
@@ -80,6 +99,16 @@ func (p *Pool) Run(job Job) { p.run(job, p.Threads(), false) }
 // Their number follows from the cost and the pool's threads alone.
 func (p *Pool) RunSized(job Job, cost int) { p.run(job, p.workersFor(cost), cost < briefCost) }
 
+// SharedCost estimates the time of a job that RunSized shares out, in multiply-adds. Besides the hand-offs,
+// threads wait for the slowest, and fetch what the others wrote.
+func (p *Pool) SharedCost(cost int) int {
+	workers := p.workersFor(cost)
+	if workers == 1 {
+		return cost
+	}
+	return cost/workers*5/4 + p.handOffCost*workers
+}
+
 // workersFor minimizes cost/workers + handOffCost·workers.
 func (p *Pool) workersFor(cost int) int {
 	if cost < 4*p.handOffCost {
@@ -90,7 +119,7 @@ func (p *Pool) workersFor(cost int) int {
 
 func (p *Pool) run(job Job, workers int, brief bool) {
 	defer FlushDenormals()()
-	if workers == 1 || brief && p.serialFallback.isOn() {
+	if workers == 1 || p.isSerial(brief) {
 		for worker := range workers {
 			job.Do(worker, workers)
 		}

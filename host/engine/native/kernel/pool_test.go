@@ -61,7 +61,7 @@ func TestLargerJobsGetMoreWorkers(t *testing.T) {
 			if shares.Add(1); worker >= workers || workers != int(want) {
 				t.Errorf("a job of %d hand-offs ran as worker %d of %d, want %d workers", handOffs, worker, workers, want)
 			}
-		}), handOffs*handOffCost)
+		}), handOffs*HandOffCost)
 		if shares.Load() != want {
 			t.Errorf("a job of %d hand-offs had %d shares, want %d", handOffs, shares.Load(), want)
 		}

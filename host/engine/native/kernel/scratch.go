@@ -11,7 +11,6 @@ type scratch struct {
 	packedA, packedB buffer
 	vector           buffer // a bias, or dot products
 	transposedC      buffer // the transpose of this thread's part of c
-	partial          buffer // this thread's term of a deep product
 
 	norm normScratch
 	head head
