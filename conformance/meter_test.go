@@ -9,8 +9,8 @@ import (
 
 // reading is what a meter has seen. Operations are those that must be done: a symmetric product has half.
 type reading struct {
-	operations                      float64
-	model, products, factorizations time.Duration
+	operations float64
+	model      time.Duration
 }
 
 // meter is an engine that counts an optimizer's arithmetic, and times it apart from the model's passes.
@@ -24,42 +24,39 @@ func (m *meter) open(config engine.Config) (_ engine.Engine, err error) {
 	return m, err
 }
 
-// charge adds the time until its result is called to an account, without that of earlier commands.
-func (m *meter) charge(account *time.Duration) (stop func()) {
+// chargeModel counts the time until its result is called as the model's, without that of earlier commands.
+func (m *meter) chargeModel() (stop func()) {
 	m.Wait()
 	start := time.Now()
 	return func() {
 		m.Wait()
-		*account += time.Since(start)
+		m.model += time.Since(start)
 	}
 }
 
 func (m *meter) MatMul(dst, x, y engine.Tensor, a, b engine.Number) {
-	defer m.charge(&m.products)()
 	m.operations += 2 * float64(dst.Size()) * float64(x.Cols)
 	m.Engine.MatMul(dst, x, y, a, b)
 }
 
 func (m *meter) Gram(dst, x engine.Tensor, a, b engine.Number) {
-	defer m.charge(&m.products)()
 	m.operations += float64(dst.Size()+dst.Rows) * float64(x.Cols)
 	m.Engine.Gram(dst, x, a, b)
 }
 
 // QR counts Householder's 2rc² − 2c³/3 for the reflectors, and as much again for Q.
 func (m *meter) QR(ok engine.Scalar, q, x engine.Tensor) {
-	defer m.charge(&m.factorizations)()
 	r, c := float64(x.Rows), float64(x.Cols)
 	m.operations += 4 * c * c * (r - c/3)
 	m.Engine.QR(ok, q, x)
 }
 
 func (m *meter) Forward(f engine.Forward) engine.Pass {
-	defer m.charge(&m.model)()
+	defer m.chargeModel()()
 	return m.Engine.Forward(f)
 }
 
 func (m *meter) Backward(p engine.Pass, dOutput, dParams, dInput engine.Tensor, keepSignals bool) {
-	defer m.charge(&m.model)()
+	defer m.chargeModel()()
 	m.Engine.Backward(p, dOutput, dParams, dInput, keepSignals)
 }

@@ -47,11 +47,9 @@ func measureRate(b *testing.B, model, optimizer string) {
 		}
 		own := elapsed - m.model.Seconds()
 		for unit, figure := range map[string]float64{
-			"%-of-GEMM":     100 * m.operations * min(roundPace, powerPace) / own,
-			"%-in-products": 100 * m.products.Seconds() / own,
-			"%-in-QR":       100 * m.factorizations.Seconds() / own,
-			"GFLOP/step":    m.operations / 1e9 / cycle,
-			"own-ms/step":   own * 1e3 / cycle,
+			"%-of-GEMM":   100 * m.operations * min(roundPace, powerPace) / own,
+			"GFLOP/step":  m.operations / 1e9 / cycle,
+			"own-ms/step": own * 1e3 / cycle,
 		} {
 			figures[unit] = append(figures[unit], figure)
 		}

@@ -137,10 +137,10 @@ class Comparison:
             flags = [f"-bench={name}", f"-benchtime={self.rounds}x"]
             report = output(["go", "test", "-run=^$", *flags, "./conformance"])
             figures = {unit: float(value) for value, unit in re.findall(r"([\d.]+) (\S+)", report)}
-            shares = (f"{figures[unit]:.0f}%" for unit in ("%-in-products", "%-of-GEMM"))
-            return [f"`{case}`", duration(figures["own-ms/step"] / 1e3), f"{figures['GFLOP/step']:.3g}", *shares]
+            share = f"{figures['%-of-GEMM']:.0f}%"
+            return [f"`{case}`", duration(figures["own-ms/step"] / 1e3), f"{figures['GFLOP/step']:.3g}", share]
 
-        header = ["case", "the optimizer's time", "GFLOP", "of that time in products", "share of the GEMM rate"]
+        header = ["case", "the optimizer's time", "GFLOP", "share of the GEMM rate"]
         table(header, map(row, self.among(RATES)))
 
     def python(self) -> None:

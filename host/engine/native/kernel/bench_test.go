@@ -45,7 +45,7 @@ func BenchmarkGemm(b *testing.B) {
 }
 
 func BenchmarkSyrk(b *testing.B) {
-	for _, size := range [][2]int{{1000, 100}, {1000, 1000}, {144, 8192}} {
+	for _, size := range [][2]int{{128, 128}, {128, 512}, {512, 128}, {1000, 100}, {1000, 1000}, {144, 8192}} {
 		n, k := size[0], size[1]
 		a, c := randomMatrix(k, n), randomMatrix(n, n)
 		eachThreadCount(b, fmt.Sprintf("%dx%d", n, k), n*n*k, func(pool *Pool) { pool.Syrk(1, a.T(), 0, c) })

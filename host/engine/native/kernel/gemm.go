@@ -153,23 +153,21 @@ func (o *operands) wholeRows() Matrix {
 	return c
 }
 
-// mirror copies some columns of c's lower triangle to the rows of the upper.
+// mirror copies some columns of c's lower triangle to the rows of the upper, a cache line's width at a time.
 func mirror(c Matrix, cols span) {
-	width := cols.len()
-	if width <= 4 {
-		for j := cols.from; j < cols.to; j++ {
-			for i := j + 1; i < cols.to; i++ {
-				c.Data[j*c.RowStride+i] = c.Data[i*c.RowStride+j]
+	stride := c.RowStride
+	for first := cols.from; first < cols.to; first += lineFloats {
+		end := min(first+lineFloats, cols.to)
+		for i := first + 1; i < end; i++ {
+			at := first*stride + i
+			for _, x := range c.Data[i*stride:][first:i] {
+				c.Data[at] = x
+				at += stride
 			}
 		}
-	} else {
-		square := c.Block(0, 0, cols.to, cols.to)
-		middle := cols.from + roundUp(width/2, 4)
-		mirror(square, span{cols.from, middle})
-		mirror(square, span{middle, cols.to})
-	}
-	if below := c.Rows - cols.to; below > 0 {
-		transposeBlocked(c.Block(cols.from, cols.to, width, below), c.Block(cols.to, cols.from, below, width))
+		if end < c.Rows {
+			active.transpose(c.from(first, end), stride, c.from(end, first), stride, c.Rows-end, end-first)
+		}
 	}
 }
 

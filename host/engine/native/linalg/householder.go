@@ -49,13 +49,15 @@ func (r *reflectors) prepare(pool *kernel.Pool, block int) {
 	s := r.products.Block(block*reflectorBlock, 0, v.Rows, v.Rows)
 	pool.Gemm(1, v, v.T(), 0, s)
 	for i := range s.Rows {
-		// H is as orthogonal as this norm is exact, and Dot is more so than Gemm.
-		// A zero vector, which stands for H = I, needs only a pivot that isn't zero.
-		s.Row(i)[i] = float32(max(kernel.Dot(v.Row(i), v.Row(i)), 1) / 2)
+		s.Row(i)[i] = pivot(v.Row(i))
 	}
 	kernel.Copy(y, v)
 	solveLower(pool, s, y)
 }
+
+// pivot is a reflector's element of S's diagonal. H is as orthogonal as this norm is exact, and Dot
+// is more so than Gemm. A zero vector, which stands for H = I, needs only a pivot that isn't zero.
+func pivot(v []float32) float32 { return float32(max(kernel.Dot(v, v), 1) / 2) }
 
 // prepareAll computes Y for every block.
 func (r *reflectors) prepareAll(pool *kernel.Pool) {

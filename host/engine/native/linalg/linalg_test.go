@@ -164,7 +164,7 @@ func BenchmarkSolver(b *testing.B) {
 	}
 	for _, name := range []string{"cholinv", "eigh", "qr"} {
 		for _, input := range inputs {
-			for _, n := range []int{32, 100, 256, 1000} {
+			for _, n := range []int{32, 100, 256, 512, 1000} {
 				b.Run(fmt.Sprintf("%s/%s/%d", name, input.name, n), func(b *testing.B) {
 					benchmarkMethod(b, methods[name], input.matrix(n))
 				})

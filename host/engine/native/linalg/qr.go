@@ -35,13 +35,16 @@ type qr struct {
 	work       kernel.Matrix // Aᵀ, whose rows turn into the reflectors
 	basis      kernel.Matrix // Qᵀ
 	reflectors reflectors
+	dots       [reflectorBlock]float32
 }
 
 // load normalizes each column on its own, which leaves Q as it is.
 func (f *qr) load(space *workspace, a kernel.Matrix) bool {
 	n, width := a.Cols, padded(a.Rows)
-	f.work, f.basis = space.matrix(n, width), space.matrix(n, width)
-	f.reflectors.v, f.reflectors.y = f.work, space.matrix(n, width)
+	// dotRows reads whole groups of rows, so the memory reaches past the last.
+	take := func() kernel.Matrix { return space.matrix(n+dotGroup, width).Block(0, 0, n, width) }
+	f.work, f.basis = take(), take()
+	f.reflectors.v, f.reflectors.y = f.work, take()
 	f.reflectors.products = space.matrix(n, reflectorBlock)
 
 	kernel.Copy(f.work.Block(0, 0, n, a.Rows), a.T())
@@ -63,27 +66,32 @@ func (f *qr) factor(pool *kernel.Pool) {
 	for block := range f.reflectors.blocks() {
 		first, count := span(block, reflectorBlock, f.work.Rows)
 		next := first + count
-		f.factorPanel(first, next)
-		f.reflectors.prepare(threadsFor(pool, f.work.Cols-first), block)
+		f.factorPanel(block)
 		if next < f.work.Rows {
 			f.reflectors.apply(pool, block, f.work.Block(next, first, f.work.Rows-next, f.work.Cols-first))
 		}
 	}
 }
 
-func (f *qr) factorPanel(from, to int) {
-	for k := from; k < to; k++ {
-		column := f.work.Row(k)
-		clear(column[:k])
-		beta, tau := makeReflector(column[k:])
-		if beta < 0 {
-			f.basis.Row(k)[k] = -1
+// factorPanel finds a block's V and Y row by row. A row x first takes the block's reflectors so far:
+//
+//	x ← x − (x·Yᵀ)·V
+//	v = the reflector of x
+//	y = (v − (v·Vᵀ)·Y) / (‖v‖²/2)
+func (f *qr) factorPanel(block int) {
+	v, y := f.reflectors.block(block)
+	for k := range v.Rows {
+		x, dots := v.Row(k), f.dots[:pieces(k, dotGroup)*dotGroup]
+		inner.dotRows(dots, y.Data, y.RowStride, x)
+		inner.subtractRows(x, v.Data, v.RowStride, dots[:k], 1)
+		clear(x[:k])
+		if beta, _ := makeReflector(x[k:]); beta < 0 {
+			diagonal := block*reflectorBlock + k
+			f.basis.Row(diagonal)[diagonal] = -1
 		}
-		v := column[aligned(k):]
-		for j := k + 1; j < to; j++ {
-			x := f.work.Row(j)[aligned(k):]
-			kernel.Axpby(x, -tau*float32(kernel.Dot(x, v)), v, 1, x)
-		}
+		inner.dotRows(dots, v.Data, v.RowStride, x)
+		copy(y.Row(k), x)
+		inner.subtractRows(y.Row(k), y.Data, y.RowStride, dots[:k], 1/pivot(x))
 	}
 }
 
