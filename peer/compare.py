@@ -57,6 +57,7 @@ RATES = [
     for task in ("mnist-mlp", "mnist-autoencoder", "shakespeare-small")
     for optimizer in ("apo-precond", "soap", "muon")
 ]
+NARROW = ["adamw", "muon", "shampoo", "apo-precond", "soap"]
 MEMORY = ["step:cifar10-resnet32:sgdm", "step:shakespeare-gpt:adamw"]
 
 
@@ -129,6 +130,17 @@ class Comparison:
         pairs = {case: (self.ours(case), in_process(reference_cycle(case), CYCLE)) for case in self.among(METHODS)}
         self.paired(["case", "optzoo", "PyTorch reference", "ratio"], pairs)
 
+    def narrow(self) -> None:
+        """What a preconditioner adds to a step of a model with narrow layers."""
+        adamw, *others = (f"step:shakespeare-small:{name}" for name in NARROW)
+        cases = self.among(others)
+        if not cases:
+            return
+        # A case of STEPS would lose its clipping, and here all have their shipped settings.
+        times = alternate({case: self.ours(f"{case}:clip_grad=1") for case in [adamw, *cases]}, self.rounds)
+        rows = ([f"`{case}`", median_time(times[case]), *ratio(times[case], times[adamw])] for case in cases)
+        table(["case", "a step", "relative to `adamw`", "quartiles"], rows)
+
     def rate(self) -> None:
         """Each of these optimizers' own arithmetic, against the rate of a large product."""
 
@@ -190,7 +202,7 @@ def output(command: list[str]) -> str:
     return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-SECTIONS = ["peers", "peak", "methods", "rate", "threads", "memory", "boundary", "python"]
+SECTIONS = ["peers", "peak", "methods", "narrow", "rate", "threads", "memory", "boundary", "python"]
 
 
 def main() -> None:
