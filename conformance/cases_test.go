@@ -60,24 +60,32 @@ func TestWeightsMatchTheAuthors(t *testing.T) {
 // runCases trains each spec on its task, and compares the result with the file that expected names.
 func runCases(t *testing.T, specs map[string]map[string]string, expected func(task, label string) string) {
 	for name, specs := range specs {
-		found := must(task.Find(filepath.Join(casesFolder, name+".toml")))
-		problem := must(found.Load(t.Context(), data.Source{Offline: true}))
+		train := trainer(t, name)
 		for _, label := range slices.Sorted(maps.Keys(specs)) {
 			t.Run(name+"/"+label, func(t *testing.T) {
 				t.Parallel()
-				load := func(params, buffers []float32) error {
-					return weights.Load(firstWeights(name), problem.Layout(), params, buffers)
-				}
-				session := start(t, specs[label], plugin.Config{Problem: problem, Steps: found.Steps, Init: load})
-				advance(t, session, found.Steps)
-
-				saved, m := filepath.Join(t.TempDir(), "last.safetensors"), session.Machine()
-				if err := weights.Save(saved, problem.Layout(), m.Evaluated(), must(m.EvaluatedBuffers(t.Context())), nil); err != nil {
-					t.Fatal(err)
-				}
-				checkCase(t, name, saved, expected(name, label))
+				checkCase(t, name, train(t, specs[label]), expected(name, label))
 			})
 		}
+	}
+}
+
+// trainer returns a function that trains an optimizer on a task of the cases, and gives the file of its last weights.
+func trainer(t *testing.T, name string) func(t *testing.T, optimizer string) (path string) {
+	found := must(task.Find(filepath.Join(casesFolder, name+".toml")))
+	problem := must(found.Load(t.Context(), data.Source{Offline: true}))
+	load := func(params, buffers []float32) error {
+		return weights.Load(firstWeights(name), problem.Layout(), params, buffers)
+	}
+	return func(t *testing.T, optimizer string) string {
+		session := start(t, optimizer, plugin.Config{Problem: problem, Steps: found.Steps, Init: load})
+		advance(t, session, found.Steps)
+
+		saved, m := filepath.Join(t.TempDir(), "last.safetensors"), session.Machine()
+		if err := weights.Save(saved, problem.Layout(), m.Evaluated(), must(m.EvaluatedBuffers(t.Context())), nil); err != nil {
+			t.Fatal(err)
+		}
+		return saved
 	}
 }
 

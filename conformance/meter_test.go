@@ -34,14 +34,14 @@ func (m *meter) chargeModel() (stop func()) {
 	}
 }
 
-func (m *meter) MatMul(dst, x, y engine.Tensor, a, b engine.Number) {
+func (m *meter) MatMul(dst, x, y engine.Tensor, a, b engine.Number, mixed bool) {
 	m.operations += 2 * float64(dst.Size()) * float64(x.Cols)
-	m.Engine.MatMul(dst, x, y, a, b)
+	m.Engine.MatMul(dst, x, y, a, b, mixed)
 }
 
-func (m *meter) Gram(dst, x engine.Tensor, a, b engine.Number) {
+func (m *meter) Gram(dst, x engine.Tensor, a, b engine.Number, mixed bool) {
 	m.operations += float64(dst.Size()+dst.Rows) * float64(x.Cols)
-	m.Engine.Gram(dst, x, a, b)
+	m.Engine.Gram(dst, x, a, b, mixed)
 }
 
 // QR counts Householder's 2rc² − 2c³/3 for the reflectors, and as much again for Q.

@@ -3,8 +3,10 @@ package conformance
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/optzoo/optzoo/host/task/model"
@@ -28,6 +30,26 @@ func TestMuonMapsSingularValuesAtAnyShapeAndRank(t *testing.T) {
 					checkClose(t, "the step", got.RawMatrix().Data, want.RawMatrix().Data, 2e-4)
 				})
 			}
+		}
+	}
+}
+
+// The distance from float32 to the authors' result is their rounding error. Ours is independent of theirs,
+// so if it is no larger, it makes that distance at most √2 times as long.
+func TestMuonInBFloat16IsAboutAsCloseToTheAuthorsAsInFloat32(t *testing.T) {
+	for _, name := range []string{"square", "square-conv"} {
+		authors, train := readTensors(filepath.Join(casesFolder, "authors", name+".muon-bfloat16.safetensors")), trainer(t, name)
+		distance := func(from map[string][]float64) (norm float64) {
+			for key, want := range authors {
+				norm = math.Hypot(norm, floats.Distance(from[key], want, 2))
+			}
+			return norm
+		}
+		moved := distance(readTensors(firstWeights(name)))
+		exact, rounded := distance(readTensors(train(t, "muon")))/moved, distance(readTensors(train(t, "muon:ns_precision=bfloat16")))/moved
+		t.Logf("%s: float32 is off by %.2g of the way moved, and bfloat16 by %.2g", name, exact, rounded)
+		if !(rounded <= math.Sqrt2*exact) {
+			t.Errorf("%s: bfloat16 is too far from the authors' weights", name)
 		}
 	}
 }

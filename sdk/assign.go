@@ -92,10 +92,14 @@ func (n *node) isProduct() bool { return n.op == proto.Op_OP_MATMUL || n.op == p
 // accumulate does t ← keep·t + a·product.
 func (t Tensor) accumulate(keep, a Number, product *node) Tensor {
 	x := t.host.tensorOf(product.x)
-	if product.op == proto.Op_OP_GRAM {
-		return t.addGram(keep, a, x)
+	matMul, gram := proto.Op_OP_MATMUL, proto.Op_OP_GRAM
+	if product.inBFloat16 {
+		matMul, gram = proto.Op_OP_MATMUL_BFLOAT16, proto.Op_OP_GRAM_BFLOAT16
 	}
-	return t.addProduct(keep, a, x, t.host.tensorOf(product.y))
+	if product.op == proto.Op_OP_GRAM {
+		return t.addGram(gram, keep, a, x)
+	}
+	return t.addProduct(matMul, keep, a, x, t.host.tensorOf(product.y))
 }
 
 // compute gives the operands of a command that writes t. The first is computed last, and in t itself if that can be spared.

@@ -17,7 +17,9 @@ func commandsOf(assignment string) string {
 	s.out.list.Code = nil
 
 	unaries := map[string]func(Operand) Expr{"sqrt": Sqrt, "square": Square, "gram": func(x Operand) Expr { return Expr{nodeOf(x)}.Gram() }}
+	unaries["gram16"] = func(x Operand) Expr { return unaries["gram"](x).InBFloat16() }
 	binaries := map[string]func(Expr, Operand) Expr{"+": Expr.Plus, "-": Expr.Minus, "*": Expr.Times, "/": Expr.Over, "@": Expr.MatMul}
+	binaries["@16"] = func(x Expr, y Operand) Expr { return x.MatMul(y).InBFloat16() }
 	place, formula, _ := strings.Cut(assignment, " = ")
 	var stack []Operand
 	for _, word := range strings.Fields(formula) {

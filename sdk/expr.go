@@ -22,6 +22,7 @@ type node struct {
 	tensor     Tensor
 	number     Number // also a scaling's factor, and a power's exponent
 	subtracts  bool   // of a sum
+	inBFloat16 bool   // of a product
 	rows, cols int    // 0 for a number
 }
 
@@ -111,6 +112,17 @@ func (e Expr) MatMul(x Operand) Expr {
 // the tensor that is assigned, that must be symmetric.
 func (e Expr) Gram() Expr {
 	return Expr{&node{op: proto.Op_OP_GRAM, x: e.node, rows: e.rows, cols: e.rows}}
+}
+
+// InBFloat16 is e, which must be a MatMul or a Gram, with its two factors rounded to bfloat16. The sums and the
+// result stay float32. It is up to twice as fast on a CPU with bfloat16 instructions, and a little slower elsewhere.
+func (e Expr) InBFloat16() Expr {
+	if !e.isProduct() {
+		panic("sdk: InBFloat16 must come right after MatMul or Gram")
+	}
+	product := *e.node
+	product.inBFloat16 = true
+	return Expr{&product}
 }
 
 // Plus is t + x.

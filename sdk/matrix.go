@@ -19,11 +19,11 @@ func MatMul(x, y Tensor, more ...Tensor) Tensor {
 func Gram(x Tensor) Tensor { return x.Gram().Eval() }
 
 // addProduct does t ← keep·t + a·xy.
-func (t Tensor) addProduct(keep, a Number, x, y Tensor) Tensor {
+func (t Tensor) addProduct(op proto.Op, keep, a Number, x, y Tensor) Tensor {
 	mustMultiply(x, y)
 	t.mustBe("the product's place", x.rows, y.cols)
 	out := &t.host.out
-	out.emit(proto.Op_OP_MATMUL, t.handle, x.operand(), y.operand(), out.number(a), out.number(keep))
+	out.emit(op, t.handle, x.operand(), y.operand(), out.number(a), out.number(keep))
 	return t
 }
 
@@ -34,10 +34,10 @@ func mustMultiply(x, y Tensor) {
 }
 
 // addGram does t ← keep·t + a·xxᵀ, for a symmetric t.
-func (t Tensor) addGram(keep, a Number, x Tensor) Tensor {
+func (t Tensor) addGram(op proto.Op, keep, a Number, x Tensor) Tensor {
 	t.mustBe("the Gram matrix's place", x.rows, x.rows)
 	out := &t.host.out
-	out.emit(proto.Op_OP_GRAM, t.handle, x.operand(), out.number(a), out.number(keep))
+	out.emit(op, t.handle, x.operand(), out.number(a), out.number(keep))
 	return t
 }
 

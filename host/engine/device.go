@@ -66,9 +66,9 @@ type Device interface {
 	// Reduce is OP_DOT of x and y, or OP_SUM or OP_MAX_ABS of x.
 	Reduce(op proto.Op, dst Scalar, x, y Tensor)
 
-	// MatMul is dst ← a·xy + b·dst, and Gram is the same with xᵀ for y.
-	MatMul(dst, x, y Tensor, a, b Number)
-	Gram(dst, x Tensor, a, b Number)
+	// MatMul is dst ← a·xy + b·dst, and Gram is the same with xᵀ for y. If mixed, they round x and y to bfloat16, and sum in float32.
+	MatMul(dst, x, y Tensor, a, b Number, mixed bool)
+	Gram(dst, x Tensor, a, b Number, mixed bool)
 	// A factorization sets ok to 1, or to 0 if it failed and wrote nothing.
 	Invert(ok Scalar, dst, x Tensor)
 	Eigh(ok Scalar, values, vectors, x Tensor)

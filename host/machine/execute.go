@@ -32,6 +32,9 @@ var operations = [...]func(*Machine){
 	proto.Op_OP_EIGH:   (*Machine).eigh,
 	proto.Op_OP_QR:     (*Machine).qr,
 
+	proto.Op_OP_MATMUL_BFLOAT16: (*Machine).matMul,
+	proto.Op_OP_GRAM_BFLOAT16:   (*Machine).gram,
+
 	proto.Op_OP_FORWARD:       (*Machine).forward,
 	proto.Op_OP_BACKWARD:      (*Machine).backward,
 	proto.Op_OP_JVP:           (*Machine).jvp,

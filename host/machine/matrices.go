@@ -1,12 +1,14 @@
 package machine
 
+import "github.com/optzoo/optzoo/sdk/proto"
+
 func (m *Machine) matMul() {
 	dst, x := m.tensor(), m.tensor()
 	y := m.shaped("the right factor", x.Cols, dst.Cols)
 	if x.Rows != dst.Rows {
 		m.fail("the left factor has %d rows, and the product %d", x.Rows, dst.Rows)
 	}
-	m.Engine.MatMul(dst, x, y, m.number(), m.number())
+	m.Engine.MatMul(dst, x, y, m.number(), m.number(), m.op == proto.Op_OP_MATMUL_BFLOAT16)
 }
 
 func (m *Machine) gram() {
@@ -14,7 +16,7 @@ func (m *Machine) gram() {
 	if x.Rows != dst.Rows {
 		m.fail("the factor has %d rows, and the product %d", x.Rows, dst.Rows)
 	}
-	m.Engine.Gram(dst, x, m.number(), m.number())
+	m.Engine.Gram(dst, x, m.number(), m.number(), m.op == proto.Op_OP_GRAM_BFLOAT16)
 }
 
 func (m *Machine) square(what string) tensor {

@@ -17,7 +17,7 @@ var Plugin = sdk.Plugin{Name: "muon", Optimizers: []sdk.Definition{{
 X = μM + (1 − μ)G, or M without nesterov, over its norm
 X ← aX + (bA + cA²)X,  where A = XXᵀ,  ns_steps times
 W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or 1 for a convolution`,
-	Numerics: 3,
+	Numerics: 4,
 	New:      func() sdk.Optimizer { return newMuon() },
 }, {
 	Name:    "normuon",
@@ -25,7 +25,7 @@ W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or 1 for a convolu
 	Equations: `X is Muon's direction
 v ← β₂v + (1 − β₂)·the mean of each row of X²
 W ← (1 − ηλ)W − ηY·‖X‖ / ‖Y‖,  where Y = X / √v`,
-	Numerics: 1,
+	Numerics: 2,
 	New:      func() sdk.Optimizer { return &normuon{muon: newMuon(), beta2: 0.95} },
 }}}
 

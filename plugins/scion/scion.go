@@ -18,7 +18,7 @@ d = ρ√(out / in)·orthogonalize(m),  for a hidden layer; the root is at least
     and is divided by the kernel's size in a convolution
 d = ρ′·sign(m) / in,  for the output layer, and for a table, whose in is its width
 d = ρm / rms(m),  for a bias or a vector`,
-	Numerics: 1,
+	Numerics: 2,
 	New: func() sdk.Optimizer {
 		return &scion{
 			recipe: rule.Recipe{Rate: rule.Rate{LR: 0x1p-12}, Decay: rule.Decay{Lambda: 1}},

@@ -309,11 +309,13 @@ const (
 	Op_OP_SUM     Op = 51 // X → scalar
 	Op_OP_MAX_ABS Op = 52 // X → scalar
 	// Matrices. A factorization gives 1, or 0 if it failed and wrote nothing.
-	Op_OP_MATMUL Op = 60 // Z X Y a b: aXY + bZ; b = 0 ignores Z
-	Op_OP_GRAM   Op = 61 // Z X a b: aXXᵀ + bZ, for a symmetric Z
-	Op_OP_INVERT Op = 62 // Z X → scalar: X⁻¹, for a positive definite X
-	Op_OP_EIGH   Op = 63 // Values Vectors X → scalar: ascending, with vectors as columns
-	Op_OP_QR     Op = 64 // Q X → scalar: the orthonormal factor, with R's diagonal ≥ 0
+	Op_OP_MATMUL          Op = 60 // Z X Y a b: aXY + bZ; b = 0 ignores Z
+	Op_OP_GRAM            Op = 61 // Z X a b: aXXᵀ + bZ, for a symmetric Z
+	Op_OP_INVERT          Op = 62 // Z X → scalar: X⁻¹, for a positive definite X
+	Op_OP_EIGH            Op = 63 // Values Vectors X → scalar: ascending, with vectors as columns
+	Op_OP_QR              Op = 64 // Q X → scalar: the orthonormal factor, with R's diagonal ≥ 0
+	Op_OP_MATMUL_BFLOAT16 Op = 65 // as OP_MATMUL, with X and Y rounded to the nearest bfloat16 and the sums in float32
+	Op_OP_GRAM_BFLOAT16   Op = 66 // as OP_GRAM, with X rounded likewise
 	// Oracles, on contiguous tensors. Batch 0 is the step's own; 1 to 7 are extra.
 	Op_OP_FORWARD       Op = 70 // #batch #from_stage #to_stage Params Input? Output → pass
 	Op_OP_BACKWARD      Op = 71 // pass DOutput DParams? DInput? #keep_signals
@@ -375,6 +377,8 @@ var (
 		62: "OP_INVERT",
 		63: "OP_EIGH",
 		64: "OP_QR",
+		65: "OP_MATMUL_BFLOAT16",
+		66: "OP_GRAM_BFLOAT16",
 		70: "OP_FORWARD",
 		71: "OP_BACKWARD",
 		72: "OP_JVP",
@@ -391,60 +395,62 @@ var (
 		92: "OP_EVALUATE_AT",
 	}
 	Op_value = map[string]int32{
-		"OP_UNSPECIFIED":   0,
-		"OP_STEP":          1,
-		"OP_SCOPE":         2,
-		"OP_REPEAT":        3,
-		"OP_IF":            4,
-		"OP_UNTIL":         5,
-		"OP_END":           6,
-		"OP_STATE":         10,
-		"OP_STATE_SCALAR":  11,
-		"OP_TENSOR":        12,
-		"OP_VIEW":          13,
-		"OP_CALCULATE":     14,
-		"OP_ASSIGN":        15,
-		"OP_FILL":          20,
-		"OP_COPY":          21,
-		"OP_AFFINE":        22,
-		"OP_COMBINE":       23,
-		"OP_MUL_ADD":       24,
-		"OP_DIV_SQRT":      25,
-		"OP_MUL":           26,
-		"OP_DIV":           27,
-		"OP_MIN":           28,
-		"OP_MAX":           29,
-		"OP_GREATER":       30,
-		"OP_SQRT":          31,
-		"OP_ABS":           32,
-		"OP_SIGN":          33,
-		"OP_EXP":           34,
-		"OP_LOG":           35,
-		"OP_TANH":          36,
-		"OP_POW":           37,
-		"OP_NORMAL":        38,
-		"OP_DOT":           50,
-		"OP_SUM":           51,
-		"OP_MAX_ABS":       52,
-		"OP_MATMUL":        60,
-		"OP_GRAM":          61,
-		"OP_INVERT":        62,
-		"OP_EIGH":          63,
-		"OP_QR":            64,
-		"OP_FORWARD":       70,
-		"OP_BACKWARD":      71,
-		"OP_JVP":           72,
-		"OP_LOSS":          73,
-		"OP_DISCREPANCY":   74,
-		"OP_CURVATURE":     75,
-		"OP_LAYER_INPUTS":  76,
-		"OP_LAYER_SIGNALS": 77,
-		"OP_INPUT_MOMENT":  78,
-		"OP_SIGNAL_MOMENT": 79,
-		"OP_LABELED_SHARE": 80,
-		"OP_RECORD":        90,
-		"OP_WARN":          91,
-		"OP_EVALUATE_AT":   92,
+		"OP_UNSPECIFIED":     0,
+		"OP_STEP":            1,
+		"OP_SCOPE":           2,
+		"OP_REPEAT":          3,
+		"OP_IF":              4,
+		"OP_UNTIL":           5,
+		"OP_END":             6,
+		"OP_STATE":           10,
+		"OP_STATE_SCALAR":    11,
+		"OP_TENSOR":          12,
+		"OP_VIEW":            13,
+		"OP_CALCULATE":       14,
+		"OP_ASSIGN":          15,
+		"OP_FILL":            20,
+		"OP_COPY":            21,
+		"OP_AFFINE":          22,
+		"OP_COMBINE":         23,
+		"OP_MUL_ADD":         24,
+		"OP_DIV_SQRT":        25,
+		"OP_MUL":             26,
+		"OP_DIV":             27,
+		"OP_MIN":             28,
+		"OP_MAX":             29,
+		"OP_GREATER":         30,
+		"OP_SQRT":            31,
+		"OP_ABS":             32,
+		"OP_SIGN":            33,
+		"OP_EXP":             34,
+		"OP_LOG":             35,
+		"OP_TANH":            36,
+		"OP_POW":             37,
+		"OP_NORMAL":          38,
+		"OP_DOT":             50,
+		"OP_SUM":             51,
+		"OP_MAX_ABS":         52,
+		"OP_MATMUL":          60,
+		"OP_GRAM":            61,
+		"OP_INVERT":          62,
+		"OP_EIGH":            63,
+		"OP_QR":              64,
+		"OP_MATMUL_BFLOAT16": 65,
+		"OP_GRAM_BFLOAT16":   66,
+		"OP_FORWARD":         70,
+		"OP_BACKWARD":        71,
+		"OP_JVP":             72,
+		"OP_LOSS":            73,
+		"OP_DISCREPANCY":     74,
+		"OP_CURVATURE":       75,
+		"OP_LAYER_INPUTS":    76,
+		"OP_LAYER_SIGNALS":   77,
+		"OP_INPUT_MOMENT":    78,
+		"OP_SIGNAL_MOMENT":   79,
+		"OP_LABELED_SHARE":   80,
+		"OP_RECORD":          90,
+		"OP_WARN":            91,
+		"OP_EVALUATE_AT":     92,
 	}
 )
 
@@ -2230,7 +2236,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x10BLOCK_ROLE_INPUT\x10\x02\x12\x15\n" +
 	"\x11BLOCK_ROLE_OUTPUT\x10\x03\x12\x18\n" +
 	"\x14BLOCK_ROLE_EMBEDDING\x10\x04\x12\x15\n" +
-	"\x11BLOCK_ROLE_VECTOR\x10\x05*\xae\x06\n" +
+	"\x11BLOCK_ROLE_VECTOR\x10\x05*\xdc\x06\n" +
 	"\x02Op\x12\x12\n" +
 	"\x0eOP_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aOP_STEP\x10\x01\x12\f\n" +
@@ -2287,7 +2293,9 @@ const file_optimizer_proto_rawDesc = "" +
 	"\aOP_GRAM\x10=\x12\r\n" +
 	"\tOP_INVERT\x10>\x12\v\n" +
 	"\aOP_EIGH\x10?\x12\t\n" +
-	"\x05OP_QR\x10@\x12\x0e\n" +
+	"\x05OP_QR\x10@\x12\x16\n" +
+	"\x12OP_MATMUL_BFLOAT16\x10A\x12\x14\n" +
+	"\x10OP_GRAM_BFLOAT16\x10B\x12\x0e\n" +
 	"\n" +
 	"OP_FORWARD\x10F\x12\x0f\n" +
 	"\vOP_BACKWARD\x10G\x12\n" +

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/task/model"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -183,13 +184,25 @@ func checkProducts(b *bench) {
 	for _, dst := range []engine.Tensor{z, x, y.Transposed()} {
 		want := product(scaled(2, b.read(x)), b.read(y).T())
 		want.Add(want, scaled(0.5, b.read(dst)))
-		b.list(func() { b.MatMul(dst, x, y.Transposed(), constant(2), constant(0.5)) })
+		b.list(func() { b.MatMul(dst, x, y.Transposed(), constant(2), constant(0.5), false) })
 		b.equals("a product", b.read(dst), want)
 	}
 	wide := b.drawn(9, 20, -1, 1)
 	b.Map(z)[0] = float32(math.NaN())
-	b.list(func() { b.Gram(z, wide, constant(3), constant(0)) })
+	b.list(func() { b.Gram(z, wide, constant(3), constant(0), false) })
 	b.equals("a Gram matrix, which ignores what was there", b.read(z), product(scaled(3, b.read(wide)), b.read(wide).T()))
+
+	rounded := func(t engine.Tensor) *mat.Dense {
+		var m mat.Dense
+		m.Apply(func(_, _ int, x float64) float64 { return float64(model.BFloat16.Nearest(float32(x))) }, b.read(t))
+		return &m
+	}
+	want := product(scaled(0.3, rounded(z)), rounded(wide))
+	want.Add(want, scaled(0.5, b.read(wide)))
+	b.list(func() { b.MatMul(wide, z, wide, constant(0.3), constant(0.5), true) })
+	b.equals("a product that rounds its factors alone", b.read(wide), want)
+	b.list(func() { b.Gram(z, wide, constant(0.3), constant(0), true) })
+	b.equals("a Gram matrix of a rounded factor", b.read(z), product(scaled(0.3, rounded(wide)), rounded(wide).T()))
 }
 
 func checkFactorizations(b *bench) {
@@ -197,7 +210,7 @@ func checkFactorizations(b *bench) {
 	tall, a := b.drawn(3*n, n, -1, 1), b.blank(n, n)
 	inverse, values, vectors, q := b.blank(n, n), b.blank(n, 1), b.blank(n, n), b.blank(3*n, n)
 	b.list(func() {
-		b.Gram(a, tall.Transposed(), constant(1), constant(0))
+		b.Gram(a, tall.Transposed(), constant(1), constant(0), false)
 		b.Invert(1, inverse, a)
 		b.Eigh(2, values, vectors, a)
 		b.QR(3, q, tall)
@@ -255,7 +268,7 @@ func checkRounding(b *bench) {
 	b.list(func() {
 		b.Elementwise(proto.Op_OP_FILL, master, [3]engine.Tensor{}, [2]engine.Number{constant(math.Sqrt2)})
 		b.Elementwise(proto.Op_OP_COPY, stored, [3]engine.Tensor{master}, [2]engine.Number{})
-		b.MatMul(squared, master, master, constant(0.5), constant(0)) // a hair below 1 in float32
+		b.MatMul(squared, master, master, constant(0.5), constant(0), false) // a hair below 1 in float32
 	})
 	if b.Load(stored)[0] != 1.4140625 || b.Load(master)[0] != math.Sqrt2 || b.Load(squared)[0] != 1 {
 		b.Errorf("stored %v, master %v, product %v", b.Load(stored), b.Load(master), b.Load(squared))

@@ -14,17 +14,17 @@ func (e *cpu) operand(x, dst tensor) tensor {
 	return x
 }
 
-func (e *cpu) MatMul(dst, x, y tensor, a, b engine.Number) {
+func (e *cpu) MatMul(dst, x, y tensor, a, b engine.Number, mixed bool) {
 	z := e.rowMajor(dst)
 	in := [3]tensor{e.operand(x, z), e.operand(y, z)}
-	e.submit(&command{kind: productCommand, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
+	e.submit(&command{kind: productCommand, mixed: mixed, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
 	e.store(dst, z)
 }
 
-func (e *cpu) Gram(dst, x tensor, a, b engine.Number) {
+func (e *cpu) Gram(dst, x tensor, a, b engine.Number, mixed bool) {
 	z := e.rowMajor(dst)
 	in := [3]tensor{e.operand(x, z)}
-	e.submit(&command{kind: gramCommand, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
+	e.submit(&command{kind: gramCommand, mixed: mixed, Command: fuse.Command{Dst: z, In: in, Numbers: [2]engine.Number{a, b}}})
 	e.store(dst, z)
 }
 

@@ -76,12 +76,12 @@ func (p *randomProgram) command() {
 	switch x, y := p.square(), p.square(); p.IntN(8) {
 	case 0, 1:
 		z := p.Allocate(side, side, false)
-		p.MatMul(z, x, y, engine.Number{Constant: 0.1}, engine.Number{})
+		p.MatMul(z, x, y, engine.Number{Constant: 0.1}, engine.Number{}, p.IntN(2) == 0)
 		p.squares = append(p.squares, z)
 	case 2:
-		p.Gram(x, p.wide, engine.Number{Constant: 1.0 / long}, engine.Number{})
+		p.Gram(x, p.wide, engine.Number{Constant: 1.0 / long}, engine.Number{}, p.IntN(2) == 0)
 	case 3:
-		p.MatMul(x, x, y, engine.Number{Constant: 0.1}, p.number())
+		p.MatMul(x, x, y, engine.Number{Constant: 0.1}, p.number(), false)
 		p.Elementwise(proto.Op_OP_TANH, x, [3]tensor{x}, [2]engine.Number{})
 	case 4:
 		p.Elementwise(proto.Op_OP_COMBINE, x, [3]tensor{x, y}, [2]engine.Number{p.number(), {Constant: 0.5}})
@@ -143,7 +143,7 @@ func TestScopesThatShareOnlyAddressesAreIndependent(t *testing.T) {
 	for _, state := range append(states, states[0], states[0]) {
 		mark := e.Top()
 		product := e.Allocate(side, side, false)
-		e.MatMul(product, state, state, one, engine.Number{})
+		e.MatMul(product, state, state, one, engine.Number{}, false)
 		e.Reduce(proto.Op_OP_MAX_ABS, 0, product, tensor{})
 		e.Elementwise(proto.Op_OP_AFFINE, state, [3]tensor{product}, [2]engine.Number{norm})
 		e.Release(mark)

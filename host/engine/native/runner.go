@@ -23,7 +23,8 @@ const (
 // command is arithmetic on tensors or scalars, with operands that a kernel can take as they are.
 type command struct {
 	fuse.Command
-	kind commandKind
+	kind  commandKind
+	mixed bool // of a product
 	// A calculation has a function, and a third number.
 	function proto.Function
 	third    engine.Number
@@ -103,9 +104,9 @@ func (r *runner) run(c *command) {
 	case copyCommand:
 		kernel.Copy(at.matrix(c.Dst), at.matrix(c.In[0]))
 	case productCommand:
-		r.pool.Gemm(float32(a), at.matrix(c.In[0]), at.matrix(c.In[1]), float32(b), at.matrix(c.Dst))
+		r.pool.Products(c.mixed).Gemm(float32(a), at.matrix(c.In[0]), at.matrix(c.In[1]), float32(b), at.matrix(c.Dst))
 	case gramCommand:
-		r.pool.Syrk(float32(a), at.matrix(c.In[0]), float32(b), at.matrix(c.Dst))
+		r.pool.Products(c.mixed).Syrk(float32(a), at.matrix(c.In[0]), float32(b), at.matrix(c.Dst))
 	case reduceCommand:
 		c.value = r.sums.run(r.pool, c.Op, at.floats(c.In[0]), at.floats(c.In[1]))
 	}

@@ -42,14 +42,14 @@ func (e *remote) apart(x, dst tensor) tensor {
 	return x
 }
 
-func (e *remote) MatMul(dst, x, y tensor, a, b engine.Number) {
-	e.send("matmul", place(dst), place(e.apart(x, dst)), place(e.apart(y, dst)), factor(a), factor(b))
+func (e *remote) MatMul(dst, x, y tensor, a, b engine.Number, mixed bool) {
+	e.send("matmul", place(dst), place(e.apart(x, dst)), place(e.apart(y, dst)), factor(a), factor(b), mixed)
 	e.wrote(dst)
 }
 
-func (e *remote) Gram(dst, x tensor, a, b engine.Number) {
+func (e *remote) Gram(dst, x tensor, a, b engine.Number, mixed bool) {
 	x = e.apart(x, dst)
-	e.MatMul(dst, x, x.Transposed(), a, b)
+	e.MatMul(dst, x, x.Transposed(), a, b, mixed)
 }
 
 func (e *remote) Invert(ok engine.Scalar, dst, x tensor) {

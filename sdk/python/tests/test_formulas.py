@@ -13,6 +13,8 @@ from optzoo._sdk.wire import optimizer_pb2 as wire
 TABLE = (SDK.parent / "testdata/formulas.txt").read_text(encoding="utf-8").splitlines()
 UNARIES = {"sqrt": Tensor.sqrt, "square": lambda x: x * x, "gram": Tensor.gram}
 BINARIES = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "@": operator.matmul}
+UNARIES["gram16"] = lambda x: x.gram(bfloat16=True)
+BINARIES["@16"] = lambda x, y: x.matmul(y, bfloat16=True)
 
 
 def evaluate(formula, tensors):

@@ -110,6 +110,23 @@ def soap(
     return step
 
 
+def newton_schulz_in_bfloat16(m: Tensor, coefficients: tuple[float, float, float], steps: int, eps: float) -> Tensor:
+    """Muon's iteration with the factors of each product rounded, and nothing else: X ← (cC² + (a − b²/4c)I)X."""
+
+    def rounded(x: Tensor) -> Tensor:
+        return x.float().to(torch.bfloat16).to(x.dtype)
+
+    if m.shape[0] > m.shape[1]:
+        return newton_schulz_in_bfloat16(m.T, coefficients, steps, eps).T
+    (a, b, c), identity = coefficients, torch.eye(len(m))
+    x = m / (m.norm() + eps)
+    for _ in range(steps):
+        x = rounded(x)
+        shifted = rounded(x @ x.T + b / (2 * c) * identity)
+        x = rounded(c * shifted @ shifted + (a - b * b / (4 * c)) * identity) @ x
+    return x
+
+
 def muon(
     p: Problem,
     lr: float,
@@ -117,6 +134,7 @@ def muon(
     momentum: float = 0.95,
     nesterov: bool = True,
     ns_steps: int = 5,
+    ns_precision: str = "float32",
     layers: str = "hidden",
     weight_decay: float = 0,
     adam_weight_decay: float = 0,
@@ -136,7 +154,9 @@ def muon(
         for name, w in flat.items():
             w.grad = p.grads()[name].flatten(1)
         # torch iterates in bfloat16, whose rounding would hide any error under a few percent.
-        with mock.patch.object(Tensor, "bfloat16", Tensor.clone):
+        exact = mock.patch.object(Tensor, "bfloat16", Tensor.clone)
+        ours = mock.patch("torch.optim._muon._zeropower_via_newtonschulz", newton_schulz_in_bfloat16)
+        with ours if ns_precision == "bfloat16" else exact:
             p.step(orthogonal)
         p.step(adamw)
 

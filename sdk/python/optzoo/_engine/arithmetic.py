@@ -116,15 +116,18 @@ class Arithmetic:
     def max_abs(self, dst: int, x: str) -> None:
         self.scalars[dst] = self.arena[x].abs().max().double()
 
-    def matmul(self, dst: str, x: str, y: str, of_product: Number, of_old: Number) -> None:
+    def matmul(self, dst: str, x: str, y: str, of_product: Number, of_old: Number, mixed: bool) -> None:
         z, a, b = self.arena[dst], self._factor(of_product), self._factor(of_old)
+        left, right = self.arena[x], self.arena[y]
+        if mixed:  # a product of bfloat16 tensors would round its result too
+            left, right = left.bfloat16().float(), right.bfloat16().float()
         if isinstance(b, Tensor):
             z.mul_(b).masked_fill_(b == 0, 0)
             b = 1.0
         if isinstance(a, Tensor):
-            z.addmm_(self.arena[x] * a, self.arena[y], beta=b)
+            z.addmm_(left * a, right, beta=b)
         else:
-            z.addmm_(self.arena[x], self.arena[y], beta=b, alpha=a)
+            z.addmm_(left, right, beta=b, alpha=a)
 
     def invert(self, ok: int, z: str, x: str) -> None:
         # The native engine turns to float64 where float32 fails. To find that out here would be to wait.

@@ -18,6 +18,7 @@ Shape: TypeAlias = tuple[int, int]
 # The operations that are more, or less, than one command.
 TENSOR, NUMBER, SCALE, SUM = wire.OP_COPY, wire.OP_FILL, wire.OP_AFFINE, wire.OP_COMBINE
 _PRODUCTS = (wire.OP_MATMUL, wire.OP_GRAM)
+_IN_BFLOAT16: dict[int, int] = {wire.OP_MATMUL: wire.OP_MATMUL_BFLOAT16, wire.OP_GRAM: wire.OP_GRAM_BFLOAT16}
 
 
 class Matrix(Value):
@@ -49,6 +50,7 @@ class Node:
     number: Number = 0
     """Also a scaling's factor, and a power's exponent."""
     subtracts: bool = False
+    in_bfloat16: bool = False
     tensor: Matrix | None = None
 
 
@@ -115,7 +117,8 @@ def _is_root_plus_number(n: Node) -> bool:
 def _accumulate(t: Matrix, keep: Number, a: Number, product: Node) -> None:
     """Does t ← keep·t + a·product."""
     t._must_be("the product's place", product.shape)
-    _emit(t, product.op, [_tensor_of(t._out, factor) for factor in product.operands], a, keep)
+    op = _IN_BFLOAT16[product.op] if product.in_bfloat16 else product.op
+    _emit(t, op, [_tensor_of(t._out, factor) for factor in product.operands], a, keep)
 
 
 def _compute(t: Matrix, *operands: Node) -> list[Matrix]:

@@ -228,9 +228,16 @@ class Tensor(Matrix):
     def __imatmul__(self, x: Tensor) -> Tensor:
         return self._assign(_product(self, x))
 
-    def gram(self) -> Tensor:
-        """Returns self·selfᵀ, at half the cost of a general product."""
-        return self._result(Node(wire.OP_GRAM, (self.rows, self.rows), [self._node()]))
+    def matmul(self, x: Tensor, *, bfloat16: bool = False) -> Tensor:
+        """Returns self @ x. With bfloat16, both factors are rounded to that, and the sums stay float32.
+
+        That is up to twice as fast on a CPU with bfloat16 instructions, and a little slower elsewhere.
+        """
+        return self._result(_product(self, x, bfloat16))
+
+    def gram(self, *, bfloat16: bool = False) -> Tensor:
+        """Returns self·selfᵀ, at half the cost of a general product. bfloat16 is as in `matmul`."""
+        return self._result(Node(wire.OP_GRAM, (self.rows, self.rows), [self._node()], in_bfloat16=bfloat16))
 
     def set_inverse(self, x: Tensor) -> Scalar:
         """Does self ← x⁻¹ for a symmetric positive definite x, and returns ok."""
@@ -329,10 +336,10 @@ def _times(x: Tensor, y: Tensor | Number) -> Node:
     return _binary(wire.OP_MUL, x, y) if isinstance(y, Tensor) else _unary(SCALE, x, y)
 
 
-def _product(x: Tensor, y: Tensor) -> Node:
+def _product(x: Tensor, y: Tensor, bfloat16: bool = False) -> Node:
     if x.cols != y.rows:
         raise ValueError(f"a {x} can't be multiplied by a {y}")
-    return Node(wire.OP_MATMUL, (x.rows, y.cols), [x._node(), y._node()])
+    return Node(wire.OP_MATMUL, (x.rows, y.cols), [x._node(), y._node()], in_bfloat16=bfloat16)
 
 
 def arrays(first: Tensor, *more: Tensor) -> list[Array]:

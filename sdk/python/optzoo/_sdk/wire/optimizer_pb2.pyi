@@ -81,6 +81,8 @@ class Op(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     OP_INVERT: _ClassVar[Op]
     OP_EIGH: _ClassVar[Op]
     OP_QR: _ClassVar[Op]
+    OP_MATMUL_BFLOAT16: _ClassVar[Op]
+    OP_GRAM_BFLOAT16: _ClassVar[Op]
     OP_FORWARD: _ClassVar[Op]
     OP_BACKWARD: _ClassVar[Op]
     OP_JVP: _ClassVar[Op]
@@ -174,6 +176,8 @@ OP_GRAM: Op
 OP_INVERT: Op
 OP_EIGH: Op
 OP_QR: Op
+OP_MATMUL_BFLOAT16: Op
+OP_GRAM_BFLOAT16: Op
 OP_FORWARD: Op
 OP_BACKWARD: Op
 OP_JVP: Op
