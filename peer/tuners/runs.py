@@ -23,9 +23,9 @@ class Runner:
         out = self.folder / "results" / f"{problem.name}-{budget}-{seed}"
         if not (out / "bench.txt").exists():
             flags = [f"--trials={budget}", f"--tuning-seed={seed}", "--threads=1", "--jobs=1", f"--out={out}"]
-            subprocess.run(
-                [self.bench, "--offline", "run", problem.write(self.folder), *flags], check=True, capture_output=True
-            )
+            command = [self.bench, "--offline", "run", problem.write(self.folder), *flags]
+            if (run := subprocess.run(command, check=False, capture_output=True, text=True)).returncode:
+                raise SystemExit(run.stderr)
         return out
 
     def rows(self, *results: Path) -> Any:
