@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/host/engine/enginetest"
 	"github.com/optzoo/optzoo/host/engine/native"
 	"github.com/optzoo/optzoo/host/engine/torch"
 	"github.com/optzoo/optzoo/host/engine/torch/torchtest"
@@ -84,4 +85,8 @@ func TestPyTorchStepsWaitForNoDevice(t *testing.T) {
 			_ = session.Close()
 		}
 	}
+}
+
+func TestPyTorchAgreesWithTheNativeEngineUnderMixedPrecision(t *testing.T) {
+	enginetest.CompareMixed(t, torchtest.Provider(t).Open, native.Provider{}.Open)
 }

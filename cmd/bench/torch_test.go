@@ -200,6 +200,14 @@ func TestPyTorchSavesWeightsThatTheModuleLoads(t *testing.T) {
 	d.startProgram(os.Getenv("OPTZOO_TEST_PYTHON"), "-c", "import mine, safetensors.torch as s; mine.build().load_state_dict(s.load_file('w.safetensors'))").exits(0)
 }
 
+func TestAPyTorchModuleTrainsUnderMixedPrecision(t *testing.T) {
+	d := newTorchDesk(t)
+	exact, mixed := d.train(0, "mine.toml", "--opt=kfac", "--steps=5"), d.train(0, "mine.toml", "--opt=kfac", "--steps=5", "--precision=mixed")
+	if got, want := mixed.Final["test_loss"], exact.Final["test_loss"]; got == want || !(got > 0.95*want && got < 1.05*want) {
+		t.Errorf("the loss is %v, and must be near that of float32, %v, and differ from it", got, want)
+	}
+}
+
 func TestSlurmRunsTheTorchEngine(t *testing.T) {
 	c := newCluster(t)
 	c.desk = c.withPython()

@@ -38,9 +38,7 @@ func Run(t *testing.T, open engine.Opener) {
 		half.Precision = model.BFloat16
 		checkRounding(newBench(t, open, example(t, half)))
 	})
-	for model, problem := range map[string]*task.Problem{
-		"dense": example(t, dense), "convolutional": example(t, convolutional), "dropout": example(t, dropping), "text": text(t),
-	} {
+	for model, problem := range problems(t) {
 		for name, check := range map[string]func(*bench){
 			"gradient": checkGradient, "tangent": checkTangent, "stages": checkStages, "layers": checkLayers,
 			"curvature": checkCurvature, "sampled labels": checkSampledLabels, "evaluation": checkEvaluation,
@@ -49,6 +47,12 @@ func Run(t *testing.T, open engine.Opener) {
 				t.Run(model+"/"+name, func(t *testing.T) { check(newBench(t, open, problem)) })
 			}
 		}
+	}
+}
+
+func problems(t *testing.T) map[string]*task.Problem {
+	return map[string]*task.Problem{
+		"dense": example(t, dense), "convolutional": example(t, convolutional), "dropout": example(t, dropping), "text": text(t),
 	}
 }
 

@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .casts import uncast
+
 Settings = dict[str, str]
 
 _GRAVITY, _FRICTION, _HORIZON, _SPEED_WEIGHT = 10, 0.01, 2, 0.1
@@ -28,7 +30,7 @@ class BatchNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.training and x.numel() == len(self.mean):
-            self.mean.lerp_(x.detach().flatten(), 0.1)
+            self.mean.lerp_(x.detach().flatten().float(), 0.1)
             return 0 * x + self.bias.view_as(x)
         return F.batch_norm(x, self.mean, self.variance, self.weight, self.bias, self.training)
 
@@ -117,7 +119,8 @@ class _Free(nn.Module):
             self.layer = nn.Linear(0, count)
 
     def free(self, x: Tensor) -> Sequence[Tensor]:
-        values: Tensor = self.layer(x.flatten(1)[:, :0])
+        with uncast(x.device):  # autocast would round the bias
+            values: Tensor = self.layer(x.flatten(1)[:, :0])
         return values.double().unbind(1)
 
 

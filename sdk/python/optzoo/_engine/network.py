@@ -92,7 +92,7 @@ class Network:
         self._draws = users or any(isinstance(each, nn.Dropout) for each in module.modules())
         self._spans: dict[range, Span] = {}
         self.cast_to: torch.dtype | None = None
-        """The type of a user's autocast, which is for the module alone."""
+        """The type of a user's autocast, or of mixed precision. It is for the module alone."""
         self._has_float16: dict[Span, bool] = {}
 
         if any(map(nn.parameter.is_lazy, module.parameters())):

@@ -47,7 +47,10 @@ def blame(error: BaseException) -> str | None:
         frame = frame.tb_next
     if not frame:
         return None
-    text = "".join(traceback.format_exception(type(error), error, frame.tb_next))
+    told = traceback.TracebackException(type(error), error, frame.tb_next)
+    # The engine watches the user's calls, so that it has frames beneath the user's too.
+    told.stack[:] = [each for each in told.stack if Path(each.filename).parent != Path(__file__).parent]
+    text = "".join(told.format())
     return f"it raised {type(error).__name__}\n{text[-_MOST_TRACEBACK:].rstrip()}"
 
 

@@ -6,7 +6,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from optzoo._engine import blocks, released, seeds, targets
+from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
 from optzoo.torch._loop.checks import Trained, changed, refuse_distributed
@@ -76,7 +77,7 @@ class Optimizer:
         if self._guest:
             self._trained.check_same()
         x, y = self._checked(x, y)
-        cast_to = _autocast_type(self._device())
+        cast_to = autocast_type(self._device())
         with self._undisturbed():
             guest = self._guest or self._take_on(self._start(x, y, torch.empty(0, dtype=torch.uint8)))
             if not guest.network.is_current():
@@ -228,8 +229,7 @@ class Optimizer:
             signal.signal(signal.SIGINT, hear)
         try:
             device = self._device()
-            uncast = torch.autocast(device.type, enabled=False) if _autocast_type(device) else nullcontext()
-            with seeds.kept(device), uncast:
+            with seeds.kept(device), uncast(device):
                 yield
         finally:
             if listens:
@@ -251,11 +251,6 @@ def _at_evaluated_weights(guest: Guest) -> Iterator[None]:
 
 def _arrangement(network: Network) -> list[object]:
     return [(id(place.tensor), place.offset, place.strides) for place in network.whole.places]
-
-
-def _autocast_type(device: torch.device) -> torch.dtype | None:
-    enabled = device.type != "meta" and torch.is_autocast_enabled(device.type)
-    return torch.get_autocast_dtype(device.type) if enabled else None
 
 
 def _moved(batch: Batch, device: torch.device) -> Batch:
