@@ -80,9 +80,9 @@ func TestATimeLimitEndsOneLongStep(t *testing.T) {
 	}
 }
 
-func TestEvaluationIsOffTheClock(t *testing.T) {
+func TestEvaluationAndWatchingAreOffTheClock(t *testing.T) {
 	t.Parallel()
-	r := newDesk(t, nil).train(0, "waves.toml", "--opt=sgdm", "--points=4")
+	r := newDesk(t, nil).train(0, "waves.toml", "--opt=sgdm", "--points=4", "--watch")
 	seconds := r.History.Seconds
 	// The first evaluation comes before any step, and those of whole data sets after the last.
 	if len(seconds) != 5 || seconds[0] != 0 || seconds[4] != r.Seconds || r.Seconds <= 0 {

@@ -32,7 +32,7 @@ type runFlags struct {
 	study.Options
 	engines                               engineFlags
 	trials, tuningSeed, jobs, untimedJobs int
-	dryRun                                bool
+	dryRun, watch                         bool
 	out, executor                         string
 	slurm                                 slurmFlags
 }
@@ -72,6 +72,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
 	flags.IntVar(&f.Studies, "studies", 0, "tune each row this many times, and share the final seeds out among the winners (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
+	flags.BoolVar(&f.watch, "watch", false, "record gradients, updates and sharpness at each evaluation of a final trial (default: the suite's)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
 	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
@@ -115,6 +116,9 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 	}
 	if cmd.Flags().Changed("tuning-seed") {
 		f.TuningSeed = &f.tuningSeed
+	}
+	if cmd.Flags().Changed("watch") {
+		f.Watch = &f.watch
 	}
 	name := tomlfile.Stem(suiteName)
 	if f.Full {

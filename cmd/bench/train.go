@@ -105,6 +105,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.Uint64Var(&f.Seed, "seed", study.FirstSeed, "the seed of the first weights and the batches")
 	flags.IntVar(&f.Threads, "threads", 0, "threads to use (default: the cores)")
 	flags.IntVar(&f.Points, "points", 10, "evaluations along the way, for the history in --json")
+	flags.BoolVar(&f.Watch, "watch", false, "record gradients, updates and sharpness at each evaluation, and print the last")
 	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
 	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
@@ -267,7 +268,7 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 	} else {
 		line("optimizer memory", "%s kept, %s scratch", byteCount(result.Memory.Kept), byteCount(result.Memory.Scratch))
 	}
-	if err := table.Flush(); err != nil || sample == "" {
+	if err := cmp.Or(table.Flush(), printWatched(w, result)); err != nil || sample == "" {
 		return err
 	}
 	_, err := fmt.Fprintf(w, "\n%s\n", sample)

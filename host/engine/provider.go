@@ -29,6 +29,8 @@ type Config struct {
 	Threads int
 	// Arena is the memory for tensors, which is shared with the plugin. Its size also limits the trial's memory as a whole.
 	Arena []float32
+	// Beside, unless nil, is an engine of the same provider that takes turns with this one. The two share a device, and nothing else.
+	Beside Engine
 }
 
 // Choice names a provider and its device. As JSON, it tells another machine to start the same.

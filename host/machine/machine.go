@@ -67,6 +67,9 @@ func (m *Machine) params() tensor { return m.table[proto.ParamsHandle].tensor }
 // Params returns the parameters, which may be written until the next list.
 func (m *Machine) Params() []float32 { return m.Engine.Map(m.params()) }
 
+// Trained returns the parameters, only to be read.
+func (m *Machine) Trained() []float32 { return m.Engine.Load(m.params()) }
+
 // Buffers returns the running statistics.
 func (m *Machine) Buffers() []float32 { return m.Engine.Buffers() }
 

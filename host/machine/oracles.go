@@ -20,10 +20,11 @@ func (m *Machine) batch() (batch engine.Batch, rows int) {
 		m.fail("there are no batches before the first step")
 	}
 	index := m.integer("the batch", 0, proto.Batches-1)
-	return m.batchAt(m.step, index), m.Problem.Rows(m.step, index)
+	return m.BatchAt(m.step, index), m.Problem.Rows(m.step, index)
 }
 
-func (m *Machine) batchAt(step, index int) engine.Batch {
+// BatchAt names one of a step's batches, with its dropout masks. The step's own has index 0.
+func (m *Machine) BatchAt(step, index int) engine.Batch {
 	return engine.Batch{Step: step, Index: index, DropoutSeed: m.seedAt(step, uint64(index))}
 }
 
@@ -73,7 +74,7 @@ func (m *Machine) discrepancy() {
 	m.use(proto.Need_NEED_DISCREPANCY)
 	moved := m.output("the moved output")
 	old, gradient := m.dense("the old output", moved.Rows, moved.Cols), m.optional("the gradient", moved.Rows, moved.Cols)
-	batch := m.batchAt(m.step, m.current.latestBatch)
+	batch := m.BatchAt(m.step, m.current.latestBatch)
 	if len(m.operands) > 0 {
 		batch, _ = m.batch()
 	}
@@ -84,7 +85,7 @@ func (m *Machine) curvature() {
 	m.use(proto.Need_NEED_GAUSS_NEWTON)
 	dst := m.output("the product")
 	output, v := m.dense("the output", dst.Rows, dst.Cols), m.dense("the vector", dst.Rows, dst.Cols)
-	m.Engine.Curvature(m.batchAt(m.step, m.current.latestBatch), dst, output, v)
+	m.Engine.Curvature(m.BatchAt(m.step, m.current.latestBatch), dst, output, v)
 }
 
 func (m *Machine) labeledShare() {

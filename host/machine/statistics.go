@@ -35,7 +35,7 @@ func (m *Machine) EvaluatedBuffers(ctx context.Context) (_ []float32, err error)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		m.Engine.Track(m.evaluated, m.batchAt(step, 0), r.buffers)
+		m.Engine.Track(m.evaluated, m.BatchAt(step, 0), r.buffers)
 	}
 	r.step = m.step
 	return r.buffers, nil

@@ -27,10 +27,13 @@ const (
 	SummaryTable CSVTable = "summary" // each optimizer on each task
 	CurvesTable  CSVTable = "curves"  // each value along each final trial
 	TrialsTable  CSVTable = "trials"  // each trial, tuning or final
+	WatchTable   CSVTable = "watch"   // each value that was watched
 )
 
 // CSVTables lists the names of the tables.
-func CSVTables() []string { return usage.Texts([]CSVTable{SummaryTable, CurvesTable, TrialsTable}) }
+func CSVTables() []string {
+	return usage.Texts([]CSVTable{SummaryTable, CurvesTable, TrialsTable, WatchTable})
+}
 
 // Check refuses a table that does not exist.
 func (t CSVTable) Check() error { return usage.Among("table", CSVTables(), string(t)) }
@@ -43,6 +46,8 @@ func (r *Report) WriteCSV(w io.Writer, table CSVTable) error {
 	switch table {
 	case CurvesTable:
 		return writeCSV(w, curveColumns, r.curvePoints)
+	case WatchTable:
+		return writeCSV(w, watchColumns, r.watchedValues)
 	case TrialsTable:
 		return writeCSV(w, r.trialColumns(), r.trials)
 	}

@@ -106,7 +106,7 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 	}
 	for _, result := range row.Results {
 		trial := schema.Trial{
-			Seed: result.Key.Seed, Status: result.Status, Steps: result.Steps,
+			Seed: result.Key.Seed, Status: result.Status, Steps: result.Steps, Watch: result.Watch,
 			Cause: result.Cause, Stderr: result.Stderr, Warnings: result.Warnings, Metrics: map[metric.Metric]schema.Number{},
 		}
 		for _, measure := range metrics {

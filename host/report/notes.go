@@ -66,6 +66,9 @@ func (r *Report) rowNotes(row *analysis.Row) []string {
 	case row.Tuned() && row.Winner == nil && len(row.Final) > 0:
 		notes = append(notes, "no tuning trial ended well, so it runs with the hyperparameters that tuning began from")
 	}
+	if row.Unwatched() {
+		notes = append(notes, unwatchedNote)
+	}
 	for _, result := range row.Results {
 		for _, warning := range result.Warnings {
 			if note := figure.Clip("warning: " + warning); len(warnings) < mostWarnings && !slices.Contains(warnings, note) {

@@ -20,7 +20,7 @@ type plot struct {
 
 // taskPlots are the plots of one task that have something to show.
 func (r *Report) taskPlots(task *analysis.Task) []plot {
-	return drawable(slices.Concat(r.probePlots(task), r.trainingPlots(task), r.speedUpPlots(task), r.tuningPlots(task)))
+	return drawable(slices.Concat(r.probePlots(task), r.trainingPlots(task), r.speedUpPlots(task), r.watchPlots(task), r.tuningPlots(task)))
 }
 
 func drawable(plots []plot) []plot {

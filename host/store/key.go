@@ -35,6 +35,8 @@ type Key struct {
 	Phase   Phase        `json:"phase"`
 	Probe   string       `json:"probe,omitempty"`
 	Threads int          `json:"threads"`
+	// Watch changes no bit of the training, but a trial without it has no Result.Watch.
+	Watch bool `json:"watch,omitempty"`
 	// HostNumerics and OptimizerNumerics change whenever the bits do. For a
 	// third-party plugin the latter is a hash of its binary.
 	HostNumerics      int    `json:"host_numerics"`

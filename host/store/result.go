@@ -60,6 +60,8 @@ type Result struct {
 	// Curves are what the optimizer recorded, by name. "lr" is a learned rate.
 	Curves map[string]Curve `json:"curves,omitempty"`
 	Memory Memory           `json:"memory"`
+	// Watch is nil unless the key asks for it.
+	Watch *Watch `json:"watch,omitempty"`
 	// Probe shows what one step on one displaced example does to a fitted curve.
 	Probe *probe.Picture `json:"probe,omitempty"`
 
@@ -99,7 +101,7 @@ type History struct {
 	Scores    map[metric.Metric][]float64 `json:"scores"`
 }
 
-// Curve is a named value of the optimizer's, as it stood at some steps.
+// Curve is a value as it stood at some steps.
 type Curve struct {
 	Steps  []int     `json:"steps"`
 	Values []float64 `json:"values"`
@@ -153,6 +155,11 @@ func (r *Result) check() error {
 	}
 	for _, curve := range r.Curves {
 		even = even && len(curve.Steps) == len(curve.Values)
+	}
+	for _, part := range r.WatchedParts() {
+		for _, curve := range part.Curves {
+			even = even && len(curve.Steps) == len(curve.Values)
+		}
 	}
 	if p := r.Probe; p != nil {
 		even = even && len(p.Before) == len(p.X) && len(p.After) == len(p.X)

@@ -68,6 +68,8 @@ func TestEveryPartOfAKeyIsInItsID(t *testing.T) {
 			value.SetString("x")
 		case value.CanFloat():
 			value.SetFloat(0.5)
+		case value.Kind() == reflect.Bool:
+			value.SetBool(true)
 		default:
 			value.Set(reflect.ValueOf(map[string]string{"lr": "1"}))
 		}

@@ -116,7 +116,7 @@ func (c *cell) planOf(phase store.Phase, settings map[string]string) trial.Plan 
 	plan := c.template.Plan
 	plan.Phase, plan.Settings, plan.Tracked = phase, settings, c.table.entry.Metric.Split()
 	if phase == store.Tuning {
-		plan.Points, plan.Tracked = 1, c.table.entry.Metric.TunedOn().Split()
+		plan.Points, plan.Tracked, plan.Watch = 1, c.table.entry.Metric.TunedOn().Split(), false
 	}
 	return plan
 }

@@ -234,8 +234,9 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 	}
 	c.template = Job{
 		Task: c.table.name, Row: e.name, Variant: variant, Optimizer: e.Parsed.Name, Probe: p.suite.Probe,
-		Plan: trial.Plan{Points: p.points(), Threads: p.options.Threads}, Limits: p.options.Limits,
-		trial: &trial.Trial{Optimizer: optimizer},
+		Plan:   trial.Plan{Points: p.points(), Threads: p.options.Threads, Watch: *cmp.Or(p.options.Watch, &p.suite.Watch)},
+		Limits: p.options.Limits,
+		trial:  &trial.Trial{Optimizer: optimizer},
 	}
 	c.row = store.Row{
 		Label: e.name, Optimizer: optimizer.Name, Given: e.givenText(), Listed: e.listed, Precision: e.Precision, Rerun: e.Rerun,

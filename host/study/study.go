@@ -32,6 +32,8 @@ type Options struct {
 	// Precision replaces each task's, unless it is empty. A row that has its own keeps it.
 	Precision string
 	Full      bool
+	// Watch replaces the suite's, unless it is nil.
+	Watch *bool
 
 	Threads int
 	// UntimedThreads, unless it is 0, replaces Threads in the tuning trials whose timings count for nothing.

@@ -46,6 +46,8 @@ type Suite struct {
 	TimeLimit  Duration `toml:"time_limit"`
 	// TimeBudget is the length of a final trial on its clock, in each task that has none of its own.
 	TimeBudget Duration `toml:"time_budget"`
+	// Watch has the final trials' gradients, updates and sharpness measured at each evaluation.
+	Watch bool `toml:"watch"`
 	// EveryOptimizer adds a row for each known optimizer that Rows leaves out.
 	EveryOptimizer bool `toml:"every_optimizer"`
 

@@ -227,6 +227,18 @@ func (p *Problem) FingerprintAt(precision model.Precision) string {
 	return variant.fingerprint(p.read, p.identity)
 }
 
+// InFloat32 returns the same model and batches, with nothing rounded to 16 bits.
+func (p *Problem) InFloat32() *Problem {
+	problem, variant := *p, *p.Task
+	variant.Precision = model.Float32
+	problem.Task, problem.Fingerprint = &variant, p.FingerprintAt(model.Float32)
+	if p.Model != nil {
+		network := *p.Model
+		network.Precision, problem.Model = model.Float32, &network
+	}
+	return &problem
+}
+
 func (t *Task) fingerprint(read reading, identity any) string {
 	determinants := []any{read.checksum, identity, t.Loss, t.Precision, t.order()}
 	if t.Perturb > 0 { // so that results of a task without it keep their keys

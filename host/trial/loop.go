@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/host/trial/watch"
 )
 
 const (
@@ -28,6 +29,7 @@ type run struct {
 	state
 	budget
 	session *plugin.Session
+	watcher *watch.Watcher
 	saved   time.Time // of the last checkpoint, or of the start
 }
 
@@ -56,12 +58,17 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 		return err
 	}
 	r.saved = time.Now()
+	r.watcher = &watch.Watcher{Open: r.Engine.Open, Problem: problem, Threads: r.Threads, MemoryLimit: r.MemoryLimit}
+	defer func() { _ = r.watcher.Close() }() // its measurements are complete
 
 	for point := len(r.Result.History.Steps); point <= r.points(); point++ {
 		if err := r.stepTo(ctx, point, start); err != nil {
 			return err
 		}
 		if err := r.recordPoint(ctx); err != nil {
+			return err
+		}
+		if err := r.watchPoint(ctx); err != nil {
 			return err
 		}
 		if r.Recorded != nil {
@@ -85,7 +92,12 @@ func (r *run) stepTo(ctx context.Context, point int, start func(total int) error
 			}
 		}
 		r.checkpointIfDue(ctx)
-		if err := r.grant(ctx, steps); err != nil {
+		grant := r.grant
+		// Under a time budget, any grant may turn out to be the last before the point.
+		if r.watching() && (r.Result.Steps+steps == target || r.TimeBudget > 0) {
+			grant = r.grantWatched
+		}
+		if err := grant(ctx, steps); err != nil {
 			return err
 		}
 	}

@@ -94,7 +94,7 @@ func (r *run) probe(ctx context.Context) error {
 func (r *run) fit(ctx context.Context, trained func(engine.Predictor, engine.Weights) error) error {
 	fitting := Trial{Problem: r.Problem, Engine: r.Engine, Optimizer: r.Probe.Fitter, Plan: r.Plan, Limits: r.Limits, Sharing: r.Sharing, Trained: trained}
 	fitting.Settings, fitting.Steps, fitting.Points = r.Probe.Settings, r.Probe.FitSteps, 1
-	fitting.TimeBudget = 0
+	fitting.TimeBudget, fitting.Watch = 0, false
 	result, err := fitting.Run(ctx)
 	if err != nil || result.Status == store.OK {
 		return err

@@ -61,6 +61,8 @@ type Plan struct {
 	Threads  int               `json:"threads"`
 	// TimeBudget, unless it is 0, ends the trial well when its clock is spent. Steps is then only a cap.
 	TimeBudget time.Duration `json:"time_budget,omitempty"`
+	// Watch measures gradients, updates and sharpness at each point.
+	Watch bool `json:"watch,omitempty"`
 }
 
 // Limits holds the lengths of time that bound a trial. Zero means none, or for Patience the default.
@@ -96,6 +98,7 @@ func (t *Trial) Key() store.Key {
 		Phase:             t.Phase,
 		Probe:             t.Probe.describe(),
 		Threads:           t.Threads,
+		Watch:             t.Watch,
 		HostNumerics:      machine.Numerics,
 		OptimizerNumerics: t.Optimizer.Numerics,
 		Engine:            t.Engine.Describe().Key,
@@ -112,11 +115,12 @@ func (t *Trial) machine() store.Machine {
 func (p Plan) points() int { return min(p.Points, p.Steps) }
 
 // Settles reports whether a stored result makes it needless to run under these limits.
-// A crash never does, and a timeout doesn't once the trial is given longer. Nor does an ok that its own history belies.
+// A crash never does, and a timeout doesn't once the trial is given longer. Nor does an ok that its own history belies,
+// or one whose watching failed.
 func (l Limits) Settles(result *store.Result) bool {
 	switch result.Status {
 	case store.OK:
-		return checkRise(result) == nil
+		return checkRise(result) == nil && !watchFailed(result)
 	case store.Crashed:
 		return false
 	case store.Timeout:
@@ -148,7 +152,7 @@ func (r *run) probeOrTrain(ctx context.Context) (err error) {
 
 // Blank is the result of the trial before its first step.
 func (t *Trial) Blank() *store.Result {
-	return &store.Result{
+	result := &store.Result{
 		Key:       t.Key(),
 		Status:    store.OK,
 		Context:   t.Problem.Layout().Context,
@@ -156,6 +160,10 @@ func (t *Trial) Blank() *store.Result {
 		Machine:   t.machine(),
 		Contended: t.Contended,
 	}
+	if t.Watch {
+		result.Watch = new(store.Watch)
+	}
+	return result
 }
 
 // ending is an error that ends a trial early, with a result.

@@ -44,7 +44,7 @@ func (p *Provider) Survey(ctx context.Context, module *task.Module) error {
 }
 
 func (p *Provider) call(ctx context.Context, function string, ask func(*Link)) error {
-	s, err := p.acquire()
+	s, err := p.staff(p.reserve())
 	if err != nil {
 		return err
 	}

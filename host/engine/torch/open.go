@@ -14,13 +14,19 @@ import (
 
 // Open implements engine.Provider. The trial has a worker to itself until it is closed.
 func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
-	s, err := p.acquire()
+	var s *slot
+	if other, ok := config.Beside.(*remote); ok {
+		s = p.reserveExtra(other.device)
+	} else {
+		s = p.reserve()
+	}
+	s, err := p.staff(s)
 	if err != nil {
 		return nil, err
 	}
 	e := newEngine(s.Link, config)
 	e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
-	e.onHost, e.kill = !strings.HasPrefix(s.device, "cuda"), s.KillAll
+	e.device, e.onHost, e.kill = s.device, !strings.HasPrefix(s.device, "cuda"), s.KillAll
 	e.leave = func() { p.release(s) }
 	return e.open()
 }

@@ -38,7 +38,8 @@ type Provider struct {
 	gpu     string
 
 	mutex sync.Mutex
-	slots []*slot
+	// extras are for the engines that are opened beside another.
+	slots, extras []*slot
 }
 
 type slot struct {
@@ -114,9 +115,8 @@ func (p *Provider) Describe() engine.Description {
 	}
 }
 
-// acquire takes the first free slot, and gives it a live worker.
-func (p *Provider) acquire() (s *slot, err error) {
-	s = p.reserve()
+// staff gives a reserved slot a live worker, or else releases it.
+func (p *Provider) staff(s *slot) (_ *slot, err error) {
 	if s.worker != nil && s.alive() {
 		return s, nil
 	}
@@ -131,6 +131,7 @@ func (p *Provider) acquire() (s *slot, err error) {
 	return s, nil
 }
 
+// reserve takes the first free slot.
 func (p *Provider) reserve() *slot {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -143,6 +144,19 @@ func (p *Provider) reserve() *slot {
 	return p.slots[free]
 }
 
+// reserveExtra takes a slot on a device, and leaves the trials spread over the devices as they were.
+func (p *Provider) reserveExtra(device string) *slot {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	free := slices.IndexFunc(p.extras, func(s *slot) bool { return !s.busy && s.device == device })
+	if free < 0 {
+		free = len(p.extras)
+		p.extras = append(p.extras, &slot{device: device})
+	}
+	p.extras[free].busy = true
+	return p.extras[free]
+}
+
 func (p *Provider) release(s *slot) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -151,7 +165,7 @@ func (p *Provider) release(s *slot) {
 
 // Close ends the workers, once every trial has been closed.
 func (p *Provider) Close() {
-	for _, s := range p.slots {
+	for _, s := range slices.Concat(p.slots, p.extras) {
 		if s.worker != nil {
 			s.stop()
 		}

@@ -29,6 +29,7 @@ type remote struct {
 
 	chain      fuse.Chain
 	link       *Link
+	device     string
 	inList     bool
 	evaluating bool
 	warnings   []string

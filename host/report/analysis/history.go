@@ -36,8 +36,8 @@ func scoreTrack(result *store.Result, score metric.Metric) track {
 	return seed
 }
 
-func curveTrack(result *store.Result, name string) track {
-	seed, curve := track{Result: result}, result.Curves[name]
+func curveTrack(result *store.Result, curve store.Curve) track {
+	seed := track{Result: result}
 	for i, step := range curve.Steps {
 		if evaluation, found := slices.BinarySearch(result.History.Steps, step); found {
 			seed.evaluations, seed.values = append(seed.evaluations, evaluation), append(seed.values, curve.Values[i])
@@ -76,7 +76,7 @@ func FollowScore(score metric.Metric, results ...*store.Result) []Moment {
 func FollowCurve(name string, results ...*store.Result) []Moment {
 	var tracks []track
 	for _, result := range results {
-		tracks = append(tracks, curveTrack(result, name))
+		tracks = append(tracks, curveTrack(result, result.Curves[name]))
 	}
 	return follow(tracks, stats.Lower)
 }

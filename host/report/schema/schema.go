@@ -105,6 +105,7 @@ type Trial struct {
 	Stderr   string                   `json:"stderr,omitempty"`
 	Warnings []string                 `json:"warnings,omitempty"`
 	Metrics  map[metric.Metric]Number `json:"metrics,omitempty"`
+	Watch    *store.Watch             `json:"watch,omitempty"`
 }
 
 // Summary is a median with its 95% confidence interval.

@@ -1,0 +1,164 @@
+package report
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/chart"
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/task/model"
+)
+
+const (
+	unwatchedNote = "not watched, and so in none of the plots of gradients, updates and sharpness"
+	// An axis has room for the names of so many blocks.
+	mostBlockNames = 7
+)
+
+// watched is a quantity as plots show it.
+type watched struct {
+	store.Quantity
+	title, meaning string
+}
+
+var (
+	sharpness = watched{store.Sharpness, "sharpness", "The top eigenvalue of the Gauss-Newton matrix, on the seed's first batch."}
+
+	ofEachBlock = []watched{
+		{store.UpdateRatio, "update-to-weight ratio", "The length of one step's update, as a share of that of the weights."},
+		{store.Cosine, "cosine of update and −gradient", "1 is a step straight down its batch's gradient, and 0 a step across it."},
+		{store.GradientRMS, "gradient RMS", "The root mean square of one batch's gradient, before any clipping or weight decay."},
+		{store.WeightRMS, "weight RMS", "The root mean square of the weights."},
+	}
+)
+
+func (w watched) plot(task *analysis.Task, title, along string, x chart.Axis) plot {
+	return plot{
+		Chart:   chart.Chart{Title: task.Name + ": " + title, X: x, Y: chart.Axis{Label: w.title}},
+		subject: []string{task.Name, "watch", string(w.Quantity), along},
+		caption: w.meaning,
+	}
+}
+
+// watchPlots are nine for a model of any size: the sharpness, and each other quantity along training and across the blocks.
+func (r *Report) watchPlots(task *analysis.Task) []plot {
+	parts := task.WatchedParts()
+	if parts == nil {
+		return nil
+	}
+	// Matrix optimizers differ from the others in the hidden matrices, which a whole model's tables and norms would drown out.
+	followed, name := 0, "all weights"
+	var matrices []int
+	for i, part := range parts {
+		if part.Level == store.RoleLevel && part.Role == model.Hidden.String() {
+			followed, name = i, "hidden matrices"
+		} else if part.Level == store.BlockLevel && part.Role != model.Vector.String() {
+			matrices = append(matrices, i)
+		}
+	}
+	plots := []plot{r.watchedAlongTraining(task, sharpness, 0, sharpness.title)}
+	for _, w := range ofEachBlock {
+		plots = append(plots, r.watchedAlongTraining(task, w, followed, w.title+", "+name))
+		if len(matrices) > 1 {
+			plots = append(plots, r.watchedAcrossBlocks(task, w, matrices))
+		}
+	}
+	return plots
+}
+
+func (r *Report) watchedAlongTraining(task *analysis.Task, w watched, part int, title string) plot {
+	p := w.plot(task, title, "steps", stepsAxis(task))
+	p.caption += " " + trainingCaption
+	for _, row := range task.Ranked {
+		p.follow(r, row, func(results ...*store.Result) []chart.Point {
+			return bandPoints(analysis.FollowWatched(part, w.Quantity, results...), 1, false)
+		})
+	}
+	p.Y.Log = w.needsLogAxis(p.Series)
+	return p
+}
+
+func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []int) plot {
+	p := w.plot(task, w.title+", by block", "by-block", chart.Axis{Label: "matrices and tables, from input to output"})
+	p.caption += " Each point is one block's median along training. " + bandCaption
+	parts, named := task.WatchedParts(), min(len(blocks), mostBlockNames)
+	for i := range named {
+		at := i * (len(blocks) - 1) / (named - 1)
+		p.X.Marks = append(p.X.Marks, chart.Mark{At: float64(at), Label: parts[blocks[at]].Name})
+	}
+	for _, row := range task.Ranked {
+		var points []chart.Point
+		for at, block := range blocks {
+			point := chart.Point{X: float64(at), Y: math.Inf(1)}
+			if typical := row.Typical(block, w.Quantity); typical.N > 0 {
+				point = bandPoint(point.X, typical, 1)
+			}
+			points = append(points, point)
+		}
+		p.add(r, row.Label, chart.Line, points)
+	}
+	p.Y.Log = w.needsLogAxis(p.Series)
+	return p
+}
+
+// needsLogAxis passes over zeros, such as the last update of a schedule. They lie on the axis's edge.
+func (w watched) needsLogAxis(all []chart.Series) bool {
+	var values []float64
+	for _, series := range all {
+		for _, point := range series.Points {
+			if point.Y > 0 {
+				values = append(values, point.Y)
+			}
+		}
+	}
+	return w.Quantity != store.Cosine && spansDecades(values)
+}
+
+// watchedValue is a line of WatchTable.
+type watchedValue struct {
+	// trial has the cells of the task, the optimizer, the seed and the status.
+	trial    [4]string
+	part     *store.Part
+	quantity store.Quantity
+	step     int
+	value    float64
+}
+
+var watchColumns = []column[watchedValue]{
+	{"task", func(v watchedValue) string { return v.trial[0] }},
+	{"optimizer", func(v watchedValue) string { return v.trial[1] }},
+	{"seed", func(v watchedValue) string { return v.trial[2] }},
+	{"status", func(v watchedValue) string { return v.trial[3] }},
+	{"step", func(v watchedValue) string { return strconv.Itoa(v.step) }},
+	{"level", func(v watchedValue) string { return csvText(string(v.part.Level)) }},
+	{"role", func(v watchedValue) string { return csvText(v.part.Role) }},
+	{"block", func(v watchedValue) string { return csvText(v.part.Name) }},
+	{"size", func(v watchedValue) string { return strconv.Itoa(v.part.Size) }},
+	{"quantity", func(v watchedValue) string { return csvText(string(v.quantity)) }},
+	{"value", func(v watchedValue) string { return csvNumber(v.value) }},
+}
+
+func (r *Report) watchedValues(yield func(watchedValue) bool) {
+	for row := range r.rows {
+		for _, trial := range row.Final {
+			result, status := outcome(row, trial)
+			if result == nil {
+				continue
+			}
+			whose := [4]string{csvText(row.Task.Name), csvText(row.Label), strconv.FormatUint(trial.Seed, 10), status}
+			for _, part := range result.WatchedParts() {
+				for _, quantity := range slices.Sorted(maps.Keys(part.Curves)) {
+					curve := part.Curves[quantity]
+					for i, step := range curve.Steps {
+						if !yield(watchedValue{whose, &part, quantity, step, curve.Values[i]}) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
