@@ -38,6 +38,10 @@ var answers = map[string]struct {
 		kfac := tables[2].Rows[1]
 		return len(tables) == 3 && kfac.Settings["lr"] == "0.1" && len(kfac.Space) == 1 && kfac.Space[0].Name == "damping"
 	}},
+	"widths.toml": {[]string{"--steps=4", "--seeds=1", "--opt=adam"}, []string{"Best lr, by train loss", "│ adam      │ width-256 │"}, func(tables []store.Task) bool {
+		narrow, wide := tables[0].Rows[0].Final[0].Result, tables[20].Rows[0].Final[0].Result
+		return len(tables) == 21 && narrow.Key.Settings["lr"] == "0.001" && wide.Key.Settings["lr"] == "1" && wide.Memory.Kept > 10*narrow.Memory.Kept
+	}},
 	"batches.toml": {[]string{"--steps=16", "--seeds=1", "--trials=1", "--batch=8,16,32"}, []string{"by batch"}, func(tables []store.Task) bool {
 		return len(tables) == 3 && !slices.ContainsFunc(tables, func(t store.Task) bool { return t.Steps*t.Batch != 16*16 })
 	}},

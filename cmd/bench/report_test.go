@@ -21,6 +21,7 @@ import (
 // madeUpRuns are the result folders that a script can ask for, as `results NAME...`.
 var madeUpRuns = map[string]func() *store.Run{
 	"example":   rt.Example,
+	"widths":    rt.Widths,
 	"hostile":   func() *store.Run { return rt.Named(rt.Hostile) },
 	"twelve":    func() *store.Run { return rt.Zoo(1, 6, 0, 1) },
 	"old":       func() *store.Run { return pair(rt.Row("adam", 1, 2, 3, 4, 5, 6)) },

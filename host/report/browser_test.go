@@ -37,10 +37,13 @@ func TestPageInChromium(t *testing.T) {
 	expect(`point(legend(lossPlot).find(text => text.textContent === "kfac"), "pointerover")`, `["kfac"]`)
 	expect(`lossPlot.querySelectorAll(".picked").length`, "1")
 	expect(`point(lossPlot, "pointerleave").length`, "12")
+	expect(`document.querySelector("main > section").id`, `"summary"`)
+	expect(`[...document.querySelectorAll("#summary a:has(svg)")].map(link => link.hash)`, `["#task-0","#task-1"]`)
+	expect(`new Set([...document.querySelectorAll("#task-0 > .plots figure")].map(figure => figure.offsetLeft)).size`, "3")
 	expect(`savedFile(lossPlot)`, `"task-1-train-loss-steps.svg"`)
 
 	b.open(rt.Example())
-	expect(`[...document.querySelectorAll(".verdict")].map(verdict => verdict.textContent)`, `["holds","fails","undecided"]`)
+	expect(`[...document.querySelectorAll("#summary .verdict")].map(verdict => verdict.textContent)`, `["holds","fails","undecided"]`)
 	expect(`unreadableText()`, "[]")
 
 	b.open(rt.Refined())
@@ -51,13 +54,18 @@ func TestPageInChromium(t *testing.T) {
 	expect(`document.querySelectorAll("[id^=sweep] figure").length`, "4")
 	expect(`unreadableText()`, "[]")
 
+	for _, run := range []*store.Run{rt.Widths(), rt.Ladder()} {
+		b.open(run)
+		expect(`unreadableText()`, "[]")
+	}
+
 	b.open(rt.Named(rt.Hostile))
 	expect(`document.scripts.length`, "1")
 	expect(`document.querySelector("h1").textContent.includes("<script>alert(1)</script>")`, "true")
 	expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
 
 	// Each page was one request, and logged no error and opened no dialog.
-	want := slices.Repeat([]string{"Network.requestWillBeSent"}, 5)
+	want := slices.Repeat([]string{"Network.requestWillBeSent"}, 7)
 	if !slices.Equal(b.notable, want) {
 		t.Errorf("the pages caused %q", b.notable)
 	}

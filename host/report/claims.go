@@ -17,7 +17,7 @@ var verdictTones = map[analysis.Verdict]document.Tone{analysis.Holds: document.G
 
 // shownClaims judges the claims, and leaves out those for which nothing was run.
 func (r *Report) shownClaims() (shown []analysis.Judgement, leftOut int) {
-	all := r.study.Judge()
+	all := r.whole.Judge()
 	shown = slices.DeleteFunc(all, func(judgement analysis.Judgement) bool { return !judgement.Run() })
 	return shown, len(all) - len(shown)
 }

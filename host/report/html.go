@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"runtime"
+	"slices"
+	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
+	"github.com/optzoo/optzoo/host/store"
 )
 
 var (
@@ -33,6 +33,8 @@ type page struct {
 	Policy           string
 	Overview         document.Section
 	Summary, Running document.Section
+	Facts            []pageFact
+	Headlines        []*pagePlot
 	Claims           []pageClaim
 	Sweeps           []pageSweep
 	Tasks            []pageTask
@@ -43,6 +45,9 @@ type page struct {
 	Scope, Setup     document.Section
 }
 
+// pageFact is a figure on the size of the run.
+type pageFact struct{ Value, Name string }
+
 type pageClaim struct {
 	Text     string
 	Verdict  analysis.Verdict
@@ -50,12 +55,16 @@ type pageClaim struct {
 }
 
 type pageSweep struct {
-	Results document.Section
+	ID      string
+	Optima  document.Section
 	Plots   []*pagePlot
+	Series  []document.Section
+	Winners document.Section
+	Crashes []pageCrash
 }
 
 type pageTask struct {
-	Name               string
+	ID, Name           string
 	Results, Details   document.Section
 	Plots, Sensitivity []*pagePlot
 	Crashes            []pageCrash
@@ -67,13 +76,12 @@ type pageCrash struct {
 	Stderr []string
 }
 
-type pagePlot struct {
-	File, Title, Caption string
-	SVG                  template.HTML
-}
-
 func (r *Report) writeHTML(w io.Writer) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{"text": document.Printable}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	drawn, headlines, err := r.drawPlots()
 	if err != nil {
 		return err
 	}
@@ -88,6 +96,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'",
 			base64.StdEncoding.EncodeToString(hash[:])),
 		Overview: r.overview(), Profiles: r.profileSection(), Published: r.publishedSection(),
+		Facts: r.facts(), Headlines: headlines, ProfilePlots: drawn[profilesSection].full,
 		Summary: r.summarySection(nil), Running: r.runningSection(), Scope: r.scopeSection(leftOut), Setup: r.setupSection(),
 	}
 	for _, source := range r.study.Sources {
@@ -97,23 +106,11 @@ func (r *Report) writeHTML(w io.Writer) error {
 		content.Claims = append(content.Claims, pageClaim{judgement.Text, judgement.Standing, evidenceSection(judgement)})
 	}
 
-	drawing := renderer{names: document.Slugs{}}
-	drawing.SetLimit(runtime.GOMAXPROCS(0))
-	for _, task := range r.study.Tasks {
-		content.Tasks = append(content.Tasks, r.pageTask(task, &drawing))
+	for i, task := range r.detailedTasks() {
+		content.Tasks = append(content.Tasks, r.pageTask(taskSection(i), task, drawn[taskSection(i)]))
 	}
-	for _, series := range r.study.Series {
-		sweep := pageSweep{Results: sweepSection(series)}
-		for _, p := range r.sweepPlots(series) {
-			sweep.Plots = append(sweep.Plots, drawing.start(p))
-		}
-		content.Sweeps = append(content.Sweeps, sweep)
-	}
-	for _, p := range r.profilePlots() {
-		content.ProfilePlots = append(content.ProfilePlots, drawing.start(p))
-	}
-	if err := drawing.Wait(); err != nil {
-		return err
+	for i, family := range r.study.Families() {
+		content.Sweeps = append(content.Sweeps, r.pageSweep(familySection(i), family, drawn[familySection(i)]))
 	}
 
 	out := bufio.NewWriter(w)
@@ -123,8 +120,33 @@ func (r *Report) writeHTML(w io.Writer) error {
 	return out.Flush()
 }
 
-func (r *Report) pageTask(task *analysis.Task, drawing *renderer) pageTask {
-	part := pageTask{Name: task.Name, Results: r.resultSection(task)}
+// facts count what was run.
+func (r *Report) facts() []pageFact {
+	tasks, trials, failed := map[string]bool{}, 0, 0
+	for row := range r.rows {
+		tasks[row.Task.SuiteName()] = true
+		trials, failed = trials+len(row.Results), failed+row.Failures()
+	}
+	count := func(n int, noun string) pageFact { return pageFact{strconv.Itoa(n), noun + when(n != 1, "s")} }
+	return []pageFact{
+		count(len(tasks), "task"), count(len(r.study.Labels), "optimizer"), count(trials, "final trial"), {strconv.Itoa(failed), "failed"},
+	}
+}
+
+func (r *Report) pageSweep(id string, family analysis.Family, plots sectionPlots) pageSweep {
+	part := pageSweep{ID: id, Optima: optimumSection(family), Plots: plots.full, Winners: document.Section{Lines: []string{noiseMeaning}}}
+	for _, series := range family {
+		part.Series = append(part.Series, r.sweepSection(series))
+		if !r.view.EveryValue {
+			addSweepWinners(&part.Winners, series)
+			part.Crashes = append(part.Crashes, crashes(series.Tasks...)...)
+		}
+	}
+	return part
+}
+
+func (r *Report) pageTask(id string, task *analysis.Task, plots sectionPlots) pageTask {
+	part := pageTask{ID: id, Name: task.Name, Results: r.resultSection(task), Plots: plots.full, Sensitivity: plots.small, Crashes: crashes(task)}
 	part.Details.Lines = []string{baselineKey + noiseKey(task)}
 	if task.Goal != nil {
 		part.Details.Lines = append(part.Details.Lines, targetKey(task))
@@ -135,39 +157,23 @@ func (r *Report) pageTask(task *analysis.Task, drawing *renderer) pageTask {
 	addBaseline(&part.Details, task)
 	addTarget(&part.Details, task)
 	addWinners(&part.Details, task)
-	for _, p := range r.taskPlots(task) {
-		if p.Small {
-			part.Sensitivity = append(part.Sensitivity, drawing.start(p))
-		} else {
-			part.Plots = append(part.Plots, drawing.start(p))
-		}
-	}
-	for _, row := range task.Ranked {
-		for _, result := range row.Results {
-			if result.Stderr != "" {
-				lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(result.Stderr), "\t", "    "), "\n")
-				part.Crashes = append(part.Crashes, pageCrash{row.Label, result.Key.Seed, lines})
-				break
-			}
-		}
-	}
 	return part
 }
 
-// renderer draws a page's plots side by side.
-type renderer struct {
-	errgroup.Group
-	names document.Slugs
-}
-
-// start returns a plot whose SVG is there after Wait.
-func (s *renderer) start(p plot) *pagePlot {
-	drawn := &pagePlot{File: s.names.Claim(p.subject...), Title: p.Title, Caption: p.caption}
-	s.Go(func() error {
-		var svg strings.Builder
-		err := p.WriteSVG(&svg)
-		drawn.SVG = template.HTML(svg.String()) // the chart has escaped its text
-		return err
-	})
-	return drawn
+// crashes has each optimizer's first on the tasks.
+func crashes(tasks ...*analysis.Task) (found []pageCrash) {
+	seen := map[string]bool{}
+	for _, task := range tasks {
+		for _, row := range task.Ranked {
+			first := slices.IndexFunc(row.Results, func(result *store.Result) bool { return result.Stderr != "" })
+			if first < 0 || seen[row.Label] {
+				continue
+			}
+			seen[row.Label] = true
+			result := row.Results[first]
+			lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(result.Stderr), "\t", "    "), "\n")
+			found = append(found, pageCrash{row.Label + when(len(tasks) > 1, " on "+task.Name), result.Key.Seed, lines})
+		}
+	}
+	return found
 }

@@ -57,7 +57,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 		}
 		whole.Tasks = append(whole.Tasks, entry)
 	}
-	for _, judgement := range r.study.Judge() {
+	for _, judgement := range r.whole.Judge() {
 		whole.Claims = append(whole.Claims, claimJSON(judgement))
 	}
 	for _, p := range r.publishedFigures() {

@@ -39,6 +39,11 @@ func fewSeeds(summary stats.Summary) string {
 	return when(summary.N > 0 && !summary.Enough(), fewSeedsNote)
 }
 
+// unclearNote qualifies a list of what is not clearly worse than a summary's row.
+func unclearNote(summary stats.Summary) string {
+	return when(!summary.Enough(), "too few seeds: no difference is clear with under 6")
+}
+
 // intervalNote qualifies the interval of a paired effect.
 func intervalNote(effect stats.Summary) string {
 	if effect.Enough() && effect.Low == effect.High && stats.Finite(effect.Low) {
@@ -101,9 +106,11 @@ func listed(words []string) string {
 }
 
 // failureNotes gives the first cause of each kind of failure.
-func failureNotes(row *analysis.Row) []string {
+func failureNotes(row *analysis.Row) []string { return causes(row, failures...) }
+
+func causes(row *analysis.Row, kinds ...store.Status) []string {
 	var notes []string
-	for _, status := range failures {
+	for _, status := range kinds {
 		first := slices.IndexFunc(row.Results, func(result *store.Result) bool { return result.Status == status })
 		if first >= 0 {
 			notes = append(notes, row.Label+", "+figure.Failure(row.Results[first]))

@@ -32,6 +32,9 @@ func (r *Report) scopeSection(claimsLeftOut int) document.Section {
 			section.Lines = append(section.Lines, line)
 		}
 	}
+	if len(r.briefSeries()) > 0 {
+		section.Lines = append(section.Lines, "bench report --every-value gives each value of a sweep its own tables and plots.")
+	}
 	if claimsLeftOut > 0 {
 		section.Lines = append(section.Lines, "Left out: "+figure.Count(claimsLeftOut, "claim")+" about optimizers or tasks that were not run.")
 	}
@@ -63,6 +66,9 @@ func fullRuns(budget float64) string {
 func (r *Report) warnings() []string {
 	run := r.study.Run
 	warnings := slices.Clone(r.study.Differences)
+	if shown, all := len(r.study.Labels), len(r.whole.Labels); shown < all {
+		warnings = append(warnings, fmt.Sprintf("This report shows %d of the run's %d optimizers, and ranks only those.", shown, all))
+	}
 	if !run.Complete {
 		warnings = append(warnings, "The run has not finished.")
 	}

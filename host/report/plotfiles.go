@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/internal/atomicfile"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -29,24 +28,20 @@ func (r *Report) SavePlots(dir string, format PlotFormat) ([]string, error) {
 	if err := format.Check(); err != nil {
 		return nil, err
 	}
+	chosen, err := r.gallery()
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	var plots []plot
-	for _, task := range r.study.Tasks {
-		plots = append(plots, r.taskPlots(task)...)
-	}
-	for _, series := range r.study.Series {
-		plots = append(plots, r.sweepPlots(series)...)
-	}
 	var paths []string
-	names := document.Slugs{}
-	for _, p := range append(plots, r.profilePlots()...) {
+	for _, p := range chosen.plots {
 		write := p.WriteSVG
 		if format == PDF {
 			write = p.WritePDF
 		}
-		path := filepath.Join(dir, names.Claim(p.subject...)+"."+string(format))
+		path := filepath.Join(dir, p.file+"."+string(format))
 		if err := atomicfile.Write(path, write); err != nil {
 			return paths, err
 		}

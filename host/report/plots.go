@@ -6,6 +6,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
+	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
@@ -16,7 +17,17 @@ type plot struct {
 	// subject says what it shows, from the general to the particular. It names the plot's file.
 	subject []string
 	caption string
+	// headline ranks the plots that could stand for their task in a summary. The highest does, and 0 never.
+	headline int
+	// allPlots sets the file's name, and the ID of the page's section.
+	file, section string
 }
+
+// The ranks of headline.
+const (
+	curvesHeadline = 1 + iota
+	findingHeadline
+)
 
 // taskPlots are the plots of one task that have something to show.
 func (r *Report) taskPlots(task *analysis.Task) []plot {
@@ -28,11 +39,11 @@ func drawable(plots []plot) []plot {
 }
 
 // add gives the plot a row's series and returns it, or nil if it has nothing to draw.
-func (p *plot) add(r *Report, label string, shape chart.Shape, points []chart.Point) *chart.Series {
+func (p *plot) add(r *Report, row *analysis.Row, shape chart.Shape, points []chart.Point) *chart.Series {
 	if !slices.ContainsFunc(points, func(point chart.Point) bool { return stats.Finite(point.Y) }) {
 		return nil
 	}
-	p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: shape, Points: points})
+	p.Series = append(p.Series, chart.Series{Name: label(row), Style: r.styles[row.Label], Shape: shape, Points: points})
 	return &p.Series[len(p.Series)-1]
 }
 
@@ -56,7 +67,7 @@ func (r *Report) profilePlots() []plot {
 	var plots []plot
 	for _, cost := range metric.Of(metric.ToTarget) {
 		profiles := r.study.Profiles(cost)
-		if profiles == nil {
+		if profiles == nil || !r.showsProfiles() {
 			continue
 		}
 		p := plot{
@@ -80,7 +91,10 @@ func (r *Report) profilePlots() []plot {
 			for _, factor := range slices.Concat([]float64{1}, rises, []float64{end}) {
 				points = append(points, chart.Point{X: factor, Y: float64(profile.Within(factor)) + offset})
 			}
-			p.add(r, r.study.Labels[i], chart.Stairs, points)
+			name := r.study.Labels[i]
+			p.Series = append(p.Series, chart.Series{
+				Name: figure.Label(name, untunedOnAny(r.study.Tasks, name)), Style: r.styles[name], Shape: chart.Stairs, Points: points,
+			})
 		}
 		plots = append(plots, p)
 	}

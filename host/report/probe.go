@@ -16,9 +16,10 @@ func (r *Report) probePlots(task *analysis.Task) []plot {
 		caption: "The model's predictions before and after one step on the ringed example, for one seed.",
 	}
 	changes := plot{
-		Chart:   chart.Chart{Title: task.Name + ": what the step changed", X: chart.Axis{Label: "input"}, Y: chart.Axis{Label: "change of prediction"}},
-		subject: []string{task.Name, "proximal-change"},
-		caption: "The same step, as the predictions after it less those before.",
+		Chart:    chart.Chart{Title: task.Name + ": what the step changed", X: chart.Axis{Label: "input"}, Y: chart.Axis{Label: "change of prediction"}},
+		subject:  []string{task.Name, "proximal-change"},
+		headline: findingHeadline,
+		caption:  "The same step, as the predictions after it less those before.",
 	}
 	var first *store.Result
 	for _, stored := range task.Rows {
@@ -27,8 +28,8 @@ func (r *Report) probePlots(task *analysis.Task) []plot {
 				continue
 			}
 			first = cmp.Or(first, result)
-			predictions.add(r, stored.Label, chart.Line, pointsOf(result.Probe.X, result.Probe.After))
-			changes.add(r, stored.Label, chart.Line, pointsOf(result.Probe.X, result.Probe.Change()))
+			predictions.add(r, task.Row(stored.Label), chart.Line, pointsOf(result.Probe.X, result.Probe.After))
+			changes.add(r, task.Row(stored.Label), chart.Line, pointsOf(result.Probe.X, result.Probe.Change()))
 		}
 	}
 	if first == nil {

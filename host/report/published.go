@@ -22,7 +22,7 @@ func (r *Report) publishedFigures() []publishedFigure {
 	var figures []publishedFigure
 	for _, published := range r.study.Run.Published {
 		for _, label := range slices.Sorted(maps.Keys(published.Values)) {
-			tasks := r.study.TasksOf(published.Task)
+			tasks := r.whole.TasksOf(published.Task)
 			if len(tasks) == 0 {
 				figures = append(figures, publishedFigure{Published: published, label: label})
 			}

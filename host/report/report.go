@@ -40,7 +40,10 @@ func (f Format) Check() error { return usage.Among("format", Formats(), string(f
 
 // Report is a run, ready to be written in any format.
 type Report struct {
-	study *analysis.Study
+	// study is the part of the whole that the view shows. Claims are judged on the whole.
+	whole, study *analysis.Study
+	view         View
+	gallery      func() (gallery, error)
 	// styles gives each label one look on all plots.
 	styles map[string]int
 }
@@ -50,11 +53,11 @@ func New(run *store.Run) *Report { return Merge(run) }
 
 // Merge makes one report of several runs. Its Differences say where they are not alike.
 func Merge(first *store.Run, others ...*store.Run) *Report {
-	r := &Report{study: analysis.Merge(first, others...), styles: map[string]int{}}
-	for i, label := range r.study.Labels {
+	r := &Report{whole: analysis.Merge(first, others...), styles: map[string]int{}}
+	for i, label := range r.whole.Labels {
 		r.styles[label] = i
 	}
-	return r
+	return r.in(View{})
 }
 
 // Differences names the machines and settings in which merged runs differ.
@@ -93,14 +96,20 @@ func (r *Report) sections(format Format) []document.Section {
 	baseline := document.Section{Title: "Against the baseline", Lines: []string{baselineKey + noiseKey(r.study.Tasks...)}}
 	target := document.Section{Title: "To the target", Lines: []string{targetKey(r.study.Tasks...)}}
 	tuning := document.Section{Title: "Tuned hyperparameters", Lines: []string{noiseMeaning}}
-	for _, task := range r.study.Tasks {
+	for _, task := range r.detailedTasks() {
 		results = append(results, r.resultSection(task))
 		addBaseline(&baseline, task)
 		addTarget(&target, task)
 		addWinners(&tuning, task)
 	}
-	for _, series := range r.study.Series {
-		results = append(results, sweepSection(series))
+	for _, family := range r.study.Families() {
+		for _, series := range family {
+			results = append(results, r.sweepSection(series))
+		}
+		results = append(results, optimumSection(family))
+	}
+	for _, series := range r.briefSeries() {
+		addSweepWinners(&tuning, series)
 	}
 	if format != Brief {
 		results = append(results, baseline, target, r.profileSection())

@@ -77,7 +77,7 @@ func TestGolden(t *testing.T) {
 }
 
 func TestGoldenBriefs(t *testing.T) {
-	for name, run := range map[string]*store.Run{"refined": rt.Refined(), "swept": rt.Swept(), "timed": rt.Timed(), "running": rt.UnderWay()} {
+	for name, run := range map[string]*store.Run{"refined": rt.Refined(), "swept": rt.Swept(), "widths": rt.Widths(), "timed": rt.Timed(), "running": rt.UnderWay()} {
 		golden(t, name+".txt", render(t, run, report.Brief))
 	}
 }
@@ -117,6 +117,8 @@ func TestRunsWithLittleInThem(t *testing.T) {
 	for name, run := range map[string]*store.Run{
 		"refined":           rt.Refined(),
 		"swept":             rt.Swept(),
+		"widths":            rt.Widths(),
+		"ladder":            rt.Ladder(),
 		"timed":             rt.Timed(),
 		"under way":         rt.UnderWay(),
 		"no tasks":          {},
@@ -149,6 +151,12 @@ func TestPlotsOfCurvesSweepsAndRunningTrials(t *testing.T) {
 		{rt.Swept(), "decay-train-loss-by-schedule", []string{"constant", "cosine", "sgdm", "adam"}},
 		{rt.Swept(), "sizes-steps-to-target-by-batch", []string{"batch size", "32", "512", "sgdm", "adam", "perfect scaling"}},
 		{ladder, "t-speed-up-steps", []string{"base", "other", "4000"}},
+		{rt.Ladder(), "t-speed-up", []string{"×2.00", "×0.500", "&gt; ×4.00", "&lt; ×1.00", "failed", "in steps", "in time"}},
+		{rt.Ladder(), "t-train-loss-steps", []string{"halfway", "beyond (untuned)"}},
+		{rt.Ladder(), "t-speed-up-steps", []string{"beyond (untuned)"}},
+		{rt.Widths(), "sweep-train-loss-by-lr", []string{"adam, narrow", "adam, wide", "fixed (untuned), middle", "best lr"}},
+		{rt.Widths(), "sweep-train-loss-by-lr-adam", []string{"narrow", "middle", "wide"}},
+		{rt.Widths(), "wide-train-loss-by-lr", []string{"adam", "fixed (untuned)"}},
 		{ladder, "t-speed-up-time", []string{"base", "other"}},
 		{rt.Refined(), "houses-sensitivity-adam-schedule", []string{"constant", "cosine"}},
 	} {

@@ -27,8 +27,11 @@ func (r *Report) setupSection() document.Section {
 		machines.Rows = append(machines.Rows, plainCells(m.Processor(), m.Kernels(), m.OS+"/"+m.Arch, m.Go, m.Bench))
 	}
 	section.Add(machines)
-	for _, task := range r.study.Tasks {
+	for _, task := range r.detailedTasks() {
 		section.Add(settingsTable(task))
+	}
+	for _, series := range r.briefSeries() {
+		section.Add(settingsTable(series.Tasks[0]))
 	}
 	return section
 }

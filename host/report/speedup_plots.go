@@ -13,11 +13,28 @@ func (r *Report) speedUpPlots(task *analysis.Task) []plot {
 	if task.Ladder() == nil {
 		return nil
 	}
-	contended := slices.ContainsFunc(slices.Concat(task.Ranked, task.Reruns), (*analysis.Row).Contended)
+	contended := slices.ContainsFunc(slices.Concat(task.Ranked, task.Ladder()), (*analysis.Row).Contended)
 	clock := "seconds on the optimizer's clock" + when(contended, " (contended)")
 	return []plot{
+		speedUpBars(task, contended),
 		r.speedUpPlot(task, "steps", chart.Axis{Label: "steps of the whole run", Whole: true}, (*analysis.Row).StepsTaken),
 		r.speedUpPlot(task, "time", chart.Axis{Label: clock}, (*analysis.Row).SecondsTaken),
+	}
+}
+
+func speedUpBars(task *analysis.Task, contended bool) plot {
+	bars := SpeedUps{Task: task.Name, Baseline: label(task.Row(task.Baseline)), Metric: task.Metric, Contended: contended}
+	stalled := false
+	for _, row := range task.Ranked {
+		if speedUp, ok := row.SpeedUp(); ok {
+			bars.Rows = append(bars.Rows, SpeedUpRow{label(row), speedUp.Steps, speedUp.Seconds})
+			stalled = stalled || speedUp.Stalled > 0
+		}
+	}
+	return plot{
+		Chart: bars.Chart(), subject: []string{task.Name, "speed-up"}, headline: findingHeadline,
+		caption: "Bars are medians over seeds, whiskers their 95% confidence intervals (under six seeds, their range). Right of the dashed line is faster." +
+			when(stalled, " The baseline's longest run was not always its best, so this is no measure of speed."),
 	}
 }
 
@@ -29,7 +46,11 @@ func (r *Report) speedUpPlot(task *analysis.Task, along string, x chart.Axis, ef
 		subject: []string{task.Name, "speed-up", along},
 		caption: "Each dot is the median end of whole runs. The line joins those of " + task.Baseline + ", and a row that is faster lies to its left.",
 	}
-	for _, row := range task.Ranked {
+	rows := task.Ranked
+	if base := task.Row(task.Baseline); !slices.Contains(rows, base) { // the plot says nothing without it
+		rows = append(slices.Clone(rows), base)
+	}
+	for _, row := range rows {
 		runs, shape := []*analysis.Row{row}, chart.Dots
 		if row.Label == task.Baseline {
 			runs, shape = task.Ladder(), chart.Joined
@@ -40,7 +61,7 @@ func (r *Report) speedUpPlot(task *analysis.Task, along string, x chart.Axis, ef
 				ends = append(ends, bandPoint(taken.Median, run.Summary(task.Metric), unit))
 			}
 		}
-		p.add(r, row.Label, shape, ends)
+		p.add(r, row, shape, ends)
 	}
 	return p
 }

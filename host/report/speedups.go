@@ -47,7 +47,7 @@ func rangeNotes(speedUp analysis.SpeedUp, baseline string) []string {
 
 // bracketCell is a median, or as much as is known of it, with its interval.
 func bracketCell(section *document.Section, bracket analysis.Bracket, notes ...string) document.Cell {
-	if bracket.Most.Median == 0 {
+	if bracket.Failed() {
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	}
 	return estimateCell(section, figure.SpeedUp(bracket), append(notes, fewSeeds(bracket.Interval()))...)

@@ -19,37 +19,47 @@ func (r *Report) summarySection(judgements []analysis.Judgement) document.Sectio
 	table := document.Table{Subject: []string{"summary"}, Columns: []document.Column{
 		textColumn("task"), textColumn("best"), numberColumn("median"), textColumn("not clearly behind it"), textColumn("against the baseline"),
 	}}
-	for _, task := range r.study.Tasks {
+	for _, task := range r.detailedTasks() {
 		measured := slices.DeleteFunc(slices.Clone(task.Ranked), func(row *analysis.Row) bool { return len(row.Results) == 0 })
 		if len(measured) > 1 {
-			table.Rows = append(table.Rows, summaryRow(&section, task, measured))
+			table.Rows = append(table.Rows, summaryRow(&section, section.Cell(task.Name), measured, task.Row(task.Baseline)))
+		}
+	}
+	for _, series := range r.briefSeries() {
+		var optima []*analysis.Row
+		for _, label := range series.Labels() {
+			if best := series.Optimum(label); best.Row != nil {
+				optima = append(optima, best.Row)
+			}
+		}
+		if len(optima) > 1 {
+			name := section.Cell(series.Name+", best "+sweptName(series.Setting), chosenAfterNote)
+			table.Rows = append(table.Rows, summaryRow(&section, name, optima, series.Optimum(series.Tasks[0].Baseline).Row))
 		}
 	}
 	section.Add(table)
 	return section
 }
 
-func summaryRow(section *document.Section, task *analysis.Task, measured []*analysis.Row) []document.Cell {
-	best := task.Best(task.Metric)
+// summaryRow takes rows that have results, and a baseline that may be nil.
+func summaryRow(section *document.Section, name document.Cell, measured []*analysis.Row, base *analysis.Row) []document.Cell {
+	score := measured[0].Task.Metric
+	best := analysis.BestOf(measured, score)
 	if len(best) == 0 {
-		return plainCells(task.Name, "all failed", figure.Absent, figure.Absent, figure.Absent)
+		return append([]document.Cell{name}, plainCells("all failed", figure.Absent, figure.Absent, figure.Absent)...)
 	}
-	gain := func(row, over *analysis.Row) float64 {
-		return analysis.Direction(task.Metric).Gain(float64(row.DifferenceFrom(over).Sign()))
-	}
-	near := slices.DeleteFunc(slices.Clone(measured), func(row *analysis.Row) bool {
-		return slices.Contains(best, row) || row.Failed(task.Metric) || gain(row, best[0]) < 0
-	})
+	near := slices.DeleteFunc(best[0].NotClearlyAheadOf(measured), func(row *analysis.Row) bool { return slices.Contains(best, row) })
 	ahead := figure.Absent
-	if base := task.Row(task.Baseline); slices.Contains(measured, base) {
-		beating := slices.DeleteFunc(slices.Clone(measured), func(row *analysis.Row) bool { return gain(row, base) <= 0 })
-		ahead = fmt.Sprintf("%d of %d beat %s", len(beating), len(measured)-1, label(base))
+	if base != nil && len(base.Results) > 0 {
+		others := slices.DeleteFunc(slices.Clone(measured), func(row *analysis.Row) bool { return row == base })
+		beating := slices.DeleteFunc(slices.Clone(others), func(row *analysis.Row) bool { return !row.Beats(base) })
+		ahead = fmt.Sprintf("%d of %d beat %s", len(beating), len(others), label(base))
 	}
-	summary := best[0].Summary(task.Metric)
+	summary := best[0].Summary(score)
 	return []document.Cell{
-		section.Cell(task.Name), section.Cell(someLabels(best), when(len(best) > 1, tieNote)),
-		section.Cell(task.Metric.Title()+" "+figure.Value(task.Metric, summary.Median), when(summary.Enough(), intervalNote(summary))),
-		section.Cell(someLabels(near), when(!summary.Enough(), "too few seeds: no difference is clear with under 6")), section.Cell(ahead),
+		name, section.Cell(someLabels(best), when(len(best) > 1, tieNote)),
+		section.Cell(score.Title()+" "+figure.Value(score, summary.Median), when(summary.Enough(), intervalNote(summary))),
+		section.Cell(someLabels(near), unclearNote(summary)), section.Cell(ahead),
 	}
 }
 

@@ -2,15 +2,14 @@ package report
 
 import (
 	"cmp"
-	"math"
+	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
-	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
@@ -26,7 +25,7 @@ func measureText(series *analysis.Series, measure metric.Metric) string {
 }
 
 // sweepSection sets a series out with a line for each value and a column for each optimizer.
-func sweepSection(series *analysis.Series) document.Section {
+func (r *Report) sweepSection(series *analysis.Series) document.Section {
 	swept, labels := sweptName(series.Setting), series.Labels()
 	section := document.Section{
 		Title: series.Name + ", by " + swept, Lines: []string{mediansLine(series.Tasks[0])}, Lists: figure.Unlike(series.Tasks[0].StoredRows()),
@@ -48,6 +47,7 @@ func sweepSection(series *analysis.Series) document.Section {
 				cell := document.Cell{Text: figure.Absent}
 				if row := task.Row(label); row != nil {
 					cell = best.cell(&section, row, measure)
+					cell.Notes = slices.Sorted(slices.Values(append(cell.Notes, section.Cell("", r.sweepNotes(row)...).Notes...)))
 				}
 				cells = append(cells, cell)
 			}
@@ -58,94 +58,57 @@ func sweepSection(series *analysis.Series) document.Section {
 	return section
 }
 
-// sweepPlots draw every optimizer along a series.
-func (r *Report) sweepPlots(series *analysis.Series) []plot {
-	var plots []plot
-	for _, measure := range series.Measures() {
-		plots = append(plots, r.sweepPlot(series, measure))
+// sweepNotes say of one value what a table of its own would.
+func (r *Report) sweepNotes(row *analysis.Row) []string {
+	notes := []string{when(row.NotApplicable != "", figure.Clip(row.NotApplicable))}
+	if row.NotApplicable == "" && row.Counts[store.OK] < max(len(row.Final), 1) {
+		notes = append(notes, tally(row))
 	}
-	return drawable(plots)
+	// A sweep is meant to reach values that diverge, so only other failures need their causes.
+	return slices.Concat(notes, causes(row, store.Crashed, store.Timeout), r.rowNotes(row))
 }
 
-func (r *Report) sweepPlot(series *analysis.Series, measure metric.Metric) plot {
-	swept := sweptName(series.Setting)
-	x, places := sweepAxis(series)
-	y, unit := scoreAxis(measure)
-	y.Label, y.Ceiling = cmp.Or(when(measure == metric.StepsToTarget, measureText(series, measure)), y.Label), lossCeiling(measure, series.Tasks[0])
-	p := plot{
-		Chart:   chart.Chart{Title: series.Name + ": " + measure.Title() + " against " + x.Label, X: x, Y: y},
-		subject: []string{series.Name, string(measure), "by", swept},
-		caption: bandCaption + " A cross on the edge is where half of the seeds failed" + when(measure == metric.StepsToTarget, " or missed the target") + ".",
-	}
-	for _, label := range series.Labels() {
-		var points []chart.Point
-		for i, task := range series.Tasks {
-			if row := task.Row(label); row != nil && row.Summary(measure).N > 0 {
-				points = append(points, bandPoint(places[i], row.Summary(measure), unit))
-			}
-		}
-		slices.SortFunc(points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-		if points != nil {
-			p.Series = append(p.Series, chart.Series{Name: label, Style: r.styles[label], Shape: chart.Joined, Points: points})
-		}
-	}
-	if measure == metric.StepsToTarget {
-		p.Series = append(p.Series, perfectScaling(p.Series)...)
-	}
-	return p
-}
+const chosenAfterNote = "each optimizer at its best value in the sweep, which flatters it a little: the same seeds chose that value"
 
-// perfectScaling halves the steps at each doubling of the batch, from the lowest point at the smallest batch that has one.
-func perfectScaling(all []chart.Series) []chart.Series {
-	from, last := chart.Point{X: math.Inf(1)}, 0.0
-	for _, series := range all {
-		for _, point := range series.Points {
-			last = max(last, point.X)
-			if stats.Finite(point.Y) && cmp.Or(cmp.Compare(point.X, from.X), cmp.Compare(point.Y, from.Y)) < 0 {
-				from = chart.Point{X: point.X, Y: point.Y}
+// optimumSection has a line for each optimizer on each series, so that a move of the best value is read down a column.
+func optimumSection(family analysis.Family) document.Section {
+	swept, score := sweptName(family[0].Setting), family[0].Tasks[0].Metric
+	section := document.Section{Title: "Best " + swept + ", by " + score.Title()}
+	table := document.Table{
+		Subject: []string{"best", swept}, Key: mediansLine(family[0].Tasks[0]),
+		Columns: []document.Column{
+			textColumn("optimizer"), textColumn("task"), textColumn("best " + swept), textColumn("not clearly worse"), numberColumn(score.Title()),
+		},
+	}
+	for _, label := range family.Labels() {
+		for _, series := range family {
+			if best := series.Optimum(label); best.Row != nil {
+				cells := []document.Cell{labelCell(&section, best.Row), section.Cell(series.Name)}
+				table.Rows = append(table.Rows, append(append(cells, optimumCells(&section, series, best)...), summaryCell(&section, best.Row, score)))
 			}
 		}
 	}
-	if from.X >= last {
-		return nil
-	}
-	return []chart.Series{{Name: "perfect scaling", Style: chart.Neutral, Points: []chart.Point{from, {X: last, Y: from.Y * from.X / last}}}}
+	section.Add(table)
+	return section
 }
 
-// sweepAxis gives the axis of a series, and the place of each of its tasks.
-func sweepAxis(series *analysis.Series) (axis chart.Axis, places []float64) {
-	const mostMarks = 10
-	var values []string
-	for _, task := range series.Tasks {
-		values = append(values, task.Sweep.Value)
-		if number, err := strconv.ParseFloat(task.Sweep.Value, 64); err == nil && stats.Finite(number) {
-			places = append(places, number)
-		}
+// optimumCells are the best value, and the others that may be as good.
+func optimumCells(section *document.Section, series *analysis.Series, best analysis.Optimum) []document.Cell {
+	switch {
+	case best.Flat:
+		return plainCells("all tie", figure.Absent)
+	case !best.Found():
+		return plainCells(figure.Absent, figure.Absent)
 	}
-	axis = choiceAxis(cmp.Or(series.Setting, "batch size"), values)
-	if len(places) < len(values) {
-		places = nil
-		for _, mark := range axis.Marks {
-			places = append(places, mark.At)
-		}
-		return axis, places
+	var near []string
+	for _, row := range best.Near {
+		near = append(near, row.Task.Sweep.Value)
 	}
-	axis.Log = series.OfBatches() || spansDecades(places)
-	for i := range axis.Marks {
-		axis.Marks[i].At = places[i]
+	axis, places := sweepAxis(analysis.Family{series})
+	all, at := slices.Collect(maps.Values(places)), places[best.Task.Sweep.Value]
+	atEnd := !axis.Named && (at == slices.Min(all) || at == slices.Max(all))
+	return []document.Cell{
+		section.Cell(best.Task.Sweep.Value, when(atEnd, "at an end of the sweep: a wider one may do better")),
+		section.Cell(cmp.Or(strings.Join(near, ", "), "none"), unclearNote(best.Summary(best.Task.Metric))),
 	}
-	// Ticks at the values would crowd each other unless these are evenly spread, as batch sizes tend to be.
-	if !series.OfBatches() || len(values) > mostMarks {
-		axis.Marks = nil
-	}
-	return axis, places
-}
-
-// choiceAxis puts the choices at 0, 1, 2 and so on.
-func choiceAxis(label string, choices []string) chart.Axis {
-	axis := chart.Axis{Label: label}
-	for i, choice := range choices {
-		axis.Marks = append(axis.Marks, chart.Mark{At: float64(i), Label: choice})
-	}
-	return axis
 }

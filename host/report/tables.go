@@ -287,11 +287,14 @@ func addTarget(section *document.Section, task *analysis.Task) {
 	section.Add(table)
 }
 
+// showsProfiles is false of a run of sweeps, in which a profile would count each value as a task.
+func (r *Report) showsProfiles() bool { return len(r.detailedTasks()) > 1 }
+
 // profileSection reads the performance profiles at two places.
 func (r *Report) profileSection() document.Section {
 	section := document.Section{Title: "Performance profiles"}
 	steps := r.study.Profiles(metric.StepsToTarget)
-	if steps == nil {
+	if steps == nil || !r.showsProfiles() {
 		return section
 	}
 	gradients, seconds := r.study.Profiles(metric.GradientsToTarget), r.study.Profiles(metric.SecondsToTarget)

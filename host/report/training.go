@@ -43,13 +43,13 @@ func stepsAxis(task *analysis.Task) chart.Axis {
 
 // follow draws the median of a row's ended trials, and each of its running ones by itself. It returns the former, or nil.
 func (p *plot) follow(r *Report, row *analysis.Row, points func(...*store.Result) []chart.Point) *chart.Series {
-	name := row.Label + " (running)"
+	name := label(row) + " (running)"
 	for _, running := range row.Running {
-		if series := p.add(r, row.Label, chart.Line, points(running)); series != nil {
+		if series := p.add(r, row, chart.Line, points(running)); series != nil {
 			series.Name, series.Provisional, name = name, true, ""
 		}
 	}
-	return p.add(r, row.Label, chart.Line, points(row.Results...))
+	return p.add(r, row, chart.Line, points(row.Results...))
 }
 
 const trainingCaption = bandCaption + " A line ends where half of the seeds have failed."
@@ -62,9 +62,12 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 		x, along = chart.Axis{Label: "seconds on the optimizer's clock", Log: task.TimeBudget == 0}, "time"
 	}
 	p := plot{
-		Chart:   chart.Chart{Title: task.Name + ": " + score.Title() + " against " + along, X: x, Y: y},
+		Chart:   chart.Chart{Title: task.Name + ": " + score.Title() + " against " + along, X: x, Y: y, SkipsStart: true},
 		subject: []string{task.Name, string(score), along},
 		caption: trainingCaption,
+	}
+	if score == task.Metric && timed == (task.TimeBudget > 0) {
+		p.headline = curvesHeadline
 	}
 	if timed && slices.ContainsFunc(task.Ranked, (*analysis.Row).Contended) {
 		p.X.Label += " (contended)"

@@ -16,18 +16,47 @@ const noiseMeaning = "Tuning noise is the share of the loss, or of the error rat
 
 // noiseKey ends the key of a table of comparisons.
 func noiseKey(tasks ...*analysis.Task) string {
-	tuned := func(task *analysis.Task) bool { return slices.ContainsFunc(task.Ranked, (*analysis.Row).Tuned) }
-	return when(slices.ContainsFunc(tasks, tuned), " Intervals include tuning noise.")
+	return when(slices.ContainsFunc(tasks, tunesOn), " Intervals include tuning noise.")
 }
 
 // addWinners adds the table of what each row was given for tuning, what it chose, and how much better it might have chosen.
 func addWinners(section *document.Section, task *analysis.Task) {
-	if !slices.ContainsFunc(task.Ranked, (*analysis.Row).Tuned) {
+	if tunesOn(task) {
+		section.Add(winnersTable(task.Name, task))
+	}
+}
+
+// addSweepWinners adds one such table for all the values of a series.
+func addSweepWinners(section *document.Section, series *analysis.Series) {
+	if !slices.ContainsFunc(series.Tasks, tunesOn) {
 		return
 	}
+	table := winnersTable(series.Name, series.Tasks[0])
+	table.Columns, table.Rows = slices.Insert(table.Columns, 0, textColumn(sweptName(series.Setting))), nil
+	for _, task := range series.Tasks {
+		own := winnersTable(series.Name, task)
+		if own.Caption != table.Caption { // the lengths differ
+			table.Caption = chosenOn(series.Name, task)
+		}
+		for _, line := range own.Rows {
+			table.Rows = append(table.Rows, append(plainCells(task.Sweep.Value), line...))
+		}
+	}
+	section.Add(table)
+}
+
+func tunesOn(task *analysis.Task) bool {
+	return slices.ContainsFunc(task.Ranked, (*analysis.Row).Tuned)
+}
+
+func chosenOn(name string, task *analysis.Task) string {
+	return name + ", chosen on " + task.Metric.TunedOn().Title()
+}
+
+func winnersTable(name string, task *analysis.Task) document.Table {
 	table := document.Table{
-		Caption: fmt.Sprintf("%s, chosen on %s", task.Name, task.Metric.TunedOn().Title()),
-		Subject: []string{task.Name, "tuning"},
+		Caption: chosenOn(name, task),
+		Subject: []string{name, "tuning"},
 		Key:     noiseMeaning,
 		Columns: []document.Column{
 			textColumn("optimizer"), textColumn("winner"), numberColumn("score"), numberColumn("tuning noise"),
@@ -45,7 +74,7 @@ func addWinners(section *document.Section, task *analysis.Task) {
 			table.Rows = append(table.Rows, plainCells(label(row), "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"))
 		}
 	}
-	section.Add(table)
+	return table
 }
 
 // winnerLines has one for each study's winner. The first also holds what is true of the whole row.

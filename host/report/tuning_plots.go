@@ -33,7 +33,7 @@ func (r *Report) budgetPlot(task *analysis.Task) plot {
 		for i := range best {
 			best[i] *= unit
 		}
-		p.add(r, row.Label, chart.Stairs, pointsOf(spent, best))
+		p.add(r, row, chart.Stairs, pointsOf(spent, best))
 	}
 	return p
 }
@@ -59,7 +59,7 @@ func (r *Report) responsePlot(row *analysis.Row, index int) plot {
 	dimension := row.Space[index]
 	y, unit := scoreAxis(row.Task.Metric.TunedOn())
 	p := plot{
-		Chart:   chart.Chart{Title: row.Label, X: chart.Axis{Label: dimension.Name, Log: dimension.Log}, Y: y, Small: true},
+		Chart:   chart.Chart{Title: label(row), X: chart.Axis{Label: dimension.Name, Log: dimension.Log}, Y: y, Small: true},
 		subject: []string{row.Task.Name, "sensitivity", row.Label, dimension.Name},
 	}
 	values, estimates := row.Response(index)

@@ -82,7 +82,7 @@ func (r *Report) watchedAlongTraining(task *analysis.Task, w watched, part int, 
 }
 
 func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []int) plot {
-	p := w.plot(task, w.title+", by block", "by-block", chart.Axis{Label: "matrices and tables, from input to output"})
+	p := w.plot(task, w.title+", by block", "by-block", chart.Axis{Label: "matrices and tables, from input to output", Named: true})
 	p.caption += " Each point is one block's median along training. " + bandCaption
 	parts, named := task.WatchedParts(), min(len(blocks), mostBlockNames)
 	for i := range named {
@@ -98,7 +98,7 @@ func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []in
 			}
 			points = append(points, point)
 		}
-		p.add(r, row.Label, chart.Line, points)
+		p.add(r, row, chart.Line, points)
 	}
 	p.Y.Log = w.needsLogAxis(p.Series)
 	return p

@@ -1,7 +1,7 @@
 // Command results writes the pages on the papers' experiments from the reports
 // that scripts/experiments stores in docs/results.
 //
-//	results          writes docs/results.md and docs/results/tables.md
+//	results          writes docs/results.md, docs/results/tables.md and the chart of speed-ups
 //	results -plans   prints each experiment's name and command
 //	results -cases   prints the cases of `bench speed` that the costs rest on
 package main
@@ -55,12 +55,12 @@ func run(onlyCases bool) error {
 		fmt.Println(strings.Join(cases, "\n"))
 		return err
 	}
-	for name, path := range pages {
-		page, err := stored.render(name)
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, page, 0o666); err != nil {
+	files, err := stored.files()
+	if err != nil {
+		return err
+	}
+	for path, content := range files {
+		if err := os.WriteFile(path, content, 0o666); err != nil {
 			return err
 		}
 	}

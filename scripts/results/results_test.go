@@ -19,11 +19,11 @@ func TestThePagesShowTheStoredReports(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, path := range pages {
-		want, err := stored.render(name)
-		if err != nil {
-			t.Fatal(err)
-		}
+	files, err := stored.files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range files {
 		if got, _ := os.ReadFile(path); string(got) != string(want) {
 			t.Errorf("%s is stale; run go generate ./scripts/results", path)
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -33,15 +32,10 @@ func score(r schema.Row, measure metric.Metric) string {
 
 // speedUp writes as much as is known of a median, and its interval.
 func speedUp(b schema.Bracket) string {
-	least, _ := b.Least.Bounds()
-	most, bounded := b.Most.Bounds()
-	if bounded && most.Median == 0 {
+	if b.Bounds().Failed() {
 		return "failed"
 	}
-	if !bounded {
-		most.Median, most.High = math.Inf(1), math.Inf(1)
-	}
-	return figure.SpeedUp(analysis.Bracket{Least: least, Most: most}).String()
+	return figure.SpeedUp(b.Bounds()).String()
 }
 
 // Published writes a paper's figure for a row.

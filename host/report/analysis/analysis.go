@@ -39,6 +39,7 @@ type Task struct {
 	Goal *float64
 
 	byLabel map[string]*Row
+	ladder  []*Row
 	// firstLoss is the training loss before any step.
 	firstLoss float64
 }
@@ -108,6 +109,7 @@ func newTask(stored *store.Task, sourceOf func(task, label string) *store.Run) *
 		task.byLabel[row.Label] = row
 	}
 	task.setRerunsApart()
+	task.ladder = task.findLadder()
 	task.firstLoss = task.findFirstLoss()
 	task.Goal = task.findGoal()
 	task.rank()
@@ -160,10 +162,13 @@ func (t *Task) Curves() []string {
 }
 
 // Best lists the rows whose median of a metric is the best, or ties with it. A row that failed is never among them.
-func (t *Task) Best(measure metric.Metric) []*Row {
+func (t *Task) Best(measure metric.Metric) []*Row { return BestOf(t.Ranked, measure) }
+
+// BestOf is Best among any rows.
+func BestOf(rows []*Row, measure metric.Metric) []*Row {
 	direction := Direction(measure)
 	best, medians := direction.Worst(), map[*Row]float64{}
-	for _, row := range t.Ranked {
+	for _, row := range rows {
 		if summary := row.Summary(measure); summary.N > 0 && stats.Finite(summary.Median) {
 			medians[row] = summary.Median
 			if direction.Gain(summary.Median) > direction.Gain(best) {
@@ -171,9 +176,9 @@ func (t *Task) Best(measure metric.Metric) []*Row {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(t.Ranked), func(row *Row) bool {
+	return slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool {
 		median, measured := medians[row]
-		return !measured || !t.Tied(measure, median, best)
+		return !measured || !row.Task.Tied(measure, median, best)
 	})
 }
 

@@ -25,7 +25,9 @@ func (t *Task) setRerunsApart() {
 }
 
 // Ladder lists the baseline and its reruns, from the shortest. It is nil if there are no reruns.
-func (t *Task) Ladder() []*Row {
+func (t *Task) Ladder() []*Row { return t.ladder }
+
+func (t *Task) findLadder() []*Row {
 	base := t.Row(t.Baseline)
 	if base == nil {
 		return nil
@@ -47,6 +49,9 @@ type Bracket struct{ Least, Most stats.Summary }
 func (b Bracket) Interval() stats.Summary {
 	return stats.Summary{Median: b.Least.Median, Low: b.Least.Low, High: b.Most.High, N: b.Least.N}
 }
+
+// Failed reports whether the figure is 0 in the median, as a speed-up is if the trials failed.
+func (b Bracket) Failed() bool { return b.Most.Median == 0 }
 
 // between widens the interval down to that of one bracket, and up to that of another.
 func (b Bracket) between(least, most Bracket) Bracket {

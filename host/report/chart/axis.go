@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/optzoo/optzoo/host/report/stats"
 )
@@ -23,6 +24,10 @@ type Axis struct {
 	Whole bool
 	// Marks, if there are any, replace the ticks, and are all within the range.
 	Marks []Mark
+	// Named says that the Marks are names, whose places mean nothing.
+	Named bool
+
+	limits *Limits
 }
 
 // Mark is a tick that says what stands at a place: a value that was tried, or the name of a choice.
@@ -40,10 +45,16 @@ type scale struct {
 func (c *Chart) scales() (x, y scale) {
 	x = scale{c.X, math.Inf(1), math.Inf(-1)}
 	y = scale{c.Y, math.Inf(1), math.Inf(-1)}
-	bands := y
+	if c.Y.Named {
+		return c.barScales(x, y)
+	}
+	bands, skipped := y, c.skippedPoints()
 	for _, series := range c.Series {
-		for _, point := range series.Points {
+		for i, point := range series.Points {
 			x.include(point.X)
+			if i < skipped || !c.X.limits.hold(point.X) {
+				continue
+			}
 			y.include(point.Y)
 			if point.High > point.Low {
 				bands.include(point.Low)
@@ -72,6 +83,37 @@ func (c *Chart) scales() (x, y scale) {
 	return x, y
 }
 
+// skippedPoints is how many of each curve's first points the vertical axis ignores. With limits, the user has chosen what to see.
+func (c *Chart) skippedPoints() int {
+	const fewestIntervals, share = 4, 20
+	intervals := 0
+	for _, series := range c.Series {
+		for i, point := range series.Points {
+			if stats.Finite(point.Y) {
+				intervals = max(intervals, i)
+			}
+		}
+	}
+	if !c.SkipsStart || c.X.limits != nil || c.Y.limits != nil || intervals < fewestIntervals {
+		return 0
+	}
+	return (intervals + share - 1) / share
+}
+
+// barScales start at zero, and leave room for the bars' texts.
+func (c *Chart) barScales(x, y scale) (scale, scale) {
+	for _, series := range c.Series {
+		for _, point := range series.Points {
+			x.include(point.X)
+			x.include(point.High)
+		}
+	}
+	x.low, x.high = 0, 1.2*max(x.high, 1)
+	x.keepLimits()
+	y.low, y.high = -0.5, float64(len(c.Y.Marks))-0.5
+	return x, y
+}
+
 // place maps a value to the axis. A log axis puts zero and less infinitely far down.
 func (s scale) place(value float64) float64 {
 	if s.Log {
@@ -85,13 +127,24 @@ func (s scale) clamp(value float64) float64 {
 	return min(max(s.place(value), s.low), s.high)
 }
 
+// reach is place, with what would be infinitely far moved to where a line towards it is as good as vertical.
+// A loss of zero runs along the edge of a log axis, unless the axis has limits.
+func (s scale) reach(value float64) float64 {
+	if s.Log && !drawable(1/max(value, 0)) && s.limits == nil {
+		return s.low
+	}
+	far := 1000 * (s.high - s.low)
+	return min(max(s.place(value), s.low-far), s.high+far)
+}
+
+// drawable is false far outside float32's range, where the arithmetic of ticks would overflow.
+func drawable(value float64) bool { return math.Abs(value) <= 1e100 }
+
 func (s *scale) include(value float64) {
 	if s.Ceiling != 0 && stats.Finite(value) {
 		value = min(value, s.Ceiling)
 	}
-	// Values far outside float32's range would overflow the arithmetic of ticks. They go to the edge.
-	const largest = 1e100
-	if math.Abs(value) <= largest && (!s.Log || value >= 1/largest) {
+	if drawable(value) && (!s.Log || drawable(1/max(value, 0))) && s.limits.hold(value) {
 		at := s.place(value)
 		s.low, s.high = min(s.low, at), max(s.high, at)
 	}
@@ -106,25 +159,64 @@ func (s *scale) pad(fraction float64) {
 		room = max(0.1*size, 0.5)
 	}
 	s.low, s.high = s.low-room, s.high+room
+	s.keepLimits()
 }
 
-func (s scale) apply(axis *plot.Axis, size vg.Length) {
+func (s *scale) keepLimits() {
+	if s.limits != nil && stats.Finite(s.limits.Low) {
+		s.low = s.place(s.limits.Low)
+	}
+	if s.limits != nil && stats.Finite(s.limits.High) {
+		s.high = s.place(s.limits.High)
+	}
+}
+
+// apply takes the size of the text, the axis's length, and the room for the name of one mark.
+func (s scale) apply(axis *plot.Axis, size, length, markRoom vg.Length) {
 	axis.Min, axis.Max = s.low, s.high
 	axis.Padding = 0
-	axis.Label.Text = shorten(s.Label, 56)
+	axis.Label.Text = fit(s.Label, size, length)
 	axis.Label.Padding = 3
 	axis.Label.TextStyle.Font = sans(size)
 	axis.Tick.Label.Font = sans(size - 1)
 	axis.Tick.Length = 4
-	axis.Tick.Marker = plot.ConstantTicks(s.ticks())
+	ticks, vertical := s.ticks(), axis.Tick.Label.XAlign == draw.XRight
+	if len(s.Marks) == 0 && !vertical {
+		ticks = thinned(ticks, size-1, length)
+	}
+	for i := range ticks {
+		if len(s.Marks) > 0 {
+			ticks[i].Label = fit(ticks[i].Label, size-1, markRoom)
+		}
+		if vertical && s.Named { // spaces are the fontSlack between a name and the axis
+			ticks[i].Label += strings.Repeat(" ", 1+len([]rune(ticks[i].Label))/4)
+		}
+	}
+	axis.Tick.Marker = plot.ConstantTicks(ticks)
+}
+
+// thinned drops every other tick of a horizontal axis, if their labels would touch.
+func thinned(ticks []plot.Tick, size, length vg.Length) (kept []plot.Tick) {
+	var widest vg.Length
+	for i, tick := range ticks {
+		widest = max(widest, textStyle(size, ink).Width(tick.Label))
+		if i%2 == 0 {
+			kept = append(kept, tick)
+		}
+	}
+	if (fontSlack*widest+size/2)*vg.Length(len(ticks)) <= length {
+		return ticks
+	}
+	return kept
 }
 
 func (s scale) ticks() []plot.Tick {
 	var ticks []plot.Tick
 	if len(s.Marks) > 0 {
-		const room = 60 // characters along the axis
 		for _, mark := range s.Marks {
-			ticks = append(ticks, plot.Tick{Value: s.clamp(mark.At), Label: shorten(mark.Label, max(room/len(s.Marks), 6))})
+			if s.limits.hold(mark.At) {
+				ticks = append(ticks, plot.Tick{Value: s.clamp(mark.At), Label: mark.Label})
+			}
 		}
 		return ticks
 	}

@@ -1,4 +1,4 @@
-// Package chart draws curves, bands and dots with gonum/plot, as SVG or PDF.
+// Package chart draws curves, bands, dots and bars with gonum/plot, as SVG or PDF.
 // It takes any numbers: what is infinite, NaN or off an axis never stops a drawing.
 package chart
 
@@ -21,6 +21,9 @@ type Chart struct {
 	X, Y   Axis
 	Series []Series
 	Small  bool // one of many side by side, without a legend
+	Size   Size
+	// SkipsStart fits the vertical axis to the curves without their first 5%, whose steep fall would flatten the rest.
+	SkipsStart bool
 }
 
 // Series is the points of one optimizer, or of one thing to compare with.
@@ -33,7 +36,14 @@ type Series struct {
 	Provisional bool
 	// Bare leaves the markers off a line, where they could be taken for measurements.
 	Bare bool
+	// Variant tells apart several series of one Style.
+	Variant Variant
+	// Texts has a figure to write beside each of the Bars.
+	Texts []string
 }
+
+// Variant is one of several looks within a style, from light to dark. The zero value is the style itself.
+type Variant struct{ Index, Of int }
 
 // Point is a value, and the band around it if High is above Low.
 // An infinite Y is a failure: a gap in a line, and a cross on the edge among dots.
@@ -49,54 +59,48 @@ const (
 	Dots
 	Rings  // drawn around dots, to single them out
 	Joined // dots with a line through them
+	Bars   // horizontal, from zero to X, with Low and High along X too
 )
 
-const (
-	fullWidth   vg.Length = 440 // without the legend
-	fullHeight  vg.Length = 350
-	smallWidth  vg.Length = 230
-	smallHeight vg.Length = 160
-	margin      vg.Length = 8
-)
+// fontSlack leaves room for a wider font, where a browser has none of those that the SVG names.
+const fontSlack = 1.15
 
 var (
 	ink       = color.Gray{Y: 0x22}
 	gridColor = color.Gray{Y: 0xdc}
 )
 
-func (c *Chart) size() (width, height vg.Length) {
-	if c.Small {
-		return smallWidth, smallHeight
+func (c *Chart) draw(target vg.Canvas, l layout) {
+	if l.zoom != 1 {
+		target.Scale(l.zoom, l.zoom)
 	}
-	key := newLegend(c.Series)
-	return fullWidth + key.width, max(fullHeight, key.height()+2*margin)
-}
-
-func (c *Chart) draw(canvas draw.Canvas) {
+	canvas := draw.NewCanvas(target, l.width, l.height)
 	canvas.SetColor(color.White)
 	canvas.Fill(canvas.Path())
-	canvas = draw.Crop(canvas, margin/2, -margin, margin/2, -margin)
+	canvas = l.key.draw(draw.Crop(canvas, margin/2, -margin, margin/2, -margin))
 
-	titleSize, labelSize, titleLength := vg.Length(13), vg.Length(11), 60
-	if c.Small {
-		titleSize, labelSize, titleLength = 11, 9.5, 32
-	} else {
-		key := newLegend(c.Series)
-		canvas.Max.X -= key.width
-		key.draw(canvas, vg.Point{X: canvas.Max.X, Y: canvas.Max.Y - legendRow})
+	titleSize, labelSize := vg.Length(13), vg.Length(11)
+	switch {
+	case c.Size != Size{}:
+		titleSize = labelSize
+	case c.Small:
+		titleSize, labelSize = 11, 9.5
 	}
-
+	room := canvas.Size()
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.Title.Text = shorten(c.Title, titleLength)
+	p.Title.Text = fit(c.Title, titleSize, room.X)
 	p.Title.TextStyle.Font = sans(titleSize)
 	p.Title.Padding = margin
 	x, y := c.scales()
-	x.apply(&p.X, labelSize)
-	y.apply(&p.Y, labelSize)
+	x.apply(&p.X, labelSize, room.X-4*labelSize, (room.X-4*labelSize)/vg.Length(max(len(x.Marks), 1)))
+	y.apply(&p.Y, labelSize, room.Y-2*labelSize, room.X/2.5)
 
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = gridColor, gridColor
+	if y.Named {
+		grid.Horizontal.Color = nil
+	}
 	p.Add(grid, painter{c.Series, x, y})
 	p.Draw(canvas)
 }
@@ -107,6 +111,17 @@ func sans(size vg.Length) font.Font {
 
 func textStyle(size vg.Length, shade color.Color) text.Style {
 	return text.Style{Color: shade, Font: sans(size), YAlign: draw.YCenter, Handler: plot.DefaultTextHandler}
+}
+
+// fit shortens a text until it is no wider than room.
+func fit(label string, size, room vg.Length) string {
+	const longest, shortest = 120, 5
+	label = shorten(label, longest)
+	fitted := label
+	for length := len([]rune(label)); length >= shortest && fontSlack*textStyle(size, ink).Width(fitted) > room; length-- {
+		fitted = shorten(label, length)
+	}
+	return fitted
 }
 
 // shorten cuts out the middle of a long text, since names tend to differ at their ends.

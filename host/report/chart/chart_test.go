@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,13 +18,19 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	pick := func() float64 { return awkward[random.IntN(len(awkward))] }
 	for i := range 400 {
-		series := Series{Name: "a", Style: i%30 - 1, Shape: Shape(random.IntN(5)), Provisional: i%3 == 0}
+		series := Series{Name: "a", Style: i%30 - 1, Shape: Shape(random.IntN(6)), Provisional: i%3 == 0}
 		for range random.IntN(4) {
 			series.Points = append(series.Points, Point{pick(), pick(), pick(), pick()})
 		}
 		c := Chart{X: Axis{Log: i%2 == 0}, Y: Axis{Log: i%4 < 2}, Series: []Series{series}}
 		if i%5 == 0 {
 			c.X.Marks = []Mark{{At: 1, Label: "one"}, {At: 0, Label: "none"}}
+		}
+		if c.SkipsStart = i%7 == 0; series.Shape == Bars {
+			c.X.Log, c.Y = false, Axis{Named: true, Marks: []Mark{{Label: "row"}}}
+		}
+		if limits, err := ParseLimits(fmt.Sprintf("%g,%g", pick(), pick())); err == nil {
+			c.Limit([]*Limits{nil, limits}[i%2], []*Limits{limits, nil}[i%2])
 		}
 		var svg strings.Builder
 		if err := c.WriteSVG(&svg); err != nil {
@@ -69,7 +76,7 @@ func TestLegendFollowsTheEndsOfTheCurves(t *testing.T) {
 		{Name: "high", Points: []Point{{Y: 3}, {Y: math.Inf(1)}}},
 	})
 	var got []string
-	for _, series := range key.series {
+	for _, series := range key.byEnds() {
 		got = append(got, series.Name)
 	}
 	if want := []string{"high", "low", "reference"}; !slices.Equal(got, want) {
@@ -86,6 +93,65 @@ func TestPDFEmbedsItsFont(t *testing.T) {
 	for _, want := range []string{"%PDF-", "/FontFile2", "%%EOF"} {
 		if !bytes.Contains(pdf.Bytes(), []byte(want)) {
 			t.Errorf("the file has no %s", want)
+		}
+	}
+}
+
+// falling starts at 100, and then goes from 3 down to 1 in 20 evaluations.
+func falling() Chart {
+	points := []Point{{X: 0, Y: 100}}
+	for i := range 20 {
+		points = append(points, Point{X: float64(i + 1), Y: 3 - 2*float64(i)/19})
+	}
+	return Chart{Y: Axis{Log: true}, SkipsStart: true, Series: []Series{{Points: points}, {Points: points[:1]}}}
+}
+
+func TestTheRangeLeavesOutTheSpikeAndKeepsLimits(t *testing.T) {
+	for _, test := range []struct {
+		x, y      string
+		low, high float64
+	}{
+		{"", "", 0.957, 3.13},
+		{"", "2,50", 2, 50},
+		{"", "0,4", 0, 4},
+		{"", ",2", 0.974, 2},
+		{"0,1", "", 2.61, 115},
+		{"11,", "", 0.974, 2},
+	} {
+		c := falling()
+		x, _ := ParseLimits(test.x)
+		y, _ := ParseLimits(test.y)
+		if !c.Limit(x, y) {
+			t.Fatalf("%+v was refused", test)
+		}
+		_, got := c.scales()
+		if got.Log {
+			got.low, got.high = math.Pow(10, got.low), math.Pow(10, got.high)
+		}
+		if fmt.Sprintf("%.3g %.3g", got.low, got.high) != fmt.Sprint(test.low, test.high) {
+			t.Errorf("%+v: the axis runs from %.3g to %.3g", test, got.low, got.high)
+		}
+	}
+	if c := falling(); c.Limit(&Limits{5, 9}, &Limits{50, 200}) || c.X.limits != nil {
+		t.Error("limits that hold no point were taken")
+	}
+}
+
+func TestSizesAndLimitsAreRead(t *testing.T) {
+	for text, want := range map[string]string{
+		"3.25x2.5": "{234 180} <nil>", "5.08X5.08cm": "{144 144} <nil>", "300pt": "{300 0} <nil>", "": "want WIDTH", "3x": "want WIDTH",
+		"3x2px": "want WIDTH", "-3x2": "want WIDTH", "3..1": "want WIDTH", "3x0": "height must be from 1.5", "800x600": "width must be from 2 to 50",
+	} {
+		if size, err := ParseSize(text); !strings.Contains(fmt.Sprintf("%.4g %v", size, err), want) {
+			t.Errorf("the size %q gave %v, %v", text, size, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"-1, 2e3": "{-1 2000}", ",2": "{-Inf 2}", "0,": "{0 +Inf}", "2": "want LOW", ",": "want LOW", "1,2,3": `"2,3" is not`, "nan,1": `"nan" is not`,
+		"0,inf": `"inf" is not`, "1e-200,1": "is not", "2,2": "must be below", "1,1.0000000001": "too close",
+	} {
+		if got := fmt.Sprint(ParseLimits(text)); !strings.Contains(got, want) {
+			t.Errorf("the limits %q gave %s", text, got)
 		}
 	}
 }

@@ -20,7 +20,9 @@ type painter struct {
 // Plot draws every band before any line, and the first series last, on top.
 func (p painter) Plot(canvas draw.Canvas, _ *plot.Plot) {
 	for _, series := range p.series {
-		p.band(canvas, series)
+		if series.Shape != Bars {
+			p.band(canvas, series)
+		}
 	}
 	for i, series := range slices.Backward(p.series) {
 		switch series.Shape {
@@ -31,7 +33,12 @@ func (p painter) Plot(canvas draw.Canvas, _ *plot.Plot) {
 		case Joined:
 			p.curve(canvas, series, 0)
 			p.dots(canvas, series)
+		case Bars:
+			p.bars(canvas, series)
 		}
+	}
+	for _, series := range p.series {
+		p.barTexts(canvas, series)
 	}
 }
 
@@ -46,6 +53,11 @@ func (p painter) at(canvas draw.Canvas, x, y float64) vg.Point {
 // inside finds the place of a point of the data, moved to the edge if it lies outside.
 func (p painter) inside(canvas draw.Canvas, x, y float64) vg.Point {
 	return p.at(canvas, p.x.clamp(x), p.y.clamp(y))
+}
+
+// toward finds the place of a point of the data, which may lie outside.
+func (p painter) toward(canvas draw.Canvas, x, y float64) vg.Point {
+	return p.at(canvas, p.x.reach(x), p.y.reach(y))
 }
 
 // runs splits a series at its gaps.
@@ -63,6 +75,12 @@ func (p painter) runs(series Series) [][]Point {
 }
 
 func (p painter) band(canvas draw.Canvas, series Series) {
+	corner := func(x, y float64) vg.Point {
+		if !stats.Finite(y) { // or else the band would be open as far as the neighbouring points
+			return p.at(canvas, p.x.reach(x), p.y.clamp(y))
+		}
+		return p.toward(canvas, x, y)
+	}
 	for _, run := range p.runs(series) {
 		if !slices.ContainsFunc(run, func(point Point) bool { return point.High > point.Low }) {
 			continue
@@ -73,10 +91,9 @@ func (p painter) band(canvas draw.Canvas, series Series) {
 			if point.High > point.Low {
 				low, high = point.Low, point.High
 			}
-			outline[i] = p.inside(canvas, point.X, low)
-			outline[len(outline)-1-i] = p.inside(canvas, point.X, high)
+			outline[i], outline[len(outline)-1-i] = corner(point.X, low), corner(point.X, high)
 		}
-		canvas.FillPolygon(series.look().band(len(p.series)), outline)
+		canvas.FillPolygon(series.look().band(len(p.series)), canvas.ClipPolygonXY(outline))
 	}
 }
 
@@ -87,15 +104,13 @@ func (p painter) curve(canvas draw.Canvas, series Series, phase float64) {
 	for _, run := range p.runs(series) {
 		var line []vg.Point
 		for i, point := range run {
-			// A value far off the chart is drawn as one that is a chart's height away.
-			height := p.y.high - p.y.low
-			at := p.at(canvas, p.x.clamp(point.X), min(max(p.y.place(point.Y), p.y.low), p.y.high+height))
+			at := p.toward(canvas, point.X, point.Y)
 			if series.Shape == Stairs && i > 0 {
 				line = append(line, vg.Point{X: at.X, Y: line[len(line)-1].Y})
 			}
 			line = append(line, at)
 		}
-		canvas.StrokeLines(style.line(), canvas.ClipLinesY(line)...)
+		canvas.StrokeLines(style.line(), canvas.ClipLinesXY(line)...)
 		if len(line) > 0 && style.marker != nil && series.Shape != Joined && !series.Bare {
 			places := markerPlaces(line, canvas.Size().X/4, phase)
 			style.mark(canvas, slices.DeleteFunc(places, func(at vg.Point) bool { return !canvas.Contains(at) })...)
@@ -124,11 +139,13 @@ func (p painter) dots(canvas draw.Canvas, series Series) {
 	}
 	var places []vg.Point
 	for _, point := range series.Points {
-		if math.IsNaN(point.X) || math.IsNaN(point.Y) {
+		if math.IsNaN(point.X) || math.IsNaN(point.Y) || !p.x.limits.hold(point.X) {
 			continue
 		}
 		at := p.inside(canvas, point.X, point.Y)
 		switch {
+		case stats.Finite(point.Y) && (!p.y.limits.hold(point.Y) || series.Shape == Joined && p.y.place(point.Y) > p.y.high):
+			// On the edge it would be read as a value.
 		case series.Shape == Rings:
 			ring(canvas, at)
 		case math.IsInf(point.Y, 0):

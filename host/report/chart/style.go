@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"math"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -53,15 +54,30 @@ func lookOf(style int) look {
 
 func (s Series) look() look {
 	style := lookOf(s.Style)
+	if v := s.Variant; v.Of > 1 {
+		const lightest, darkest = 0.28, -0.6
+		style.color = tint(style.color, lightest+(darkest-lightest)*float64(v.Index)/float64(v.Of-1))
+		style.marker = markers[v.Index%len(markers)]
+	}
 	switch {
 	case s.Provisional && s.Shape == Dots:
-		pale := func(channel uint8) uint8 { return 0xff - (0xff-channel)/3 }
-		style.color = color.NRGBA{R: pale(style.color.R), G: pale(style.color.G), B: pale(style.color.B), A: 0xff}
+		style.color = tint(style.color, 2.0/3)
 	case s.Provisional:
 		style.dashes = []vg.Length{1, 2.5}
 	}
 	return style
 }
+
+// tint moves a colour this share of the way to white or, if the share is negative, to black.
+func tint(shade color.NRGBA, share float64) color.NRGBA {
+	mix := func(channel uint8) uint8 {
+		return uint8(math.Round(float64(channel)*(1-math.Abs(share)) + 0xff*max(share, 0)))
+	}
+	return color.NRGBA{R: mix(shade.R), G: mix(shade.G), B: mix(shade.B), A: 0xff}
+}
+
+// bar is light enough for a whisker to show on it.
+func (l look) bar() color.Color { return tint(l.color, 0.35) }
 
 func (l look) line() draw.LineStyle {
 	return draw.LineStyle{Color: l.color, Width: 1.3, Dashes: l.dashes}
@@ -96,7 +112,13 @@ func (l look) mark(canvas draw.Canvas, places ...vg.Point) {
 }
 
 func ring(canvas draw.Canvas, at vg.Point) {
-	canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: 2.2 * markerRadius, Shape: draw.RingGlyph{}}, at)
+	const radius = 2.2 * markerRadius
+	var circle vg.Path
+	circle.Move(at.Add(vg.Point{X: radius}))
+	circle.Arc(at, radius, 0, 2*math.Pi)
+	circle.Close()
+	canvas.SetLineStyle(draw.LineStyle{Color: ink, Width: 1})
+	canvas.Stroke(circle)
 }
 
 func cross(canvas draw.Canvas, line draw.LineStyle, at vg.Point) {

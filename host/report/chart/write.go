@@ -11,15 +11,15 @@ import (
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // WriteSVG writes the chart as one svg element, fit for a file of its own or for an HTML page.
 func (c *Chart) WriteSVG(w io.Writer) error {
-	canvas := vgsvg.New(c.size())
-	c.draw(draw.New(canvas))
+	l := c.layout()
+	canvas := vgsvg.New(l.size())
+	c.draw(canvas, l)
 	var file bytes.Buffer
 	if _, err := canvas.WriteTo(&file); err != nil {
 		return err
@@ -35,8 +35,9 @@ func (c *Chart) WriteSVG(w io.Writer) error {
 
 // WritePDF writes the chart as a PDF of one page, with its font embedded.
 func (c *Chart) WritePDF(w io.Writer) error {
-	canvas := vgpdf.New(c.size())
-	c.draw(draw.New(pdfCanvas{canvas}))
+	l := c.layout()
+	canvas := vgpdf.New(l.size())
+	c.draw(pdfCanvas{canvas}, l)
 	_, err := canvas.WriteTo(w)
 	return err
 }

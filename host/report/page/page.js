@@ -28,10 +28,14 @@ function save(svg, name) {
   link.click();
 }
 
-for (const figure of document.querySelectorAll("figure")) {
-  const svg = figure.querySelector("svg");
-  const button = figure.querySelector("button");
+for (const svg of document.querySelectorAll("svg")) {
   svg.addEventListener("pointerover", ({ target }) => pickOut(svg, isBand(target) ? null : seriesOf(target)));
   svg.addEventListener("pointerleave", () => pickOut(svg, null));
-  button.addEventListener("click", () => save(svg, button.dataset.file));
 }
+
+for (const button of document.querySelectorAll("figure button")) {
+  button.addEventListener("click", () => save(button.closest("figure").querySelector("svg"), button.dataset.file));
+}
+
+// Paper can't be unfolded.
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach(details => { details.open = true; }));

@@ -137,3 +137,34 @@ func UnderWay() *store.Run {
 	}
 	return run
 }
+
+// Widths sweeps lr on three tasks. The best of adam moves from 0.1 to 0.001, and fixed has no such hyperparameter.
+func Widths() *store.Run {
+	var tasks []store.Task
+	rates := []string{"0.001", "0.01", "0.1"}
+	for i, width := range []string{"narrow", "middle", "wide"} {
+		for j, rate := range rates {
+			adam := around("adam", 0.1*float64(1+(i+j-2)*(i+j-2)))
+			switch {
+			case i == 0 && j == 1:
+				adam = Row("adam", 0.09, 0.2, 0.2, 0.2, 0.2, 0.2)
+			case i == 2 && j == 2:
+				adam = Row("adam", Crashed, Diverged, Diverged, Diverged, 1, 1)
+			}
+			task := Task(width+" lr="+rate, adam, around("fixed", 0.15))
+			task.Rows[1].Untuned = true
+			task.Sweep = &store.Sweep{Of: width, Setting: "lr", Value: rate}
+			tasks = append(tasks, task)
+		}
+	}
+	return Run(tasks...)
+}
+
+// Ladder has a baseline at two lengths, and speed-ups over it that are known, only bounded, and failed.
+func Ladder() *store.Run {
+	longer := With(Slowed(around("long", 0.5), 4), func(result *store.Result) { result.Steps = 4 * Steps })
+	longer.Rerun = &suite.Rerun{Of: "base", Length: 4}
+	beyond := around("beyond", 0.1)
+	beyond.Untuned = true
+	return Run(Task("t", around("base", 1), Slowed(around("halfway", 0.75), 4), beyond, around("behind", 1.5), around("lost", Diverged), longer))
+}

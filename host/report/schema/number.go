@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 
+	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
 )
 
@@ -22,6 +23,16 @@ func (n Number) MarshalJSON() ([]byte, error) {
 func (n *Number) UnmarshalJSON(text []byte) error {
 	*n = Number(math.NaN())
 	return json.Unmarshal(text, (*float64)(n))
+}
+
+// Bounds gives a bracket that was read its open end back.
+func (b Bracket) Bounds() analysis.Bracket {
+	least, _ := b.Least.Bounds()
+	most, bounded := b.Most.Bounds()
+	if !bounded {
+		most.Median, most.High = math.Inf(1), math.Inf(1)
+	}
+	return analysis.Bracket{Least: least, Most: most}
 }
 
 // Bounds gives a summary that was read its open ends back. A median that was infinite stays unknown.

@@ -1,5 +1,7 @@
 // What the browser test asks of a page.
 
+document.querySelectorAll("details").forEach(details => { details.open = true; });
+
 const lossPlot = document.querySelector("#plot-task-1-train-loss-steps svg");
 
 // A legend's names are the only text in colour.
