@@ -16,6 +16,10 @@ type Attention struct {
 	QKV                                    []float32
 	// Mixed rounds the factors of each product to bfloat16, the softmax among them.
 	Mixed bool
+	// QKNorm first divides each head's query and key by their root mean square, as an RMS norm without weights does.
+	QKNorm bool
+	// Rotary, unless it is nil, first rotates them by their position.
+	Rotary *Rotary
 }
 
 // The parts of a row of QKV.
@@ -84,7 +88,8 @@ type head struct {
 	scale float32
 	band
 
-	packs [5]buffer
+	packs      [5]buffer
+	query, key embedded
 }
 
 // view is this head's positions × HeadWidth part of a slice with so many parts in a row.
@@ -105,8 +110,14 @@ func (h *head) pack(buffer int, m Matrix) Matrix {
 	return packed
 }
 
+// operands gives the q, k and v that are multiplied.
+func (h *head) operands() (q, k, v Matrix) {
+	q, k, v = h.split(h.QKV)
+	return h.query.embed(&h.Attention, q), h.key.embed(&h.Attention, k), v
+}
+
 func (h *head) forward() {
-	q, k, v := h.split(h.QKV)
+	q, k, v := h.operands()
 	kT, v, y := h.pack(0, k.T()), h.pack(1, v), h.view(h.y, 0, 1)
 	for h.start(h.Positions); h.next(); {
 		h.score(h.p, h.scale, q, kT, 0)
@@ -116,9 +127,9 @@ func (h *head) forward() {
 }
 
 func (h *head) backward() {
-	q, k, v := h.split(h.QKV)
-	dq, dk, dv := h.split(h.dQKV)
-	dy := h.view(h.y, 0, 1)
+	q, k, v := h.operands()
+	dQuery, dKey, dv := h.split(h.dQKV)
+	dq, dk, dy := h.query.derivative(dQuery), h.key.derivative(dKey), h.view(h.y, 0, 1)
 	packedQ, packedK, packedDy := h.pack(0, q), h.pack(1, k), h.pack(2, dy)
 	if h.format != Paired { // then the copies, which lie closer together, serve as either factor
 		q, k, dy = packedQ, packedK, packedDy
@@ -133,11 +144,14 @@ func (h *head) backward() {
 		h.gather(dq, h.scale, h.d, packedK, 0)
 		h.scatter(dk, h.scale, h.d, packedQ)
 	}
+	h.query.pull(dQuery, dq)
+	h.key.pull(dKey, dk)
 }
 
 func (h *head) tangent() {
-	q, k, v := h.split(h.QKV)
+	q, k, v := h.operands()
 	dq, dk, dv := h.split(h.dQKV)
+	dq, dk = h.query.push(dq), h.key.push(dk)
 	kT, dkT, v, dv, dy := h.pack(0, k.T()), h.pack(1, dk.T()), h.pack(2, v), h.pack(3, dv), h.view(h.y, 0, 1)
 	for h.start(h.Positions); h.next(); {
 		h.score(h.p, h.scale, q, kT, 0)

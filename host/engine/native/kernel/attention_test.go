@@ -3,8 +3,11 @@ package kernel
 import (
 	"fmt"
 	"math"
+	"math/cmplx"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // wideFunction is a function in float64, whose differences test a kernel's derivatives.
@@ -48,9 +51,29 @@ func checkAdjoint(t *testing.T, pulled, v, u, pushed []float32) {
 	}
 }
 
+func attentionOf(sequences, positions, heads, headWidth int, qkv []float32) Attention {
+	return Attention{Sequences: sequences, Positions: positions, Heads: heads, HeadWidth: headWidth, QKV: qkv}
+}
+
+// plainEmbed applies QK norm and then RoPE to one head's query or key.
+func plainEmbed(a Attention, position int, x []float64) {
+	if a.QKNorm {
+		floats.Scale(1/math.Sqrt(floats.Dot(x, x)/float64(len(x))+1e-5), x)
+	}
+	for i, n := 0, len(x)/2; a.Rotary != nil && i < n; i++ {
+		turned := complex(x[i], x[n+i]) * cmplx.Rect(1, float64(position)/math.Pow(1e4, float64(i)/float64(n)))
+		x[i], x[n+i] = real(turned), imag(turned)
+	}
+}
+
 func plainAttention(a Attention) wideFunction {
 	width := a.Heads * a.HeadWidth
 	return func(qkv []float64) []float64 {
+		for at := 0; at < len(qkv); at += a.HeadWidth {
+			if at/width%qkvParts != valuePart {
+				plainEmbed(a, at/width/qkvParts%a.Positions, qkv[at:][:a.HeadWidth])
+			}
+		}
 		y := make([]float64, a.outputs())
 		for at := 0; at < len(y); at += a.HeadWidth {
 			row, col := at/width, at%width
@@ -77,13 +100,20 @@ func plainAttention(a Attention) wideFunction {
 
 // attentionShapes cross the edges of a vector, a tile and a band.
 var attentionShapes = []Attention{
-	{1, 1, 1, 1, nil, false}, {3, 2, 2, 3, nil, false}, {2, 7, 3, 4, nil, false}, {1, 17, 2, 17, nil, false}, {2, 64, 2, 32, nil, false},
-	{1, bandRows, 1, 5, nil, false}, {1, bandRows + 1, 2, 67, nil, false}, {1, 2*bandRows + 19, 3, 9, nil, false},
+	attentionOf(1, 1, 1, 1, nil), attentionOf(3, 2, 2, 3, nil), attentionOf(2, 7, 3, 4, nil), attentionOf(1, 17, 2, 17, nil), attentionOf(2, 64, 2, 32, nil),
+	attentionOf(1, bandRows, 1, 5, nil), attentionOf(1, bandRows+1, 2, 67, nil), attentionOf(1, 2*bandRows+19, 3, 9, nil),
 }
 
 func TestAttentionAndItsDerivatives(t *testing.T) {
-	for _, a := range attentionShapes {
-		t.Run(fmt.Sprint(a.Sequences, a.Positions, a.Heads, a.HeadWidth), func(t *testing.T) {
+	cases := slices.Clone(attentionShapes)
+	for i, a := range attentionShapes { // RoPE, QK norm and both, in turn
+		if a.QKNorm = i%3 != 0; i%3 != 2 {
+			a.Rotary = NewRotary(a.Positions, a.HeadWidth)
+		}
+		cases = append(cases, a)
+	}
+	for _, a := range cases {
+		t.Run(fmt.Sprint(a.Sequences, a.Positions, a.Heads, a.HeadWidth, a.QKNorm, a.Rotary != nil), func(t *testing.T) {
 			random, n := newRandom(), a.outputs()
 			a.QKV = fencedSlice(random, qkvParts*n).Data
 			Affine(a.QKV, 2, a.QKV, 0)
@@ -122,7 +152,7 @@ func TestAttentionAndItsDerivatives(t *testing.T) {
 func TestAttentionSurvivesLargeScoresAndShowsNaN(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		pool, y := newPool(t, 1), make([]float32, 3)
-		a := Attention{1, 3, 1, 1, []float32{-1e4, 1e4, 1, 1e4, 2e4, 2, -1e4, 3e4, 3}, false}
+		a := attentionOf(1, 3, 1, 1, []float32{-1e4, 1e4, 1, 1e4, 2e4, 2, -1e4, 3e4, 3})
 		if pool.Attend(a, y); !slices.Equal(y, []float32{1, 2, 1}) {
 			t.Errorf("got %v, want the value of each query's best key", y)
 		}
@@ -138,8 +168,8 @@ func TestAttentionSurvivesLargeScoresAndShowsNaN(t *testing.T) {
 }
 
 func TestAttentionKeepsNoSquareAndAllocatesOnce(t *testing.T) {
-	held := func(positions int) (floats int) {
-		pool, a := newPool(t, 1), Attention{1, positions, 1, 4, make([]float32, positions*qkvParts*4), false}
+	held := func(positions int) (values int) {
+		pool, a := newPool(t, 1), attentionOf(1, positions, 1, 4, make([]float32, positions*qkvParts*4))
 		y, dQKV := make([]float32, a.outputs()), slices.Clone(a.QKV)
 		allocations := testing.AllocsPerRun(4, func() {
 			pool.Attend(a, y)
@@ -150,9 +180,9 @@ func TestAttentionKeepsNoSquareAndAllocatesOnce(t *testing.T) {
 			t.Errorf("%v allocations", allocations)
 		}
 		for _, b := range slices.Concat(pool.scratch.head.packs[:], pool.scratch.head.memory[:]) {
-			floats += len(b.data)
+			values += len(b.data)
 		}
-		return floats
+		return values
 	}
 	if short, long := held(bandRows), held(10*bandRows); long > 10*short {
 		t.Errorf("ten times the positions take %d values, up from %d", long, short)

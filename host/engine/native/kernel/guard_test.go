@@ -45,12 +45,16 @@ func TestNoKernelReadsPastItsOperands(t *testing.T) {
 				Gelu(y, x)
 				GeluGrad(y, x, x)
 				GeluAndGrad(y, y, x)
+				pairs := atEnd(2, 1, 2*n).Data
+				SwiGLU(y, pairs)
+				SwiGLUAndGrad(y, pairs, pairs)
+				SwiGLUAndTangent(y, x, pairs, pairs)
 				norm := LayerNorm{X: x, Weight: x, Bias: x, Mean: atEnd(2, 1, 1).Data, Deviation: atEnd(2, 1, 1).Data}
 				pool.Normalize(norm, y)
 				pool.NormalizeBackward(norm, x, y, y, y, true)
 				pool.NormalizeTangent(norm, y, x, x, x)
 				for _, m := range []int{1, 7} {
-					attention, out, dQKV := Attention{1, m, 1, n, atEnd(0, m, 3*n).Data, false}, atEnd(1, m, n).Data, atEnd(2, m, 3*n).Data
+					attention, out, dQKV := attentionOf(1, m, 1, n, atEnd(0, m, 3*n).Data), atEnd(1, m, n).Data, atEnd(2, m, 3*n).Data
 					pool.Attend(attention, out)
 					pool.AttendBackward(attention, out, dQKV)
 					pool.AttendTangent(attention, out, dQKV)

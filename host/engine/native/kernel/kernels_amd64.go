@@ -77,6 +77,11 @@ func installAVX512(set *kernelSet) {
 	set.normGradAdding = normGradAddingAVX512
 	set.normTangent = normTangentAVX512
 	set.geluAndGrad = geluAndGradAVX512
+	set.swiglu = swigluAVX512
+	set.swigluAndGrad = swigluAndGradAVX512
+	set.swigluAndTangent = swigluAndTangentAVX512
+	set.rotate = rotateAVX512
+	set.rmsGrad = rmsGradAVX512
 	set.dot = dotAVX512
 	set.sum = sumAVX512
 	set.maxBits = maxBitsAVX512
@@ -143,6 +148,11 @@ func installAVX2(set *kernelSet) {
 	set.normGradAdding = normGradAddingAVX2
 	set.normTangent = normTangentAVX2
 	set.geluAndGrad = geluAndGradAVX2
+	set.swiglu = swigluAVX2
+	set.swigluAndGrad = swigluAndGradAVX2
+	set.swigluAndTangent = swigluAndTangentAVX2
+	set.rotate = rotateAVX2
+	set.rmsGrad = rmsGradAVX2
 	set.dot = dotAVX2
 	set.sum = sumAVX2
 	set.maxBits = maxBitsAVX2
@@ -396,6 +406,21 @@ func normTangentAVX512(s rowShape, dy, x, mean, deviation, weight, dWeight, dBia
 func geluAndGradAVX512(s rowShape, y, d, x []float32)
 
 //go:noescape
+func swigluAVX512(s rowShape, y, gate, x []float32)
+
+//go:noescape
+func swigluAndGradAVX512(s rowShape, y, dGate, dx, gate, x []float32)
+
+//go:noescape
+func swigluAndTangentAVX512(s rowShape, y, dy, dGate, dx, gate, x []float32)
+
+//go:noescape
+func rotateAVX512(s rowShape, x, y, cos, sin []float32)
+
+//go:noescape
+func rmsGradAVX512(s rowShape, d, y, dots, deviation []float32)
+
+//go:noescape
 func dotAVX512(x, y []float32) float64
 
 //go:noescape
@@ -580,6 +605,21 @@ func normTangentAVX2(s rowShape, dy, x, mean, deviation, weight, dWeight, dBias 
 
 //go:noescape
 func geluAndGradAVX2(s rowShape, y, d, x []float32)
+
+//go:noescape
+func swigluAVX2(s rowShape, y, gate, x []float32)
+
+//go:noescape
+func swigluAndGradAVX2(s rowShape, y, dGate, dx, gate, x []float32)
+
+//go:noescape
+func swigluAndTangentAVX2(s rowShape, y, dy, dGate, dx, gate, x []float32)
+
+//go:noescape
+func rotateAVX2(s rowShape, x, y, cos, sin []float32)
+
+//go:noescape
+func rmsGradAVX2(s rowShape, d, y, dots, deviation []float32)
 
 //go:noescape
 func dotAVX2(x, y []float32) float64

@@ -74,6 +74,11 @@ func installNEON(set *kernelSet) {
 	set.normGradAdding = normGradAddingNEON
 	set.normTangent = normTangentNEON
 	set.geluAndGrad = geluAndGradNEON
+	set.swiglu = swigluNEON
+	set.swigluAndGrad = swigluAndGradNEON
+	set.swigluAndTangent = swigluAndTangentNEON
+	set.rotate = rotateNEON
+	set.rmsGrad = rmsGradNEON
 	set.dot = dotNEON
 	set.sum = sumNEON
 	set.maxBits = maxBitsNEON
@@ -283,6 +288,21 @@ func normTangentNEON(s rowShape, dy, x, mean, deviation, weight, dWeight, dBias 
 
 //go:noescape
 func geluAndGradNEON(s rowShape, y, d, x []float32)
+
+//go:noescape
+func swigluNEON(s rowShape, y, gate, x []float32)
+
+//go:noescape
+func swigluAndGradNEON(s rowShape, y, dGate, dx, gate, x []float32)
+
+//go:noescape
+func swigluAndTangentNEON(s rowShape, y, dy, dGate, dx, gate, x []float32)
+
+//go:noescape
+func rotateNEON(s rowShape, x, y, cos, sin []float32)
+
+//go:noescape
+func rmsGradNEON(s rowShape, d, y, dots, deviation []float32)
 
 //go:noescape
 func dotNEON(x, y []float32) float64

@@ -9906,6 +9906,624 @@ skip2:
 	ADD $1, R1
 	RET
 
+// func swigluNEON(s rowShape, y, gate, x []float32)
+TEXT ·swigluNEON(SB), NOSPLIT, $0-104
+	MOVD $0xbfb8aa3b, R17
+	VDUP R17, V0.S4
+	MOVD $0xc2fe0000, R17
+	VDUP R17, V1.S4
+	MOVD $0x43000000, R17
+	VDUP R17, V2.S4
+	MOVD $0x4b40007f, R17
+	VDUP R17, V3.S4
+	MOVD $0x39218489, R17
+	VDUP R17, V4.S4
+	MOVD $0x3aaec3ff, R17
+	VDUP R17, V5.S4
+	MOVD $0x3c1d955b, R17
+	VDUP R17, V6.S4
+	MOVD $0x3d635847, R17
+	VDUP R17, V7.S4
+	MOVD $0x3e75fdf0, R17
+	VDUP R17, V8.S4
+	MOVD $0x3f317218, R17
+	VDUP R17, V9.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V10.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V11.S4
+	MOVD s_rows+0(FP), R1
+	MOVD s_cols+8(FP), R2
+	MOVD ZR, R0
+	MOVD ZR, R4
+	SUBS $1, R1
+	BLT skip2
+
+loop1:
+	MOVD R2, R3
+	MOVD gate_base+56(FP), R6
+	ADD R4, R6
+	MOVD x_base+80(FP), R7
+	ADD R4, R7
+	MOVD y_base+32(FP), R8
+	ADD R4, R8
+	SUBS $4, R3
+	BLT skip4
+
+loop3:
+	FMOVQ (R6), F12
+	WORD $0x6e20dd8d // fmul v13, v12, v0
+	WORD $0x4e2df42e // fmax v14, v1, v13
+	WORD $0x4eaef44d // fmin v13, v2, v14
+	WORD $0x4e23d5ae // fadd v14, v13, v3
+	WORD $0x4ea3d5cf // fsub v15, v14, v3
+	WORD $0x4eafd5b0 // fsub v16, v13, v15
+	WORD $0x4ea51cad // orr v13, v5, v5
+	WORD $0x4e30cc8d // fmla v13, v4, v16
+	WORD $0x4ea61ccf // orr v15, v6, v6
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4ea71ced // orr v13, v7, v7
+	WORD $0x4e30cded // fmla v13, v15, v16
+	WORD $0x4ea81d0f // orr v15, v8, v8
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4ea91d2d // orr v13, v9, v9
+	WORD $0x4e30cded // fmla v13, v15, v16
+	WORD $0x4eaa1d4f // orr v15, v10, v10
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4f3755cd // shl #23 v13, v14
+	WORD $0x6e2dddee // fmul v14, v15, v13
+	WORD $0x4e2bd5cd // fadd v13, v14, v11
+	WORD $0x6e2dfd6e // fdiv v14, v11, v13
+	WORD $0x6e2edd8d // fmul v13, v12, v14
+	FMOVQ (R7), F12
+	WORD $0x6e2cddae // fmul v14, v13, v12
+	FMOVQ F14, (R8)
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R3
+	BGE loop3
+
+skip4:
+	ADD $4, R3
+	SUBS $1, R3
+	BLT skip6
+
+loop5:
+	FMOVS (R6), F12
+	WORD $0x6e20dd8d // fmul v13, v12, v0
+	WORD $0x4e2df42e // fmax v14, v1, v13
+	WORD $0x4eaef44d // fmin v13, v2, v14
+	WORD $0x4e23d5ae // fadd v14, v13, v3
+	WORD $0x4ea3d5cf // fsub v15, v14, v3
+	WORD $0x4eafd5b0 // fsub v16, v13, v15
+	WORD $0x4ea51cad // orr v13, v5, v5
+	WORD $0x4e30cc8d // fmla v13, v4, v16
+	WORD $0x4ea61ccf // orr v15, v6, v6
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4ea71ced // orr v13, v7, v7
+	WORD $0x4e30cded // fmla v13, v15, v16
+	WORD $0x4ea81d0f // orr v15, v8, v8
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4ea91d2d // orr v13, v9, v9
+	WORD $0x4e30cded // fmla v13, v15, v16
+	WORD $0x4eaa1d4f // orr v15, v10, v10
+	WORD $0x4e30cdaf // fmla v15, v13, v16
+	WORD $0x4f3755cd // shl #23 v13, v14
+	WORD $0x6e2dddee // fmul v14, v15, v13
+	WORD $0x4e2bd5cd // fadd v13, v14, v11
+	WORD $0x6e2dfd6e // fdiv v14, v11, v13
+	WORD $0x6e2edd8d // fmul v13, v12, v14
+	FMOVS (R7), F12
+	WORD $0x6e2cddae // fmul v14, v13, v12
+	FMOVS F14, (R8)
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUBS $1, R3
+	BGE loop5
+
+skip6:
+	ADD $1, R3
+	MOVD s_growth+16(FP), R17
+	ADD R17, R2
+	MOVD s_stride+24(FP), R17
+	ADD R17<<2, R4
+	ADD $1, R0
+	SUBS $1, R1
+	BGE loop1
+
+skip2:
+	ADD $1, R1
+	RET
+
+// func swigluAndGradNEON(s rowShape, y, dGate, dx, gate, x []float32)
+TEXT ·swigluAndGradNEON(SB), NOSPLIT, $0-152
+	MOVD $0xbfb8aa3b, R17
+	VDUP R17, V0.S4
+	MOVD $0xc2fe0000, R17
+	VDUP R17, V1.S4
+	MOVD $0x43000000, R17
+	VDUP R17, V2.S4
+	MOVD $0x4b40007f, R17
+	VDUP R17, V3.S4
+	MOVD $0x39218489, R17
+	VDUP R17, V4.S4
+	MOVD $0x3aaec3ff, R17
+	VDUP R17, V5.S4
+	MOVD $0x3c1d955b, R17
+	VDUP R17, V6.S4
+	MOVD $0x3d635847, R17
+	VDUP R17, V7.S4
+	MOVD $0x3e75fdf0, R17
+	VDUP R17, V8.S4
+	MOVD $0x3f317218, R17
+	VDUP R17, V9.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V10.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V11.S4
+	MOVD $0x7f800000, R17
+	VDUP R17, V12.S4
+	MOVD s_rows+0(FP), R1
+	MOVD s_cols+8(FP), R2
+	MOVD ZR, R0
+	MOVD ZR, R4
+	SUBS $1, R1
+	BLT skip2
+
+loop1:
+	MOVD R2, R3
+	MOVD gate_base+104(FP), R6
+	ADD R4, R6
+	MOVD x_base+128(FP), R7
+	ADD R4, R7
+	MOVD y_base+32(FP), R8
+	ADD R4, R8
+	MOVD dGate_base+56(FP), R9
+	ADD R4, R9
+	MOVD dx_base+80(FP), R10
+	ADD R4, R10
+	SUBS $4, R3
+	BLT skip4
+
+loop3:
+	FMOVQ (R6), F13
+	WORD $0x6e20ddae // fmul v14, v13, v0
+	WORD $0x4e2ef42f // fmax v15, v1, v14
+	WORD $0x4eaff44e // fmin v14, v2, v15
+	WORD $0x4e23d5cf // fadd v15, v14, v3
+	WORD $0x4ea3d5f0 // fsub v16, v15, v3
+	WORD $0x4eb0d5d1 // fsub v17, v14, v16
+	WORD $0x4ea51cae // orr v14, v5, v5
+	WORD $0x4e31cc8e // fmla v14, v4, v17
+	WORD $0x4ea61cd0 // orr v16, v6, v6
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea71cee // orr v14, v7, v7
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4ea81d10 // orr v16, v8, v8
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea91d2e // orr v14, v9, v9
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4eaa1d50 // orr v16, v10, v10
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4f3755ee // shl #23 v14, v15
+	WORD $0x6e2ede0f // fmul v15, v16, v14
+	WORD $0x4e2bd5ee // fadd v14, v15, v11
+	WORD $0x6e2efd70 // fdiv v16, v11, v14
+	WORD $0x6e30ddae // fmul v14, v13, v16
+	WORD $0x6e30dded // fmul v13, v15, v16
+	WORD $0x6eafe591 // fcmgt v17, v12, v15
+	WORD $0x4eb11e2f // orr v15, v17, v17
+	WORD $0x6e6b1daf // bsl v15, v13, v11
+	WORD $0x4eb01e0d // orr v13, v16, v16
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	FMOVQ (R7), F15
+	WORD $0x6e2fddb0 // fmul v16, v13, v15
+	FMOVQ (R8), F13
+	WORD $0x6e2dde11 // fmul v17, v16, v13
+	WORD $0x6e2dddd0 // fmul v16, v14, v13
+	WORD $0x6e2fddcd // fmul v13, v14, v15
+	FMOVQ F17, (R9)
+	FMOVQ F16, (R10)
+	FMOVQ F13, (R8)
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUBS $4, R3
+	BGE loop3
+
+skip4:
+	ADD $4, R3
+	SUBS $1, R3
+	BLT skip6
+
+loop5:
+	FMOVS (R6), F13
+	WORD $0x6e20ddae // fmul v14, v13, v0
+	WORD $0x4e2ef42f // fmax v15, v1, v14
+	WORD $0x4eaff44e // fmin v14, v2, v15
+	WORD $0x4e23d5cf // fadd v15, v14, v3
+	WORD $0x4ea3d5f0 // fsub v16, v15, v3
+	WORD $0x4eb0d5d1 // fsub v17, v14, v16
+	WORD $0x4ea51cae // orr v14, v5, v5
+	WORD $0x4e31cc8e // fmla v14, v4, v17
+	WORD $0x4ea61cd0 // orr v16, v6, v6
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea71cee // orr v14, v7, v7
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4ea81d10 // orr v16, v8, v8
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea91d2e // orr v14, v9, v9
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4eaa1d50 // orr v16, v10, v10
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4f3755ee // shl #23 v14, v15
+	WORD $0x6e2ede0f // fmul v15, v16, v14
+	WORD $0x4e2bd5ee // fadd v14, v15, v11
+	WORD $0x6e2efd70 // fdiv v16, v11, v14
+	WORD $0x6e30ddae // fmul v14, v13, v16
+	WORD $0x6e30dded // fmul v13, v15, v16
+	WORD $0x6eafe591 // fcmgt v17, v12, v15
+	WORD $0x4eb11e2f // orr v15, v17, v17
+	WORD $0x6e6b1daf // bsl v15, v13, v11
+	WORD $0x4eb01e0d // orr v13, v16, v16
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	FMOVS (R7), F15
+	WORD $0x6e2fddb0 // fmul v16, v13, v15
+	FMOVS (R8), F13
+	WORD $0x6e2dde11 // fmul v17, v16, v13
+	WORD $0x6e2dddd0 // fmul v16, v14, v13
+	WORD $0x6e2fddcd // fmul v13, v14, v15
+	FMOVS F17, (R9)
+	FMOVS F16, (R10)
+	FMOVS F13, (R8)
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	SUBS $1, R3
+	BGE loop5
+
+skip6:
+	ADD $1, R3
+	MOVD s_growth+16(FP), R17
+	ADD R17, R2
+	MOVD s_stride+24(FP), R17
+	ADD R17<<2, R4
+	ADD $1, R0
+	SUBS $1, R1
+	BGE loop1
+
+skip2:
+	ADD $1, R1
+	RET
+
+// func swigluAndTangentNEON(s rowShape, y, dy, dGate, dx, gate, x []float32)
+TEXT ·swigluAndTangentNEON(SB), NOSPLIT, $0-176
+	MOVD $0xbfb8aa3b, R17
+	VDUP R17, V0.S4
+	MOVD $0xc2fe0000, R17
+	VDUP R17, V1.S4
+	MOVD $0x43000000, R17
+	VDUP R17, V2.S4
+	MOVD $0x4b40007f, R17
+	VDUP R17, V3.S4
+	MOVD $0x39218489, R17
+	VDUP R17, V4.S4
+	MOVD $0x3aaec3ff, R17
+	VDUP R17, V5.S4
+	MOVD $0x3c1d955b, R17
+	VDUP R17, V6.S4
+	MOVD $0x3d635847, R17
+	VDUP R17, V7.S4
+	MOVD $0x3e75fdf0, R17
+	VDUP R17, V8.S4
+	MOVD $0x3f317218, R17
+	VDUP R17, V9.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V10.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V11.S4
+	MOVD $0x7f800000, R17
+	VDUP R17, V12.S4
+	MOVD s_rows+0(FP), R1
+	MOVD s_cols+8(FP), R2
+	MOVD ZR, R0
+	MOVD ZR, R4
+	SUBS $1, R1
+	BLT skip2
+
+loop1:
+	MOVD R2, R3
+	MOVD gate_base+128(FP), R6
+	ADD R4, R6
+	MOVD x_base+152(FP), R7
+	ADD R4, R7
+	MOVD dGate_base+80(FP), R8
+	ADD R4, R8
+	MOVD dx_base+104(FP), R9
+	ADD R4, R9
+	MOVD dy_base+56(FP), R10
+	ADD R4, R10
+	MOVD y_base+32(FP), R11
+	ADD R4, R11
+	SUBS $4, R3
+	BLT skip4
+
+loop3:
+	FMOVQ (R6), F13
+	WORD $0x6e20ddae // fmul v14, v13, v0
+	WORD $0x4e2ef42f // fmax v15, v1, v14
+	WORD $0x4eaff44e // fmin v14, v2, v15
+	WORD $0x4e23d5cf // fadd v15, v14, v3
+	WORD $0x4ea3d5f0 // fsub v16, v15, v3
+	WORD $0x4eb0d5d1 // fsub v17, v14, v16
+	WORD $0x4ea51cae // orr v14, v5, v5
+	WORD $0x4e31cc8e // fmla v14, v4, v17
+	WORD $0x4ea61cd0 // orr v16, v6, v6
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea71cee // orr v14, v7, v7
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4ea81d10 // orr v16, v8, v8
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea91d2e // orr v14, v9, v9
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4eaa1d50 // orr v16, v10, v10
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4f3755ee // shl #23 v14, v15
+	WORD $0x6e2ede0f // fmul v15, v16, v14
+	WORD $0x4e2bd5ee // fadd v14, v15, v11
+	WORD $0x6e2efd70 // fdiv v16, v11, v14
+	WORD $0x6e30ddae // fmul v14, v13, v16
+	WORD $0x6e30dded // fmul v13, v15, v16
+	WORD $0x6eafe591 // fcmgt v17, v12, v15
+	WORD $0x4eb11e2f // orr v15, v17, v17
+	WORD $0x6e6b1daf // bsl v15, v13, v11
+	WORD $0x4eb01e0d // orr v13, v16, v16
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	FMOVQ (R7), F15
+	WORD $0x6e2fddb0 // fmul v16, v13, v15
+	FMOVQ (R8), F13
+	FMOVQ (R9), F17
+	WORD $0x6e31ddd2 // fmul v18, v14, v17
+	WORD $0x4eb21e51 // orr v17, v18, v18
+	WORD $0x4e2dce11 // fmla v17, v16, v13
+	WORD $0x6e2fddcd // fmul v13, v14, v15
+	FMOVQ F17, (R10)
+	FMOVQ F13, (R11)
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R3
+	BGE loop3
+
+skip4:
+	ADD $4, R3
+	SUBS $1, R3
+	BLT skip6
+
+loop5:
+	FMOVS (R6), F13
+	WORD $0x6e20ddae // fmul v14, v13, v0
+	WORD $0x4e2ef42f // fmax v15, v1, v14
+	WORD $0x4eaff44e // fmin v14, v2, v15
+	WORD $0x4e23d5cf // fadd v15, v14, v3
+	WORD $0x4ea3d5f0 // fsub v16, v15, v3
+	WORD $0x4eb0d5d1 // fsub v17, v14, v16
+	WORD $0x4ea51cae // orr v14, v5, v5
+	WORD $0x4e31cc8e // fmla v14, v4, v17
+	WORD $0x4ea61cd0 // orr v16, v6, v6
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea71cee // orr v14, v7, v7
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4ea81d10 // orr v16, v8, v8
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4ea91d2e // orr v14, v9, v9
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4eaa1d50 // orr v16, v10, v10
+	WORD $0x4e31cdd0 // fmla v16, v14, v17
+	WORD $0x4f3755ee // shl #23 v14, v15
+	WORD $0x6e2ede0f // fmul v15, v16, v14
+	WORD $0x4e2bd5ee // fadd v14, v15, v11
+	WORD $0x6e2efd70 // fdiv v16, v11, v14
+	WORD $0x6e30ddae // fmul v14, v13, v16
+	WORD $0x6e30dded // fmul v13, v15, v16
+	WORD $0x6eafe591 // fcmgt v17, v12, v15
+	WORD $0x4eb11e2f // orr v15, v17, v17
+	WORD $0x6e6b1daf // bsl v15, v13, v11
+	WORD $0x4eb01e0d // orr v13, v16, v16
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	FMOVS (R7), F15
+	WORD $0x6e2fddb0 // fmul v16, v13, v15
+	FMOVS (R8), F13
+	FMOVS (R9), F17
+	WORD $0x6e31ddd2 // fmul v18, v14, v17
+	WORD $0x4eb21e51 // orr v17, v18, v18
+	WORD $0x4e2dce11 // fmla v17, v16, v13
+	WORD $0x6e2fddcd // fmul v13, v14, v15
+	FMOVS F17, (R10)
+	FMOVS F13, (R11)
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	ADD $4, R11
+	SUBS $1, R3
+	BGE loop5
+
+skip6:
+	ADD $1, R3
+	MOVD s_growth+16(FP), R17
+	ADD R17, R2
+	MOVD s_stride+24(FP), R17
+	ADD R17<<2, R4
+	ADD $1, R0
+	SUBS $1, R1
+	BGE loop1
+
+skip2:
+	ADD $1, R1
+	RET
+
+// func rotateNEON(s rowShape, x, y, cos, sin []float32)
+TEXT ·rotateNEON(SB), NOSPLIT, $0-128
+	MOVD s_rows+0(FP), R1
+	MOVD s_cols+8(FP), R2
+	MOVD ZR, R0
+	MOVD ZR, R4
+	SUBS $1, R1
+	BLT skip2
+
+loop1:
+	MOVD R2, R3
+	MOVD x_base+32(FP), R6
+	ADD R4, R6
+	MOVD cos_base+80(FP), R7
+	ADD R4, R7
+	MOVD y_base+56(FP), R8
+	ADD R4, R8
+	MOVD sin_base+104(FP), R9
+	ADD R4, R9
+	SUBS $4, R3
+	BLT skip4
+
+loop3:
+	FMOVQ (R6), F0
+	FMOVQ (R7), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ (R8), F3
+	FMOVQ (R9), F4
+	WORD $0x6e24dc65 // fmul v5, v3, v4
+	WORD $0x4ea5d446 // fsub v6, v2, v5
+	WORD $0x6e21dc62 // fmul v2, v3, v1
+	WORD $0x4ea21c41 // orr v1, v2, v2
+	WORD $0x4e24cc01 // fmla v1, v0, v4
+	FMOVQ F6, (R6)
+	FMOVQ F1, (R8)
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	SUBS $4, R3
+	BGE loop3
+
+skip4:
+	ADD $4, R3
+	SUBS $1, R3
+	BLT skip6
+
+loop5:
+	FMOVS (R6), F0
+	FMOVS (R7), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVS (R8), F3
+	FMOVS (R9), F4
+	WORD $0x6e24dc65 // fmul v5, v3, v4
+	WORD $0x4ea5d446 // fsub v6, v2, v5
+	WORD $0x6e21dc62 // fmul v2, v3, v1
+	WORD $0x4ea21c41 // orr v1, v2, v2
+	WORD $0x4e24cc01 // fmla v1, v0, v4
+	FMOVS F6, (R6)
+	FMOVS F1, (R8)
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	SUBS $1, R3
+	BGE loop5
+
+skip6:
+	ADD $1, R3
+	MOVD s_growth+16(FP), R17
+	ADD R17, R2
+	MOVD s_stride+24(FP), R17
+	ADD R17<<2, R4
+	ADD $1, R0
+	SUBS $1, R1
+	BGE loop1
+
+skip2:
+	ADD $1, R1
+	RET
+
+// func rmsGradNEON(s rowShape, d, y, dots, deviation []float32)
+TEXT ·rmsGradNEON(SB), NOSPLIT, $0-128
+	MOVD s_rows+0(FP), R1
+	MOVD s_cols+8(FP), R2
+	MOVD ZR, R0
+	MOVD ZR, R4
+	SUBS $1, R1
+	BLT skip2
+
+loop1:
+	MOVD R2, R3
+	MOVD d_base+32(FP), R6
+	ADD R4, R6
+	MOVD y_base+56(FP), R7
+	ADD R4, R7
+	MOVD dots_base+80(FP), R5
+	FMOVS (R5)(R0<<2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD deviation_base+104(FP), R5
+	FMOVS (R5)(R0<<2), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0x3f800000, R17
+	VDUP R17, V3.S4
+	WORD $0x6e21fc62 // fdiv v2, v3, v1
+	SUBS $4, R3
+	BLT skip4
+
+loop3:
+	FMOVQ (R6), F3
+	FMOVQ (R7), F4
+	WORD $0x6e20dc85 // fmul v5, v4, v0
+	WORD $0x4ea5d464 // fsub v4, v3, v5
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	FMOVQ F3, (R6)
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R3
+	BGE loop3
+
+skip4:
+	ADD $4, R3
+	SUBS $1, R3
+	BLT skip6
+
+loop5:
+	FMOVS (R6), F3
+	FMOVS (R7), F4
+	WORD $0x6e20dc85 // fmul v5, v4, v0
+	WORD $0x4ea5d464 // fsub v4, v3, v5
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	FMOVS F3, (R6)
+	ADD $4, R6
+	ADD $4, R7
+	SUBS $1, R3
+	BGE loop5
+
+skip6:
+	ADD $1, R3
+	MOVD s_growth+16(FP), R17
+	ADD R17, R2
+	MOVD s_stride+24(FP), R17
+	ADD R17<<2, R4
+	ADD $1, R0
+	SUBS $1, R1
+	BGE loop1
+
+skip2:
+	ADD $1, R1
+	RET
+
 // func dotNEON(x, y []float32) float64
 TEXT ·dotNEON(SB), NOSPLIT, $0-56
 	MOVD y_base+24(FP), R1

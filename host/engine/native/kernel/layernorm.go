@@ -7,6 +7,8 @@ type LayerNorm struct {
 	Weight, Bias []float32 // one for each column
 	// Mean and Deviation have a value for each row. Normalize writes them, and the derivatives read them.
 	Mean, Deviation []float32
+	// RMS makes it RMS norm, in which the mean and the bias are zero. Bias and each dBias are then ignored.
+	RMS bool
 }
 
 const (
@@ -16,6 +18,14 @@ const (
 	// minParallelNorm is the least number of elements that repays waking other threads.
 	minParallelNorm = 1 << 14
 )
+
+// bias cuts a bias or its derivative to size. RMS norm's is nil.
+func (n *LayerNorm) bias(values []float32) []float32 {
+	if n.RMS {
+		return nil
+	}
+	return values[:len(n.Weight)]
+}
 
 // Normalize writes y.
 func (p *Pool) Normalize(n LayerNorm, y []float32) {
@@ -34,7 +44,7 @@ func (p *Pool) NormalizeBackward(n LayerNorm, dy, dx, dWeight, dBias []float32, 
 	if dWeight == nil {
 		return
 	}
-	dWeight, dBias = dWeight[:len(n.Weight)], dBias[:len(n.Weight)]
+	dWeight, dBias = dWeight[:len(n.Weight)], n.bias(dBias)
 	clear(dWeight)
 	clear(dBias)
 	for worker := range workers {
@@ -51,7 +61,7 @@ func (p *Pool) NormalizeTangent(n LayerNorm, dy, dx, dWeight, dBias []float32) {
 		p.norm.d = dx[:len(n.X)]
 	}
 	if dWeight != nil {
-		p.norm.dWeight, p.norm.dBias = dWeight[:len(n.Weight)], dBias[:len(n.Weight)]
+		p.norm.dWeight, p.norm.dBias = dWeight[:len(n.Weight)], n.bias(dBias)
 	}
 	p.runNorm()
 }
@@ -84,7 +94,7 @@ func (p *Pool) runNorm() (workers int) {
 	j := &p.norm
 	defer func() { *j = normJob{} }()
 	rows := len(j.Mean)
-	j.X, j.Bias, j.Deviation = j.X[:rows*len(j.Weight):len(j.X)], j.Bias[:len(j.Weight)], j.Deviation[:rows]
+	j.X, j.Bias, j.Deviation = j.X[:rows*len(j.Weight):len(j.X)], j.bias(j.Bias), j.Deviation[:rows]
 	j.pool = p
 	if len(j.X) < minParallelNorm {
 		p = p.Worker(0)
@@ -116,15 +126,26 @@ func (s *normScratch) prepare(rows, width int) {
 	Fill(s.ones, 1)
 }
 
+func (s *normScratch) orZeros(values []float32) []float32 {
+	if values == nil {
+		return s.zeros
+	}
+	return values
+}
+
 // forward sums squares about the mean, so that a large mean does not cancel the variance.
 func (j *normJob) forward(s *normScratch) {
 	share := 1 / float32(s.shape.cols)
-	active.rowSum(s.shape, s.sums, s.x)
-	Affine(s.mean, share, s.sums, 0)
+	if j.RMS {
+		clear(s.mean)
+	} else {
+		active.rowSum(s.shape, s.sums, s.x)
+		Affine(s.mean, share, s.sums, 0)
+	}
 	active.rowSquares(s.shape, s.sums, s.x, s.mean)
 	Affine(s.deviation, share, s.sums, normEpsilon)
 	Sqrt(s.deviation, s.deviation)
-	active.normalize(s.shape, j.dst[s.from:], s.x, s.mean, s.deviation, j.Weight, j.Bias)
+	active.normalize(s.shape, j.dst[s.from:], s.x, s.mean, s.deviation, j.Weight, s.orZeros(j.Bias))
 }
 
 func (j *normJob) backward(s *normScratch) { j.project(s, j.Weight) }
@@ -137,7 +158,11 @@ func (j *normJob) project(s *normScratch, weight []float32) {
 		return
 	}
 	share := 1 / float32(s.shape.cols)
-	Affine(s.sums, share, s.sums, 0)
+	if j.RMS {
+		clear(s.sums)
+	} else {
+		Affine(s.sums, share, s.sums, 0)
+	}
 	Affine(s.dots, share, s.dots, 0)
 	gradient := active.normGrad
 	if j.adding {
@@ -153,9 +178,5 @@ func (j *normJob) tangent(s *normScratch) {
 	} else {
 		j.project(s, s.ones)
 	}
-	dWeight, dBias := j.dWeight, j.dBias
-	if dWeight == nil {
-		dWeight, dBias = s.zeros, s.zeros
-	}
-	active.normTangent(s.shape, dy, s.x, s.mean, s.deviation, j.Weight, dWeight, dBias)
+	active.normTangent(s.shape, dy, s.x, s.mean, s.deviation, j.Weight, s.orZeros(j.dWeight), s.orZeros(j.dBias))
 }

@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-// rowKernels are the passes of softmax and layer norm. Each goes once over the rows of its
+// rowKernels are the passes of softmax, the norms, SwiGLU and rotary embedding. Each goes once over the rows of its
 // matrices, which have one shape. Of their other slices, largest, sums, dots, mean and deviation
 // have a value for each row, and the weights and biases one for each column. The plain Go
 // functions below are their specification.
@@ -20,6 +20,12 @@ type rowKernels struct {
 	normGradAdding func(s rowShape, dx, dy, x, mean, deviation, weight, sums, dots []float32)
 	normTangent    func(s rowShape, dy, x, mean, deviation, weight, dWeight, dBias []float32)
 	geluAndGrad    func(s rowShape, y, d, x []float32)
+
+	swiglu           func(s rowShape, y, gate, x []float32)
+	swigluAndGrad    func(s rowShape, y, dGate, dx, gate, x []float32)
+	swigluAndTangent func(s rowShape, y, dy, dGate, dx, gate, x []float32)
+	rotate           func(s rowShape, x, y, cos, sin []float32)
+	rmsGrad          func(s rowShape, d, y, dots, deviation []float32)
 }
 
 var plainRowKernels = rowKernels{
@@ -36,6 +42,12 @@ var plainRowKernels = rowKernels{
 	normGradAdding: normGradAddingGo,
 	normTangent:    normTangentGo,
 	geluAndGrad:    geluAndGradGo,
+
+	swiglu:           swigluGo,
+	swigluAndGrad:    swigluAndGradGo,
+	swigluAndTangent: swigluAndTangentGo,
+	rotate:           rotateGo,
+	rmsGrad:          rmsGradGo,
 }
 
 // each visits the elements, with their row, their column and their place in a matrix.
@@ -129,4 +141,41 @@ func geluAndGradGo(s rowShape, y, d, x []float32) {
 		value, slope := gelu(x[at])
 		y[at], d[at] = value, d[at]*slope
 	})
+}
+
+func silu(x float32) (value, slope float32) {
+	wide := float64(x)
+	sigma := 1 / (1 + math.Exp(-wide))
+	return float32(wide * sigma), float32(sigma + wide*sigma*(1-sigma))
+}
+
+func swigluGo(s rowShape, y, gate, x []float32) {
+	s.each(func(_, _, at int) {
+		value, _ := silu(gate[at])
+		y[at] = value * x[at]
+	})
+}
+
+// swigluAndGradGo finds the gradient of y in y.
+func swigluAndGradGo(s rowShape, y, dGate, dx, gate, x []float32) {
+	s.each(func(_, _, at int) {
+		value, slope := silu(gate[at])
+		y[at], dGate[at], dx[at] = value*x[at], slope*x[at]*y[at], value*y[at]
+	})
+}
+
+func swigluAndTangentGo(s rowShape, y, dy, dGate, dx, gate, x []float32) {
+	s.each(func(_, _, at int) {
+		value, slope := silu(gate[at])
+		y[at], dy[at] = value*x[at], slope*x[at]*dGate[at]+value*dx[at]
+	})
+}
+
+func rotateGo(s rowShape, x, y, cos, sin []float32) {
+	s.each(func(_, _, at int) { x[at], y[at] = x[at]*cos[at]-y[at]*sin[at], x[at]*sin[at]+y[at]*cos[at] })
+}
+
+// rmsGradGo multiplies d by the Jacobian of an RMS norm that has no weights, and gave y. It takes the means of d·y.
+func rmsGradGo(s rowShape, d, y, dots, deviation []float32) {
+	s.each(func(i, _, at int) { d[at] = (d[at] - y[at]*dots[i]) / deviation[i] })
 }

@@ -156,10 +156,20 @@ const (
 	geluCubic  = 0.044715 * geluLinear
 )
 
-// geluOdds is e⁻ᵘ, as fraction·scale.
-func geluOdds(x, square *expr) (fraction, scale *expr) {
-	t := square.mulAdd(number(-geluCubic*math.Log2E), number(-geluLinear*math.Log2E)).mul(x)
-	return splitExp2(t.atLeast(exp2Floor).atMost(exp2Ceiling))
+// logistic gives σ(u) and 1 − σ(u), where 2ᵗ is the odds e⁻ᵘ. It finds 1 − σ without cancellation,
+// as σ·e⁻ᵘ. That is NaN where the odds are infinite, and 1 is then right.
+func logistic(t *expr) (sigma, complement *expr) {
+	fraction, scale := splitExp2(t.atLeast(exp2Floor).atMost(exp2Ceiling))
+	odds := fraction.mul(scale)
+	sigma = one.div(odds.add(one))
+	return sigma, where(odds.less(infinity), odds.mul(sigma), one)
+}
+
+// siluWithSlope gives x·σ(x) and σ + x·σ·(1 − σ).
+func siluWithSlope(x *expr) (value, slope *expr) {
+	sigma, complement := logistic(x.mul(number(-math.Log2E)))
+	value = x.mul(sigma)
+	return value, value.mulAdd(complement, sigma)
 }
 
 func gelu(x *expr) *expr {
@@ -172,15 +182,11 @@ func geluSlope(x *expr) *expr {
 	return slope
 }
 
-// geluWithSlope gives x·σ and σ + x·σ·(1 − σ)·u′. It finds 1 − σ without cancellation,
-// as σ·e⁻ᵘ. That is NaN where the odds are infinite, and 1 is then right.
+// geluWithSlope gives x·σ and σ + x·σ·(1 − σ)·u′.
 func geluWithSlope(x *expr) (value, slope *expr) {
 	square := x.mul(x)
-	fraction, scale := geluOdds(x, square)
-	odds := fraction.mul(scale)
-	sigma := one.div(odds.add(one))
+	sigma, complement := logistic(square.mulAdd(number(-geluCubic*math.Log2E), number(-geluLinear*math.Log2E)).mul(x))
 	value = x.mul(sigma)
-	complement := where(odds.less(infinity), odds.mul(sigma), one)
 	steepness := square.atMost(number(geluFlat*geluFlat)).mulAdd(number(3*geluCubic), number(geluLinear))
 	return value, value.mul(complement).mulAdd(steepness, sigma)
 }

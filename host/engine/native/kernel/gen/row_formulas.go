@@ -37,6 +37,10 @@ func rowFormulas() []rowFormula {
 
 	activated, slope := geluWithSlope(x)
 
+	gate, dGate, cos, sin := element("gate"), element("dGate"), element("cos"), element("sin")
+	silu, siluSlope := siluWithSlope(gate)
+	gated, gateSlope := silu.mul(x), siluSlope.mul(x)
+
 	const gradientSlices = "dx, dy, x, mean, deviation, weight, sums, dots"
 	return []rowFormula{
 		{"rowMax", "largest, x", nil, []total{{largest, opAtLeast, x}}},
@@ -59,6 +63,11 @@ func rowFormulas() []rowFormula {
 			[]store{{dy, dy.mulAdd(weight, normal.mulAdd(dWeight, dBias))}}, nil,
 		},
 		{"geluAndGrad", "y, d, x", []store{{y, activated}, {d, d.mul(slope)}}, nil},
+		{"swiglu", "y, gate, x", []store{{y, gated}}, nil},
+		{"swigluAndGrad", "y, dGate, dx, gate, x", []store{{dGate, gateSlope.mul(y)}, {dx, silu.mul(y)}, {y, gated}}, nil},
+		{"swigluAndTangent", "y, dy, dGate, dx, gate, x", []store{{dy, gateSlope.mulAdd(dGate, silu.mul(dx))}, {y, gated}}, nil},
+		{"rotate", "x, y, cos, sin", []store{{x, x.mul(cos).sub(y.mul(sin))}, {y, x.mulAdd(sin, y.mul(cos))}}, nil},
+		{"rmsGrad", "d, y, dots, deviation", []store{{d, d.sub(y.mul(dots)).mul(inverse)}}, nil},
 	}
 }
 
