@@ -70,7 +70,7 @@ func TestPyTorchStepsWaitForNoDevice(t *testing.T) {
 	options.Device = "meta"
 	provider := must(torch.Start(t.Context(), options))
 	defer provider.Close()
-	for _, name := range []string{"conv-residual", "dense-bce", "text"} {
+	for _, name := range []string{"conv-residual", "dense-bce", "text", "modern"} {
 		problem := must(must(task.Find(filepath.Join(casesFolder, name+".toml"))).Load(t.Context(), data.Source{}))
 		for _, optimizer := range []string{"sgdm", "adam:clip_grad=1", "apo-precond"} {
 			waits := 0

@@ -87,11 +87,14 @@ func example(t *testing.T, e check.Example) *task.Problem {
 	return problem
 }
 
-// text is a small transformer on one batch of random tokens.
+// text is a small transformer, with a block of each kind, on one batch of random tokens.
 func text(t *testing.T) *task.Problem {
+	layers := []string{
+		"embedding:out=6", "transformer:heads=2", "transformer:heads=1,norm=rms,mlp=swiglu,position=rope,qk_norm=true,hidden=7", "linear:out=auto",
+	}
 	found, err := task.Find("shakespeare-small")
 	if err == nil {
-		found, err = found.With(task.Overrides{Batch: rows, Layers: []string{"embedding:out=6", "transformer:heads=2", "linear:out=auto"}})
+		found, err = found.With(task.Overrides{Batch: rows, Layers: layers})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -28,7 +28,8 @@ var layerKinds = map[string]func(b *builder, name string, s *settings) error{
 
 	"embedding":   addEmbedding,
 	"transformer": addTransformer,
-	"layernorm":   addLayerNorm,
+	"layernorm":   LayerNorm{}.add,
+	"rmsnorm":     LayerNorm{RMS: true}.add,
 	"gelu":        addGelu,
 }
 

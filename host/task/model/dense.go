@@ -4,7 +4,7 @@ import "github.com/optzoo/optzoo/internal/usage"
 
 func addLinear(b *builder, name string, s *settings) error {
 	out := s.integer("out", required, 1, MaxWidth)
-	bias := s.boolean("bias", true)
+	bias, zero := s.boolean("bias", true), s.startsAtZero()
 	if err := s.check(); err != nil {
 		return err
 	}
@@ -12,14 +12,26 @@ func addLinear(b *builder, name string, s *settings) error {
 		return usage.Errorf("it takes a flat row, but gets %v; put flatten before it", b.last.shape)
 	}
 	b.startStage()
-	b.emit(b.linear(name, out, bias))
+	b.emit(b.zeroIf(zero, b.linear(name, out, bias)))
 	return nil
 }
 
 // linear adds the parameters of a dense layer on each position of the last value.
 func (b *builder) linear(name string, width int, bias bool) step {
-	op, out := Linear{In: b.last.channels, Out: width, Bias: bias}, b.last.withChannels(width)
-	return step{op: op, params: b.affine(name, flat(op.In), out, bias), out: out}
+	return b.dense(name, Linear{In: b.last.channels, Out: width, Bias: bias})
+}
+
+func (b *builder) dense(name string, op Linear) step {
+	out := b.last.withChannels(op.Out)
+	return step{op: op, params: b.affine(name, flat(op.In), out, op.Bias), out: out}
+}
+
+// zeroIf makes a layer's matrix start at zero.
+func (b *builder) zeroIf(zero bool, layer step) step {
+	if block := layer.params.Block; zero {
+		b.initializers[block] = zeroed(b.initializers[block])
+	}
+	return layer
 }
 
 func (a Activation) add(b *builder, _ string, s *settings) error {

@@ -64,6 +64,14 @@ func constant(value float32) initializer {
 	}
 }
 
+// zeroed draws the other initializer's random numbers and discards them, so that later blocks start as they would with it.
+func zeroed(other initializer) initializer {
+	return func(random *rand.Rand, weights []float32) {
+		other(random, weights)
+		clear(weights)
+	}
+}
+
 func gaussian(deviation float64) initializer {
 	return func(random *rand.Rand, weights []float32) {
 		for i := range weights {

@@ -113,7 +113,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{row, "", "0 layers"},
 		{row, "relu", "no parameters"},
 		{row, "relu liner:out=2", `layer 1 ("liner:out=2"): unknown layer "liner"; did you mean "linear"? (choices: avgpool,`},
-		{row, "linear:outt=2", `unknown key "outt"; did you mean "out"? (choices: out, bias)`},
+		{row, "linear:outt=2", `unknown key "outt"; did you mean "out"? (choices: out, bias, init)`},
 		{row, "relu:slope=1", `unknown key "slope"`},
 		{row, "linear", "out is missing"},
 		{row, "linear:out", "key=value"},

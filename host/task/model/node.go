@@ -54,6 +54,9 @@ type (
 	// GELULinear is y = gelu(x)·Wᵀ.
 	GELULinear Linear
 
+	// SwiGLULinear is y = (silu(gate)·value)·Wᵀ. A row of x has In gates, and then In values.
+	SwiGLULinear Linear
+
 	// Dropout zeroes each value with probability P, and divides the others by 1 − P.
 	Dropout struct{ P float32 }
 
@@ -63,8 +66,8 @@ type (
 		Statistics int // the offset of its running mean and variance
 	}
 
-	// LayerNorm normalizes each position over its channels.
-	LayerNorm struct{}
+	// LayerNorm normalizes each position over its channels. RMS norm subtracts no mean, and has no bias.
+	LayerNorm struct{ RMS bool }
 
 	// Convolution slides square filters over an image.
 	Convolution struct {
@@ -83,11 +86,18 @@ type (
 	// Flatten puts each example's values in PyTorch's order, channel by channel.
 	Flatten struct{ Positions, Channels int }
 
-	// Lookup adds a token's row of one table to its position's row of another.
-	Lookup struct{ Tokens, Width int }
+	// Lookup gives a token's row of one table. With Positional, it adds its position's row of another.
+	Lookup struct {
+		Tokens, Width int
+		Positional    bool
+	}
 
 	// Attention is causal self-attention, on the queries, keys and values of each position.
-	Attention struct{ Positions, Heads, HeadWidth int }
+	Attention struct {
+		Positions, Heads, HeadWidth int
+		// Each head's queries and keys go through an RMS norm without weights, and rotary position embedding.
+		QKNorm, Rotary bool
+	}
 
 	// Rosenbrock ignores its input. With the parameters (a, b), its outputs are
 	// √2·(1 − a) and √2·10(b − a²), whose mean square is Rosenbrock's function.

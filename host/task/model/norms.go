@@ -21,16 +21,22 @@ func (b *builder) batchNorm(name string, in shape) step {
 	return step{op: op, params: b.weightAndBias(name, channels), out: in}
 }
 
-func addLayerNorm(b *builder, name string, s *settings) error {
+func (n LayerNorm) add(b *builder, name string, s *settings) error {
 	if b.last.image {
 		return usage.Errorf("it takes a flat row or a sequence, but gets %v; put flatten before it, or use batchnorm", b.last.shape)
 	}
-	b.layerNorm(name)
+	b.layerNorm(name, n)
 	return s.check()
 }
 
-func (b *builder) layerNorm(name string) {
-	b.emit(step{op: LayerNorm{}, params: b.weightAndBias(name, b.last.channels), out: b.last.shape})
+func (b *builder) layerNorm(name string, op LayerNorm) {
+	norm := step{op: op, out: b.last.shape}
+	if op.RMS {
+		norm.params = b.vector(name+".weight", b.last.channels, 1)
+	} else {
+		norm.params = b.weightAndBias(name, b.last.channels)
+	}
+	b.emit(norm)
 }
 
 // weightAndBias adds the two vectors of a norm.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -47,14 +48,22 @@ func (s *settings) integer(key string, fallback, low, high int) int {
 }
 
 func (s *settings) boolean(key string, fallback bool) bool {
+	return s.choice(key, strconv.FormatBool(fallback), "true", "false") == "true"
+}
+
+func (s *settings) choice(key, fallback string, words ...string) string {
 	text, given := s.lookup(key)
 	if !given {
 		return fallback
 	}
-	if text != "true" && text != "false" {
-		s.fail("%s is %s; want true or false", key, usage.Quote(text))
+	if !slices.Contains(words, text) {
+		s.fail("%s is %s; want %s", key, usage.Quote(text), strings.Join(words, " or "))
 	}
-	return text == "true"
+	return text
+}
+
+func (s *settings) startsAtZero() bool {
+	return s.choice("init", "uniform", "uniform", "zero") == "zero"
 }
 
 func (s *settings) probability(key string, fallback float32) float32 {

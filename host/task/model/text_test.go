@@ -35,6 +35,37 @@ func TestATransformersNamesRolesAndStages(t *testing.T) {
 	}
 }
 
+func TestAModernTransformersNamesAndRoles(t *testing.T) {
+	network := mustBuild(t, []int{3, 5}, "embedding:out=128,positions=false "+
+		"transformer:heads=4,norm=rms,mlp=swiglu,position=rope,qk_norm=true rmsnorm linear:out=5,bias=false")
+	want := "0.token.weight[5 128] 1.norm1.weight[128] 1.qkv.weight[384 128] 1.proj.weight[128 128] " +
+		"1.norm2.weight[128] 1.up.weight[704 128] 1.down.weight[128 352] 2.weight[128] 3.weight[5 128]"
+	if got := describe(network.Parameters); got != want {
+		t.Errorf("parameters:\n got %s\nwant %s", got, want)
+	}
+	var roles []Role
+	for _, block := range network.Blocks {
+		roles = append(roles, block.Role)
+	}
+	if got, want := fmt.Sprint(roles), "[embedding vector hidden hidden vector hidden hidden vector output]"; got != want {
+		t.Errorf("roles: got %s, want %s", got, want)
+	}
+}
+
+func TestZeroInitChangesOnlyTheOutputProjections(t *testing.T) {
+	const layers = "embedding:out=4 transformer:heads=2,init=%[1]s transformer:heads=1 linear:out=5,init=%[1]s"
+	network := mustBuild(t, []int{3, 5}, fmt.Sprintf(layers, "uniform"))
+	want, _ := draw(network, 1)
+	for _, block := range network.Blocks {
+		if slices.Contains([]string{"1.proj", "1.down", "3"}, block.Name) {
+			clear(want[block.Offset:][:block.Rows*block.Cols])
+		}
+	}
+	if got, _ := draw(mustBuild(t, []int{3, 5}, fmt.Sprintf(layers, "zero")), 1); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestTablesStartSmallAndGaussian(t *testing.T) {
 	network := mustBuild(t, []int{100, 100}, "embedding:out=100")
 	params, _ := draw(network, 1)
@@ -58,6 +89,10 @@ func TestMistakesInATextsModelAreNamed(t *testing.T) {
 		{text, "embedding:out=6 transformer", "heads is missing"},
 		{text, "embedding:out=6 transformer:heads=4", "heads is 4, but it gets a sequence [8, 6]; want a divisor of 6"},
 		{text, "embedding:out=6 transformer:heads=2,dropout=1", `dropout is "1"`},
+		{text, "embedding:out=6 transformer:heads=2,norm=rmsnorm", `norm is "rmsnorm"; want layer or rms`},
+		{text, "embedding:out=6 transformer:heads=2,position=true", "want none or rope"},
+		{text, "embedding:out=6 transformer:heads=2,mlp=swiglu,hidden=0", `hidden is "0"`},
+		{text, "embedding:out=6 linear:out=5,init=0", "want uniform or zero"},
 		{text, "embedding:out=6 batchnorm", "use layernorm"},
 		{text, "embedding:out=6 flatten", "turns a sequence [8, 6] into a flat row [48]"},
 		{text, "embedding:out=6 conv:out=2,size=1", "takes an image"},

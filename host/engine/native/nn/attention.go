@@ -5,11 +5,23 @@ import (
 	"github.com/optzoo/optzoo/host/task/model"
 )
 
-type attention model.Attention
+type attention struct {
+	model.Attention
+	rotary *kernel.Rotary
+}
+
+func newAttention(op model.Attention) attention {
+	a := attention{Attention: op}
+	if op.Rotary {
+		a.rotary = kernel.NewRotary(op.Positions, op.HeadWidth)
+	}
+	return a
+}
 
 func (a attention) describe(f *frame) kernel.Attention {
 	return kernel.Attention{
 		Sequences: f.rows, Positions: a.Positions, Heads: a.Heads, HeadWidth: a.HeadWidth, QKV: f.x, Mixed: f.precision.RoundsFactors(),
+		QKNorm: a.QKNorm, Rotary: a.rotary,
 	}
 }
 

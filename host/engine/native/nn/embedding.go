@@ -33,8 +33,10 @@ func (e embedding) backward(f *frame, dy, dw, dx []float32) {
 	}
 	clear(dw)
 	for i, token := range f.x {
-		for _, sum := range [...][]float32{e.token(dw, token), e.position(dw, i%f.Inputs)} {
-			kernel.Axpby(sum, 1, sum, 1, dy[i*e.Width:])
+		add := func(sum []float32) { kernel.Axpby(sum, 1, sum, 1, dy[i*e.Width:]) }
+		add(e.token(dw, token))
+		if e.Positional {
+			add(e.position(dw, i%f.Inputs))
 		}
 	}
 }
@@ -47,7 +49,12 @@ func (embedding) tangent(f *frame, dw, _, dy []float32) {
 	f.work.spread(len(f.x), cheap, operands{frame: f, dst: dy, x: dw}, func(o *operands, from, to int) {
 		e := o.frame.op.(embedding)
 		for i := from; i < to; i++ {
-			kernel.Axpby(o.dst[i*e.Width:][:e.Width], 1, e.token(o.x, o.frame.x[i]), 1, e.position(o.x, i%o.frame.Inputs))
+			row, token := o.dst[i*e.Width:][:e.Width], e.token(o.x, o.frame.x[i])
+			if e.Positional {
+				kernel.Axpby(row, 1, token, 1, e.position(o.x, i%o.frame.Inputs))
+			} else {
+				copy(row, token)
+			}
 		}
 	})
 }

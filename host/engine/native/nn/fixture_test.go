@@ -43,7 +43,13 @@ var networks = []network{
 	{"transformer last", []int{3, 2}, "embedding:out=9 tanh dropout:p=0.1 linear:out=5 gelu transformer:heads=5 relu", 2},
 	{"one token", []int{1, 1}, "embedding:out=4 transformer:heads=2,dropout=0.1", 3},
 	{"tables only", []int{4, 3}, "embedding:out=3", 2},
+	{"modern", []int{7, 11}, "embedding:out=10,positions=false transformer:heads=2," + modern + " rmsnorm linear:out=11", 3},
+	{"modern parts", []int{3, 4}, "embedding:out=6 transformer:heads=1,position=rope,hidden=5 transformer:heads=2,qk_norm=true,norm=rms " +
+		"transformer:heads=6,mlp=swiglu,hidden=7,position=rope,dropout=0.2,init=zero", 2},
+	{"dense rmsnorm", []int{5}, "rmsnorm linear:out=7 rmsnorm tanh linear:out=3", 4},
 }
+
+const modern = "norm=rms,mlp=swiglu,position=rope,qk_norm=true"
 
 // A fixture is a network at a random point, with a pass of more capacity than its batch.
 type fixture struct {

@@ -22,7 +22,8 @@ func (m *Program) SharedBytes(from, to, rows int) int64 {
 	widest := m.Stages[from].Inputs
 	for _, n := range m.nodes[m.FirstNodes[from]:m.FirstNodes[to]] {
 		widest = max(widest, n.Outputs)
-		if _, activatesAgain := n.op.(geluLinear); activatesAgain {
+		switch n.op.(type) {
+		case geluLinear, swigluLinear: // which find their activations again
 			inFlight = 4
 		}
 	}

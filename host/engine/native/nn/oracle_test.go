@@ -106,9 +106,9 @@ func (o *oracle) layer(name string, layer spec.Spec, x array) array {
 	case "embedding":
 		return o.embedding(name, x, out)
 	case "transformer":
-		return o.transformer(name, x, number("heads", 0), layer.Settings["dropout"])
-	case "layernorm":
-		return o.layerNorm(name, x)
+		return o.transformer(name, x, number("heads", 0), layer.Settings)
+	case "layernorm", "rmsnorm":
+		return o.layerNorm(name, x, layer.Name == "rmsnorm")
 	case "gelu":
 		return x.apply(plainGelu)
 	case "maxpool":

@@ -63,7 +63,8 @@ var large = network{"large", []int{4, 12, 12},
 	"sigmoid dropout:p=0.3 residual:out=4,preact=true relu flatten linear:out=8 tanh linear:out=600 tanh", 120}
 
 // largeText likewise, with more positions than one band of attention.
-var largeText = network{"large text", []int{131, 9}, "embedding:out=36 gelu transformer:heads=4,dropout=0.1 layernorm linear:out=9", 15}
+var largeText = network{"large text", []int{131, 9},
+	"embedding:out=36 gelu transformer:heads=4,dropout=0.1 transformer:heads=2," + modern + " layernorm linear:out=9", 15}
 
 func TestJVPIsAdjointOfBackward(t *testing.T) {
 	test := func(f *fixture) {
@@ -241,7 +242,16 @@ func TestSteadyStepsAllocateNothing(t *testing.T) {
 	}
 	forEachNetwork(t, model.Float16, test)
 	test(newFixture(t, large, model.Float32, false))
-	test(newFixture(t, largeText, model.Float32, false))
+
+	// On a busy machine, a thread may come to its first head only after some steps. So each first takes a step alone.
+	f := newFixture(t, largeText, model.Float32, false)
+	for worker := range f.pool.Threads() {
+		alone := *f
+		alone.pool = f.pool.Worker(worker)
+		alone.pass = alone.newPass(f.rows)
+		alone.jvp(alone.backward(alone.forward(), true))
+	}
+	test(f)
 }
 
 func TestDropoutMasks(t *testing.T) {

@@ -41,12 +41,14 @@ func implement(op model.Operation, precision model.Precision) operation {
 		return gelu{}
 	case model.GELULinear:
 		return geluLinear{linear{Linear: model.Linear(op)}}
+	case model.SwiGLULinear:
+		return swigluLinear{linear{Linear: model.Linear(op)}}
 	case model.Dropout:
 		return dropout(op)
 	case model.BatchNorm:
 		return batchNorm(op)
 	case model.LayerNorm:
-		return layerNorm{}
+		return layerNorm(op)
 	case model.Convolution:
 		return convolution{filters: conv.Convolution{
 			In: conv.Shape(op.In), Filters: op.Filters, Size: op.Size, Stride: op.Stride, Pad: op.Pad, Bias: op.Bias, Mixed: precision.RoundsFactors(),
@@ -58,7 +60,7 @@ func implement(op model.Operation, precision model.Precision) operation {
 	case model.Lookup:
 		return embedding(op)
 	case model.Attention:
-		return attention(op)
+		return newAttention(op)
 	case model.Rosenbrock:
 		return rosenbrock{}
 	case model.PendulumStep:

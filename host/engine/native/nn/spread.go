@@ -15,6 +15,7 @@ const (
 type operands struct {
 	frame     *frame
 	dst, x    []float32
+	tangent   []float32 // of dst, where one pass writes both
 	precision model.Precision
 }
 

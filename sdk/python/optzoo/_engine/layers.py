@@ -14,6 +14,7 @@ Settings = dict[str, str]
 
 _GRAVITY, _FRICTION, _HORIZON, _SPEED_WEIGHT = 10, 0.01, 2, 0.1
 _WIDEST_VECTOR = 16
+_NORM_EPSILON, _ROTARY_BASE, _HIDDEN_MULTIPLE = 1e-5, 10000, 32
 
 
 class BatchNorm(nn.Module):
@@ -85,28 +86,59 @@ class PreactivatedResidual(nn.Module):
 class Embedding(nn.Module):
     def __init__(self, tokens: int, positions: int, width: int) -> None:
         super().__init__()
-        self.token, self.position = nn.Embedding(tokens, width), nn.Embedding(positions, width)
+        self.token = nn.Embedding(tokens, width)
+        self.position = nn.Embedding(positions, width) if positions else None
 
     def forward(self, x: Tensor) -> Tensor:
         # A plugin can give a stage any input.
         rows = x.long().clamp(0, self.token.num_embeddings - 1)
-        return F.embedding(rows, self.token.weight) + self.position.weight
+        y = F.embedding(rows, self.token.weight)
+        return y if self.position is None else y + self.position.weight
+
+
+def _rotate(x: Tensor) -> Tensor:
+    """RoPE, on [..., positions, channels]. An odd last channel stays as it is."""
+    positions, pairs = x.shape[-2], x.shape[-1] // 2
+    frequencies = _ROTARY_BASE ** (-torch.arange(pairs, device=x.device) / pairs)
+    angles = torch.arange(positions, device=x.device)[:, None] * frequencies
+    cos, sin = angles.cos(), angles.sin()
+    a, b, rest = x.tensor_split([pairs, 2 * pairs], -1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], -1)
 
 
 class Transformer(nn.Module):
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
+    def __init__(self, width: int, heads: int, dropout: float, settings: Settings) -> None:
         super().__init__()
         self.heads, self.dropout = heads, _dropout(dropout)
-        self.norm1 = nn.LayerNorm(width)
+        self.gated, self.rotary = settings.get("mlp") == "swiglu", settings.get("position") == "rope"
+        self.qk_norm = settings.get("qk_norm") == "true"
+        norm = nn.RMSNorm if settings.get("norm") == "rms" else nn.LayerNorm
+        usual = math.ceil(8 * width // 3 / _HIDDEN_MULTIPLE) * _HIDDEN_MULTIPLE if self.gated else 4 * width
+        hidden = int(settings.get("hidden", usual))
+        self.norm1 = norm(width, _NORM_EPSILON)
         self.qkv, self.proj = nn.Linear(width, 3 * width, bias=False), nn.Linear(width, width, bias=False)
-        self.norm2 = nn.LayerNorm(width)
-        self.up, self.down = nn.Linear(width, 4 * width, bias=False), nn.Linear(4 * width, width, bias=False)
+        self.norm2 = norm(width, _NORM_EPSILON)
+        self.up = nn.Linear(width, 2 * hidden if self.gated else hidden, bias=False)
+        self.down = nn.Linear(hidden, width, bias=False)
+
+    def _embed(self, x: Tensor) -> Tensor:
+        """Prepares queries or keys."""
+        if self.qk_norm:
+            x = F.rms_norm(x, [x.shape[-1]], eps=_NORM_EPSILON)
+        return _rotate(x) if self.rotary else x
+
+    def _activate(self, x: Tensor) -> Tensor:
+        if not self.gated:
+            return F.gelu(x, approximate="tanh")
+        gate, value = x.chunk(2, -1)
+        return F.silu(gate) * value
 
     def forward(self, x: Tensor) -> Tensor:
         q, k, v = self.qkv(self.norm1(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        q, k = self._embed(q), self._embed(k)
         attended = F.scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2)
         x = x + self.dropout(self.proj(attended))
-        return x.add(self.dropout(self.down(F.gelu(self.up(self.norm2(x)), approximate="tanh"))))
+        return x.add(self.dropout(self.down(self._activate(self.up(self.norm2(x))))))
 
 
 class _Free(nn.Module):
@@ -172,9 +204,10 @@ def _layer(kind: str, settings: Settings, shape: Sequence[int], vocabulary: int)
         "sigmoid": nn.Sigmoid,
         "rosenbrock": lambda: Rosenbrock(2),
         "pendulum": lambda: nn.Sequential(*(Swing(time, whole("steps")) for time in range(whole("steps")))),
-        "embedding": lambda: Embedding(vocabulary, shape[0], out),
-        "transformer": lambda: Transformer(shape[-1], whole("heads"), dropout),
+        "embedding": lambda: Embedding(vocabulary, 0 if settings.get("positions") == "false" else shape[0], out),
+        "transformer": lambda: Transformer(shape[-1], whole("heads"), dropout, settings),
         "layernorm": lambda: nn.LayerNorm(shape[-1]),
+        "rmsnorm": lambda: nn.RMSNorm(shape[-1], _NORM_EPSILON),
         "gelu": lambda: nn.GELU("tanh"),
     }
     return kinds[kind]()
