@@ -82,7 +82,7 @@ func TestABadDownloadIsNamedAndLeavesNoFile(t *testing.T) {
 		case "/CASP.csv":
 			w.Header().Set("Content-Length", strconv.Itoa(len(proteinCSV())))
 			_, _ = io.WriteString(w, proteinCSV()[:5000])
-		case "/mnist/train-images-idx3-ubyte.gz", "/cifar-10-binary.tar.gz":
+		case "/mnist/train-images-idx3-ubyte.gz", "/cifar-10-binary.tar.gz", "/ptb/ptb.train.txt":
 			_, _ = io.WriteString(w, "<html>Sign in to this network</html>")
 		default:
 			http.NotFound(w, r)
@@ -92,6 +92,7 @@ func TestABadDownloadIsNamedAndLeavesNoFile(t *testing.T) {
 		"uci-protein":    "downloading CASP.csv: unexpected EOF",
 		"uci-parkinsons": "downloading parkinsons_updrs.data: the server answered 404",
 		"mnist":          "train-images-idx3-ubyte.gz arrived cut off or corrupt: its SHA-256",
+		"ptb":            "ptb.train.txt arrived cut off or corrupt: its SHA-256",
 		"cifar10":        "cifar-10-binary.tar.gz arrived cut off or corrupt: its SHA-256",
 	} {
 		m.online("data", "fetch", set).exits(1, cause, "To supply it by hand, download\n  https://", "into "+m.path("data"))

@@ -50,9 +50,7 @@ func (t *Task) Shipped(optimizer string) map[string]string {
 func (t *Task) ShippedNames() []string { return slices.Sorted(maps.Keys(t.shipped)) }
 
 // HasValidation reports whether the task's problem will have a validation set. One whose data is a function's may.
-func (t *Task) HasValidation() bool {
-	return t.Data.Validation != data.Holdout{} || t.Data.Function != ""
-}
+func (t *Task) HasValidation() bool { return t.Data.HasValidation() }
 
 // HasTest reports whether the task's problem will have a test set. One whose data is a function's may.
 func (t *Task) HasTest() bool { return t.Data.HasTest() }

@@ -100,6 +100,14 @@ func TestCIFAR100Structure(t *testing.T) {
 	}
 }
 
+func TestAPublishedTextKeepsItsThreeParts(t *testing.T) {
+	set := Dataset{text: &publishedText{vocabulary: 4, split: true}}
+	splits := must(openFiles(t, set, Recipe{Context: 2, Targets: ClassIndex}, 4, "abb", "cab", "dca"))
+	wantRows(t, splits.Train, []float32{0, 1}, []float32{1, 1})
+	wantRows(t, splits.Validation, []float32{2, 0}, []float32{0, 1})
+	wantRows(t, splits.Test, []float32{3, 2}, []float32{2, 0})
+}
+
 func TestPublishedTable(t *testing.T) {
 	published := &publishedTable{header: []string{"id", "x", "y"}, rows: 2, lastDecimals: 2, target: []string{"y"}, drop: []string{"id"}}
 	const sound = "\"id\",\"x\",\"y\"\r\n1,3,4\r\n2,5,6.25"
@@ -189,4 +197,23 @@ func TestRealSets(t *testing.T) {
 			}
 		})
 	}
+	t.Run("ptb", func(t *testing.T) {
+		if source.Dir == "" || !must(Find("ptb")).Present(source) {
+			t.Skip("not in OPTZOO_DATA")
+		}
+		recipe := Recipe{Dataset: "ptb", Context: 9, Targets: ClassIndex}
+		vocabulary, _ := recipe.Outputs()
+		splits := must(must(Open(t.Context(), source, recipe)).Prepare(vocabulary))
+		for _, part := range []struct {
+			set   *Set
+			bytes int
+			first string
+		}{{splits.Train, 5_101_618, " aer bank"}, {splits.Validation, 399_782, " consumer"}, {splits.Test, 449_945, " no it wa"}} {
+			var batch Batch
+			part.set.Read(0, 1, &batch)
+			if got := spelled(part.set, batch.Inputs)[0]; got != part.first || part.set.Len() != (part.bytes-1)/9 || len(part.set.Alphabet()) != vocabulary {
+				t.Errorf("%d windows over %q, starting with %q", part.set.Len(), part.set.Alphabet(), got)
+			}
+		}
+	})
 }

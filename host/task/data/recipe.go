@@ -161,8 +161,13 @@ func (r Recipe) PictureShape() []int {
 	return nil
 }
 
+// HasValidation reports whether the recipe gives a validation set. One with a function may.
+func (r Recipe) HasValidation() bool {
+	return r.Validation != Holdout{} || r.isSplitText() || r.Function != ""
+}
+
 // HasTest reports whether the recipe gives a test set. One with a function may.
 func (r Recipe) HasTest() bool {
 	set, _ := findRecipeDataset(r.Dataset)
-	return r.Test != Holdout{} || set.pictures != nil || r.Function != ""
+	return r.Test != Holdout{} || set.pictures != nil || r.isSplitText() || r.Function != ""
 }

@@ -61,10 +61,7 @@ func (d Dataset) open(ctx context.Context, source Source, recipe Recipe) (exampl
 	case d.generate != nil:
 		examples = d.generate(recipe.Input)
 	case d.text != nil:
-		err = d.eachFile(ctx, source, func(file download.Content) error {
-			examples = fromText(d.Name, file.Bytes, recipe.Context)
-			return nil
-		})
+		examples, err = d.readText(ctx, source, recipe)
 	case d.pictures != nil:
 		if err := headroom.Require(d.Name, int64(d.pictures.rows*product(d.pictures.shape))); err != nil {
 			return nil, err

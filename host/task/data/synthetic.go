@@ -60,7 +60,7 @@ func syntheticText(recipe Recipe, size int) *Examples {
 		content[i] = byte(i % vocabulary)
 	}
 	e := fromText("synthetic text", content, recipe.Context)
-	if recipe.Validation != (Holdout{}) {
+	if recipe.HasValidation() {
 		e.validationRows = part / 4
 	}
 	if recipe.HasTest() {

@@ -2,11 +2,13 @@ package data
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
 
+	"github.com/optzoo/optzoo/host/task/data/download"
 	"github.com/optzoo/optzoo/host/task/data/table"
 	"github.com/optzoo/optzoo/internal/headroom"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -16,7 +18,10 @@ import (
 const MaxContext = 1 << 16
 
 // publishedText describes a built-in text.
-type publishedText struct{ vocabulary int }
+type publishedText struct {
+	vocabulary int
+	split      bool // its three files are for training, validation and testing
+}
 
 // text is a sequence of tokens. Its examples are windows, each named by the place where it starts.
 type text struct {
@@ -77,14 +82,35 @@ func readTexts(recipe Recipe) (*Examples, error) {
 	if size := len(parts[0]) + len(parts[1]) + len(parts[2]); size > table.MaxBytes {
 		return nil, usage.Errorf("%s and its held-out files pass the limit of 1 GiB for a text", recipe.Text)
 	}
-	content := slices.Concat(parts[:]...)
-	examples := &Examples{
-		recipe: recipe, name: recipe.Text, width: recipe.Context,
-		rows: len(content), validationRows: len(parts[1]), testRows: len(parts[2]),
-	}
+	examples, content := joinTexts(recipe.Text, recipe, parts)
 	if err := examples.checkHeldOutText(content); err != nil {
 		return nil, err
 	}
+	examples.text = newText(content)
+	return examples, nil
+}
+
+// joinTexts lays the training, validation and test parts end to end. The examples have no tokens yet.
+func joinTexts(name string, recipe Recipe, parts [3][]byte) (examples *Examples, content []byte) {
+	content = slices.Concat(parts[:]...)
+	return &Examples{
+		recipe: recipe, name: name, width: recipe.Context,
+		rows: len(content), validationRows: len(parts[1]), testRows: len(parts[2]),
+	}, content
+}
+
+func (d Dataset) readText(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {
+	var parts [3][]byte
+	files := 0
+	err := d.eachFile(ctx, source, func(file download.Content) error {
+		parts[files] = file.Bytes
+		files++
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	examples, content := joinTexts(d.Name, recipe, parts)
 	examples.text = newText(content)
 	return examples, nil
 }
@@ -156,6 +182,12 @@ func (s *storage) windows(start, size int) *Set {
 	return &Set{storage: s, members: starts, places: size - s.inputWidth}
 }
 
+// isSplitText reports whether the data is a built-in text that comes with its held-out parts.
+func (r Recipe) isSplitText() bool {
+	set, _ := findRecipeDataset(r.Dataset)
+	return set.text != nil && set.text.split
+}
+
 func (r Recipe) checkText() error {
 	switch {
 	case r.Context < 1 || r.Context > MaxContext:
@@ -168,6 +200,8 @@ func (r Recipe) checkText() error {
 		return usage.Errorf("a text has no columns; leave out target, drop, classes, categorical, missing, separator, decimal, header and header_line")
 	case r.Reconstruct:
 		return usage.Errorf("a text's targets are its next tokens; leave out reconstruct")
+	case r.isSplitText() && (r.Validation != Holdout{} || r.Test != Holdout{}):
+		return usage.Errorf("dataset %q comes with its own validation and test sets; leave out validation and test, or set them to 0", r.Dataset)
 	case r.Augment:
 		return errAugment
 	}

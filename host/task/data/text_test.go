@@ -133,6 +133,7 @@ func TestFaultsOfAText(t *testing.T) {
 		"leave none to train on":           {Text: path, Context: 3, Validation: Holdout{Rows: 10}},
 		"from 1 to 65536; found 0":         {Text: path},
 		"from 1 to 65536; found 65537":     {Dataset: "tinyshakespeare", Context: MaxContext + 1},
+		"its own validation and test sets": {Dataset: "ptb", Context: 3, Test: Holdout{Rows: 9}},
 		"a text has no columns":            {Text: path, Context: 3, Target: []string{"y"}},
 		"leave out input":                  {Text: path, Context: 3, Input: []int{3}},
 		"context is for a text":            {Dataset: "mnist", Context: 3},
