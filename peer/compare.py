@@ -43,6 +43,7 @@ STEPS = [
     "step:cifar10-resnet32:sgdm",
     "step:shakespeare-small:adamw",
     "step:shakespeare-gpt:adamw",
+    "step:ptb-small:adamw",
 ]
 PRODUCTS = ["gemm:1024x1024x1024", "gemm:100x1000x784"]
 CASES = [*STEPS, *PRODUCTS, "cholinv:1000", "eigh:256", "eigh:1000"]

@@ -15,7 +15,7 @@ import numpy as np
 import optax
 from jax import Array, nn
 
-TOKENS = 65
+TOKENS, PTB_TOKENS = 65, 50
 # By default XLA hands products to YNNPACK. That suits large ones, and can cost a small model a third of its speed.
 WITHOUT_YNNPACK = {"xla_cpu_experimental_ynn_fusion_type": ""}
 Options = dict[str, str] | None
@@ -89,6 +89,37 @@ def language_model(product: Product, batch: int, context: int, width: int, heads
         (norm(), uniform(w, 3 * w), uniform(w, w), norm(), uniform(w, 4 * w), uniform(4 * w, w)) for _ in range(depth)
     ]
     return (uniform(TOKENS, w), uniform(context, w), blocks, norm(), uniform(w, TOKENS)), objective
+
+
+def llama(product: Product, batch: int, context: int, width: int, heads: int, depth: int, hidden: int) -> Problem:
+    tokens = jnp.asarray(random.integers(PTB_TOKENS, size=(batch, context)))
+    loss, pairs = cross_entropy(batch, context, classes=PTB_TOKENS), width // heads // 2
+    angles = np.outer(np.arange(context), 10000 ** (-np.arange(pairs) / pairs))[:, None].astype(np.float32)
+    cos, sin = np.cos(angles), np.sin(angles)
+
+    def normalize(x: Array) -> Array:
+        return x * jax.lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-5)
+
+    def embed(x: Array) -> Array:
+        a, b = jnp.split(normalize(x), 2, -1)
+        return jnp.concatenate([a * cos - b * sin, a * sin + b * cos], -1)
+
+    def objective(params: Any) -> Array:
+        token, blocks, last, head = params
+        x = token[tokens]
+        for norm1, qkv, proj, norm2, up, down in blocks:
+            q, k, v = jnp.unstack(product(normalize(x) * norm1, qkv).reshape(batch, context, 3, heads, -1), axis=2)
+            x += product(nn.dot_product_attention(embed(q), embed(k), v, is_causal=True).reshape(x.shape), proj)
+            h = normalize(x) * norm2
+            x += product(nn.silu(product(h, up[0])) * product(h, up[1]), down)
+        return loss(product(normalize(x) * last, head))
+
+    def block(w: int) -> tuple[Any, ...]:
+        up = uniform(w, hidden), uniform(w, hidden)
+        return jnp.ones(w), uniform(w, 3 * w), uniform(w, w), jnp.ones(w), up, uniform(hidden, w)
+
+    blocks = [block(width) for _ in range(depth)]
+    return (uniform(PTB_TOKENS, width), blocks, jnp.ones(width), uniform(width, PTB_TOKENS)), objective
 
 
 def convolve(x: Array, kernel: Array, stride: int = 1, pad: int = 0) -> Array:
@@ -193,6 +224,7 @@ TASKS: dict[str, tuple[int, Callable[[Product], Problem]]] = {  # steps in a cal
     "cifar10-resnet32": (1, resnet32),
     "shakespeare-small": (4, lambda p: language_model(p, 12, 64, 128, 4, 4)),
     "shakespeare-gpt": (1, lambda p: language_model(p, 64, 256, 384, 6, 6)),
+    "ptb-small": (4, lambda p: llama(p, 12, 64, 128, 4, 4, 352)),
 }
 OPTIMIZERS = {"sgdm": optax.sgd(1e-3, 0.9), "adam": optax.adam(1e-4), "adamw": optax.adamw(1e-4)}
 

@@ -24,7 +24,7 @@ var parameters = map[string]int{
 	"cifar10-wrn28-10": 36_479_194, "cifar100-wrn28-10": 36_536_884,
 	"cifar10-allcnn": 1_369_738, "cifar100-allcnn": 1_387_108,
 
-	"shakespeare-small": 813_568, "shakespeare-gpt": 10_775_040,
+	"shakespeare-small": 813_568, "shakespeare-gpt": 10_775_040, "ptb-small": 816_768,
 }
 
 func TestBuiltInTasks(t *testing.T) {

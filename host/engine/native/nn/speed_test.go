@@ -26,6 +26,8 @@ var timedNetworks = []struct {
 		"layernorm linear:out=65,bias=false", 12}, model.CrossEntropy},
 	{network{"shakespeare-gpt", []int{256, 65}, "embedding:out=384 " + strings.Repeat("transformer:heads=6 ", 6) +
 		"layernorm linear:out=65,bias=false", 64}, model.CrossEntropy},
+	{network{"ptb-small", []int{64, 50}, "embedding:out=128,positions=false " + strings.Repeat("transformer:heads=4,"+modern+" ", 4) +
+		"rmsnorm linear:out=50,bias=false", 12}, model.CrossEntropy},
 }
 
 // benchmarkNetworks times work on each network's pass. Its gradient runs a whole step but for the update.
