@@ -45,6 +45,12 @@ var answers = map[string]struct {
 	"batches.toml": {[]string{"--steps=16", "--seeds=1", "--trials=1", "--batch=8,16,32"}, []string{"by batch"}, func(tables []store.Task) bool {
 		return len(tables) == 3 && !slices.ContainsFunc(tables, func(t store.Task) bool { return t.Steps*t.Batch != 16*16 })
 	}},
+	"muon.toml": {[]string{"--steps=4", "--seeds=1", "--trials=1"}, []string{"ns_steps: "}, func(tables []store.Task) bool {
+		return len(tables[0].Rows) == 3 && !slices.ContainsFunc(tables[0].Rows, func(row store.Row) bool {
+			hidden := row.Final[0].Result.Watch.Parts[1]
+			return row.Winner == nil || hidden.Role != "hidden" || len(hidden.Curves[store.Cosine].Values) != 4
+		})
+	}},
 	"luck.toml": {nil, []string{"12 ok"}, func(tables []store.Task) bool {
 		seeds := tables[0].Rows[0].Final
 		return seeds[0].Result.Weights != seeds[1].Result.Weights
@@ -67,7 +73,8 @@ func TestEachOfAReviewersQuestionsHasASuiteThatAnswersIt(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			answer := answers[file]
-			d := newDesk(t, map[string]string{file: strings.ReplaceAll(block[2], "uci-parkinsons", "waves.toml")})
+			d := newDesk(t, textFiles)
+			d.write(map[string]string{file: strings.NewReplacer("uci-parkinsons", "waves.toml", "shakespeare-small", "round.toml").Replace(block[2])})
 			d.start(append([]string{"run", file, "--out=out", "--threads=1"}, answer.flags...)...).exits(0)
 			report := d.start("report", "out").exits(0).stdout.String()
 			lacking := slices.ContainsFunc(answer.report, func(text string) bool { return !strings.Contains(report, text) })

@@ -15,7 +15,7 @@ import (
 const (
 	unwatchedNote = "not watched, and so in none of the plots of gradients, updates and sharpness"
 	// An axis has room for the names of so many blocks.
-	mostBlockNames = 7
+	mostBlockNames = 6
 )
 
 // watched is a quantity as plots show it.
@@ -29,7 +29,7 @@ var (
 
 	ofEachBlock = []watched{
 		{store.UpdateRatio, "update-to-weight ratio", "The length of one step's update, as a share of that of the weights."},
-		{store.Cosine, "cosine of update and −gradient", "1 is a step straight down its batch's gradient, and 0 a step across it."},
+		{store.Cosine, "cosine with −gradient", "The cosine of one step's update and minus its batch's gradient: 1 is straight downhill, and 0 is across the slope."},
 		{store.GradientRMS, "gradient RMS", "The root mean square of one batch's gradient, before any clipping or weight decay."},
 		{store.WeightRMS, "weight RMS", "The root mean square of the weights."},
 	}
@@ -84,9 +84,8 @@ func (r *Report) watchedAlongTraining(task *analysis.Task, w watched, part int, 
 func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []int) plot {
 	p := w.plot(task, w.title+", by block", "by-block", chart.Axis{Label: "matrices and tables, from input to output", Named: true})
 	p.caption += " Each point is one block's median along training. " + bandCaption
-	parts, named := task.WatchedParts(), min(len(blocks), mostBlockNames)
-	for i := range named {
-		at := i * (len(blocks) - 1) / (named - 1)
+	parts, stride := task.WatchedParts(), 1+(len(blocks)-1)/mostBlockNames
+	for at := 0; at < len(blocks); at += stride {
 		p.X.Marks = append(p.X.Marks, chart.Mark{At: float64(at), Label: parts[blocks[at]].Name})
 	}
 	for _, row := range task.Ranked {
