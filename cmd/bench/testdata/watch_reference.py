@@ -14,7 +14,9 @@ BLOCKS = {"0": ["0.weight", "0.bias"], "1.weight": ["1.weight"], "1.bias": ["1.b
 BLOCKS |= {"5": ["5.weight", "5.bias"]}
 ROLES = {"input": BLOCKS["0"], "vector": ["1.weight", "1.bias"], "hidden": BLOCKS["3"], "output": BLOCKS["5"]}
 
-model = nn.Sequential(nn.Linear(2, 7), nn.BatchNorm1d(7), nn.Tanh(), nn.Linear(7, 5), nn.ReLU(), nn.Linear(5, 3)).double()
+model = nn.Sequential(
+    nn.Linear(2, 7), nn.BatchNorm1d(7), nn.Tanh(), nn.Linear(7, 5), nn.ReLU(), nn.Linear(5, 3)
+).double()
 shapes = {name: weight.shape for name, weight in model.named_parameters()}
 table = torch.from_numpy(np.loadtxt("points.csv", delimiter=",", skiprows=1))
 batches = [(rows[:, :2], rows[:, 2].long()) for rows in table.split(BATCH)]
@@ -46,7 +48,9 @@ def measure(step: int, before: Tensor, after: Tensor) -> dict[str, dict[str, flo
     gradient = torch.autograd.functional.jacobian(lambda w: cross_entropy(predict(w, x), y), before)
     found = {}
     for part, names in (BLOCKS | ROLES | {"model": list(shapes)}).items():
-        g, theta, update = (torch.cat([named(v)[name].flatten() for name in names]) for v in (gradient, after, after - before))
+        g, theta, update = (
+            torch.cat([named(v)[name].flatten() for name in names]) for v in (gradient, after, after - before)
+        )
         found[part] = {
             "gradient_rms": float(g.square().mean().sqrt()),
             "weight_rms": float(theta.square().mean().sqrt()),
