@@ -20,6 +20,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import engine_overhead
 import jax_speed
 import machine
 import torch
@@ -189,6 +190,9 @@ class Comparison:
 
         table(["case", *commands], map(row, self.among(MEMORY)))
 
+    def overhead(self) -> None:
+        engine_overhead.report(self.bench[0], self.among(engine_overhead.TASKS["cpu"]), "cpu", self.rounds)
+
     def boundary(self) -> None:
         benchmark = ["go", "test", "-run=^$", "-bench=Boundary", f"-benchtime={self.rounds}s", "./host/plugin"]
         line = r"Boundary/(\S+?)(?:-\d+)?\s.*?(\S+) boundary-µs/step\s+(\S+) inside-µs/step"
@@ -203,7 +207,7 @@ def output(command: list[str]) -> str:
     return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-SECTIONS = ["peers", "peak", "methods", "narrow", "rate", "threads", "memory", "boundary", "python"]
+SECTIONS = ["peers", "peak", "methods", "narrow", "rate", "threads", "memory", "overhead", "boundary", "python"]
 
 
 def main() -> None:

@@ -1,21 +1,22 @@
 #!/usr/bin/env python3
-"""Times a step of sgdm through bench's PyTorch engine beside a plain PyTorch loop, and prints their ratio.
+"""Times a step of sgdm on bench's PyTorch engine and in optzoo.torch.Optimizer, each against a plain PyTorch loop.
 
 Use:  engine_overhead.py BENCH [--device cuda] [TASK...]
 
-The plain loop has its batch on the device already, the fused optimizer, and the faster of the two memory formats.
-The engine's step includes making the batch. On a GPU neither uses TF32, and only the engine is deterministic.
-It exits 1 if a ratio is above its mark.
+The plain loop has the fused optimizer. Both loops have their batch on the device already, and the faster of the two
+memory formats. The engine's step includes making the batch. On a GPU none uses TF32, and only the engine is
+deterministic. It exits 1 if the engine's ratio is above its mark.
 """
 
 import argparse
 import itertools
 import json
+import math
 import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import tables
@@ -25,9 +26,17 @@ import torch_speed
 import turns
 from torch import nn
 
+TASKS = {
+    "cpu": ["uci-protein", "mnist-mlp", "cifar10-lenet", "mnist-autoencoder", "cifar10-resnet32"],
+    "cuda": ["cifar10-resnet18"],
+}
 MARKS = {"cpu": {"cifar10-resnet32": 1.15, "mnist-autoencoder": 1.15}, "cuda": {"cifar10-resnet18": 1.3}}
+SGDM = "sgdm:lr=1e-3,weight_decay=0,clip_grad=0,schedule=constant"  # the plain loop's, whatever a task ships with
+LOSS_NAMES: dict[object, str] = {F.mse_loss: "mse", F.cross_entropy: "cross_entropy", torch_speed.pixel_loss: "bce"}
 # A GPU is waited for only after so many steps, as it is in training.
 GPU_STEPS = 20
+
+Step = Callable[[], object]
 
 
 def resnet18() -> torch_speed.Problem:
@@ -38,35 +47,80 @@ def resnet18() -> torch_speed.Problem:
     return model, torch_speed.images(128), torch_speed.labels(128), F.cross_entropy
 
 
-def plain_turn(task: str, device: str, memory_format: torch.memory_format) -> turns.Turn:
+def problem(task: str, device: str, memory_format: torch.memory_format) -> torch_speed.Problem:
     model, x, y, loss = (torch_speed.TASKS | {"cifar10-resnet18": resnet18})[task]()
     model.to(device, memory_format=memory_format)  # type: ignore[call-overload]
-    x, y = x.to(device, memory_format=memory_format if x.ndim == 4 else torch.preserve_format), y.to(device)
-    optimizer, steps = torch_speed.OPTIMIZERS["sgdm"](model.parameters()), 1 if device == "cpu" else GPU_STEPS
-
-    def run() -> None:
-        for _ in range(steps):
-            optimizer.zero_grad()
-            loss(model(x), y).backward()  # type: ignore[no-untyped-call]
-            optimizer.step()
-        if device != "cpu":
-            torch.cuda.synchronize(device)
-
-    return turns.in_process(run, steps)
+    return model, x.to(device, memory_format=memory_format if x.ndim == 4 else torch.preserve_format), y.to(device), loss
 
 
-def engine_turn(bench: str, task: str, device: str, threads: int) -> Callable[[], float]:
-    case = f"step:{task}:sgdm:lr=1e-3"
-    command = [bench, "speed", "--engine=torch", f"--device={device}", f"--threads={threads}", "--seconds=1", case]
+def plain_step(given: torch_speed.Problem) -> Step:
+    model, x, y, loss = given
+    optimizer = torch_speed.OPTIMIZERS["sgdm"](model.parameters())
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss(model(x), y).backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+
+    return step
+
+
+def own_step(given: torch_speed.Problem) -> Step:
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "sdk" / "python"))
+    from optzoo.torch import Optimizer
+
+    model, x, y, loss = given
+    optimizer = Optimizer(model, SGDM, loss=LOSS_NAMES[loss], steps=10**7)
+    return lambda: optimizer.step(x, y)
+
+
+def loop_turn(step: Step, device: str) -> turns.Turn:
+    def on_gpu() -> None:
+        for _ in range(GPU_STEPS):
+            step()
+        torch.cuda.synchronize(device)
+
+    return turns.in_process(step) if device == "cpu" else turns.in_process(on_gpu, GPU_STEPS)
+
+
+def engine_turn(bench: str, task: str, device: str) -> turns.Turn:
+    case = f"step:{task}:{SGDM}"
+    flags = [f"--device={device}", f"--threads={torch.get_num_threads()}", f"--seconds={turns.TURN_SECONDS}"]
     # The engine must run the PyTorch that the plain loop does.
     env = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    return lambda: float(json.loads(subprocess.check_output(command, env=env))[case])
+    return lambda: float(json.loads(subprocess.check_output([bench, "speed", "--engine=torch", *flags, case], env=env))[case])
+
+
+def race(bench: str, task: str, device: str, rounds: int) -> list[turns.Rounds]:
+    """The times of the plain loop, the engine and the own loop, all from the same rounds."""
+    has_images = problem(task, "meta", torch.contiguous_format)[1].ndim == 4
+    formats = [torch.contiguous_format, torch.channels_last] if has_images else [torch.contiguous_format]
+    contenders: dict[object, turns.Turn] = {"engine": engine_turn(bench, task, device)}
+    for each, loop in itertools.product(formats, (plain_step, own_step)):
+        contenders[loop, each] = loop_turn(loop(problem(task, device, each)), device)
+    times = turns.alternate(contenders, rounds)
+    plain, own = (min((times[loop, each] for each in formats), key=statistics.median) for loop in (plain_step, own_step))
+    return [plain, times["engine"], own]
+
+
+def report(bench: str, tasks: Iterable[str], device: str, rounds: int) -> bool:
+    """Prints the table, and reports whether the engine kept its marks."""
+    os.environ["OPTZOO_BENCH"] = bench
+    marks, rows, missed = MARKS[device.partition(":")[0]], [], []
+    for task in tasks:
+        plain, engine, own = race(bench, task, device, rounds)
+        rows.append([f"`{task}`", tables.median_time(plain), *tables.ratio(engine, plain), *tables.ratio(own, plain)])
+        if statistics.median(tables.ratios(engine, plain)) > marks.get(task, math.inf):
+            missed.append(f"On {task} the engine is above its mark of {marks[task]}.\n")
+    tables.table(["step of `sgdm`", "plain loop", "the engine", "quartiles", "your own loop", "quartiles"], rows)
+    sys.stdout.writelines(missed)
+    return not missed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("bench")
-    parser.add_argument("tasks", nargs="*", help="default: those that have a mark on the device")
+    parser.add_argument("tasks", nargs="*", help="default: the usual ones for the device")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=7)
@@ -75,22 +129,9 @@ def main() -> int:
     torch.set_num_threads(args.threads)
     torch.backends.cudnn.allow_tf32 = False
 
-    marks, rows, missed = MARKS[args.device.partition(":")[0]], [], False
-    for task in args.tasks or marks:
-        plain = {
-            str(each): plain_turn(task, args.device, each) for each in (torch.contiguous_format, torch.channels_last)
-        }
-        times = turns.alternate(
-            plain | {"engine": engine_turn(args.bench, task, args.device, args.threads)}, args.rounds
-        )
-        ours, theirs = times["engine"], min((times[name] for name in plain), key=statistics.median)
-        missed |= statistics.median(tables.ratios(ours, theirs)) > marks.get(task, float("inf"))
-        medians = map(tables.median_time, (ours, theirs))
-        rows.append([f"`{task}`", *medians, *tables.ratio(ours, theirs), str(marks.get(task, ""))])
     where = f"{args.threads} threads" if args.device == "cpu" else torch.cuda.get_device_name(args.device)
     print(f"PyTorch {torch.__version__}, {where}\n")
-    tables.table(["step of `sgdm`", "engine", "plain loop", "ratio", "quartiles", "mark"], rows)
-    return int(missed)
+    return int(not report(args.bench, args.tasks or TASKS[args.device.partition(":")[0]], args.device, args.rounds))
 
 
 if __name__ == "__main__":

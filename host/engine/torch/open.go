@@ -32,7 +32,12 @@ func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
 }
 
 // Open opens a trial in the process at the link's other end, which has its own module and batches.
-func (l *Link) Open(config engine.Config) (engine.Engine, error) { return newEngine(l, config).open() }
+// No clock runs there, and the loss is the user's to watch. So Wait waits only for what is lent, and every watched number is 0.
+func (l *Link) Open(config engine.Config) (engine.Engine, error) {
+	e := newEngine(l, config)
+	e.unwatched = true
+	return e.open()
+}
 
 // hold makes the worker keep just these sets' rows on its device, and returns their numbers.
 func (w *worker) hold(sets ...*data.Set) map[any]int {

@@ -15,7 +15,7 @@ import (
 const Name = "torch"
 
 // Numerics is raised whenever this engine computes other bits from the same inputs, under one version of PyTorch.
-const Numerics = 3
+const Numerics = 4
 
 // Options says where and how the engine computes.
 type Options struct {

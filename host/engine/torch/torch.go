@@ -37,6 +37,8 @@ type remote struct {
 
 	awaited int // numbers that have been watched, and have not arrived
 	watched []float64
+	// unwatched says that nobody needs those numbers, or to know when commands have run.
+	unwatched bool
 
 	// kill ends the worker, and leave gives it back.
 	kill, leave func()
@@ -97,6 +99,19 @@ func (e *remote) EndStep() {
 }
 
 func (e *remote) Wait() {
+	if e.chain.Flush(); !e.unwatched {
+		e.catchUp()
+	}
+	if !e.inList {
+		for _, t := range e.lent {
+			e.Map(t)
+		}
+	}
+	e.check()
+}
+
+// catchUp waits for the device, and takes the watched numbers and the worker's account.
+func (e *remote) catchUp() {
 	arrived := make([]float64, e.awaited)
 	var account struct {
 		Warnings  []string
@@ -107,12 +122,6 @@ func (e *remote) Wait() {
 	e.link.Receive(Bytes(arrived))
 	e.warnings, e.preparing = account.Warnings, e.preparing+time.Duration(account.Preparing*float64(time.Second))
 	e.awaited, e.watched = 0, append(e.watched, arrived...)
-	if !e.inList {
-		for _, t := range e.lent {
-			e.Map(t)
-		}
-	}
-	e.check()
 }
 
 func (e *remote) Read(x engine.Scalar) float64 {
@@ -124,6 +133,11 @@ func (e *remote) Read(x engine.Scalar) float64 {
 }
 
 func (e *remote) Watch(x engine.Number) {
+	if e.unwatched {
+		e.chain.Flush() // so that chains end where they do in a trial
+		e.watched = append(e.watched, 0)
+		return
+	}
 	e.send("watch", exact(x))
 	e.awaited++
 }

@@ -171,7 +171,7 @@ def test_a_step_neither_reads_the_device_nor_leaves_it(spec, monkeypatch):
     monkeypatch.setattr(link, "fetch", lambda x: reads.append(x.device.type) or fetch(x))
     with Strays() as strays:
         assert all(loss.is_meta for loss in train(opt, batches[1:]))
-    assert strays.found == [] and set(reads) == {"cpu"}
+    assert strays.found == [] and reads == []
 
 
 @pytest.mark.skipif(DEVICE == "cpu", reason="it needs a GPU")

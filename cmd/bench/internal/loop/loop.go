@@ -20,7 +20,7 @@ import (
 )
 
 // Version is raised when the Python package and bench can no longer talk as they did.
-const Version = 2
+const Version = 3
 
 // order says what to train. A saved state of so many bytes follows it.
 type order struct {

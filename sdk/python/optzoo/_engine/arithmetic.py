@@ -49,8 +49,12 @@ class Arena(dict[str, Tensor]):
         self[place] = self.floats.as_strided((rows, cols), strides, offset)
         return self[place]
 
+    def version(self) -> object:
+        """Changes whenever a view is written, or the arena moves."""
+        return self.floats.numel(), self.floats._version
+
     def reserve(self, size: int) -> None:
-        if size > len(self.floats):
+        if size > self.floats.numel():
             old, self.floats = self.floats, self.floats.new_empty(size)
             self.floats[: len(old)] = old
             self.clear()

@@ -21,6 +21,11 @@ class Examples:
         self._input_width, self._target_width = stored["InputWidth"], stored["TargetWidth"]
         self._shape, self._interleaved = stored["Shape"], stored["Interleaved"]
         self.lack_labels = bool(fetch((self._targets == NO_LABEL).any()))
+        if len(self._pixels):
+            channels, byte = self._shape[0], torch.arange(self._input_width, dtype=torch.int32, device=device)
+            channel = byte % channels if self._interleaved else byte // (self._input_width // channels)
+            self._first_levels = 256 * channel
+            """For each byte of an image, where its channel's levels start."""
 
     def batch(self, choices: Tensor, augmented: bool) -> tuple[Tensor, Tensor]:
         """Returns inputs and targets, a row for each of the host's data.Choice."""
@@ -37,27 +42,26 @@ class Examples:
         return inputs, inputs
 
     def _pictures(self, choices: Tensor, augmented: bool) -> Tensor:
-        channels, height, width = self._shape
-        pixels = self._pixels.view(-1, self._input_width).index_select(0, choices[:, 0])
-        if self._interleaved:
-            pixels = pixels.view(-1, height, width, channels)
-        else:
-            pixels = pixels.view(-1, channels, height, width).movedim(1, 3)
         if augmented:
-            pixels = _crop_and_flip(pixels, choices)
-        places = pixels.int()
-        if channels > 1:
-            places += torch.arange(0, len(self._levels), 256, dtype=torch.int32, device=places.device)
-        if not self._interleaved:
-            places = places.movedim(3, 1)
+            pixels = self._cropped_and_flipped(choices)
+        else:
+            pixels = self._pixels.view(-1, self._input_width).index_select(0, choices[:, 0])
+        places = pixels.int().add_(self._first_levels)
         return self._levels.index_select(0, places.flatten()).view(len(choices), -1)
 
+    def _cropped_and_flipped(self, choices: Tensor) -> Tensor:
+        """Picks whole lines, and then bytes within them, which is far faster than indexing each pixel."""
+        channels, height, width = self._shape
+        planes, depth = (1, channels) if self._interleaved else (channels, 1)
+        row, down, right, flip = choices.long().view(-1, 4, 1, 1).unbind(1)
+        plane, y, x, byte = (torch.arange(n, device=choices.device) for n in (planes, height, width, depth))
+        y, x = y + down, torch.where(flip > 0, width - 1 - x, x) + right
+        within_y, within_x = y.clamp(0, height - 1), x.clamp(0, width - 1)
 
-def _crop_and_flip(pixels: Tensor, choices: Tensor) -> Tensor:
-    count, height, width, _ = pixels.shape
-    _, down, right, flip = choices.unsqueeze(2).unbind(1)
-    example, y, x = (torch.arange(n, device=pixels.device) for n in (count, height, width))
-    y, x = y + down, torch.where(flip > 0, width - 1 - x, x) + right
-    within_y, within_x = y.clamp(0, height - 1), x.clamp(0, width - 1)
-    shown = (y == within_y)[:, :, None] & (x == within_x)[:, None, :]
-    return pixels[example[:, None, None], within_y[:, :, None], within_x[:, None, :]] * shown[..., None]
+        lines = (row * planes + plane[:, None]) * height + within_y
+        pixels = self._pixels.view(-1, width * depth).index_select(0, lines.flatten()).view(*lines.shape, -1)
+        columns = (within_x[..., None] * depth + byte).view(len(choices), 1, 1, -1)
+        pixels = pixels.gather(3, columns.expand_as(pixels))
+        pixels.mul_((y == within_y)[..., None].byte())
+        pixels.mul_((x == within_x)[..., None].expand(-1, -1, -1, depth).reshape(columns.shape).byte())
+        return pixels.view(len(choices), -1)

@@ -221,5 +221,8 @@ def build(layers: Sequence[tuple[str, Settings]], shape: Sequence[int], vocabula
         if isinstance(layer, nn.ReLU) and len(model):
             layer.inplace = isinstance(model[-1], nn.Linear | nn.Conv2d | BatchNorm)
         x = layer.eval()(x)
-        model.append(layer)
+        if isinstance(layer, nn.MaxPool2d) and len(model) and isinstance(model[-1], nn.ReLU):
+            model.insert(len(model) - 1, layer)  # the two commute, and the ReLU then has less to do
+        else:
+            model.append(layer)
     return model.train()

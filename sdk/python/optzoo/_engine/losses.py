@@ -8,10 +8,15 @@ from torch import Tensor
 
 from .padding import NO_LABEL
 
+# Gradients are written out, since starting autograd costs more than a small model's whole loss.
+_aten = torch.ops.aten
+_SUM = 2  # a reduction
+
 
 class Loss(ABC):
     @abstractmethod
-    def value(self, output: Tensor, targets: Tensor) -> Tensor: ...
+    def value(self, output: Tensor, targets: Tensor, gradient: Tensor | None = None) -> Tensor:
+        """Also writes its gradient in the output, if it is given a place, which may be the output's own."""
 
     @abstractmethod
     def discrepancy(self, moved: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
@@ -27,8 +32,12 @@ class Loss(ABC):
 
 
 class SquaredError(Loss):
-    def value(self, output: Tensor, targets: Tensor) -> Tensor:
-        return F.mse_loss(output, targets.reshape_as(output).float())
+    def value(self, output: Tensor, targets: Tensor, gradient: Tensor | None = None) -> Tensor:
+        targets = targets.reshape_as(output).float()
+        value = F.mse_loss(output, targets)
+        if gradient is not None:
+            gradient.copy_(self.curvature(output, output - targets))
+        return value
 
     def discrepancy(self, moved: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
         move = moved - old
@@ -42,10 +51,17 @@ class SquaredError(Loss):
 
 
 class CrossEntropy(Loss):
-    def value(self, output: Tensor, targets: Tensor) -> Tensor:
-        labels = targets.flatten().long()
+    def value(self, output: Tensor, targets: Tensor, gradient: Tensor | None = None) -> Tensor:
+        log_p = output.log_softmax(1)
+        arguments = log_p, targets.flatten().long(), None, _SUM, NO_LABEL
+        total: Tensor
+        total, labeled = _aten.nll_loss_forward.default(*arguments)
         # PyTorch's own mean is NaN for a batch without labels, which would count as a divergence.
-        return F.cross_entropy(output, labels, reduction="sum") / (labels != NO_LABEL).sum().clamp(min=1)
+        labeled = labeled.clamp(min=1)
+        if gradient is not None:
+            of_log_p = _aten.nll_loss_backward.default(labeled.reciprocal(), *arguments, labeled)
+            gradient.copy_(_aten._log_softmax_backward_data.default(of_log_p, log_p, 1, log_p.dtype))
+        return total / labeled
 
     def discrepancy(self, moved: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
         # In float64, as the result is of second order in a move that is often tiny.
@@ -64,9 +80,12 @@ class CrossEntropy(Loss):
 
 
 class BinaryCrossEntropy(Loss):
-    def value(self, output: Tensor, targets: Tensor) -> Tensor:
+    def value(self, output: Tensor, targets: Tensor, gradient: Tensor | None = None) -> Tensor:
         targets = targets.reshape_as(output).float()
-        return F.binary_cross_entropy_with_logits(output, targets, reduction="sum") / len(output)
+        value = F.binary_cross_entropy_with_logits(output, targets, reduction="sum") / len(output)
+        if gradient is not None:
+            gradient.copy_(output.sigmoid().sub_(targets).mul_(1 / len(output)))
+        return value
 
     def discrepancy(self, moved: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
         moved, old = moved.double(), old.double()

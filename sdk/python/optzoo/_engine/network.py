@@ -134,11 +134,15 @@ class Network:
 
     def load(self, span: Span, weights: Sequence[Tensor], holder: object = None) -> None:
         """Gives the module weights, unless it still has those of the same holder."""
-        if holder is None or any(self._holders[stage] is not holder for stage in span.stages):
+        if holder is None or self._holders[span.stages.start : span.stages.stop] != [holder] * len(span.stages):
             # Autograd doesn't see a write to .data. A pass loads its weights again before it is differentiated.
             copy_all([place.tensor.data for place in span.places], weights)
-            torch.clear_autocast_cache()
-            self._holders[span.stages.start : span.stages.stop] = [holder] * len(span.stages)
+            self.note_weights(span, holder)
+
+    def note_weights(self, span: Span, holder: object) -> None:
+        """Notes that the module has been given other weights."""
+        torch.clear_autocast_cache()
+        self._holders[span.stages.start : span.stages.stop] = [holder] * len(span.stages)
 
     def weights(self) -> Tensor:
         vector = torch.empty(self.blocks[-1].end, dtype=torch.float32, device=self.device)

@@ -56,11 +56,16 @@ class Oracles(Arithmetic):
             self.arena.parts[span, vector] = span.views(self.arena[vector])
         return self.arena.parts[span, vector]
 
+    def holder(self, span: Span, vector: str) -> object:
+        """Returns what stands for some stages' weights, until the arena is next written."""
+        return self.arena.version(), self.arena[vector].storage_offset() - span.places[0].offset
+
     def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:
         weights, given, output = places
         span = self.network.span(*stages)
         x = self.network.as_input(stages[0], self.arena[given].clone()) if given else self.batches[batch][0]
-        self._passes[index] = made = Pass(self.network, span, self.parts(span, weights), x, seed)
+        parts, holder = self.parts(span, weights), self.holder(span, weights)
+        self._passes[index] = made = Pass(self.network, span, parts, x, seed, holder)
         self._batch_of[index], self._observed[index] = batch, False
         made.run(self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
         self.network.as_output(span, self.arena[output], made.output).copy_(made.output)
@@ -90,7 +95,7 @@ class Oracles(Arithmetic):
     def predictions(self, place: str) -> Tensor:
         """Returns outputs with a row for each position."""
         output = self.arena[place]
-        return output.view(len(output) * self.positions, -1)
+        return output if self.positions == 1 else output.view(len(output) * self.positions, -1)
 
     def _unlabeled(self, batch: int) -> Tensor | None:
         return padding.unlabeled(self.batches[batch][1]) if self.may_lack_labels else None
@@ -110,12 +115,8 @@ class Oracles(Arithmetic):
         self._score(dst, drawn, output, gradient)
 
     def _score(self, dst: int, targets: Tensor, output: str, gradient: str) -> None:
-        y = self.predictions(output).detach().requires_grad_(bool(gradient))
-        with torch.enable_grad():
-            value = self.criterion.value(y, targets)
-        self.scalars[dst] = value.detach().double()
-        if gradient:
-            self.predictions(gradient).copy_(torch.autograd.grad(value, y)[0])
+        slope = self.predictions(gradient) if gradient else None
+        self.scalars[dst] = self.criterion.value(self.predictions(output), targets, slope).double()
 
     def discrepancy(self, dst: int, batch: int, moved: str, old: str, gradient: str) -> None:
         unlabeled = self._unlabeled(batch)

@@ -26,10 +26,12 @@ class Extra(Flag):
 
 
 class Pass:
-    def __init__(self, network: Network, span: Span, weights: Sequence[Tensor], x: Tensor, seed: int) -> None:
+    def __init__(
+        self, network: Network, span: Span, weights: Sequence[Tensor], x: Tensor, seed: int, holder: object = None
+    ) -> None:
         self.network, self.span, self.examples = network, span, len(x)
         self._weights, self._input, self._seed = weights, x, seed
-        self._holder = object()
+        self._holder = holder or object()
 
     @torch.enable_grad()
     def run(self, extras: Extra, track: bool = False) -> None:
@@ -49,9 +51,9 @@ class Pass:
 
     def _surroundings(self, track: bool) -> ExitStack:
         context = ExitStack()
-        if not track:
+        if not track and self.span.slots:
             context.enter_context(on_copies(self.span.slots))
-        if self.extras & (Extra.LAYERS | Extra.TANGENTS):
+        if Extra.LAYERS in self.extras or Extra.TANGENTS in self.extras:
             context.enter_context(taps.uncompiled())
         if Extra.TANGENTS in self.extras:
             context.enter_context(_twice_differentiable(self.network.recurrent))

@@ -49,7 +49,10 @@ def blame(error: BaseException) -> str | None:
         return None
     told = traceback.TracebackException(type(error), error, frame.tb_next)
     # The engine watches the user's calls, so that it has frames beneath the user's too.
-    told.stack[:] = [each for each in told.stack if Path(each.filename).parent != Path(__file__).parent]
+    link: traceback.TracebackException | None = told
+    while link:
+        link.stack[:] = [each for each in link.stack if Path(each.filename).parent != Path(__file__).parent]
+        link = link.__cause__ or link.__context__
     text = "".join(told.format())
     return f"it raised {type(error).__name__}\n{text[-_MOST_TRACEBACK:].rstrip()}"
 

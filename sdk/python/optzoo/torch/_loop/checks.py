@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from optzoo._engine.survey import is_chain
+
 # By name, since a build of PyTorch may lack them. The last two are mixed in by fully_shard and replicate.
 _DISTRIBUTED = frozenset({"DistributedDataParallel", "FullyShardedDataParallel", "FSDPModule", "DDP"})
 
@@ -46,6 +48,18 @@ def _form(parameter: Tensor) -> _Form:
 
 def changed(what: str) -> ValueError:
     return ValueError(f"{what} after the optimizer's state was made; make a new Optimizer for the model as it is now")
+
+
+def outline(model: nn.Module) -> list[object]:
+    """Returns all that Trained.check_same and Network.is_current go by, in a fraction of their time."""
+    found: list[object] = []
+    for module in model.modules():
+        found += module, type(module), is_chain(module), *module._modules.values()
+        for name, p in module._parameters.items():
+            found += () if p is None else (name, id(p), p.requires_grad, p.size(), p.dtype, p.device)
+        for name, buffer in module._buffers.items():
+            found += name, id(buffer)
+    return found
 
 
 class Trained:

@@ -22,7 +22,7 @@ from optzoo._engine.worker import answer
 
 Batch = tuple[Tensor, Tensor]
 
-_SPEAKS = 2  # the host's loop.Version
+_SPEAKS = 3  # the host's loop.Version
 _USAGE_ERROR = 2
 _CPU = torch.device("cpu")
 
@@ -136,7 +136,9 @@ class Guest(Oracles):
     def close(self) -> None: ...
 
     def adopt(self) -> None:
-        self.network.store(self.parts(self.network.whole, self._weights))
+        whole = self.network.whole
+        self.network.store(self.parts(whole, self._weights))
+        self.network.note_weights(whole, self.holder(whole, self._weights))  # so that they are not copied back
         self._adopted = True
 
     def next(self, notes: list[str] | None, averages: bool) -> None:
@@ -162,8 +164,3 @@ class Guest(Oracles):
         super().loss(dst, batch, output, gradient)
         if batch == 0 and self._own_loss is None:
             self._own_loss = self.scalars[dst].float()
-
-    def wait(self) -> Tensor:
-        """Here no clock is stopped, and it is for the user to watch the loss. So nothing waits for the device."""
-        watched, self.watched = self.watched, []
-        return torch.zeros(len(watched), dtype=torch.float64, device=_CPU)

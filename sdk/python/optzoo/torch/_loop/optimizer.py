@@ -17,7 +17,7 @@ from optzoo._engine import blocks, released, seeds, targets
 from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network
-from optzoo.torch._loop.checks import Trained, changed, refuse_distributed
+from optzoo.torch._loop.checks import Trained, changed, outline, refuse_distributed
 from optzoo.torch._loop.guest import Batch, Guest, find_bench
 from optzoo.torch._loop.statistics import Statistics, with_buffers
 
@@ -64,6 +64,8 @@ class Optimizer:
         self._command = [find_bench(), *(f"--plugin={os.fspath(path)}" for path in plugins)]
         self._extra = _Extra(spec, extra)
         self._guest: Guest | None = None
+        self._outline: list[object] | None = None
+        """The model's, when it was last found to fit the guest."""
         self._taken = 0
         self._evaluating = False
         self._shapes: dict[str, Any] = {}
@@ -74,14 +76,17 @@ class Optimizer:
         if self._taken >= self._steps:
             raise ValueError(f"all {self._steps} steps are taken, and a schedule has ended; give a larger `steps`")
         self._refuse_inside_evaluated("a step")
-        if self._guest:
+        now = outline(self._model) if self._guest else None
+        if is_altered := now != self._outline:
             self._trained.check_same()
-        x, y = self._checked(x, y)
-        cast_to = autocast_type(self._device())
-        with self._undisturbed():
+        device = self._guest.device if self._guest else self._device()
+        x, y = _moved(self._checked(x, y), device)
+        cast_to = autocast_type(device)
+        with self._undisturbed(device):
             guest = self._guest or self._take_on(self._start(x, y, torch.empty(0, dtype=torch.uint8)))
-            if not guest.network.is_current():
+            if is_altered and not guest.network.is_current():
                 guest = self._take_on(self._restart(guest, x, y))
+            self._outline = now
             guest.network.cast_to = cast_to
             loss = guest.step((x, y))
             self._taken += 1
@@ -94,7 +99,7 @@ class Optimizer:
         state = {"version": _STATE_VERSION, "name": self._name(), "seed": self._seed, "steps_taken": self._taken}
         if not self._guest:
             return state
-        with self._undisturbed():
+        with self._undisturbed(self._device()):
             state |= self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
             state["forms"] = blocks.encode(self._guest.network.forms)
             if self._guest.averages and self._guest.network.whole.slots and not self._statistics.are_unknown():
@@ -113,7 +118,7 @@ class Optimizer:
             x, y = (
                 torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device()) for side in "xy"
             )
-            with self._undisturbed():
+            with self._undisturbed(self._device()):
                 guest = self._start(x, y, state["state"].cpu(), state["seed"], state.get("forms"))
             if guest.numerics != state["numerics"]:
                 note = f"{self._name()} has changed since the state was saved, and may read it differently"
@@ -121,7 +126,7 @@ class Optimizer:
             self._take_on(guest, state.get("evaluated_buffers"))
         else:
             self.close()
-            self._guest, self._shapes = None, {}
+            self._guest, self._shapes, self._outline = None, {}, None
         self._seed, self._taken = state["seed"], state["steps_taken"]
 
     @contextmanager
@@ -139,7 +144,7 @@ class Optimizer:
                     if self._taken and self._statistics.are_unknown():
                         note = "the state has no batch-norm statistics for the evaluated weights; take some steps first"
                         warnings.warn(note, stacklevel=3)
-                with self._undisturbed():
+                with self._undisturbed(self._device()):
                     undo.enter_context(_at_evaluated_weights(self._guest))
                     undo.enter_context(with_buffers(self._model, self._statistics.measure()))
             yield
@@ -172,7 +177,7 @@ class Optimizer:
             raise ValueError(f"y is {list(y.shape)}, and was {first} at first; only the number of examples may change")
         if y.is_cpu or (y.is_cuda and not self._guest):  # to look at a GPU's in every step would be to wait
             targets.check_values("y", y, self._loss)
-        return _moved((x, y), self._device())
+        return x, y
 
     def _start(
         self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None, forms: blocks.EncodedForms | None = None
@@ -211,12 +216,12 @@ class Optimizer:
 
     def _take_on(self, guest: Guest, evaluated_buffers: Mapping[str, Tensor] | None = None) -> Guest:
         self.close()
-        self._guest, self._trained = guest, Trained(self._model)
+        self._guest, self._trained, self._outline = guest, Trained(self._model), None
         self._statistics = Statistics(guest.network, evaluated_buffers)
         return guest
 
     @contextmanager
-    def _undisturbed(self) -> Iterator[None]:
+    def _undisturbed(self, device: torch.device) -> Iterator[None]:
         """Keeps the user's random numbers, and puts a first Ctrl-C off: half a step would be the optimizer's end."""
         heard: list[int] = []
 
@@ -228,7 +233,6 @@ class Optimizer:
         if listens := callable(usual) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, hear)
         try:
-            device = self._device()
             with seeds.kept(device), uncast(device):
                 yield
         finally:
