@@ -59,7 +59,7 @@ func exactElement(o *operands, i, j int) (value, size float64) {
 	}
 	for l := range o.a.Cols {
 		x, y := o.a.Data[i*o.a.RowStride+l*o.a.ColStride], o.b.Data[l*o.b.RowStride+j*o.b.ColStride]
-		if o.format != Exact && !(o.rowSums && j == o.b.Cols-1) {
+		if isRowSum := o.rowSums && j == o.b.Cols-1; o.format != Exact && !isRowSum {
 			x, y = model.BFloat16.Nearest(x), model.BFloat16.Nearest(y)
 		}
 		add(x, y)
