@@ -50,7 +50,12 @@ def resnet18() -> torch_speed.Problem:
 def problem(task: str, device: str, memory_format: torch.memory_format) -> torch_speed.Problem:
     model, x, y, loss = (torch_speed.TASKS | {"cifar10-resnet18": resnet18})[task]()
     model.to(device, memory_format=memory_format)  # type: ignore[call-overload]
-    return model, x.to(device, memory_format=memory_format if x.ndim == 4 else torch.preserve_format), y.to(device), loss
+    return (
+        model,
+        x.to(device, memory_format=memory_format if x.ndim == 4 else torch.preserve_format),
+        y.to(device),
+        loss,
+    )
 
 
 def plain_step(given: torch_speed.Problem) -> Step:
@@ -88,7 +93,9 @@ def engine_turn(bench: str, task: str, device: str) -> turns.Turn:
     flags = [f"--device={device}", f"--threads={torch.get_num_threads()}", f"--seconds={turns.TURN_SECONDS}"]
     # The engine must run the PyTorch that the plain loop does.
     env = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    return lambda: float(json.loads(subprocess.check_output([bench, "speed", "--engine=torch", *flags, case], env=env))[case])
+    return lambda: float(
+        json.loads(subprocess.check_output([bench, "speed", "--engine=torch", *flags, case], env=env))[case]
+    )
 
 
 def race(bench: str, task: str, device: str, rounds: int) -> list[turns.Rounds]:
@@ -99,7 +106,9 @@ def race(bench: str, task: str, device: str, rounds: int) -> list[turns.Rounds]:
     for each, loop in itertools.product(formats, (plain_step, own_step)):
         contenders[loop, each] = loop_turn(loop(problem(task, device, each)), device)
     times = turns.alternate(contenders, rounds)
-    plain, own = (min((times[loop, each] for each in formats), key=statistics.median) for loop in (plain_step, own_step))
+    plain, own = (
+        min((times[loop, each] for each in formats), key=statistics.median) for loop in (plain_step, own_step)
+    )
     return [plain, times["engine"], own]
 
 
