@@ -29,18 +29,18 @@ def uniform(*shape: int) -> Array:
     return jnp.asarray(random.uniform(-1, 1, shape) / shape[0] ** 0.5, jnp.float32)
 
 
-@jax.custom_vjp
-def mixed_product(x: Array, w: Array) -> Array:
+def rounded_product(x: Array, w: Array) -> Array:
     return jnp.matmul(x.astype(jnp.bfloat16), w.astype(jnp.bfloat16), preferred_element_type=jnp.float32)
 
 
 def mixed_gradients(factors: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
     """Left to itself, JAX would multiply the float32 gradient in float32."""
     x, w = factors
-    return mixed_product(dy, w.T), mixed_product(x.reshape(-1, len(w)).T, dy.reshape(-1, w.shape[1]))
+    return rounded_product(dy, w.T), rounded_product(x.reshape(-1, len(w)).T, dy.reshape(-1, w.shape[1]))
 
 
-mixed_product.defvjp(lambda x, w: (mixed_product(x, w), (x, w)), mixed_gradients)
+mixed_product = jax.custom_vjp(rounded_product)
+mixed_product.defvjp(lambda x, w: (rounded_product(x, w), (x, w)), mixed_gradients)
 
 
 def dense(

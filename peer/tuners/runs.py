@@ -23,7 +23,7 @@ class Runner:
         out = self.folder / "results" / f"{problem.name}-{budget}-{seed}"
         if not (out / "bench.txt").exists():
             flags = [f"--trials={budget}", f"--tuning-seed={seed}", "--threads=1", "--jobs=1", f"--out={out}"]
-            command = [self.bench, "--offline", "run", problem.write(self.folder), *flags]
+            command: list[Path | str] = [self.bench, "--offline", "run", problem.write(self.folder), *flags]
             if (run := subprocess.run(command, check=False, capture_output=True, text=True)).returncode:
                 raise SystemExit(run.stderr)
         return out

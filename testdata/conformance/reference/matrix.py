@@ -119,7 +119,7 @@ def newton_schulz_in_bfloat16(m: Tensor, coefficients: tuple[float, float, float
     if m.shape[0] > m.shape[1]:
         return newton_schulz_in_bfloat16(m.T, coefficients, steps, eps).T
     (a, b, c), identity = coefficients, torch.eye(len(m))
-    x = m / (m.norm() + eps)
+    x: Tensor = m / (m.norm() + eps)
     for _ in range(steps):
         x = rounded(x)
         shifted = rounded(x @ x.T + b / (2 * c) * identity)

@@ -55,6 +55,7 @@ class CrossEntropy(Loss):
         log_p = output.log_softmax(1)
         arguments = log_p, targets.flatten().long(), None, _SUM, NO_LABEL
         total: Tensor
+        labeled: Tensor
         total, labeled = _aten.nll_loss_forward.default(*arguments)
         # PyTorch's own mean is NaN for a batch without labels, which would count as a divergence.
         labeled = labeled.clamp(min=1)
