@@ -209,7 +209,7 @@ def test_a_state_keeps_its_layout_where_other_weights_take_other_paths():
 RELEASED = torch.load(ROOT / "testdata" / "modules" / "released-states.pt")
 
 
-@pytest.mark.filterwarnings("ignore:.*plain gradient", "ignore:apo-precond has changed")
+@pytest.mark.filterwarnings("ignore:.*plain gradient", "ignore:.* has changed since the state")
 @pytest.mark.parametrize("case", RELEASED)
 def test_a_state_without_a_layout_goes_on_as_it_did(case):
     """The file has the states of commit 7cfd3ce after three steps, and the weights after its fourth."""
@@ -219,4 +219,8 @@ def test_a_state_without_a_layout_goes_on_as_it_did(case):
     model.load_state_dict(saved["before"])
     opt.load_state_dict(saved["optimizer"])
     opt.step(*saved["batch"])
-    torch.testing.assert_close(model.state_dict(), saved["after"])
+    got, want = model.state_dict(), dict(saved["after"])
+    if name == "unet":
+        # Batch-norm cancels this bias. Adam scales up the rounding errors in its gradient, which depend on the CPU.
+        del got["stem.bias"], want["stem.bias"]
+    torch.testing.assert_close(got, want)
