@@ -61,7 +61,10 @@ type Bowl float64
 
 // Whoever chose a range expected the best value well inside it. Centred says so, and Flat leaves it to the
 // trials alone to show which hyperparameters matter.
-const Centred, Flat Bowl = 2.5, 0
+const (
+	Centred Bowl = 2.5
+	Flat    Bowl = 0
+)
 
 func (k *kernel) bowl(x Position) (height float64) {
 	for i, d := range k.space {

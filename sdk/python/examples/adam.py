@@ -9,7 +9,7 @@ class Adam(optzoo.Optimizer):
     name = "python-adam"
     summary = "Adam, by commands from Python"
 
-    recipe = rule.Recipe(1e-3, search_log=(1e-5, 1e-1), penalty=True)
+    recipe = rule.Recipe(1e-3, search_log=(1e-5, 1e-1), penalty=True, modifiers=True)
     adam = rule.Adam()
 
     def setup(self, s: optzoo.Setup) -> None:

@@ -71,7 +71,7 @@ def test_rules_give_the_bits_of_the_go_ones(bench, half_task, spec):
 def test_the_description_is_that_of_the_go_sdk(bench):
     def table(name):
         listing = bench.run("list", name, "--plugin", EXAMPLES / "adam.py").stdout
-        return listing[listing.index("  key") :].strip().split("\n\n")[0]
+        return sorted(listing[listing.index("  key") :].strip().split("\n\n")[0].splitlines())
 
     assert table("python-adam") == table("adam")
 

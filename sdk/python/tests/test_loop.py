@@ -67,6 +67,8 @@ def train(opt, batches):
 )
 def test_it_takes_the_steps_of_pytorchs_own_optimizer(spec, theirs):
     model, batches = Tangle().to(DEVICE), sequences()
+    # Batch-norm cancels this bias. Adam would scale up the rounding errors in its gradient, which depend on the CPU.
+    model.attention.norm2.bias.requires_grad_(False)
     twin = copy.deepcopy(model)
     opt, plain = Optimizer(model, spec, loss="cross_entropy", steps=6), theirs(twin.parameters())
     for x, y in batches:

@@ -18,6 +18,11 @@ def close(got, want, tolerance=2e-5):
     assert_allclose(read(got), want, rtol=tolerance, atol=tolerance)
 
 
+def in_bfloat16(x):
+    fraction, exponent = np.frexp(x)
+    return np.ldexp(np.round(fraction * 2**8), exponent - 8)
+
+
 def elementwise(s):
     tx, ty, row = s.normal((5, 3)), abs(s.normal((5, 3))) + 0.5, s.normal((1, 3))
     x, y, two = read(tx), read(ty), s.scalar(2)
@@ -79,6 +84,8 @@ def matrices(s):
     close(tx @ ty.T, x @ y.T)
     close(operator.imatmul(tx.clone(), ty), x @ y)
     close(tx.gram(), x @ x.T)
+    close(tx.matmul(ty, bfloat16=True), in_bfloat16(x) @ in_bfloat16(y))
+    close(tx.gram(bfloat16=True), in_bfloat16(x) @ in_bfloat16(x).T)
     definite, want = s.zeros((4, 4)).set_identity(), 2 * np.eye(4) + 3 * x.T @ x
     close(definite.assign(lambda: 2 * definite + 3 * tx.T.gram()), want)
 
