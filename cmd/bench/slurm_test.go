@@ -54,7 +54,7 @@ func (c cluster) hold() (*call, []string) {
 
 func TestSlurmGivesTheBitsOfALocalRun(t *testing.T) {
 	c := newCluster(t)
-	rows := []string{"--opt=odd", "--opt=outsider:trick=refuse", "--trials=3"}
+	rows := []string{"--opt=odd", "--opt=outsider:trick=refuse", "--trials=3", "--tuner=halton"}
 	flags := []string{"--partition=other", "--time=7", "--sbatch=--comment=mine", "--jobs=2"}
 	c.submit(append(rows, flags...)...).exits(0, "submitted 4 trials", "submitted 2 trials", "submitted 1 trials")
 	const trials = 4 + 2 + 3 + 1 // tuning, in two arrays; the check for idle settings; the final
@@ -67,7 +67,7 @@ func TestSlurmGivesTheBitsOfALocalRun(t *testing.T) {
 	if run.Tasks[0].Rows[1].NotApplicable == "" || !finals(run)[0].Contended || len(c.glob("hacked")) > 0 {
 		t.Errorf("a refusal or the mark of a shared node was lost, or a name was run: %+v", run.Tasks[0].Rows)
 	}
-	if again := c.submit("--opt=odd", "--trials=3").exits(0); strings.Contains(again.stderr.String(), "submitted") {
+	if again := c.submit("--opt=odd", "--trials=3", "--tuner=halton").exits(0); strings.Contains(again.stderr.String(), "submitted") {
 		t.Errorf("stored trials were submitted again:\n%s", &again.stderr)
 	}
 }
