@@ -118,6 +118,9 @@ func (a *app) writeReport(dirs []string, options reportOptions) (err error) {
 	for _, difference := range findings.Differences() {
 		fmt.Fprintln(a.stderr, "warning:", document.Printable(difference))
 	}
+	if table == report.WatchTable && !findings.Watched() {
+		fmt.Fprintln(a.stderr, "warning: the table is empty, because none of these trials was watched; run the suite again with --watch")
+	}
 	if err != nil || options.plots == "" {
 		return err
 	}

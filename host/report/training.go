@@ -41,15 +41,17 @@ func stepsAxis(task *analysis.Task) chart.Axis {
 	return chart.Axis{Label: "steps", Whole: true, Log: task.TimeBudget > 0}
 }
 
-// follow draws the median of a row's ended trials, and each of its running ones by itself. It returns the former, or nil.
-func (p *plot) follow(r *Report, row *analysis.Row, points func(...*store.Result) []chart.Point) *chart.Series {
+// follow draws the median of a row's ended trials, and each of its running ones by itself.
+func (p *plot) follow(r *Report, row *analysis.Row, points func(...*store.Result) []chart.Point) {
 	name := label(row) + " (running)"
 	for _, running := range row.Running {
 		if series := p.add(r, row, chart.Line, points(running)); series != nil {
 			series.Name, series.Provisional, name = name, true, ""
 		}
 	}
-	return p.add(r, row, chart.Line, points(row.Results...))
+	if series := p.add(r, row, chart.Line, points(row.Results...)); series != nil && row.Failed(row.Task.Metric) {
+		series.Name += " (failed)"
+	}
 }
 
 const trainingCaption = bandCaption + " A line ends where half of the seeds have failed."
@@ -76,9 +78,7 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 		return bandPoints(analysis.FollowScore(score, results...), unit, timed)
 	}
 	for _, row := range task.Ranked {
-		if series := p.follow(r, row, points); series != nil && row.Failed(score) {
-			series.Name += " (failed)"
-		}
+		p.follow(r, row, points)
 	}
 	p.Y.Ceiling = lossCeiling(score, task)
 	return p

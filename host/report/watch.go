@@ -83,7 +83,7 @@ func (r *Report) watchedAlongTraining(task *analysis.Task, w watched, part int, 
 
 func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []int) plot {
 	p := w.plot(task, w.title+", by block", "by-block", chart.Axis{Label: "matrices and tables, from input to output", Named: true})
-	p.caption += " Each point is one block's median along training. " + bandCaption
+	p.caption += " Each point is one block's median along training, in the seeds that did not fail. " + bandCaption
 	parts, stride := task.WatchedParts(), 1+(len(blocks)-1)/mostBlockNames
 	for at := 0; at < len(blocks); at += stride {
 		p.X.Marks = append(p.X.Marks, chart.Mark{At: float64(at), Label: parts[blocks[at]].Name})
@@ -91,13 +91,13 @@ func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []in
 	for _, row := range task.Ranked {
 		var points []chart.Point
 		for at, block := range blocks {
-			point := chart.Point{X: float64(at), Y: math.Inf(1)}
+			point := chart.Point{X: float64(at), Y: math.NaN()}
 			if typical := row.Typical(block, w.Quantity); typical.N > 0 {
 				point = bandPoint(point.X, typical, 1)
 			}
 			points = append(points, point)
 		}
-		p.add(r, row, chart.Line, points)
+		p.add(r, row, chart.Joined, points)
 	}
 	p.Y.Log = w.needsLogAxis(p.Series)
 	return p
@@ -114,6 +114,11 @@ func (w watched) needsLogAxis(all []chart.Series) bool {
 		}
 	}
 	return w.Quantity != store.Cosine && spansDecades(values)
+}
+
+// Watched reports whether any of the rows that it shows was watched.
+func (r *Report) Watched() bool {
+	return slices.ContainsFunc(r.study.Tasks, func(task *analysis.Task) bool { return task.WatchedParts() != nil })
 }
 
 // watchedValue is a line of WatchTable.

@@ -164,10 +164,10 @@ func (m *merger) addRow(table *store.Task, row store.Row, run *store.Run) {
 	name, trials := rowName{table.Name, row.Label}, finished(row)
 	if i := slices.IndexFunc(table.Rows, func(other store.Row) bool { return other.Label == row.Label }); i >= 0 {
 		switch known := finished(table.Rows[i]); {
-		case within(trials, known):
-			return
-		case within(known, trials):
+		case within(known, trials) && (len(trials) > len(known) || watchedTrials(row) > watchedTrials(table.Rows[i])):
 			table.Rows[i], m.sources[name] = row, run
+			return
+		case within(trials, known):
 			return
 		}
 		row.Label = qualified(row.Label, run.Dir)
@@ -181,15 +181,26 @@ func (m *merger) addRow(table *store.Task, row store.Row, run *store.Run) {
 	table.Rows, m.sources[name] = append(table.Rows, row), run
 }
 
-// finished is the set of the IDs of a row's final results.
+// finished is the set of the IDs of a row's final results. Watching changes no bit, so it makes no other trial here.
 func finished(row store.Row) map[string]bool {
 	ids := map[string]bool{}
 	for _, trial := range row.Final {
 		if trial.Result != nil {
-			ids[trial.Result.Key.ID()] = true
+			key := trial.Result.Key
+			key.Watch = false
+			ids[key.ID()] = true
 		}
 	}
 	return ids
+}
+
+func watchedTrials(row store.Row) (count int) {
+	for _, trial := range row.Final {
+		if trial.Result != nil && trial.Result.Key.Watch {
+			count++
+		}
+	}
+	return count
 }
 
 func within(part, whole map[string]bool) bool {

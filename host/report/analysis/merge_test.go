@@ -57,6 +57,17 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestMergeShowsTheWatchedCopyOfARow(t *testing.T) {
+	plain := folder("plain", rt.Row("a", six(1)...))
+	watched := folder("watched", rt.With(rt.Row("a", six(1)...), func(result *store.Result) { result.Key.Watch = true }))
+	for _, runs := range [][2]*store.Run{{plain, watched}, {watched, plain}} {
+		study := analysis.Merge(runs[0], runs[1])
+		if rows := study.Tasks[0].Ranked; len(rows) != 1 || !rows[0].Results[0].Key.Watch || len(study.Differences) > 0 {
+			t.Errorf("with %s first: got %d rows, and the warnings %q", runs[0].Dir, len(rows), study.Differences)
+		}
+	}
+}
+
 func TestAClaimSpansOnlyTheFoldersThatStateIt(t *testing.T) {
 	claims := []suite.Claim{{Text: "a wins", Relation: suite.Better, Compare: []suite.Comparison{{Row: "a", Against: []string{"b"}}}}}
 	for want, stated := range map[analysis.Verdict][]suite.Claim{holds: claims, undecided: nil} {

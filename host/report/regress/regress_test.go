@@ -113,6 +113,15 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+func TestTimingAWatchedRunAgainstAnUnwatchedOneIsAWarning(t *testing.T) {
+	watched := single(rt.With(rt.Row("a", 1), func(result *store.Result) { result.Key.Watch = true }))
+	for timings, want := range map[bool][]string{false: nil, true: {"only one of the runs was watched, which can slow its steps (t/a)"}} {
+		if got := compare(t, single(rt.Row("a", 1)), watched, regress.Options{Timings: timings}).Warnings; !slices.Equal(got, want) {
+			t.Errorf("with timings %t: got %q", timings, got)
+		}
+	}
+}
+
 func TestANewHyperparameterThatChangesNoBitIsNoWarning(t *testing.T) {
 	after := single(rt.With(rt.Row("a", 1), func(result *store.Result) {
 		result.Key.Settings = map[string]string{"lr": "0.1", "output_mult": "1"}

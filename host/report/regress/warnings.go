@@ -73,6 +73,9 @@ func (c *Comparison) findWarnings(before, after *analysis.Study) []string {
 		}
 		if change.Old != nil && change.New != nil && len(change.Old.Results) > 0 && len(change.New.Results) > 0 {
 			w.compareSettings(change)
+			if c.Timings && change.Old.Results[0].Key.Watch != change.New.Results[0].Key.Watch {
+				w.add("only one of the runs was watched, which can slow its steps", change.name())
+			}
 		}
 	}
 	return w.list()
