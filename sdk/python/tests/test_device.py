@@ -1,4 +1,4 @@
-"""What scripts/check-gpu asks of bench on a device. Go's tests hold the CPU to the same, in far less time."""
+"""What scripts/check-gpu asks of bench on a device."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +27,8 @@ def test_every_conformance_case_matches_the_reference(bench, tmp_path):
 
     specs = pytest.importorskip("tomllib").loads((CONFORMANCE / "cases.toml").read_text())
     cases = [(task, label, spec) for task, own in specs.items() for label, spec in own.items()]
+    if DEVICE == "cpu":  # Go's tests hold it to every case, without starting PyTorch anew for each
+        cases = cases[::25]
     with ThreadPoolExecutor(min(os.cpu_count(), 16)) as pool:
         assert cases and [fault for found in pool.map(faults, cases) for fault in found] == []
 

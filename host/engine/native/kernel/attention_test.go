@@ -194,9 +194,10 @@ func mixedAttention(a Attention, dy []float32) (y, dQKV []float32) {
 	n, width := a.Positions, a.HeadWidth
 	scale := float32(1 / math.Sqrt(float64(width)))
 	multiply := func(c Matrix, alpha float32, a, b Matrix) Matrix {
+		rows, columns := rowsAsFactors(a, Rounded), rowsAsFactors(b.T(), Rounded)
 		for i := range c.Rows {
 			for j := range c.Cols {
-				value, _ := exactElement(&operands{a: a, b: b, alpha: alpha, format: Rounded}, i, j)
+				value := float64(alpha) * floats.Dot(rows[i].values, columns[j].values)
 				c.Set(i, j, float32(value))
 			}
 		}

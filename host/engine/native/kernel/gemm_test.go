@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/optzoo/optzoo/host/task/model"
 )
 
@@ -39,9 +41,13 @@ func checkProduct(t *testing.T, o operands, got fenced) {
 	got.checkFence(t)
 	// The rounding errors of k additions add up like a random walk.
 	tolerance := (4 + math.Sqrt(float64(o.a.Cols))) * 0x1p-24
-	for i := range got.Rows {
-		for j := range got.Cols {
-			want, size := exactElement(&o, i, j)
+	rows, columns := rowsAsFactors(o.a, o.format), rowsAsFactors(o.b.T(), o.format)
+	for j := range got.Cols {
+		if o.rowSums && j == got.Cols-1 { // the sums are of a as it is
+			rows = rowsAsFactors(o.a, Exact)
+		}
+		for i := range got.Rows {
+			want, size := exactElement(&o, rows[i], columns[j], i, j)
 			if !(math.Abs(float64(got.At(i, j))-want) <= tolerance*size) {
 				t.Fatalf("%d×%d×%d, strides a %d,%d b %d,%d, alpha %v, beta %v: element (%d, %d) is %v, want %v",
 					got.Rows, got.Cols, o.a.Cols, o.a.RowStride, o.a.ColStride, o.b.RowStride, o.b.ColStride,
@@ -51,19 +57,31 @@ func checkProduct(t *testing.T, o operands, got fenced) {
 	}
 }
 
+// factor is a row of a, or a column of b, in float64.
+type factor struct{ values, magnitudes []float64 }
+
+func rowsAsFactors(m Matrix, format Format) []factor {
+	rows := make([]factor, m.Rows)
+	for i := range rows {
+		rows[i] = factor{make([]float64, m.Cols), make([]float64, m.Cols)}
+		for l := range m.Cols {
+			x := m.At(i, l)
+			if format != Exact {
+				x = model.BFloat16.Nearest(x)
+			}
+			rows[i].values[l], rows[i].magnitudes[l] = float64(x), math.Abs(float64(x))
+		}
+	}
+	return rows
+}
+
 // exactElement also returns the sum of the terms' magnitudes.
-func exactElement(o *operands, i, j int) (value, size float64) {
+func exactElement(o *operands, row, column factor, i, j int) (value, size float64) {
 	add := func(x, y float32) {
 		term := float64(x) * float64(y)
 		value, size = value+term, size+math.Abs(term)
 	}
-	for l := range o.a.Cols {
-		x, y := o.a.Data[i*o.a.RowStride+l*o.a.ColStride], o.b.Data[l*o.b.RowStride+j*o.b.ColStride]
-		if isRowSum := o.rowSums && j == o.b.Cols-1; o.format != Exact && !isRowSum {
-			x, y = model.BFloat16.Nearest(x), model.BFloat16.Nearest(y)
-		}
-		add(x, y)
-	}
+	value, size = floats.Dot(row.values, column.values), floats.Dot(row.magnitudes, column.magnitudes)
 	value, size = value*float64(o.alpha), size*math.Abs(float64(o.alpha))
 	if o.beta != 0 {
 		add(o.beta, o.c.At(i, j))
