@@ -191,7 +191,10 @@ class Comparison:
         table(["case", *commands], map(row, self.among(MEMORY)))
 
     def overhead(self) -> None:
-        engine_overhead.report(self.bench[0], self.among(engine_overhead.TASKS["cpu"]), "cpu", self.rounds)
+        """In a process of its own, as gRPC aborts one in which JAX has started the same Abseil."""
+        if tasks := self.among(list(engine_overhead.TASKS["cpu"])):
+            flags = [f"--threads={THREADS}", f"--rounds={self.rounds}"]
+            subprocess.run([sys.executable, engine_overhead.__file__, self.bench[0], *flags, *tasks], check=False)
 
     def boundary(self) -> None:
         benchmark = ["go", "test", "-run=^$", "-bench=Boundary", f"-benchtime={self.rounds}s", "./host/plugin"]
