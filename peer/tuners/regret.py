@@ -1,4 +1,4 @@
-"""Sets `refine` beside Optuna, and checks that reports allow for tuning noise. See "Tuning" in docs/suites.md.
+"""Sets `refine` beside Optuna, and checks that reports allow for tuning noise. docs/suites.md has its table.
 
 Use:  python peer/tuners/regret.py FOLDER [--development] [--seeds N] [--problem NAME]
 
@@ -54,18 +54,22 @@ def regrets(scores: Scores) -> dict[tuple[str, int], float]:
     return {key: 100 * statistics.median(math.log(score / best) for score in own) for key, own in scores.items()}
 
 
+def rounded(regret: float) -> str:
+    return f"{regret:.{1 if regret < 10 else 0}f}"
+
+
 def print_regrets(measured: dict[Problem, Scores]) -> None:
     print("| problem | dimensions |", " | ".join(f"{b} runs" for b in BUDGETS), f"| Optuna, {THRICE} runs |")
     print("| --- | ---: |", "---: | " * (len(BUDGETS) + 1))
     ratios: dict[int, list[float]] = {budget: [] for budget in [*BUDGETS, THRICE]}
     for problem, scores in measured.items():
         regret = regrets(scores)
-        cells = [" / ".join(f"{regret[name, b]:.2g}" for name in ["refine", *RIVALS]) for b in BUDGETS]
+        cells = [" / ".join(rounded(regret[name, b]) for name in ["refine", *RIVALS]) for b in BUDGETS]
         for budget, own in ratios.items():
             ours = regret["refine", USUAL if budget == THRICE else budget]
             own.append(ours / min(regret[name, budget] for name in RIVALS))
         longest = min(regret[name, THRICE] for name in RIVALS)
-        print(f"| `{problem.name}` | {len(problem.search)} |", " | ".join(cells), f"| {longest:.2g} |")
+        print(f"| `{problem.name}` | {len(problem.search)} |", " | ".join(cells), f"| {rounded(longest)} |")
     for name, mean in ("geometric", statistics.geometric_mean), ("arithmetic", statistics.mean):
         print(
             f"| ours over Optuna's better, {name} mean | |", " | ".join(f"{mean(r):.2f}" for r in ratios.values()), "|"
