@@ -66,8 +66,8 @@ func pointsOf(xs, ys []float64) []chart.Point {
 func (r *Report) profilePlots() []plot {
 	var plots []plot
 	for _, cost := range metric.Of(metric.ToTarget) {
-		profiles := r.study.Profiles(cost)
-		if profiles == nil || !r.showsProfiles() {
+		profiles := r.profiles(cost)
+		if profiles == nil {
 			continue
 		}
 		p := plot{

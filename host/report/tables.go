@@ -287,14 +287,19 @@ func addTarget(section *document.Section, task *analysis.Task) {
 	section.Add(table)
 }
 
-// showsProfiles is false of a run of sweeps, in which a profile would count each value as a task.
-func (r *Report) showsProfiles() bool { return len(r.detailedTasks()) > 1 }
+// profiles is nil for a run of sweeps, in which a profile would count each value as a task.
+func (r *Report) profiles(cost metric.Metric) []stats.Profile {
+	if len(r.detailedTasks()) <= 1 {
+		return nil
+	}
+	return r.study.Profiles(cost)
+}
 
 // profileSection reads the performance profiles at two places.
 func (r *Report) profileSection() document.Section {
 	section := document.Section{Title: "Performance profiles"}
-	steps := r.study.Profiles(metric.StepsToTarget)
-	if steps == nil || !r.showsProfiles() {
+	steps := r.profiles(metric.StepsToTarget)
+	if steps == nil {
 		return section
 	}
 	gradients, seconds := r.study.Profiles(metric.GradientsToTarget), r.study.Profiles(metric.SecondsToTarget)

@@ -28,41 +28,59 @@ func outcome(row *analysis.Row, trial store.Trial) (result *store.Result, status
 	return nil, missingStatus
 }
 
+// trialCells say which final trial a line is of. They are cells already, as many lines share them.
+type trialCells struct{ task, optimizer, seed, status string }
+
+func (c trialCells) whose() trialCells { return c }
+
+// afterTrialCells gives a table its first columns.
+func afterTrialCells[Line interface{ whose() trialCells }](others []column[Line]) []column[Line] {
+	return append([]column[Line]{
+		{"task", func(line Line) string { return line.whose().task }},
+		{"optimizer", func(line Line) string { return line.whose().optimizer }},
+		{"seed", func(line Line) string { return line.whose().seed }},
+		{"status", func(line Line) string { return line.whose().status }},
+	}, others...)
+}
+
+// finalResults yields those of the final trials that have ended or are running.
+func (r *Report) finalResults(yield func(trialCells, *store.Result) bool) {
+	for row := range r.rows {
+		for _, trial := range row.Final {
+			result, status := outcome(row, trial)
+			cells := trialCells{csvText(row.Task.Name), csvText(row.Label), strconv.FormatUint(trial.Seed, 10), status}
+			if result != nil && !yield(cells, result) {
+				return
+			}
+		}
+	}
+}
+
 // curvePoint is a line of CurvesTable: a score or a recorded value at one evaluation of a final trial.
 type curvePoint struct {
-	// These are cells already, as many lines share them.
-	task, optimizer, seed, status, kind, curve string
+	trialCells
+	// These are cells too.
+	kind, curve string
 
 	step int
 	// seconds and gradients are NaN at a step that had no evaluation.
 	seconds, gradients, value float64
 }
 
-var curveColumns = []column[curvePoint]{
-	{"task", func(p curvePoint) string { return p.task }},
-	{"optimizer", func(p curvePoint) string { return p.optimizer }},
-	{"seed", func(p curvePoint) string { return p.seed }},
-	{"status", func(p curvePoint) string { return p.status }},
+var curveColumns = afterTrialCells([]column[curvePoint]{
 	{"step", func(p curvePoint) string { return strconv.Itoa(p.step) }},
 	{"seconds", func(p curvePoint) string { return csvNumber(p.seconds) }},
 	{"gradients", func(p curvePoint) string { return csvNumber(p.gradients) }},
 	{"kind", func(p curvePoint) string { return p.kind }},
 	{"curve", func(p curvePoint) string { return p.curve }},
 	{"value", func(p curvePoint) string { return csvNumber(p.value) }},
-}
+})
 
 func (r *Report) curvePoints(yield func(curvePoint) bool) {
-	for row := range r.rows {
-		for _, trial := range row.Final {
-			result, status := outcome(row, trial)
-			if result == nil {
-				continue
-			}
-			whose := curvePoint{task: csvText(row.Task.Name), optimizer: csvText(row.Label), seed: strconv.FormatUint(trial.Seed, 10), status: status}
-			for _, point := range readings(result, whose) {
-				if !yield(point) {
-					return
-				}
+	for cells, result := range r.finalResults {
+		for _, point := range readings(result, curvePoint{trialCells: cells}) {
+			if !yield(point) {
+				return
 			}
 		}
 	}

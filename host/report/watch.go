@@ -123,19 +123,14 @@ func (r *Report) Watched() bool {
 
 // watchedValue is a line of WatchTable.
 type watchedValue struct {
-	// trial has the cells of the task, the optimizer, the seed and the status.
-	trial    [4]string
+	trialCells
 	part     *store.Part
 	quantity store.Quantity
 	step     int
 	value    float64
 }
 
-var watchColumns = []column[watchedValue]{
-	{"task", func(v watchedValue) string { return v.trial[0] }},
-	{"optimizer", func(v watchedValue) string { return v.trial[1] }},
-	{"seed", func(v watchedValue) string { return v.trial[2] }},
-	{"status", func(v watchedValue) string { return v.trial[3] }},
+var watchColumns = afterTrialCells([]column[watchedValue]{
 	{"step", func(v watchedValue) string { return strconv.Itoa(v.step) }},
 	{"level", func(v watchedValue) string { return csvText(string(v.part.Level)) }},
 	{"role", func(v watchedValue) string { return csvText(v.part.Role) }},
@@ -143,23 +138,16 @@ var watchColumns = []column[watchedValue]{
 	{"size", func(v watchedValue) string { return strconv.Itoa(v.part.Size) }},
 	{"quantity", func(v watchedValue) string { return csvText(string(v.quantity)) }},
 	{"value", func(v watchedValue) string { return csvNumber(v.value) }},
-}
+})
 
 func (r *Report) watchedValues(yield func(watchedValue) bool) {
-	for row := range r.rows {
-		for _, trial := range row.Final {
-			result, status := outcome(row, trial)
-			if result == nil {
-				continue
-			}
-			whose := [4]string{csvText(row.Task.Name), csvText(row.Label), strconv.FormatUint(trial.Seed, 10), status}
-			for _, part := range result.WatchedParts() {
-				for _, quantity := range slices.Sorted(maps.Keys(part.Curves)) {
-					curve := part.Curves[quantity]
-					for i, step := range curve.Steps {
-						if !yield(watchedValue{whose, &part, quantity, step, curve.Values[i]}) {
-							return
-						}
+	for cells, result := range r.finalResults {
+		for _, part := range result.WatchedParts() {
+			for _, quantity := range slices.Sorted(maps.Keys(part.Curves)) {
+				curve := part.Curves[quantity]
+				for i, step := range curve.Steps {
+					if !yield(watchedValue{cells, &part, quantity, step, curve.Values[i]}) {
+						return
 					}
 				}
 			}
