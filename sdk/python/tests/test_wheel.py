@@ -36,7 +36,8 @@ def test_the_examples_of_the_pytorch_page_work_from_the_wheel(wheel, bench, tmp_
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "-t", site, wheel], check=True)
     path = os.pathsep.join([str(Path(bench.program).parent), bench.env["PATH"]])
     env, output = os.environ | {"PATH": path, "PYTHONPATH": str(site), "OMP_NUM_THREADS": "1"}, ""
-    for info, code in re.findall(r"(?ms)^```([^\n]*)\n(.*?)^```$", (ROOT / "docs" / "pytorch.md").read_text()):
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("pytorch.md", "own-loop.md"))
+    for info, code in re.findall(r"(?ms)^```([^\n]*)\n(.*?)^```$", pages):
         if name := info.partition(" file=")[2]:
             (tmp_path / name).write_text(code)
         elif info == "sh":
