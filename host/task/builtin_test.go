@@ -25,6 +25,8 @@ var parameters = map[string]int{
 	"cifar10-allcnn": 1_369_738, "cifar100-allcnn": 1_387_108,
 
 	"shakespeare-small": 813_568, "shakespeare-gpt": 10_775_040, "ptb-small": 816_768,
+
+	"board-language": 88_640, "board-images": 20_330, "board-autoencoder": 220_320, "board-regression": 9_025,
 }
 
 func TestBuiltInTasks(t *testing.T) {
