@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -21,6 +22,17 @@ func npy(dtype, shape string, values any) string {
 		order = binary.BigEndian
 	}
 	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + string(must(binary.Append(nil, order, values)))
+}
+
+const plainHeader = "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }\n"
+
+// withHeader writes the values of matrix in a version of the format.
+func withHeader(version byte, header string) string {
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(header)))
+	if version == 1 {
+		length = length[:2]
+	}
+	return "\x93NUMPY" + string([]byte{version, 0}) + string(length) + header + matrix[len(matrix)-48:]
 }
 
 // inFortranOrder changes the flag, and pads the header to its stated length.
@@ -66,7 +78,24 @@ func TestEveryFormatGivesTheSameRows(t *testing.T) {
 	}{
 		{"t.csv.gz", gzipped(csv), Recipe{}},
 		{"T.CSV.GZ", gzipped("\ufeff"+csv[:9]) + gzipped(csv[9:]), Recipe{}},
+		{"t.csv.gz", gzipped(csv) + "\x00", Recipe{}},
+		{"t.csv.gz", gzipped(csv[:9]) + "\x00\x00" + gzipped("") + gzipped(csv[9:]) + strings.Repeat("\x00", 10240), Recipe{}},
 		{"t.npy", matrix, Recipe{Target: []string{"2"}}},
+		{"t.npy", matrix + arrayX, last},
+		{"t.npy", withHeader(2, plainHeader), last},
+		{"t.npy", withHeader(3, plainHeader), last},
+		{"t.npy", withHeader(1, "{'shape': (2, 3), 'fortran_order': False, 'descr': '<f8', }\n"), last},
+		{"t.npy", withHeader(1, "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3)}   \n"), last},
+		{"t.npy", withHeader(1, `{"descr":"<f8","fortran_order":False,"shape":(2,3,)}`), last},
+		{"t.npy", withHeader(1, " { 'descr' : '|f8',\n\t'fortran_order' : False,\r\n'shape' : ( 2 , 3 ) } # made by hand\n"), last},
+		{"t.npy", withHeader(1, "{u'descr': u'<f8', 'fortran_order': False, 'shape': (2L, 3L), }\n"), last},
+		{"t.npy", npy("float32", "2, 3", []float32{1, 2, 3, 4, 5, 6}), last},
+		{"t.npy", npy("u2", "2, 3", []uint16{1, 2, 3, 4, 5, 6}), last},
+		{"t.npy", npy(">d", "2, 3", []float64{1, 2, 3, 4, 5, 6}), last},
+		{"t.npy", npz("x", arrayX, "y", arrayY), Recipe{}},
+		{"t.npz", matrix, last},
+		{"t.npz", npz("x", arrayX+"\x00", "y", arrayY) + "\x00\x00", Recipe{}},
+		{"t.npz", string(must(os.ReadFile("testdata/bzip2.npz"))), Recipe{}},
 		{"t.npy.gz", gzipped(matrix), last},
 		{"t.npy", npy(">i2", "2, 3", []int16{1, 2, 3, 4, 5, 6}), last},
 		{"t.npy", npy("|u1", "2, 4", []byte{9, 1, 2, 3, 9, 4, 5, 6}), Recipe{Target: []string{"3"}, Drop: []string{"0"}}},
@@ -122,11 +151,21 @@ func TestRefusalsOfPackedFilesAndArrays(t *testing.T) {
 		{"t.csv.gz", gzipped("x,y\n1,2\n")[:25], Recipe{}, "t.csv.gz is cut off, damaged or not a gzip file"},
 		{"t.csv.gz", gzipped("x,y\n1,2\nM,3\n"), Recipe{}, `t.csv.gz:3: column 1 ("x")`},
 		{"t.csv.gz", strings.Repeat(gzipped(strings.Repeat("0", 1<<20)), 1025), Recipe{}, "t.csv.gz, unpacked, is larger than the limit of 1 GiB"},
-		{"t.npz", claiming(1<<30 + 1), Recipe{}, "t.npz, unpacked, is larger than the limit of 1 GiB"},
+		{"t.npz", stating("", 1<<30+1, 0), Recipe{}, "t.npz, unpacked, is larger than the limit of 1 GiB"},
 		{"t.npz", pair[:len(pair)-1], Recipe{}, "t.npz is cut off"},
 		{"t.npz", npz(), Recipe{}, "holds no arrays"},
 		{"t.npy", matrix[:len(matrix)-8], last, "calls for 48 bytes, but it has 40"},
-		{"t.npy", matrix + matrix, last, "calls for 48 bytes"},
+		{"t.npy", withHeader(4, plainHeader), last, "its format is 4.0"},
+		{"t.npy", withHeader(1, plainHeader[:30]), last, "t.npy: it is cut off"},
+		{"t.npy", withHeader(1, "{'descr': '<f8', 'fortran_order': 0, 'shape': (2, 3)}"), last, "does not give descr, fortran_order and shape"},
+		{"t.npy", withHeader(1, "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 1+2)}"), last, "does not give"},
+		{"t.npy", withHeader(1, "{'fortran_order': False, 'shape': (2, 3)}"), last, "does not give"},
+		{"t.npy", withHeader(3, "{'descr': [('é', '<f8')], 'fortran_order': False, 'shape': (6,)}"), last, "its dtype is 'structured'"},
+		{"t.npz", stating(matrix, len(matrix), 1), Recipe{}, "it is damaged: zip: checksum error"},
+		{"t.npz", stating(matrix+"more", len(matrix)+4, 1), Recipe{}, "it is damaged: zip: checksum error"},
+		{"t.npz", stating(matrix[:len(matrix)-3], len(matrix), 0), Recipe{}, "it is damaged: could not consume all data: unexpected EOF"},
+		{"t.csv.gz", gzipped("x,y\n1,2\n") + "\x00\x00 not a second member", Recipe{}, "t.csv.gz is cut off, damaged"},
+		{"t.csv.gz", gzipped("x,y\n1,2\n") + "\x00\x1f", Recipe{}, "t.csv.gz is cut off, damaged"},
 		{"t.npy", matrix[:30], last, "t.npy: it is cut off"},
 		{"t.npy", "\x93NUMPY\x02\x00\xff\xff\xff\xff{}", last, "t.npy: it is cut off"},
 		{"t.npy", npy("<f8", "4294967296, 4294967296", []byte{}), last, "but it has 0"},
@@ -148,11 +187,12 @@ func TestRefusalsOfPackedFilesAndArrays(t *testing.T) {
 	}
 }
 
-// claiming makes an archive whose one array states the given size.
-func claiming(size uint64) string {
+// stating makes an archive that gives its one array that size and checksum.
+func stating(array string, size int, checksum uint32) string {
 	var content bytes.Buffer
 	archive := zip.NewWriter(&content)
-	must(archive.CreateRaw(&zip.FileHeader{Name: "y.npy", Method: zip.Deflate, UncompressedSize64: size}))
+	stated := zip.FileHeader{Name: "y.npy", CRC32: checksum, CompressedSize64: uint64(len(array)), UncompressedSize64: uint64(size)}
+	must(must(archive.CreateRaw(&stated)).Write([]byte(array)))
 	must(0, archive.Close())
 	return content.String()
 }

@@ -1,12 +1,11 @@
 package data
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/task/data/download"
+	"github.com/optzoo/optzoo/host/task/data/gunzip"
 	"github.com/optzoo/optzoo/host/task/data/idx"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -44,7 +43,7 @@ func (p *pictures) add(e *Examples, file download.Content) error {
 }
 
 func (p *pictures) addIDX(e *Examples, content []byte) error {
-	unzipped, err := gzip.NewReader(bytes.NewReader(content))
+	unzipped, err := gunzip.NewReader(content)
 	if err != nil {
 		return err
 	}

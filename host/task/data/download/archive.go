@@ -4,13 +4,13 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"slices"
 
+	"github.com/optzoo/optzoo/host/task/data/gunzip"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -49,7 +49,7 @@ func (c Cache) unpack(b Bundle, archive []byte) error {
 }
 
 func walkTar(archive []byte, visit func(name string, member io.Reader) error) error {
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	unzipped, err := gunzip.NewReader(archive)
 	if err != nil {
 		return err
 	}

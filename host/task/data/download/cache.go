@@ -8,7 +8,6 @@ package download
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -20,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/optzoo/optzoo/host/task/data/gunzip"
 	"github.com/optzoo/optzoo/internal/atomicfile"
 	"github.com/optzoo/optzoo/internal/headroom"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -197,7 +197,7 @@ func (f File) verify(content []byte) (sum string, err error) {
 }
 
 func (f File) matchesUnzipped(content []byte) bool {
-	unzipped, err := gzip.NewReader(bytes.NewReader(content))
+	unzipped, err := gunzip.NewReader(content)
 	if f.Unzipped == "" || err != nil {
 		return false
 	}

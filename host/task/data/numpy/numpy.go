@@ -1,16 +1,12 @@
-// Package numpy reads a .npy array of numbers or text as rows and columns. npyio does the decoding;
-// this package holds a file to its header first, as npyio trusts it.
+// Package numpy reads a .npy array of numbers or text as rows and columns. npyio decodes the values.
+// It knows only one spelling of a header, so Starlark's parser reads that.
 package numpy
 
 import (
-	"bufio"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -23,80 +19,49 @@ type Array struct {
 	Shape         []int
 	Rows, Columns int
 
-	reader  *npy.Reader
+	encoded io.Reader // the values, as a file for npyio
+	fortran bool
 	offsets []int // of each column's first value
 	step    int   // from one row's value to the next
 	number  func(offset int) float64
 	words   []string
 }
 
-var plainType = regexp.MustCompile(`^'[<>|=](?:(b1|[iu][1248]|f[248])|([US][1-9]\d{0,8}))'$`)
-
-// Open reads the header of a file of the given size, and checks that the values fill the rest.
+// Open reads the header of a file of the given size. Like numpy.load, it ignores what follows the values.
 func Open(content io.Reader, size int64) (*Array, error) {
-	// One byte more lets the source reach its end, where a zip file compares checksums.
-	rest := &io.LimitedReader{N: size + 1}
-	reader, err := readHeader(content, rest)
+	rest := &io.LimitedReader{R: content, N: size}
+	head, err := readHeader(rest)
 	if err != nil {
 		return nil, fmt.Errorf("it is cut off, damaged or not from numpy.save: %w", err)
 	}
-	described := reader.Header.Descr
-	itemSize, err := sizeOf(described.Type)
+	dtype, itemSize, err := resolveType(head.dtype)
 	if err != nil {
 		return nil, err
 	}
-	if len(described.Shape) == 0 || slices.Min(described.Shape) < 1 {
-		return nil, fmt.Errorf("its shape is %v, which gives no rows of values", described.Shape)
+	if len(head.shape) == 0 || slices.Min(head.shape) < 1 {
+		return nil, fmt.Errorf("its shape is %v, which gives no rows of values", head.shape)
 	}
 	wanted := float64(itemSize) // a float can't overflow
-	for _, side := range described.Shape {
+	for _, side := range head.shape {
 		wanted *= float64(side)
 	}
-	if found := rest.N - 1; wanted != float64(found) {
-		return nil, fmt.Errorf("its shape %v calls for %.0f bytes, but it has %d; save it again", described.Shape, wanted, found)
+	if wanted > float64(rest.N) {
+		return nil, fmt.Errorf("its shape %v calls for %.0f bytes, but it has %d; save it again", head.shape, wanted, rest.N)
 	}
-	rows := described.Shape[0]
-	return &Array{Shape: described.Shape, Rows: rows, Columns: int(wanted) / itemSize / rows, reader: reader}, nil
-}
-
-// readHeader reads content through rest, which counts what is left of it.
-func readHeader(content io.Reader, rest *io.LimitedReader) (reader *npy.Reader, err error) {
-	defer func() {
-		if recover() != nil { // npyio slices a header without looking
-			err = errors.New("its header can't be read")
-		}
-	}()
-	buffered := bufio.NewReader(content)
-	rest.R = buffered
-	// Version 2 states the header's length in 32 bits, and npyio would allocate that.
-	if start, _ := buffered.Peek(12); len(start) == 12 && start[6] == 2 && int64(binary.LittleEndian.Uint32(start[8:])) > rest.N {
-		return nil, io.ErrUnexpectedEOF
-	}
-	return npy.NewReader(rest)
-}
-
-// sizeOf gives the bytes of one value. It refuses objects, which are pickles.
-func sizeOf(dtype string) (int, error) {
-	match := plainType.FindStringSubmatch(dtype)
-	if match == nil {
-		return 0, fmt.Errorf("its dtype is %.60s; save plain numbers or text, as from astype(float) or astype(str)", dtype)
-	}
-	code := match[1] + match[2]
-	size, err := strconv.Atoi(code[1:])
-	if code[0] == 'U' {
-		size *= 4
-	}
-	return size, err
+	rest.N = int64(wanted)
+	rows, count := head.shape[0], int(wanted)/itemSize
+	encoded := io.MultiReader(flatHeader(dtype, count), rest)
+	return &Array{Shape: head.shape, Rows: rows, Columns: count / rows, encoded: encoded, fortran: head.fortran}, nil
 }
 
 // Load reads the values.
 func (a *Array) Load() error {
 	var decoded npy.Array
-	if err := a.reader.Read(&decoded); err != nil {
+	if err := npy.Read(a.encoded, &decoded); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
-	a.reader = nil
-	a.layOut(decoded.Fortran())
+	a.encoded = nil
+	a.layOut()
 	switch values := decoded.Data().(type) {
 	case []string:
 		a.words = values
@@ -136,13 +101,13 @@ func widen(half float16.Num) float64 {
 }
 
 // layOut finds where the values lie. In Fortran order the first axis runs fastest.
-func (a *Array) layOut(fortran bool) {
+func (a *Array) layOut() {
 	a.offsets, a.step = make([]int, a.Columns), a.Columns
-	if fortran {
+	if a.fortran {
 		a.step = 1
 	}
 	for column := range a.offsets {
-		if !fortran {
+		if !a.fortran {
 			a.offsets[column] = column
 			continue
 		}

@@ -4,8 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"compress/bzip2"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,12 +17,16 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
+// bzip2Method is the zip format's number for that compression.
+const bzip2Method = 12
+
 // readArchive reads a .npz file. An array x gives the column x, or the columns x[0], x[1] and so on.
 func readArchive(file string, content []byte, columns Columns) (*Table, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return nil, usage.Errorf("%s is cut off, damaged or not from numpy.savez: %w", file, err)
 	}
+	archive.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
 	members, rename, err := membersFor(columns.Split, archive.File)
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", file, err)
@@ -140,12 +146,18 @@ func spelledAs[T any](name string, known map[string]T) string {
 func (a *arrays) includeMember(m member) error {
 	content, err := m.Open()
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; save the file again with numpy.savez", err)
 	}
 	defer func() { _ = content.Close() }()
 	array, err := numpy.Open(content, int64(m.UncompressedSize64))
 	if err != nil {
 		return fmt.Errorf("%w; or leave it out with drop", err)
 	}
-	return a.include(m.name, array)
+	if err := a.include(m.name, array); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, content); err != nil { // the checksum is compared at the end
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	return nil
 }

@@ -2,12 +2,12 @@ package table
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/optzoo/optzoo/host/task/data/gunzip"
 	"github.com/optzoo/optzoo/internal/headroom"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -39,13 +39,13 @@ func ReadFile(path string, columns Columns, dialect Dialect) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch FormatOf(path) {
-	case NPY:
-		return readMatrix(path, content, columns)
-	case NPZ:
+	switch { // like numpy.load, it tells an archive from an array by the content
+	case FormatOf(path) == CSV:
+		return Read(path, content, columns, dialect)
+	case bytes.HasPrefix(content, []byte("PK")):
 		return readArchive(path, content, columns)
 	default:
-		return Read(path, content, columns, dialect)
+		return readMatrix(path, content, columns)
 	}
 }
 
@@ -94,7 +94,7 @@ func bufferFor(size int64) *bytes.Buffer { return bytes.NewBuffer(make([]byte, 0
 
 // unpack measures the content before it keeps any, as the size that a gzip file states covers only its last part.
 func unpack(path string, packed []byte) ([]byte, error) {
-	size, err := gunzip(io.Discard, packed)
+	size, err := copyUnpacked(io.Discard, packed)
 	if err != nil {
 		return nil, usage.Errorf("%s is cut off, damaged or not a gzip file: %w", path, err)
 	}
@@ -102,12 +102,12 @@ func unpack(path string, packed []byte) ([]byte, error) {
 		return nil, err
 	}
 	content := bufferFor(size)
-	_, err = gunzip(content, packed)
+	_, err = copyUnpacked(content, packed)
 	return content.Bytes(), err
 }
 
-func gunzip(dst io.Writer, packed []byte) (int64, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
+func copyUnpacked(dst io.Writer, packed []byte) (int64, error) {
+	reader, err := gunzip.NewReader(packed)
 	if err != nil {
 		return 0, err
 	}
