@@ -12,6 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/cmd/bench/internal/scaffold"
 	"github.com/optzoo/optzoo/host/trial"
+	"github.com/optzoo/optzoo/internal/interpreter"
 	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
@@ -45,12 +46,14 @@ func (a *app) newPlugin(name, language, checkout string) error {
 	if err != nil {
 		return err
 	}
-	p := scaffold.Plugin{Name: name, Language: language, SDK: source}
+	p := scaffold.Plugin{Name: name, Language: language, SDK: source, Python: interpreter.Chosen()}
 	if err := p.Write("."); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Wrote %s, on %v. Next:\n\n  cd %s\n  %s\n", name, source, name, strings.Join(p.Commands(), "\n  "))
-	if language == "python" && source.Checkout != "" {
+	if language == "python" && p.Python != "" {
+		fmt.Fprintf(a.stdout, "\nIt runs under %s.\n", p.Python)
+	} else if language == "python" && source.Checkout != "" {
 		fmt.Fprintln(a.stdout, "\nIf python3 already has grpcio, protobuf and NumPy, there is nothing to install: go straight to the check.")
 	}
 	return nil
@@ -64,14 +67,18 @@ func chooseSDK(checkout string) (scaffold.SDK, error) {
 	if trial.Release != "" {
 		return scaffold.SDK{Version: trial.Release}, nil
 	}
-	// Only a module that was downloaded has a checksum.
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Sum != "" {
-		return scaffold.SDK{Version: build.Main.Version}, nil
+	var built debug.Module
+	if build, ok := debug.ReadBuildInfo(); ok {
+		built = build.Main
+	}
+	if built.Sum != "" { // only a module that was downloaded has a checksum
+		return scaffold.SDK{Version: built.Version}, nil
 	}
 	if _, thisFile, _, _ := runtime.Caller(0); filepath.IsAbs(thisFile) {
 		if local, err := scaffold.Local(filepath.Join(filepath.Dir(thisFile), "..", "..")); err == nil {
 			return local, nil
 		}
 	}
-	return scaffold.SDK{}, nil
+	// The checkout has gone, as pip's does, but Go has made a version of its tag or commit.
+	return scaffold.SDK{Version: strings.TrimSuffix(strings.TrimPrefix(built.Version, "(devel)"), "+dirty")}, nil
 }

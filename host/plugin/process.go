@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
+	"github.com/optzoo/optzoo/internal/interpreter"
 	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
@@ -44,7 +45,7 @@ func (s Source) String() string {
 }
 
 func (s Source) command() *exec.Cmd {
-	cmd := exec.Command(s.Path, s.Args...)
+	cmd := interpreter.Command(s.Path, s.Args...)
 	if s.Path == runningProgram {
 		cmd.Args[0] = os.Args[0] // for lists of processes
 	}

@@ -24,7 +24,7 @@ type Options struct {
 	TF32   bool
 	// Elsewhere says that the trials run on other machines, so that this one need not have the device.
 	Elsewhere bool
-	// Python is the interpreter. Empty means the first python3 on PATH.
+	// Python is the interpreter. Empty means $OPTZOO_PYTHON, or else the first python3 on PATH.
 	Python string
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/internal/interpreter"
 	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/internal/usage"
 	"github.com/optzoo/optzoo/sdk/python"
@@ -27,7 +28,7 @@ const bootstrap = `import sys; sys.path[:] = filter(None, sys.path); ` +
 
 const greeting = "optzoo worker\n"
 
-const installation = "the PyTorch engine needs Python 3.10 or later with PyTorch and NumPy, as from `python3 -m pip install torch numpy`"
+const installation = "the PyTorch engine needs Python 3.10 or later with PyTorch and NumPy, as from `pip install torch numpy`"
 
 var missingPart = regexp.MustCompile(`No module named '(torch|numpy)'|Python is older than 3.10`)
 
@@ -52,10 +53,10 @@ type worker struct {
 }
 
 // startWorker returns once PyTorch is imported. The worker is killed when ctx ends.
-func startWorker(ctx context.Context, interpreter string) (*worker, error) {
-	cmd := exec.Command(cmp.Or(interpreter, "python3"), "-c", bootstrap)
+func startWorker(ctx context.Context, program string) (*worker, error) {
+	cmd := exec.Command(cmp.Or(program, interpreter.Python()), "-c", bootstrap)
 	if cmd.Err != nil {
-		return nil, usage.Errorf("%s; there is no python3 on PATH", installation)
+		return nil, usage.Errorf("%s; there is no %s on PATH", installation, cmd.Args[0])
 	}
 	cmd.Env = slices.Concat(keepHeap, fixedHashes, os.Environ()) // the user's own settings come last, and so win
 	w := &worker{output: subprocess.NewTail()}

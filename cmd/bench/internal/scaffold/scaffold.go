@@ -32,6 +32,8 @@ func Languages() []string { return []string{"go", "python"} }
 type Plugin struct {
 	Name, Language string
 	SDK            SDK
+	// Python is the interpreter that bench is set to run plugins with, if any.
+	Python string
 }
 
 // Program returns the path by which bench runs the plugin, from inside its folder.
@@ -47,7 +49,9 @@ func (p Plugin) Commands() []string {
 	var build []string
 	switch {
 	case p.Language == "python":
-		build = []string{"python3 -m venv .venv", ". .venv/bin/activate", "pip install -r requirements.txt"}
+		if p.Python == "" {
+			build = []string{"python3 -m venv .venv", ". .venv/bin/activate", "pip install -r requirements.txt"}
+		}
 	case p.SDK.Checkout == "":
 		build = []string{"go mod tidy", "go build"}
 	default:

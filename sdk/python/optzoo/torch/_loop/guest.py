@@ -3,12 +3,15 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from io import BufferedIOBase
+from pathlib import Path
 from typing import IO, Any, cast
 
 import torch
@@ -28,11 +31,14 @@ _CPU = torch.device("cpu")
 
 
 def find_bench() -> str:
-    if found := shutil.which(os.environ.get("OPTZOO_BENCH", "bench")):
+    installed = find_spec("optzoo_bench")  # where pip puts the bench of this very package
+    folder = Path(installed.origin).parent if installed and installed.origin else None
+    named = os.environ.get("OPTZOO_BENCH")
+    if found := shutil.which(named) if named else shutil.which("bench", path=folder):
         return found
     raise FileNotFoundError(
         "optzoo.torch.Optimizer needs the program bench, on PATH or at $OPTZOO_BENCH: "
-        "run `go install ./cmd/bench` in a clone of optzoo"
+        "run `pip install .` or `go install ./cmd/bench` in a clone of optzoo"
     )
 
 
@@ -60,6 +66,7 @@ class Guest(Oracles):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            env={"OPTZOO_PYTHON": sys.executable, **os.environ},
             start_new_session=True,  # where it hears no Ctrl-C
         )
         self.dismiss = weakref.finalize(self, _dismiss, self._process, self._log)
