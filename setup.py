@@ -27,7 +27,6 @@ else:
 
 SDK, LAUNCHER = "sdk/python", "cmd/bench/launcher"
 PROJECT = tomllib.loads(Path(SDK, "pyproject.toml").read_text(encoding="utf-8"))["project"]
-IN_GIT = Path(".git").exists()
 # A source distribution has no history, and keeps its version in this file.
 RELEASE_FILE = Path("RELEASE")
 RELEASE = os.environ.get("OPTZOO_RELEASE") or (RELEASE_FILE.read_text() if RELEASE_FILE.exists() else "")
@@ -39,8 +38,8 @@ NO_GO = """optzoo: building bench from source needs Go 1.26 or later, and there 
 
 
 def git(*args: str) -> str:
-    """Returns nothing if Git has no answer."""
-    if not IN_GIT or not shutil.which("git"):
+    """Returns nothing if Git has no answer. A repository around this folder is someone else's."""
+    if not Path(".git").exists() or not shutil.which("git"):
         return ""
     call = subprocess.run(["git", *args], capture_output=True, text=True)
     return "" if call.returncode else call.stdout.strip()
@@ -60,11 +59,9 @@ def package_version() -> str:
 def build_bench(folder: Path) -> None:
     if not shutil.which("go"):
         sys.exit(NO_GO)
-    command = ["go", "build", "-o", f"{folder}{os.sep}"]
-    command.append(f"-ldflags=-s -w -X github.com/optzoo/optzoo/host/trial.Release={RELEASE}")
-    if not IN_GIT:  # Go would stamp the commit of any repository around this folder
-        command.append("-buildvcs=false")
-    if subprocess.call([*command, "./cmd/bench"]):
+    stamp = "-buildvcs=true" if git("rev-parse", "HEAD") else "-buildvcs=false"
+    link = f"-ldflags=-s -w -X github.com/optzoo/optzoo/host/trial.Release={RELEASE}"
+    if subprocess.call(["go", "build", stamp, link, "-o", f"{folder}{os.sep}", "./cmd/bench"]):
         sys.exit("optzoo: Go could not build bench; its message is above")
 
 
