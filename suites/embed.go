@@ -12,6 +12,11 @@ var suiteFiles embed.FS
 //go:embed tasks/*.toml
 var taskFiles embed.FS
 
+// Boards has a folder NAME for each built-in suite that is a leaderboard, with its reference and its entries.
+//
+//go:embed leaderboard
+var Boards embed.FS
+
 // Suites has NAME.toml at its root for each built-in suite.
 var Suites fs.FS = suiteFiles
 

@@ -11,11 +11,8 @@ import (
 )
 
 // dryRun prints the trials that a run would do, and how long they should take.
-func (a *app) dryRun(ctx context.Context, planned *study.Study, executor study.Local, onCluster bool) error {
-	if onCluster {
-		executor.Jobs = 1
-	}
-	forecasts, err := planned.Forecast(ctx, executor)
+func (r *runner) dryRun(ctx context.Context) error {
+	forecasts, err := r.forecast(ctx)
 	if err != nil {
 		return err
 	}
@@ -24,32 +21,47 @@ func (a *app) dryRun(ctx context.Context, planned *study.Study, executor study.L
 		{Title: "task"}, {Title: "optimizer"}, {Title: "tuning trials"}, {Title: "final trials"},
 		{Title: "time/step", Numeric: true}, {Title: "time", Numeric: true},
 	}}
-	trials, seconds, untimed := 0, 0.0, false
 	for _, f := range forecasts {
 		pace, total := section.Cell(figure.Absent), section.Cell(figure.Absent)
 		switch {
 		case f.NotApplicable != "":
 			total = section.Cell("n/a", f.NotApplicable)
 		case f.Failure != "":
-			total, untimed = section.Cell("unknown", f.Failure), true
+			total = section.Cell("unknown", f.Failure)
 		case f.Seconds > 0:
 			pace, total = section.Cell(figure.Value(metric.TimePerStep, f.TimePerStep)), section.Cell(roughly(f.Seconds))
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(f.Task), section.Cell(f.Row), section.Cell(workloadText(f.Tuning)), section.Cell(workloadText(f.Final)), pace, total,
 		})
-		trials, seconds = trials+f.Tuning.Trials+f.Final.Trials, seconds+f.Seconds
 	}
 	section.Add(table)
+	section.Lists = []document.List{{Title: r.total(forecasts)}}
+	return document.WriteTerminal(r.app.stdout, []document.Section{section})
+}
+
+func (r *runner) forecast(ctx context.Context) ([]study.Forecast, error) {
+	executor := r.local
+	if r.flags.executor == slurmExecutor {
+		executor.Jobs = 1
+	}
+	return r.study.Forecast(ctx, executor)
+}
+
+// total sums the forecasts up in a sentence.
+func (r *runner) total(forecasts []study.Forecast) string {
+	trials, seconds, untimed := 0, 0.0, false
+	for _, f := range forecasts {
+		trials, seconds, untimed = trials+f.Tuning.Trials+f.Final.Trials, seconds+f.Seconds, untimed || f.Failure != ""
+	}
+	if trials == 0 {
+		return "Nothing to run: the folder has every trial."
+	}
 	total := fmt.Sprintf("About %s to run, in %s", figure.Count(trials, "trial"), timeText(seconds, untimed))
-	switch {
-	case trials == 0:
-		total = "Nothing to run: the folder has every trial"
-	case onCluster:
+	if r.flags.executor == slurmExecutor {
 		total += " if they ran one after another on this machine"
 	}
-	section.Lists = []document.List{{Title: total + "."}}
-	return document.WriteTerminal(a.stdout, []document.Section{section})
+	return total + "."
 }
 
 func workloadText(w study.Workload) string {

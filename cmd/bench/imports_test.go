@@ -13,7 +13,7 @@ import (
 
 // hostLayers is the order of docs/architecture.md, from the top. Each has the packages in its folder and below.
 var hostLayers = []string{
-	"host/study", "host/report", "host/trial", "host/store", "host/suite",
+	"host/board", "host/study", "host/report", "host/trial", "host/store", "host/suite",
 	"host/plugin", "host/machine", "host/engine", "host/task",
 }
 

@@ -87,6 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.listCommand(),
 		a.trainCommand(),
 		a.runCommand(),
+		a.scoreCommand(),
 		a.reportCommand(),
 		a.compareCommand(),
 		a.speedCommand(),

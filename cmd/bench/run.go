@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
@@ -39,7 +38,7 @@ type runFlags struct {
 
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
-	f.Engines = f.engines.choose
+	f.Engines, f.TaskFlag = f.engines.choose, "--task"
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE.toml",
 		Short: "Tune and compare the optimizers of a suite",
@@ -69,27 +68,33 @@ func (a *app) runCommand() *cobra.Command {
 	flags.IntSliceVar(&f.Batches, "batch", nil, "examples in a step; several `SIZES`, as in 32,128, each get a table at an equal number of examples")
 	flags.IntVar(&f.trials, "trials", 0, "each row's tuning budget, in trials of the suite's tuning_share; 0 runs the shipped settings (default: the suite's)")
 	flags.StringVar((*string)(&f.Tuner), "tuner", "", "how the budget is spent: halton or refine (default: the suite's)")
-	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
 	flags.IntVar(&f.Studies, "studies", 0, "tune each row this many times, and share the final seeds out among the winners (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
 	flags.BoolVar(&f.watch, "watch", false, "record gradients, updates and sharpness at each evaluation of a final trial (default: the suite's)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
 	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
 	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
-	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
-	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
 	addPrecisionFlag(cmd, &f.Precision)
 	addLimitFlags(cmd, &f.Limits)
 	f.engines.addFlags(cmd)
-	f.slurm.add(cmd)
+	f.addShared(cmd)
 
 	completeFlag(cmd, "opt", a.completeSpec)
 	completeFlag(cmd, "task", completeNameOrFile(task.Names))
-	completeFlag(cmd, "executor", cobra.FixedCompletions([]string{localExecutor, slurmExecutor}, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "tuner", cobra.FixedCompletions(suite.Tuners(), cobra.ShellCompDirectiveNoFileComp))
-	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd
+}
+
+// addShared adds the flags that `bench score` has too. The command must have --out.
+func (f *runFlags) addShared(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
+	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
+	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
+	f.slurm.add(cmd)
+	completeFlag(cmd, "executor", cobra.FixedCompletions([]string{localExecutor, slurmExecutor}, cobra.ShellCompDirectiveNoFileComp))
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
 // settle checks the flags, and fills in the defaults that depend on others.
@@ -98,13 +103,9 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 		checkGiven(cmd, "seeds", 1, suite.MaxSeeds),
 		checkGiven(cmd, "steps", 1, suite.MaxSteps),
 		checkGiven(cmd, "epochs", 1, suite.MaxSteps),
-		checkGiven(cmd, "tuning-seed", 0, suite.MaxTuningSeed),
 		checkGiven(cmd, "trials", 0, suite.MaxTrials),
 		checkGiven(cmd, "studies", 1, suite.MaxStudies),
-		checkGiven(cmd, "jobs", 1, maxThreads),
-		checkGiven(cmd, "threads", 1, maxThreads),
 		checkDuration("--time-budget", f.TimeBudget),
-		checkLimits(f.Limits),
 		f.engines.check(),
 		f.checkTraining(cmd),
 	)
@@ -114,15 +115,29 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 	if cmd.Flags().Changed("trials") {
 		f.Trials = &f.trials
 	}
-	if cmd.Flags().Changed("tuning-seed") {
-		f.TuningSeed = &f.tuningSeed
-	}
 	if cmd.Flags().Changed("watch") {
 		f.Watch = &f.watch
 	}
 	name := tomlfile.Stem(suiteName)
 	if f.Full {
 		name += "-full"
+	}
+	return f.settleShared(cmd, name)
+}
+
+// settleShared is the part of settle that `bench score` needs too. Name is that of the default folder.
+func (f *runFlags) settleShared(cmd *cobra.Command, name string) error {
+	err := cmp.Or(
+		checkGiven(cmd, "tuning-seed", 0, suite.MaxTuningSeed),
+		checkGiven(cmd, "jobs", 1, maxThreads),
+		checkGiven(cmd, "threads", 1, maxThreads),
+		checkLimits(f.Limits),
+	)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("tuning-seed") {
+		f.TuningSeed = &f.tuningSeed
 	}
 	f.Folder = store.Folder(cmp.Or(f.out, filepath.Join("results", name)))
 
@@ -168,39 +183,21 @@ func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
 	if f.Catalog, err = a.catalog(); err != nil {
 		return err
 	}
-	f.Data, f.Command = a.dataSource(), append([]string{"bench"}, a.args...)
-	planned, err := study.New(ctx, found, f.Options)
+	r, err := a.newRunner(ctx, found, f)
 	if err != nil {
 		return err
 	}
-
-	progress := &studyProgress{meter: newMeter(a.stderr)}
-	var spares plugin.Spares
-	defer spares.Close()
-	local := study.Local{
-		Folder: f.Folder, Jobs: f.jobs, UntimedJobs: f.untimedJobs, Spares: &spares, Warn: progress.Warn, Progress: progress.Step,
-	}
+	defer r.close()
 	if f.dryRun {
-		return a.dryRun(ctx, planned, local, f.executor == slurmExecutor)
+		return r.dryRun(ctx)
 	}
-	var executor study.Executor = local
-	if f.executor == slurmExecutor {
-		if executor, err = a.newSlurmExecutor(f, progress); err != nil {
-			return err
-		}
-		defer progress.watch(f.Folder)()
-	}
-	run, err := planned.Run(ctx, executor, progress)
-	progress.stop()
-	if errors.Is(err, context.Canceled) {
-		progress.say(fmt.Sprintf("what is done is in %s; the same command goes on from there", f.Folder))
-	}
-	if !planned.Complete() {
+	run, err := r.run(ctx)
+	if !r.study.Complete() {
 		return err
 	}
 
 	tables := report.New(run)
 	err = errors.Join(err, tables.Write(a.stdout, report.Brief), tables.Save(f.Folder.Path("bench.txt"), report.Benchfmt))
-	progress.say(fmt.Sprintf("results are in %s; `bench report` shows more of them, and in other formats", f.Folder))
+	r.progress.say(fmt.Sprintf("results are in %s; `bench report` shows more of them, and in other formats", f.Folder))
 	return err
 }

@@ -1,4 +1,4 @@
-// Generate writes docs/optimizers.md from what the bundled plugins say of themselves.
+// Generate writes docs/optimizers.md from what the bundled plugins say of themselves, and docs/leaderboard.md from the stored entries.
 package main
 
 //go:generate go run .
@@ -7,19 +7,22 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
+	"errors"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
 
+	"github.com/optzoo/optzoo/host/board"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/internal/subprocess"
 	"github.com/optzoo/optzoo/plugins"
 	"github.com/optzoo/optzoo/sdk"
 )
 
-const pagePath = "../optimizers.md"
+const docsFolder = ".."
 
 //go:embed optimizers.md.tmpl
 var layout string
@@ -27,9 +30,9 @@ var layout string
 func main() {
 	serveIfAsked()
 	subprocess.PreventStalls()
-	page, err := render(context.Background())
-	if err == nil {
-		err = os.WriteFile(pagePath, page, 0o666)
+	files, err := render(context.Background())
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(docsFolder, name), content, 0o666))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -46,7 +49,8 @@ func serveIfAsked() {
 	}
 }
 
-func render(ctx context.Context) ([]byte, error) {
+// render gives each file by its name in docs.
+func render(ctx context.Context) (map[string][]byte, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -59,8 +63,21 @@ func render(ctx context.Context) ([]byte, error) {
 		}
 		optimizers = append(optimizers, described...)
 	}
+	stored, err := board.Load(board.Builtin, optimizers)
+	if err != nil {
+		return nil, err
+	}
+	files, err := renderLeaderboard(stored)
+	if err != nil {
+		return nil, err
+	}
+	files["optimizers.md"], err = renderOptimizers(optimizers)
+	return files, err
+}
+
+func renderOptimizers(optimizers []*plugin.Optimizer) ([]byte, error) {
 	functions := template.FuncMap{"trim": strings.TrimSpace, "cell": strings.NewReplacer("|", `\|`).Replace}
 	var page bytes.Buffer
-	err = template.Must(template.New("page").Funcs(functions).Parse(layout)).Execute(&page, optimizers)
+	err := template.Must(template.New("page").Funcs(functions).Parse(layout)).Execute(&page, optimizers)
 	return page.Bytes(), err
 }

@@ -76,8 +76,12 @@ type pageCrash struct {
 	Stderr []string
 }
 
+func pageLayout() (*template.Template, error) {
+	return template.New("page").Funcs(template.FuncMap{"text": document.Printable}).Parse(pageSource)
+}
+
 func (r *Report) writeHTML(w io.Writer) error {
-	layout, err := template.New("page").Funcs(template.FuncMap{"text": document.Printable}).Parse(pageSource)
+	layout, err := pageLayout()
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 	for _, note := range s.notes {
 		executor.Warn(note)
 	}
+	s.notes = nil // Run may follow
 	defer s.startTuning()()
 	for _, c := range s.cells() {
 		if err := c.replay(s.options.Folder, s.seeds, executor.Warn); err != nil {

@@ -11,15 +11,20 @@ func (r *runner) manifest() store.Manifest {
 		Suite: r.suite.Name, Summary: r.suite.Summary, Published: r.suite.Published,
 		Full: r.options.Full, Command: r.options.Command, Threads: r.options.Threads, Seeds: r.seeds,
 		Trials: r.tuning.Trials, Tuner: r.tuning.Tuner, TuningSeed: r.tuning.Seed, TunerVersion: r.tuning.Version(),
-		Machine: r.machine, Started: r.started, Complete: r.complete,
+		Machine: r.machine, Started: r.started, Complete: r.complete, Tasks: r.Tables(),
 	}
 	if r.studies > 1 {
 		manifest.Studies = r.studies
 	}
-	for _, t := range r.tables {
-		manifest.Tasks = append(manifest.Tasks, t.describe())
-	}
 	return manifest
+}
+
+// Tables describes the study's own rows as they stand, without those that its folder has from other runs.
+func (s *Study) Tables() (tables []store.Task) {
+	for _, t := range s.tables {
+		tables = append(tables, t.describe())
+	}
+	return tables
 }
 
 func (t *table) describe() store.Task {

@@ -122,7 +122,7 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 			return err
 		}
 	}
-	found, err := p.found[entry.Source].With(overrides(entry))
+	found, err := p.found[entry.Source].With(entry.Overrides())
 	if err != nil {
 		return err
 	}
@@ -177,10 +177,6 @@ func (p *planner) changesBatch(entry suite.Task, size int) bool {
 	return size != cmp.Or(own.Batch, p.found[entry.Source].Batch) && !slices.Contains(own.Batches, size)
 }
 
-func overrides(entry suite.Task) task.Overrides {
-	return task.Overrides{Name: entry.Name, Precision: entry.Precision, Batch: entry.Batch, Layers: entry.Layers, Perturb: entry.Perturb}
-}
-
 // checkSweep refuses a sweep of a hyperparameter that none of the suite's rows has. With --opt, those chosen may all lack it.
 func (p *planner) checkSweep(ctx context.Context, entry suite.Task, entrants []*entrant) error {
 	if len(entry.Sweep) == 0 || len(p.options.Optimizers) > 0 {
@@ -219,7 +215,7 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 	if err != nil {
 		return err
 	}
-	variant := Variant{Source: found.Origin, Overrides: overrides(entry)}
+	variant := Variant{Source: found.Origin, Overrides: entry.Overrides()}
 	variant.Overrides.Precision = cmp.Or(e.Precision, entry.Precision)
 	swept := map[string]string{}
 	switch place := c.table.place; {
@@ -255,7 +251,7 @@ func (p *planner) planSettings(e *entrant, c *cell, swept map[string]string) (er
 		}
 	}
 	var shipped, shared recipe.Recipe
-	if p.tuning.Trials == 0 {
+	if p.tuning.Trials == 0 && !p.options.NoShipped {
 		shipped.Fixed = c.variant.Shipped(optimizer.Name)
 	}
 	shared, c.row.Lacks = c.table.recipe.For(optimizer.Keys())

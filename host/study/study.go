@@ -34,6 +34,8 @@ type Options struct {
 	Full      bool
 	// Watch replaces the suite's, unless it is nil.
 	Watch *bool
+	// NoShipped keeps the tasks' shipped settings even from rows that are not tuned.
+	NoShipped bool
 
 	Threads int
 	// UntimedThreads, unless it is 0, replaces Threads in the tuning trials whose timings count for nothing.
@@ -46,6 +48,8 @@ type Options struct {
 	Folder  store.Folder
 	// Command is the command line, for the manifest.
 	Command []string
+	// TaskFlag is the flag that gives Tasks, for messages.
+	TaskFlag string
 }
 
 // Observer follows a study. Its methods may be called from several goroutines at once.

@@ -94,7 +94,7 @@ func (s *Study) load(ctx context.Context) error {
 	for _, t := range s.tables {
 		err := t.load(ctx, s.options, problems)
 		if err != nil && len(s.tables) > len(series(t.entry)) {
-			err = fmt.Errorf("%w\nTo go on without this task, name the others with --task", err)
+			err = fmt.Errorf("%w\nTo go on without this task, name the others with %s", err, s.options.TaskFlag)
 		}
 		if err == nil {
 			err = checkSplits(t.cells[0].template.trial.Problem, t.entry.Metric, s.tuning.Trials > 0)

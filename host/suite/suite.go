@@ -12,6 +12,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/suite/probe"
+	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/tomlfile"
@@ -115,6 +116,11 @@ type Task struct {
 	// Settings and Search add to those of a row, by its label, on this task alone.
 	Settings map[string]recipe.Settings         `toml:"settings"`
 	Search   map[string]map[string]recipe.Range `toml:"search"`
+}
+
+// Overrides are the changes that the suite makes to the task.
+func (t Task) Overrides() task.Overrides {
+	return task.Overrides{Name: t.Name, Precision: t.Precision, Batch: t.Batch, Layers: t.Layers, Perturb: t.Perturb}
 }
 
 // Size is that of a run: the default, or --full.

@@ -27,6 +27,14 @@ func (t *Task) setRerunsApart() {
 // Ladder lists the baseline and its reruns, from the shortest. It is nil if there are no reruns.
 func (t *Task) Ladder() []*Row { return t.ladder }
 
+// idealLadder is the Ladder as perfect tuning might have left it.
+func (t *Task) idealLadder() (ladder []*Row) {
+	for _, rung := range t.ladder {
+		ladder = append(ladder, rung.Ideal())
+	}
+	return ladder
+}
+
 func (t *Task) findLadder() []*Row {
 	base := t.Row(t.Baseline)
 	if base == nil {
@@ -76,12 +84,8 @@ func (r *Row) SpeedUp() (speedUp SpeedUp, ok bool) {
 	if slices.Contains(ladder, r) {
 		return speedUp, false
 	}
-	var idealLadder []*Row
-	for _, rung := range ladder {
-		idealLadder = append(idealLadder, rung.Ideal())
-	}
 	speedUp, ok = r.speedUpOver(ladder)
-	least, _ := r.speedUpOver(idealLadder)
+	least, _ := r.speedUpOver(r.Task.idealLadder())
 	most, _ := r.Ideal().speedUpOver(ladder)
 	speedUp.Steps, speedUp.Seconds = speedUp.Steps.between(least.Steps, most.Steps), speedUp.Seconds.between(least.Seconds, most.Seconds)
 	return speedUp, ok

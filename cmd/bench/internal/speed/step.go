@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -88,7 +87,7 @@ func (s step) measure(ctx context.Context, threads int, budget time.Duration) (f
 	}
 	defer func() { _ = session.Close() }()
 
-	steps := refreshCycle(s.optimizer.Hyperparameters, s.settings)
+	steps := s.optimizer.RefreshCycle(s.settings)
 	perStep := func() (float64, error) {
 		progress, err := session.Run(ctx, steps)
 		if err == nil && progress.Diverged {
@@ -108,24 +107,4 @@ func (s step) measure(ctx context.Context, threads int, budget time.Duration) (f
 			return median(ctx, budget, perStep)
 		}
 	}
-}
-
-// refreshCycle is the number of steps after which an optimizer's occasional work repeats:
-// the least common multiple of its periods.
-func refreshCycle(declared []plugin.Hyperparameter, settings map[string]string) int {
-	cycle := 1
-	for _, h := range declared {
-		period, err := strconv.Atoi(settings[h.Name])
-		if h.Role == plugin.Period && err == nil && period > 0 {
-			cycle *= period / gcd(cycle, period)
-		}
-	}
-	return cycle
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }

@@ -1,0 +1,57 @@
+package board
+
+import (
+	"slices"
+
+	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/internal/spec"
+)
+
+// Track is the rules by which an entry gets its hyperparameters.
+type Track string
+
+// The tracks.
+const (
+	// Tuned gives an optimizer the suite's budget on each workload.
+	Tuned Track = "tuned"
+	// Defaults tunes nothing, and gives it nothing for one workload alone but the recipe's fixed settings.
+	Defaults Track = "defaults"
+
+	reference Track = "reference"
+)
+
+// Tracks lists those that an optimizer can enter.
+func Tracks() []Track { return []Track{Tuned, Defaults} }
+
+// budget is a track's tuning budget, in full runs. For the reference it is the least.
+func (b *Board) budget(track Track) int {
+	const referenceDepth = 3
+	return b.Suite.Trials * map[Track]int{Tuned: 1, Defaults: 0, reference: referenceDepth}[track]
+}
+
+// Enter gives the suite, and sets the options, with which the options' optimizers enter a track.
+// One that the suite lists keeps its row's settings and ranges, but not its other lengths.
+func (b *Board) Enter(track Track, options *study.Options) *suite.Suite {
+	options.Tasks, options.Trials, options.NoShipped = b.workloadNames(), new(b.budget(track)), true
+	entered := *b.Suite
+	entered.Claims, entered.Published = nil, nil
+	entered.Tasks = slices.Clone(entered.Tasks)
+	if track == Defaults {
+		for i := range entered.Tasks {
+			entered.Tasks[i].Settings = nil
+		}
+	}
+	entered.Rows = nil
+	for _, row := range b.Suite.Rows {
+		named := slices.ContainsFunc(options.Optimizers, func(text string) bool {
+			wanted, _ := spec.Parse(text) // the study reports a fault
+			return wanted.Name == row.Label
+		})
+		if named && row.Rerun == nil {
+			row.Tasks = nil
+			entered.Rows = append(entered.Rows, row)
+		}
+	}
+	return &entered
+}
