@@ -11,7 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/regress"
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -54,7 +54,7 @@ func parseThreshold(text string) (float64, error) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	switch {
-	case err != nil || value < 0 || !stats.Finite(value):
+	case err != nil || value < 0 || !finite.Is(value):
 		return 0, usage.Errorf("--threshold is %q; give a percentage such as 5%% or a fraction such as 0.05", text)
 	case isPercent:
 		return value / 100, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -210,7 +211,7 @@ func settingsText(row *analysis.Row) string {
 
 // csvNumber leaves NaN and infinity empty: a spreadsheet would take "+Inf" for a formula.
 func csvNumber(value float64) string {
-	return when(stats.Finite(value), strconv.FormatFloat(value, 'g', -1, 64))
+	return when(finite.Is(value), strconv.FormatFloat(value, 'g', -1, 64))
 }
 
 // csvCount leaves zero empty, for a count that is not known.
@@ -218,7 +219,7 @@ func csvCount(count float64) string { return when(count > 0, strconv.FormatFloat
 
 // csvSetting keeps a number a number, even if it starts with a minus.
 func csvSetting(value string) string {
-	if number, err := strconv.ParseFloat(value, 64); err == nil && stats.Finite(number) {
+	if number, err := strconv.ParseFloat(value, 64); err == nil && finite.Is(number) {
 		return csvNumber(number)
 	}
 	return csvText(value)

@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -46,7 +47,7 @@ func unclearNote(summary stats.Summary) string {
 
 // intervalNote qualifies the interval of a paired effect.
 func intervalNote(effect stats.Summary) string {
-	if effect.Enough() && effect.Low == effect.High && stats.Finite(effect.Low) {
+	if effect.Enough() && effect.Low == effect.High && finite.Is(effect.Low) {
 		return sameEffectNote
 	}
 	return fewSeeds(effect)

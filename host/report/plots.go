@@ -9,6 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // plot is a chart with what a page and a folder need to show it.
@@ -40,7 +41,7 @@ func drawable(plots []plot) []plot {
 
 // add gives the plot a row's series and returns it, or nil if it has nothing to draw.
 func (p *plot) add(r *Report, row *analysis.Row, shape chart.Shape, points []chart.Point) *chart.Series {
-	if !slices.ContainsFunc(points, func(point chart.Point) bool { return stats.Finite(point.Y) }) {
+	if !slices.ContainsFunc(points, func(point chart.Point) bool { return finite.Is(point.Y) }) {
 		return nil
 	}
 	p.Series = append(p.Series, chart.Series{Name: label(row), Style: r.styles[row.Label], Shape: shape, Points: points})

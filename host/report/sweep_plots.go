@@ -9,8 +9,8 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/figure"
-	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // familyPlots draw all of a family's series together, then those of each optimizer, and then each series alone.
@@ -97,7 +97,7 @@ func perfectScaling(all []chart.Series) []chart.Series {
 	for _, series := range all {
 		for _, point := range series.Points {
 			last = max(last, point.X)
-			if stats.Finite(point.Y) && cmp.Or(cmp.Compare(point.X, from.X), cmp.Compare(point.Y, from.Y)) < 0 {
+			if finite.Is(point.Y) && cmp.Or(cmp.Compare(point.X, from.X), cmp.Compare(point.Y, from.Y)) < 0 {
 				from = chart.Point{X: point.X, Y: point.Y}
 			}
 		}
@@ -116,7 +116,7 @@ func sweepAxis(family analysis.Family) (axis chart.Axis, places map[string]float
 	for _, task := range family.Tasks() {
 		if value := task.Sweep.Value; !slices.Contains(values, value) {
 			values = append(values, value)
-			if number, err := strconv.ParseFloat(value, 64); err == nil && stats.Finite(number) {
+			if number, err := strconv.ParseFloat(value, 64); err == nil && finite.Is(number) {
 				numbers = append(numbers, number)
 			}
 		}

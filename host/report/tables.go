@@ -14,6 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -178,9 +179,9 @@ func summaryCell(section *document.Section, row *analysis.Row, measure metric.Me
 		return section.Cell("?", uncountedNote)
 	case summary.N == 0:
 		return section.Cell(figure.Absent)
-	case !stats.Finite(summary.Median) && measure.Is(metric.ToTarget):
+	case !finite.Is(summary.Median) && measure.Is(metric.ToTarget):
 		return section.Cell(figure.Absent)
-	case !stats.Finite(summary.Median):
+	case !finite.Is(summary.Median):
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	case measure == metric.Memory:
 		return estimateCell(section, figure.Spread(measure, summary))

@@ -9,6 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -140,7 +141,7 @@ func (r *Report) curvePlot(task *analysis.Task, name string) plot {
 func spansDecades(values []float64) bool {
 	low, high := math.Inf(1), 0.0
 	for _, value := range values {
-		if stats.Finite(value) {
+		if finite.Is(value) {
 			low, high = min(low, value), max(high, value)
 		}
 	}

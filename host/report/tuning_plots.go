@@ -5,9 +5,9 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
-	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 func (r *Report) tuningPlots(task *analysis.Task) []plot {
@@ -82,7 +82,7 @@ func (r *Report) responsePlot(row *analysis.Row, index int) plot {
 	winner := chart.Point{X: placeOn(dimension, row.Tuning[*row.Winner]), Y: unit * row.Expected(*row.Winner)}
 	failed := chart.Series{Style: curve.Style, Shape: chart.Dots}
 	for i, score := range row.TuningScores() {
-		if trial := row.Tuning[i]; trial.Result != nil && !stats.Finite(score) {
+		if trial := row.Tuning[i]; trial.Result != nil && !finite.Is(score) {
 			failed.Points = append(failed.Points, chart.Point{X: placeOn(dimension, trial), Y: score})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/host/suite/probe"
 	"github.com/optzoo/optzoo/host/task/recipe"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -86,7 +87,7 @@ func (s *Suite) checkTask(task Task) error {
 		return fmt.Errorf("two tasks are called %q; give each a name of its own", task.Name)
 	case task.Steps != 0 && task.Epochs != 0:
 		return errors.New("it has both steps and epochs; keep one")
-	case task.Target != nil && !finite(*task.Target):
+	case task.Target != nil && !finite.Is(*task.Target):
 		return errors.New("target must be a finite number")
 	case task.Target != nil && task.Metric.IsAccuracy() && *task.Target > 1:
 		return fmt.Errorf("target is %v; write an accuracy as a fraction of 1", *task.Target)
@@ -134,7 +135,7 @@ func (s *Suite) checkClaim(claim Claim) error {
 		if (len(comparison.Against) > 0) == (comparison.Value != nil) {
 			return fmt.Errorf("the comparison of %q needs either against or value", comparison.Row)
 		}
-		if comparison.Value != nil && !finite(*comparison.Value) {
+		if comparison.Value != nil && !finite.Is(*comparison.Value) {
 			return errors.New("value must be a finite number")
 		}
 		err := cmp.Or(
@@ -172,9 +173,9 @@ func (c Claim) checkMargin() error {
 	switch {
 	case c.Margin != 0 && c.Factor != 0:
 		return errors.New("it has both a margin and a factor; keep one")
-	case c.Margin < 0 || !finite(c.Margin):
+	case c.Margin < 0 || !finite.Is(c.Margin):
 		return fmt.Errorf("margin is %v; it must be above 0", c.Margin)
-	case c.Factor != 0 && (c.Factor <= 1 || !finite(c.Factor)):
+	case c.Factor != 0 && (c.Factor <= 1 || !finite.Is(c.Factor)):
 		return fmt.Errorf("factor is %v; it must be above 1", c.Factor)
 	case c.Margin == 0 && c.Factor == 0 && (c.Relation == NotWorse || c.Relation == Agree):
 		return fmt.Errorf("the relation %q needs a margin or a factor", c.Relation)
@@ -184,7 +185,7 @@ func (c Claim) checkMargin() error {
 
 func (s *Suite) checkPublished(published Published) error {
 	for label, value := range published.Values {
-		if !finite(value) {
+		if !finite.Is(value) {
 			return fmt.Errorf("the value of %q must be a finite number", label)
 		}
 	}
@@ -229,5 +230,3 @@ func occurrences(names []string, name string) int {
 	}
 	return count
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -97,7 +98,7 @@ func (c Claim) checkScope(s *Suite) error {
 	if !slices.ContainsFunc(c.Compare, func(each Comparison) bool { return len(scope.TasksOf(each)) > 0 }) {
 		return errors.New("none of its comparisons is on a task of scope.tasks")
 	}
-	if scope.Tuning < 0 || !finite(scope.Tuning) {
+	if scope.Tuning < 0 || !finite.Is(scope.Tuning) {
 		return fmt.Errorf("scope.tuning is %v; it must be a number of final trials, 0 or more", scope.Tuning)
 	}
 	return CheckCount("scope.steps", scope.Steps, 0, MaxSteps)

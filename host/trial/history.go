@@ -14,6 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -90,7 +91,7 @@ func (r *run) recordPoint(ctx context.Context) error {
 // checkDivergence catches what the losses of the batches can't: weights ruined by the last step before an evaluation.
 func (r *run) checkDivergence(scores map[metric.Metric]float64) error {
 	for value := range maps.Values(scores) {
-		if !finite(value) {
+		if !finite.Is(value) {
 			return r.diverged(value)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/trial/watch"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -170,7 +170,7 @@ func (r *run) take(ctx context.Context, steps int) (journal.Progress, error) {
 // diverged tells a NaN or an infinity, which may be a fault of the optimizer's, from steps that were only too long.
 func (r *run) diverged(loss float64) error {
 	was := "a million times the first"
-	if !finite(loss) {
+	if !finite.Is(loss) {
 		was = fmt.Sprint(loss)
 	}
 	return &ending{store.Diverged, fmt.Sprintf("by step %d the loss was %s", r.Result.Steps, was)}
@@ -191,7 +191,7 @@ func (r *run) account(progress journal.Progress) {
 			r.Latest = map[string]float64{}
 		}
 		r.Latest[name] = value
-		if !finite(value) {
+		if !finite.Is(value) {
 			delete(r.Latest, name)
 		}
 	}
@@ -201,5 +201,3 @@ func (r *run) account(progress journal.Progress) {
 		}
 	}
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -14,6 +14,7 @@ import (
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/host/task/data"
 	"github.com/optzoo/optzoo/host/task/model"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -83,7 +84,7 @@ func (r *run) probe(ctx context.Context) error {
 		return err
 	}
 	picture.Complete(curve(r.evaluator().At(last)))
-	if sum := floats.Sum(picture.Change()); !finite(sum) {
+	if sum := floats.Sum(picture.Change()); !finite.Is(sum) {
 		return r.diverged(sum)
 	}
 	r.Result.Probe = picture

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // MaxWarnings is how many of a trial's warnings are kept.
@@ -13,7 +15,7 @@ const MaxWarnings = 20
 
 // Diverged is the rule for training that has broken down: a loss that is not finite, or a million times the first.
 func Diverged(first, loss float64) bool {
-	return math.IsNaN(loss) || math.IsInf(loss, 0) || (first > 0 && loss >= 1e6*first)
+	return !finite.Is(loss) || (first > 0 && loss >= 1e6*first)
 }
 
 // EndedHigher is the rule for training that ran its course and did harm: the loss at least doubled, and rose by at least 1.

@@ -10,6 +10,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Study is a run with its rows ranked.
@@ -169,7 +170,7 @@ func BestOf(rows []*Row, measure metric.Metric) []*Row {
 	direction := Direction(measure)
 	best, medians := direction.Worst(), map[*Row]float64{}
 	for _, row := range rows {
-		if summary := row.Summary(measure); summary.N > 0 && stats.Finite(summary.Median) {
+		if summary := row.Summary(measure); summary.N > 0 && finite.Is(summary.Median) {
 			medians[row] = summary.Median
 			if direction.Gain(summary.Median) > direction.Gain(best) {
 				best = summary.Median

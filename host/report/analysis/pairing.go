@@ -5,6 +5,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -37,7 +38,7 @@ func (t *Task) floor(measure metric.Metric) float64 {
 
 // Tied reports whether two values of a metric differ by no more than the rounding of float32.
 func (t *Task) Tied(measure metric.Metric, a, b float64) bool {
-	if !stats.Finite(a) || !stats.Finite(b) {
+	if !finite.Is(a) || !finite.Is(b) {
 		return false
 	}
 	// It is the residuals that are rounded, and a loss is their square.
@@ -59,7 +60,7 @@ func (p pairing) change(base, other float64) float64 {
 	switch floor := p.task.floor(p.measure); {
 	case p.task.Tied(p.measure, base, other):
 		return 0
-	case !p.ratio || !stats.Finite(base) || !stats.Finite(other):
+	case !p.ratio || !finite.Is(base) || !finite.Is(other):
 		return stats.Difference(base, other)
 	case floor > 0: // or else a loss would be infinitely worse than one that rounds to zero
 		return math.Log(max(other, floor) / max(base, floor))
@@ -73,8 +74,8 @@ func (p pairing) effect(base, other stats.Sample) stats.Summary {
 	assuming := func(unknown float64) stats.Summary {
 		return stats.Paired(base, other, func(from, to float64) float64 {
 			change := p.change(from, to)
-			bothFailed := !stats.Finite(from) && !stats.Finite(to)
-			oneFailed := !stats.Finite(from) || !stats.Finite(to)
+			bothFailed := !finite.Is(from) && !finite.Is(to)
+			oneFailed := !finite.Is(from) || !finite.Is(to)
 			if bothFailed || oneFailed && p.unordered || math.IsNaN(change) {
 				return unknown
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/surrogate"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Row is one optimizer's final trials on one task.
@@ -88,7 +89,7 @@ func (r *Row) Summary(measure metric.Metric) stats.Summary {
 
 // Failed reports whether half of the seeds or more failed or, in a cost, missed the target.
 func (r *Row) Failed(measure metric.Metric) bool {
-	return !stats.Finite(r.Sample(measure).Summary().Median)
+	return !finite.Is(r.Sample(measure).Summary().Median)
 }
 
 // StepsTaken is the length of the row's final trials. Under a time budget, and in a rerun,

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Axis says how one coordinate is shown. Its range follows the data.
@@ -89,7 +89,7 @@ func (c *Chart) skippedPoints() int {
 	intervals := 0
 	for _, series := range c.Series {
 		for i, point := range series.Points {
-			if stats.Finite(point.Y) {
+			if finite.Is(point.Y) {
 				intervals = max(intervals, i)
 			}
 		}
@@ -141,7 +141,7 @@ func (s scale) reach(value float64) float64 {
 func drawable(value float64) bool { return math.Abs(value) <= 1e100 }
 
 func (s *scale) include(value float64) {
-	if s.Ceiling != 0 && stats.Finite(value) {
+	if s.Ceiling != 0 && finite.Is(value) {
 		value = min(value, s.Ceiling)
 	}
 	if drawable(value) && (!s.Log || drawable(1/max(value, 0))) && s.limits.hold(value) {
@@ -163,10 +163,10 @@ func (s *scale) pad(fraction float64) {
 }
 
 func (s *scale) keepLimits() {
-	if s.limits != nil && stats.Finite(s.limits.Low) {
+	if s.limits != nil && finite.Is(s.limits.Low) {
 		s.low = s.place(s.limits.Low)
 	}
-	if s.limits != nil && stats.Finite(s.limits.High) {
+	if s.limits != nil && finite.Is(s.limits.High) {
 		s.high = s.place(s.limits.High)
 	}
 }

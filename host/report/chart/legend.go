@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 const (
@@ -72,7 +72,7 @@ func (l legend) byEnds() []Series {
 // end is the height at which a series ends. A neutral one sorts below all others.
 func (s Series) end() float64 {
 	for _, point := range slices.Backward(s.Points) {
-		if stats.Finite(point.Y) && s.Style != Neutral {
+		if finite.Is(point.Y) && s.Style != Neutral {
 			return point.Y
 		}
 	}

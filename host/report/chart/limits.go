@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Limits are the ends of an axis. One that is infinite follows the data.
@@ -45,7 +45,7 @@ func (l *Limits) hold(value float64) bool { return l == nil || l.Low <= value &&
 // Limit gives the axes these limits, of which either may be nil. If they would leave nothing to see, or
 // if an axis has names in place of numbers, it reports false and changes nothing.
 func (c *Chart) Limit(x, y *Limits) bool {
-	inside := func(point Point) bool { return stats.Finite(point.Y) && x.hold(point.X) && y.hold(point.Y) }
+	inside := func(point Point) bool { return finite.Is(point.Y) && x.hold(point.X) && y.hold(point.Y) }
 	if x != nil && c.X.Named || y != nil && c.Y.Named ||
 		!slices.ContainsFunc(c.Series, func(series Series) bool { return series.Style != Neutral && slices.ContainsFunc(series.Points, inside) }) {
 		return false

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // painter is the plot.Plotter that draws all of a chart's series.
@@ -65,7 +65,7 @@ func (p painter) runs(series Series) [][]Point {
 	runs := [][]Point{nil}
 	for _, point := range series.Points {
 		last := len(runs) - 1
-		if stats.Finite(p.x.place(point.X)) && stats.Finite(point.Y) {
+		if finite.Is(p.x.place(point.X)) && finite.Is(point.Y) {
 			runs[last] = append(runs[last], point)
 		} else if runs[last] != nil {
 			runs = append(runs, nil)
@@ -76,7 +76,7 @@ func (p painter) runs(series Series) [][]Point {
 
 func (p painter) band(canvas draw.Canvas, series Series) {
 	corner := func(x, y float64) vg.Point {
-		if !stats.Finite(y) { // or else the band would be open as far as the neighbouring points
+		if !finite.Is(y) { // or else the band would be open as far as the neighbouring points
 			return p.at(canvas, p.x.reach(x), p.y.clamp(y))
 		}
 		return p.toward(canvas, x, y)
@@ -144,7 +144,7 @@ func (p painter) dots(canvas draw.Canvas, series Series) {
 		}
 		at := p.inside(canvas, point.X, point.Y)
 		switch {
-		case stats.Finite(point.Y) && (!p.y.limits.hold(point.Y) || series.Shape == Joined && p.y.place(point.Y) > p.y.high):
+		case finite.Is(point.Y) && (!p.y.limits.hold(point.Y) || series.Shape == Joined && p.y.place(point.Y) > p.y.high):
 			// On the edge it would be read as a value.
 		case series.Shape == Rings:
 			ring(canvas, at)

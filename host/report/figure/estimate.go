@@ -7,6 +7,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Estimate is a median, and the ends of its confidence interval in brackets. The interval may be empty.
@@ -29,7 +30,7 @@ func (write Notation) Estimate(summary stats.Summary) Estimate {
 	extra := write.digitsToTellApart(summary.Low, summary.High)
 	median, low, high := write(summary.Median, extra), write(summary.Low, extra), write(summary.High, extra)
 	// The unit is written once, unless an end has another: "944.9ms [850.0ms, 1.040s]".
-	if unit := unitOf(median); (unitOf(low) == unit || !stats.Finite(summary.Low)) && (unitOf(high) == unit || !stats.Finite(summary.High)) {
+	if unit := unitOf(median); (unitOf(low) == unit || !finite.Is(summary.Low)) && (unitOf(high) == unit || !finite.Is(summary.High)) {
 		low, high = strings.TrimSuffix(low, unit), strings.TrimSuffix(high, unit)
 	}
 	return Estimate{median, "[" + low + ", " + high + "]"}
@@ -53,7 +54,7 @@ func unitOf(number string) string {
 // Spread writes the median of a metric with its interval.
 func Spread(measure metric.Metric, summary stats.Summary) Estimate {
 	estimate := Values(measure).Estimate(summary)
-	if !stats.Finite(summary.Median) || measure == metric.Memory && summary.Low == summary.High {
+	if !finite.Is(summary.Median) || measure == metric.Memory && summary.Low == summary.High {
 		estimate.Interval = ""
 	}
 	return estimate

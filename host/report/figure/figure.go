@@ -11,6 +11,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Absent fills a cell that has no number.
@@ -47,7 +48,7 @@ func Changes(measure metric.Metric) Notation {
 		switch {
 		case difference == 0:
 			return "0"
-		case measure.IsAccuracy() && stats.Finite(size):
+		case measure.IsAccuracy() && finite.Is(size):
 			text = fmt.Sprintf("%.*f pt", 2+extra, 100*size)
 		}
 		if difference < 0 {

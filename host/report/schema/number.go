@@ -6,6 +6,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Number is null where it is infinite, which JSON can't say.
@@ -13,7 +14,7 @@ type Number float64
 
 // MarshalJSON writes null for a value that is not finite.
 func (n Number) MarshalJSON() ([]byte, error) {
-	if !stats.Finite(float64(n)) {
+	if !finite.Is(float64(n)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))
@@ -37,7 +38,7 @@ func (b Bracket) Bounds() analysis.Bracket {
 
 // Bounds gives a summary that was read its open ends back. A median that was infinite stays unknown.
 func (s *Summary) Bounds() (bounded stats.Summary, known bool) {
-	if s == nil || !stats.Finite(float64(s.Median)) {
+	if s == nil || !finite.Is(float64(s.Median)) {
 		return bounded, false
 	}
 	end := func(value Number, sign int) float64 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Sample holds one value of a measure for each seed.
@@ -20,7 +22,7 @@ func (s Sample) Summary() Summary { return Summarize(s.Values()) }
 // Finite is the sample without its failures.
 func (s Sample) Finite() Sample {
 	kept := maps.Clone(s)
-	maps.DeleteFunc(kept, func(_ uint64, value float64) bool { return !Finite(value) })
+	maps.DeleteFunc(kept, func(_ uint64, value float64) bool { return !finite.Is(value) })
 	return kept
 }
 

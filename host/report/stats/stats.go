@@ -40,9 +40,6 @@ func (d Direction) String() string {
 	return "lower"
 }
 
-// Finite reports whether x is neither an infinity nor NaN.
-func Finite(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) }
-
 // Summary is the median of N values, with its confidence interval. Under
 // EnoughSeeds values there is no such interval, and Low and High are the extremes.
 type Summary struct {

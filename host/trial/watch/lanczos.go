@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/optzoo/optzoo/host/engine"
+	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
@@ -47,7 +48,7 @@ func topEigenvalue(ctx context.Context, d engine.Device, vectors [3]engine.Tenso
 		alpha := dot(w, v)
 		subtract(w, alpha, v)
 		beta := math.Sqrt(dot(w, w))
-		if !finite(alpha + beta) {
+		if !finite.Is(alpha + beta) {
 			break
 		}
 		alphas, betas = append(alphas, alpha), append(betas, beta)

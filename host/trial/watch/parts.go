@@ -7,6 +7,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/task/model"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // sums are over some of the parameters, with θ the weights after a step, Δ its update and g its gradient.
@@ -69,9 +70,7 @@ func recordParts(curves *store.Watch, layout *model.Layout, step int, before, af
 
 // add leaves out a value that is undefined, such as the cosine of no update.
 func add(part *store.Part, quantity store.Quantity, step int, value float64) {
-	if curve := part.Curves[quantity]; finite(value) {
+	if curve := part.Curves[quantity]; finite.Is(value) {
 		part.Curves[quantity] = store.Curve{Steps: append(curve.Steps, step), Values: append(curve.Values, value)}
 	}
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
