@@ -44,6 +44,25 @@ func TestALanguageModelWritesWhatItLearned(t *testing.T) {
 	}
 }
 
+func TestInitWarnsOfOtherAttention(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, textFiles)
+	d.start("train", "round.toml", "--opt=sgd", "--steps=0", "--save=w").exits(0)
+	const warning = "block 1 of 1 was trained with heads=2,position=none,qk_norm=false, but this task has "
+	for keys, want := range map[string]string{
+		"heads=4":                           warning + "heads=4,position=none,qk_norm=false",
+		"heads=2,position=rope":             warning + "heads=2,position=rope,qk_norm=false",
+		"heads=2,qk_norm=true":              warning + "heads=2,position=none,qk_norm=true",
+		"position=none,heads=2,dropout=0.1": "",
+	} {
+		d.write(map[string]string{"other.toml": strings.Replace(textFiles["round.toml"], "heads=2", keys, 1)})
+		said := d.start("train", "other.toml", "--opt=sgd", "--steps=0", "--init=w").exits(0, want).stderr.String()
+		if want == "" && strings.Contains(said, "was trained with") {
+			t.Errorf("with %s it said %q", keys, said)
+		}
+	}
+}
+
 func TestOnlyATextHasASampleOrAPerplexity(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, textFiles)

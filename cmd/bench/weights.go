@@ -53,6 +53,9 @@ func (a *app) connectWeights(t *trial.Trial, init, save string) error {
 			newMeter(a.stderr).Warn(fmt.Errorf("%s was trained with other columns, scales, categories, classes or tokens than this task's data has; "+
 				"the task's own are used, so the weights won't predict as they did", init))
 		}
+		if err := t.Problem.CompareAttention(stored); err != nil {
+			newMeter(a.stderr).Warn(fmt.Errorf("%s: %w, so the weights won't predict as they did", init, err))
+		}
 	}
 	if save != "" {
 		if err := weights.CheckSave(save, t.Problem.Layout(), metadata); err != nil {

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/optzoo/optzoo/internal/usage"
+import (
+	"fmt"
+
+	"github.com/optzoo/optzoo/internal/usage"
+)
 
 // A transformer is the plan of a pre-norm block:
 //
@@ -81,4 +85,18 @@ func (t transformer) endBranch(b *builder, projection step, shortcut value) {
 	b.emit(b.zeroIf(t.startsAtZero, projection))
 	b.dropout(t.dropout)
 	b.join(shortcut)
+}
+
+// AttentionSettings spells out, for each transformer block, the keys that its weights' shapes don't show.
+func (n *Network) AttentionSettings() (blocks []string) {
+	for _, node := range n.Nodes {
+		if op, ok := node.Op.(Attention); ok {
+			position := "none"
+			if op.Rotary {
+				position = "rope"
+			}
+			blocks = append(blocks, fmt.Sprintf("heads=%d,position=%s,qk_norm=%t", op.Heads, position, op.QKNorm))
+		}
+	}
+	return blocks
 }
