@@ -46,7 +46,7 @@ func (r *Report) sweepPlot(family analysis.Family, labels []string, measure metr
 	p := plot{
 		Chart:   chart.Chart{Title: measure.Title() + " against " + x.Label, X: x, Y: y},
 		subject: []string{"sweep", string(measure), "by", sweptName(first.Setting)},
-		caption: bandCaption + " A cross on the edge is where half of the seeds failed" + when(isCost, " or missed the target") + ".",
+		caption: bandCaption + " A cross at the edge is where half of the seeds failed" + when(isCost, " or missed the target") + ".",
 	}
 	if len(family) == 1 {
 		p.Title, p.subject[0] = first.Name+": "+p.Title, first.Name

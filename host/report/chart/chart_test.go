@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 func TestAnyNumbersCanBeDrawn(t *testing.T) {
@@ -93,6 +96,23 @@ func TestPDFEmbedsItsFont(t *testing.T) {
 	for _, want := range []string{"%PDF-", "/FontFile2", "%%EOF"} {
 		if !bytes.Contains(pdf.Bytes(), []byte(want)) {
 			t.Errorf("the file has no %s", want)
+		}
+	}
+}
+
+func TestFailuresAtOnePlaceDoNotOverlap(t *testing.T) {
+	canvas := draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 300, Y: 200}}}
+	for edge, failed := range map[vg.Length]float64{0: math.Inf(-1), 200: math.Inf(1)} {
+		series := Series{Shape: Joined, Points: []Point{{X: 0, Y: 0.5}, {X: 1, Y: failed}}}
+		p := painter{series: slices.Repeat([]Series{series}, 5), x: scale{high: 2}, y: scale{high: 1}}
+		crosses := p.failures(canvas)
+		if len(crosses) != 5 || crosses[0].at != (vg.Point{X: 150, Y: edge}) {
+			t.Fatalf("got %v", crosses)
+		}
+		for i, f := range crosses[1:] {
+			if gap := math.Abs(float64(f.at.Y - crosses[i].at.Y)); gap < crossWidth || f.at.X != 150 || !canvas.Contains(f.at) {
+				t.Errorf("a cross at %v follows one at %v", f.at, crosses[i].at)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image/color"
 	"math"
 	"slices"
 
@@ -36,6 +37,9 @@ func (p painter) Plot(canvas draw.Canvas, _ *plot.Plot) {
 		case Bars:
 			p.bars(canvas, series)
 		}
+	}
+	for _, f := range p.failures(canvas) {
+		cross(canvas, draw.LineStyle{Color: f.color, Width: 1.3}, f.at)
 	}
 	for _, series := range p.series {
 		p.barTexts(canvas, series)
@@ -133,10 +137,6 @@ func markerPlaces(line []vg.Point, spacing vg.Length, phase float64) []vg.Point 
 
 func (p painter) dots(canvas draw.Canvas, series Series) {
 	style := series.look()
-	failure := draw.LineStyle{Color: ink, Width: 0.5}
-	if series.Shape == Joined {
-		failure = draw.LineStyle{Color: style.color, Width: 1.3}
-	}
 	var places []vg.Point
 	for _, point := range series.Points {
 		if math.IsNaN(point.X) || math.IsNaN(point.Y) || !p.x.limits.hold(point.X) {
@@ -149,10 +149,42 @@ func (p painter) dots(canvas draw.Canvas, series Series) {
 		case series.Shape == Rings:
 			ring(canvas, at)
 		case math.IsInf(point.Y, 0):
-			cross(canvas, failure, at)
+			if series.Shape != Joined { // failures places those
+				cross(canvas, draw.LineStyle{Color: ink, Width: 0.5}, at)
+			}
 		default:
 			places = append(places, at)
 		}
 	}
 	style.mark(canvas, places...)
+}
+
+// failure is the cross of a joined series, which only its color tells from the others.
+type failure struct {
+	at    vg.Point
+	color color.Color
+}
+
+// failures stacks the crosses that share a place, from the edge inward, over at most a third of the height.
+func (p painter) failures(canvas draw.Canvas) (all []failure) {
+	stacks := map[vg.Point][]int{}
+	for _, series := range p.series {
+		for _, point := range series.Points {
+			if series.Shape == Joined && math.IsInf(point.Y, 0) && !math.IsNaN(point.X) && p.x.limits.hold(point.X) {
+				at := p.inside(canvas, point.X, point.Y)
+				stacks[at] = append(stacks[at], len(all))
+				all = append(all, failure{at, series.look().color})
+			}
+		}
+	}
+	for edge, stack := range stacks {
+		step := min(1.3*crossWidth, canvas.Size().Y/3/vg.Length(len(stack)))
+		if edge.Y > canvas.Center().Y {
+			step = -step
+		}
+		for level, i := range stack {
+			all[i].at.Y += vg.Length(level) * step
+		}
+	}
+	return all
 }

@@ -121,8 +121,10 @@ func ring(canvas draw.Canvas, at vg.Point) {
 	canvas.Stroke(circle)
 }
 
+const crossWidth = 2.4 * markerRadius
+
 func cross(canvas draw.Canvas, line draw.LineStyle, at vg.Point) {
-	const arm = 1.2 * markerRadius
+	const arm = crossWidth / 2
 	canvas.StrokeLine2(line, at.X-arm, at.Y-arm, at.X+arm, at.Y+arm)
 	canvas.StrokeLine2(line, at.X-arm, at.Y+arm, at.X+arm, at.Y-arm)
 }
