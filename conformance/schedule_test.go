@@ -62,6 +62,38 @@ func TestTheScheduleScalesTheWholeStep(t *testing.T) {
 	}
 }
 
+// A user's scheduler reaches an optimizer as a factor, which is often 0 at first.
+func TestEveryOptimizerFollowsARateFactor(t *testing.T) {
+	n := network{widths: []int{3, 4, 2}, tanh: true, loss: model.MSE}.drawn(4, 1)
+	config := n.config(1)
+	config.Steps = 4
+	scaledBy := func(t *testing.T, optimizer string, factors ...float64) (theta []float64) {
+		session := start(t, optimizer, config)
+		for _, factor := range factors {
+			session.ScaleRates(factor)
+			if theta = advance(t, session, 1); !session.FollowsRateFactor() {
+				t.Fatal("it does not say that it follows the factor")
+			}
+		}
+		if session.IgnoresTotal() == (optimizer == "ademamix") {
+			t.Errorf("IgnoresTotal() = %t", session.IgnoresTotal())
+		}
+		return theta
+	}
+	for _, optimizer := range bundled() {
+		t.Run(optimizer.Name, func(t *testing.T) {
+			t.Parallel()
+			warmedUp := start(t, optimizer.Name+":warmup_share=1", config)
+			first := convert[float64](warmedUp.Machine().Evaluated())
+			checkClose(t, "factors of 0", scaledBy(t, optimizer.Name, 0, 0), first, 1e-6)
+			checkClose(t, "a warm-up's factors", scaledBy(t, optimizer.Name, 0.25, 0.5, 0.75, 1), advance(t, warmedUp, 4), 1e-6)
+			if floats.HasNaN(scaledBy(t, optimizer.Name, 0, 0, 1, 0, 1)) {
+				t.Error("a factor of 0 leads to NaN")
+			}
+		})
+	}
+}
+
 func TestEveryOptimizerTakesTheUsualSettings(t *testing.T) {
 	n := network{widths: []int{3, 4, 2}, tanh: true, loss: model.MSE}.drawn(4, 1)
 	for _, optimizer := range bundled() {

@@ -194,7 +194,8 @@ class Comparison:
         """In a process of its own, as gRPC aborts one in which JAX has started the same Abseil."""
         if tasks := self.among(list(engine_overhead.TASKS["cpu"])):
             flags = [f"--threads={THREADS}", f"--rounds={self.rounds}"]
-            subprocess.run([sys.executable, engine_overhead.__file__, self.bench[0], *flags, *tasks], check=False)
+            if status := subprocess.call([sys.executable, engine_overhead.__file__, self.bench[0], *flags, *tasks]):
+                raise Failed(f"overhead: {Path(engine_overhead.__file__).name} exited with status {status}")
 
     def boundary(self) -> None:
         benchmark = ["go", "test", "-run=^$", "-bench=Boundary", f"-benchtime={self.rounds}s", "./host/plugin"]
@@ -204,6 +205,10 @@ class Comparison:
             ["task, under `sgdm`", "a step inside the host", "the boundary adds"],
             ([f"`{task}`", duration(float(inside) / 1e6), f"{float(extra):.1f} µs"] for task, extra, inside in found),
         )
+
+
+class Failed(Exception):
+    """A section has crashed or missed a mark. The later ones still run."""
 
 
 def output(command: list[str]) -> str:
@@ -228,8 +233,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = str(Path(scratch, "bench"))
         output(["go", "build", "-o", bench, "./cmd/bench"])
+        failures = []
         for name in args.only:
-            getattr(Comparison([bench, "speed", "--threads", str(THREADS)], args.rounds, args.cases), name)()
+            try:
+                getattr(Comparison([bench, "speed", "--threads", str(THREADS)], args.rounds, args.cases), name)()
+            except Failed as failure:
+                failures.append(str(failure))
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Times a step of sgdm on bench's PyTorch engine and in optzoo.torch.Optimizer, each against a plain PyTorch loop.
+"""Times a step of sgdm on bench's PyTorch engine and by both steps of optzoo.torch.Optimizer, against a plain loop.
 
 Use:  engine_overhead.py BENCH [--device cuda] [TASK...]
 
-The plain loop has the fused optimizer. Both loops have their batch on the device already, and the faster of the two
+The plain loop has the fused optimizer. All loops have their batch on the device already, and the faster of the two
 memory formats. The engine's step includes making the batch. On a GPU none uses TF32, and only the engine is
-deterministic. It exits 1 if the engine's ratio is above its mark.
+deterministic. It exits 1 if the ratio of the engine or of the plain step() is above its mark.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import tables
 import torch
@@ -26,11 +27,21 @@ import torch_speed
 import turns
 from torch import nn
 
+if TYPE_CHECKING:
+    from optzoo.torch import Optimizer
+
 TASKS = {
     "cpu": ["uci-protein", "mnist-mlp", "cifar10-lenet", "mnist-autoencoder", "cifar10-resnet32"],
     "cuda": ["cifar10-resnet18"],
 }
-MARKS = {"cpu": {"cifar10-resnet32": 1.15, "mnist-autoencoder": 1.15}, "cuda": {"cifar10-resnet18": 1.3}}
+CONTENDERS = ENGINE, ON_GRADIENTS, _ = "the engine", "`step()`", "`step(x, y)`"
+MARKS = {
+    "cpu": {
+        ENGINE: {"cifar10-resnet32": 1.15, "mnist-autoencoder": 1.15},
+        ON_GRADIENTS: dict.fromkeys(TASKS["cpu"][1:], 1.15),  # LeNet's size or more
+    },
+    "cuda": {ENGINE: {"cifar10-resnet18": 1.3}},
+}
 SGDM = "sgdm:lr=1e-3,weight_decay=0,clip_grad=0,schedule=constant"  # the plain loop's, whatever a task ships with
 LOSS_NAMES: dict[object, str] = {F.mse_loss: "mse", F.cross_entropy: "cross_entropy", torch_speed.pixel_loss: "bce"}
 # A GPU is waited for only after so many steps, as it is in training.
@@ -58,9 +69,8 @@ def problem(task: str, device: str, memory_format: torch.memory_format) -> torch
     )
 
 
-def plain_step(given: torch_speed.Problem) -> Step:
+def backward_and_step(given: torch_speed.Problem, optimizer: torch.optim.Optimizer) -> Step:
     model, x, y, loss = given
-    optimizer = torch_speed.OPTIMIZERS["sgdm"](model.parameters())
 
     def step() -> None:
         optimizer.zero_grad()
@@ -70,13 +80,27 @@ def plain_step(given: torch_speed.Problem) -> Step:
     return step
 
 
-def own_step(given: torch_speed.Problem) -> Step:
+def ours(given: torch_speed.Problem) -> "Optimizer":
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "sdk" / "python"))
     from optzoo.torch import Optimizer
 
-    model, x, y, loss = given
-    optimizer = Optimizer(model, SGDM, loss=LOSS_NAMES[loss], steps=10**7)
+    return Optimizer(given[0], SGDM, loss=LOSS_NAMES[given[3]])
+
+
+def plain_step(given: torch_speed.Problem) -> Step:
+    return backward_and_step(given, torch_speed.OPTIMIZERS["sgdm"](given[0].parameters()))
+
+
+def step_on_gradients(given: torch_speed.Problem) -> Step:
+    return backward_and_step(given, ours(given))
+
+
+def step_on_batch(given: torch_speed.Problem) -> Step:
+    optimizer, (_, x, y, _) = ours(given), given
     return lambda: optimizer.step(x, y)
+
+
+LOOPS = plain_step, step_on_gradients, step_on_batch
 
 
 def loop_turn(step: Step, device: str) -> turns.Turn:
@@ -99,29 +123,29 @@ def engine_turn(bench: str, task: str, device: str) -> turns.Turn:
 
 
 def race(bench: str, task: str, device: str, rounds: int) -> list[turns.Rounds]:
-    """The times of the plain loop, the engine and the own loop, all from the same rounds."""
+    """The times of the plain loop, the engine and the two steps of the own loop, all from the same rounds."""
     has_images = problem(task, "meta", torch.contiguous_format)[1].ndim == 4
     formats = [torch.contiguous_format, torch.channels_last] if has_images else [torch.contiguous_format]
     contenders: dict[object, turns.Turn] = {"engine": engine_turn(bench, task, device)}
-    for each, loop in itertools.product(formats, (plain_step, own_step)):
+    for each, loop in itertools.product(formats, LOOPS):
         contenders[loop, each] = loop_turn(loop(problem(task, device, each)), device)
     times = turns.alternate(contenders, rounds)
-    plain, own = (
-        min((times[loop, each] for each in formats), key=statistics.median) for loop in (plain_step, own_step)
-    )
-    return [plain, times["engine"], own]
+    plain, *own = (min((times[loop, each] for each in formats), key=statistics.median) for loop in LOOPS)
+    return [plain, times["engine"], *own]
 
 
 def report(bench: str, tasks: Iterable[str], device: str, rounds: int) -> bool:
-    """Prints the table, and reports whether the engine kept its marks."""
+    """Prints the table, and reports whether all kept their marks."""
     os.environ["OPTZOO_BENCH"] = bench
     marks, rows, missed = MARKS[device.partition(":")[0]], [], []
     for task in tasks:
-        plain, engine, own = race(bench, task, device, rounds)
-        rows.append([f"`{task}`", tables.median_time(plain), *tables.ratio(engine, plain), *tables.ratio(own, plain)])
-        if statistics.median(tables.ratios(engine, plain)) > marks.get(task, math.inf):
-            missed.append(f"On {task} the engine is above its mark of {marks[task]}.\n")
-    tables.table(["step of `sgdm`", "plain loop", "the engine", "quartiles", "your own loop", "quartiles"], rows)
+        plain, *others = race(bench, task, device, rounds)
+        rows.append([f"`{task}`", tables.median_time(plain)])
+        for name, times in zip(CONTENDERS, others, strict=True):
+            rows[-1] += tables.ratio(times, plain)
+            if statistics.median(tables.ratios(times, plain)) > (mark := marks.get(name, {}).get(task, math.inf)):
+                missed.append(f"On {task}, {name} is above its mark of {mark}.\n")
+    tables.table(["step of `sgdm`", "plain loop", *(each for name in CONTENDERS for each in (name, "quartiles"))], rows)
     sys.stdout.writelines(missed)
     return not missed
 

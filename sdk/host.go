@@ -11,8 +11,8 @@ type Host struct {
 	blocks  []Block
 	stages  []Stage
 	memory  sharedMemory
-	// askedTotal says that Total has been called.
-	askedTotal bool
+	// Whether Total and Step.RateFactor have been called.
+	askedTotal, askedRateFactor bool
 }
 
 func newHost(stream proto.OptimizerService_TrainServer, setup *proto.Setup) *Host {

@@ -15,6 +15,15 @@ type Step struct {
 	*Host
 	// T is the number of the step, from 0.
 	T int
+
+	rateFactor float64
+}
+
+// RateFactor returns what a scheduler in a user's own training loop multiplies the learning rates by, which may be 0.
+// In a trial it is 1. Package rule's Rate applies it. An optimizer that has not called it by the end of a step is refused any other factor.
+func (s *Step) RateFactor() float64 {
+	s.askedRateFactor = true
+	return s.rateFactor
 }
 
 // Every reports whether this step is a multiple of interval, as the first one is.

@@ -70,14 +70,19 @@ func (h *Host) takeSteps(optimizer Optimizer, grant *proto.Grant) error {
 	}
 	h.problem.TotalSteps = cmp.Or(grant.GetTotalSteps(), h.problem.GetTotalSteps())
 	h.problem.Resize(grant.GetBatchRows())
-	for i := range int(grant.GetCount()) {
-		step := &Step{Host: h, T: int(grant.GetFirst()) + i}
+	rateFactor, count := 1.0, int(grant.GetCount())
+	if grant.RateFactor != nil {
+		rateFactor = grant.GetRateFactor()
+	}
+	for i := range count {
+		step := &Step{Host: h, T: int(grant.GetFirst()) + i, rateFactor: rateFactor}
 		h.out.block(func() { optimizer.Step(step) }, proto.Op_OP_STEP)
-		// The host is idle until it has the first step.
-		if i == 0 || len(h.out.list.Code) >= listWords {
+		// The host is idle until it has the first step. The last goes with the end of the grant.
+		if i < count-1 && (i == 0 || len(h.out.list.Code) >= listWords) {
 			h.out.send()
 		}
 	}
+	h.out.list.FollowsRateFactor, h.out.list.IgnoresTotal = h.askedRateFactor, !h.askedTotal
 	return nil
 }
 

@@ -36,6 +36,9 @@ type Optimizer struct {
 // Resumes reports whether a broken trial can go on from a checkpoint.
 func (o *Optimizer) Resumes() bool { return !o.ExternalState || o.HandsOverState }
 
+// HasNeeds reports whether it says that it needs more than losses and gradients.
+func (o *Optimizer) HasNeeds() bool { return len(o.needs) > 0 }
+
 func newOptimizer(description *proto.Optimizer) (*Optimizer, error) {
 	o := &Optimizer{
 		Name:           description.GetName(),

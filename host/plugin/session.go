@@ -61,8 +61,10 @@ type Session struct {
 	blob     []byte
 	restored bool // the plugin has yet to get the blob back
 
-	followsTotal bool
-	total, rows  int // as revised, or 0
+	followsTotal, ignoresTotal, followsRateFactor bool
+
+	total, rows int      // as revised, or 0
+	rateFactor  *float64 // as revised, or nil
 
 	// handsOver says that the plugin's external state is part of a checkpoint.
 	handsOver bool
@@ -160,11 +162,23 @@ func (s *Session) ReviseRows(rows int) {
 	s.rig.Describe().Resize(int64(rows))
 }
 
+// ScaleRates multiplies the learning rates of later grants, if the plugin FollowsRateFactor.
+func (s *Session) ScaleRates(factor float64) { s.rateFactor = &factor }
+
+// FollowsRateFactor reports whether the plugin has heeded ScaleRates in the last grant.
+func (s *Session) FollowsRateFactor() bool { return s.followsRateFactor }
+
+// IgnoresTotal reports whether the steps that were granted are the same for any total.
+func (s *Session) IgnoresTotal() bool { return s.ignoresTotal }
+
 // Run grants steps, and returns when they are done or training has diverged.
 // After a divergence or an error the session can only be closed. The error may
 // be a *Crash, a want of memory, which may be a *NotApplicable, the engine's, or that of ctx.
 func (s *Session) Run(ctx context.Context, steps int) (journal.Progress, error) {
-	grant := &proto.Grant{First: int64(s.rig.Step()), Count: int64(steps), TotalSteps: int64(s.total), BatchRows: int64(s.rows)}
+	grant := &proto.Grant{
+		First: int64(s.rig.Step()), Count: int64(steps),
+		TotalSteps: int64(s.total), BatchRows: int64(s.rows), RateFactor: s.rateFactor,
+	}
 	if s.restored {
 		grant.Blob, s.restored = append([]byte{}, s.blob...), false
 	}
@@ -233,6 +247,7 @@ func (s *Session) runLists(request *proto.Request) error {
 		}
 		if list.GetDone() {
 			s.atRest, s.followsTotal = true, s.followsTotal || list.GetFollowsTotal()
+			s.followsRateFactor, s.ignoresTotal = list.GetFollowsRateFactor(), list.GetIgnoresTotal()
 			return s.finish(list.GetBlob())
 		}
 

@@ -62,7 +62,7 @@ func (o *adamw) Step(s *sdk.Step) {
 	z.Assign(z.Minus(d.Times(eta)))
 
 	weight := o.highestRate.Set(o.highestRate.Max(eta)).Pow(2)
-	c := weight.Over(o.weightSum.Set(o.weightSum.Plus(weight)))
+	c := weight.Select(weight.Over(o.weightSum.Set(o.weightSum.Plus(weight))), 0) // a user's scheduler may start at η = 0
 	x.Assign(x.Times(s.Scalar(1).Minus(c)).Plus(z.Times(c)))
 	theta.Assign(z.Times(1 - o.beta1).Plus(x.Times(o.beta1)))
 }

@@ -67,7 +67,7 @@ func (o *soap) Setup(s *sdk.Setup) {
 //	the bases follow L and R, when that is due
 //	θ ← (1 − ηλ)(θ − ηc·D),  where c = √(1 − β₂ᵗ) / (1 − β₁ᵗ)
 func (o *soap) Step(s *sdk.Step) {
-	g := o.recipe.Gradient(s)
+	eta, g := o.recipe.Rate.At(s), o.recipe.Gradient(s)
 	d := g // each weight's D takes the place of its G
 	for _, w := range o.weights {
 		s.Scope(func() {
@@ -85,18 +85,17 @@ func (o *soap) Step(s *sdk.Step) {
 		}
 	}
 	if s.T > 0 {
-		o.recipe.DescendBy(s, d, func(D sdk.Tensor) { o.descend(s, D) })
+		o.recipe.DescendBy(s, d, func(D sdk.Tensor) { o.descend(s, eta, D) })
 	}
 }
 
 // descend does θ ← (1 − ηλ)θ − (1 − ηλ)ηc·D. Where only some of θ decays, the factor 1 − ηλ comes afterwards.
-func (o *soap) descend(s *sdk.Step, D sdk.Tensor) {
-	eta, theta := o.recipe.Rate.At(s), s.Params()
+func (o *soap) descend(s *sdk.Step, eta float64, D sdk.Tensor) {
 	c := rule.Debias(o.beta1, s.T-1) / math.Sqrt(rule.Debias(o.beta2, s.T-1)) // Debias(β, t − 1) = 1 / (1 − βᵗ)
 	lambda, rest := o.recipe.Decay.Split()
 	kept := 1 - eta*lambda
 	o.recipe.Roles.ShrinkAndDescend(s, kept, kept*eta*c, D)
-	rest.Shrink(theta, eta)
+	rest.Shrink(s.Params(), eta)
 }
 
 // direction is Adam's, in the bases P and Q. M is kept in them too, which spares a step two products.

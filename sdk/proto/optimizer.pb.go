@@ -1771,7 +1771,10 @@ type Grant struct {
 	// Unless 0, replaces Problem.total_steps from this grant on: under a time budget, that is an estimate.
 	TotalSteps int64 `protobuf:"varint,4,opt,name=total_steps,json=totalSteps,proto3" json:"total_steps,omitempty"`
 	// Unless 0, the examples in every batch from this grant on. Only a user's own training loop sets it.
-	BatchRows     int64 `protobuf:"varint,5,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
+	BatchRows int64 `protobuf:"varint,5,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
+	// If set, multiplies every learning rate of this grant's steps, as a schedule does. It may be 0.
+	// Only a user's own training loop sets it.
+	RateFactor    *float64 `protobuf:"fixed64,6,opt,name=rate_factor,json=rateFactor,proto3,oneof" json:"rate_factor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1841,6 +1844,13 @@ func (x *Grant) GetBatchRows() int64 {
 	return 0
 }
 
+func (x *Grant) GetRateFactor() float64 {
+	if x != nil && x.RateFactor != nil {
+		return *x.RateFactor
+	}
+	return 0
+}
+
 type Commands struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A command is its Op, the number of its operands, and the operands.
@@ -1858,7 +1868,11 @@ type Commands struct {
 	// With done, in a setup: the optimizer follows Grant.total_steps.
 	FollowsTotal bool `protobuf:"varint,8,opt,name=follows_total,json=followsTotal,proto3" json:"follows_total,omitempty"`
 	// In a setup: what these settings need, beyond Optimizer.needs.
-	Needs         []Need `protobuf:"varint,9,rep,packed,name=needs,proto3,enum=optzoo.v1.Need" json:"needs,omitempty"`
+	Needs []Need `protobuf:"varint,9,rep,packed,name=needs,proto3,enum=optzoo.v1.Need" json:"needs,omitempty"`
+	// With done, in a grant: the optimizer follows Grant.rate_factor.
+	FollowsRateFactor bool `protobuf:"varint,10,opt,name=follows_rate_factor,json=followsRateFactor,proto3" json:"follows_rate_factor,omitempty"`
+	// With done, in a grant: nothing so far has depended on the total number of steps.
+	IgnoresTotal  bool `protobuf:"varint,11,opt,name=ignores_total,json=ignoresTotal,proto3" json:"ignores_total,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1954,6 +1968,20 @@ func (x *Commands) GetNeeds() []Need {
 		return x.Needs
 	}
 	return nil
+}
+
+func (x *Commands) GetFollowsRateFactor() bool {
+	if x != nil {
+		return x.FollowsRateFactor
+	}
+	return false
+}
+
+func (x *Commands) GetIgnoresTotal() bool {
+	if x != nil {
+		return x.IgnoresTotal
+	}
+	return false
 }
 
 type Values struct {
@@ -2186,7 +2214,7 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x14\n" +
 	"\x05shape\x18\x03 \x03(\x03R\x05shape\x12\x18\n" +
-	"\astrides\x18\x04 \x03(\x03R\astrides\"\x95\x01\n" +
+	"\astrides\x18\x04 \x03(\x03R\astrides\"\xcb\x01\n" +
 	"\x05Grant\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x03R\x05first\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x03R\x05count\x12\x17\n" +
@@ -2194,8 +2222,11 @@ const file_optimizer_proto_rawDesc = "" +
 	"\vtotal_steps\x18\x04 \x01(\x03R\n" +
 	"totalSteps\x12\x1d\n" +
 	"\n" +
-	"batch_rows\x18\x05 \x01(\x03R\tbatchRowsB\a\n" +
-	"\x05_blob\"\xf6\x01\n" +
+	"batch_rows\x18\x05 \x01(\x03R\tbatchRows\x12$\n" +
+	"\vrate_factor\x18\x06 \x01(\x01H\x01R\n" +
+	"rateFactor\x88\x01\x01B\a\n" +
+	"\x05_blobB\x0e\n" +
+	"\f_rate_factor\"\xcb\x02\n" +
 	"\bCommands\x12\x12\n" +
 	"\x04code\x18\x01 \x03(\x12R\x04code\x12\x1c\n" +
 	"\tconstants\x18\x02 \x03(\x01R\tconstants\x12\x14\n" +
@@ -2205,7 +2236,10 @@ const file_optimizer_proto_rawDesc = "" +
 	"\x04blob\x18\x06 \x01(\fR\x04blob\x12\x18\n" +
 	"\arefusal\x18\a \x01(\tR\arefusal\x12#\n" +
 	"\rfollows_total\x18\b \x01(\bR\ffollowsTotal\x12%\n" +
-	"\x05needs\x18\t \x03(\x0e2\x0f.optzoo.v1.NeedR\x05needs\"2\n" +
+	"\x05needs\x18\t \x03(\x0e2\x0f.optzoo.v1.NeedR\x05needs\x12.\n" +
+	"\x13follows_rate_factor\x18\n" +
+	" \x01(\bR\x11followsRateFactor\x12#\n" +
+	"\rignores_total\x18\v \x01(\bR\fignoresTotal\"2\n" +
 	"\x06Values\x12(\n" +
 	"\x06values\x18\x01 \x03(\v2\x10.optzoo.v1.ValueR\x06values\"C\n" +
 	"\x05Value\x12\x18\n" +

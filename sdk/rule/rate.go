@@ -54,8 +54,14 @@ func (r *Rate) DeclareAdaptAt(h *sdk.Hyperparameters, part string) {
 	h.Choice(&r.adaptAt, "adapt_at", "the η in "+part+"; at the scheduled one, that works against the schedule", "peak", "scheduled")
 }
 
-// At returns η for a step.
-func (r *Rate) At(s *sdk.Step) float64 { return r.at(s.T, s.Total()) }
+// At returns η for a step, times [sdk.Step.RateFactor].
+func (r *Rate) At(s *sdk.Step) float64 {
+	total := 0 // a user's own loop has to state it only if it is asked for
+	if r.WarmupShare > 0 || cmp.Or(r.Schedule, "constant") != "constant" {
+		total = s.Total()
+	}
+	return s.RateFactor() * r.at(s.T, total)
+}
 
 // Share returns a step's η as a share of the peak, for another rate that follows the same schedule.
 func (r *Rate) Share(s *sdk.Step) float64 { return r.At(s) / r.LR }

@@ -165,8 +165,12 @@ class Schedule(Tunable):
         self.warmup = integer(warmup, "steps over which η first climbs to lr", at_least=0)
 
     def apply(self, peak: float, s: Step) -> float:
-        """Returns this step's share of the peak rate."""
-        t, total = s.t, s.total
+        """Returns this step's share of the peak rate, times `s.rate_factor`."""
+        # A user's own loop has to state the total only if it is asked for.
+        total = s.total if self.warmup_share or self.schedule != "constant" else 0
+        return s.rate_factor * self._at(peak, s.t, total)
+
+    def _at(self, peak: float, t: int, total: int) -> float:
         warmup = max(self.warmup, math.floor(self.warmup_share * total + 0.5))
         if t < warmup:
             return peak * (t + 1) / warmup

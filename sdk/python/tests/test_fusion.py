@@ -61,4 +61,4 @@ def test_a_fused_chain_gives_what_its_operations_do(kernels):
         elementwise._run_fused(chain, freed, fused)
         del plain[freed[0]], fused[freed[0]]
         torch.testing.assert_close(fused, plain, equal_nan=True)
-    assert len(kernels) >= 8 and set(OPERANDS) == set(elementwise._FORMULAS)
+    assert len(kernels) >= 8 and set(OPERANDS) == set(elementwise.FORMULAS)

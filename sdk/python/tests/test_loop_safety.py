@@ -15,7 +15,7 @@ from torch.nn.utils import parameters_to_vector, prune
 from torch.overrides import TorchFunctionMode
 
 from optzoo.torch import Optimizer
-from optzoo.torch._loop.optimizer import _Extra, _moved
+from optzoo.torch._loop.batches import Extra, copied
 
 
 def regression(*middle):
@@ -244,7 +244,7 @@ class LateGPU(TorchFunctionMode):
 def test_a_batch_may_be_refilled_while_it_goes_to_a_gpu():
     batch = torch.ones(2, 3), torch.ones(2)
     with LateGPU():
-        moved = _moved(batch, torch.device("cuda"))
+        moved = copied(batch, torch.device("cuda"))
     for side in batch:
         side.zero_()
     assert all(side.eq(1).all() for side in moved)
@@ -252,5 +252,5 @@ def test_a_batch_may_be_refilled_while_it_goes_to_a_gpu():
 
 def test_a_loader_of_extra_batches_may_refill_its_tensors():
     x = torch.empty(2)
-    extra = _Extra("apo", ((x.fill_(i), x) for i in range(3)))
+    extra = Extra("apo", ((x.fill_(i), x) for i in range(3)))
     assert [extra.take(3)[0].tolist() for _ in range(2)] == [[0, 0, 1], [1, 2, 2]]

@@ -4,10 +4,13 @@ package loop
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strconv"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/engine/torch"
@@ -20,20 +23,30 @@ import (
 )
 
 // Version is raised when the Python package and bench can no longer talk as they did.
-const Version = 3
+const Version = 4
 
-// order says what to train. A saved state of so many bytes follows it.
+// identity is what the user's process needs to know of an optimizer before its first step.
+type identity struct {
+	Numerics string
+	// Rate is the learning rate, or 1 if it has none.
+	Rate     float64
+	HasNeeds bool
+}
+
+// order says what to train. A saved state of so many bytes follows it. Steps is 0 if the user has not said.
 type order struct {
 	Optimizer, Loss    string
 	Steps, Rows, Saved int
 	Seed               uint64
+	Roles              map[string]string
 	task.Findings
 }
 
 // request is one call of the user's: "step", "save" or "evaluate".
 type request struct {
-	Do   string
-	Rows int
+	Do         string
+	Rows       int
+	RateFactor float64
 }
 
 // Serve answers the user's process until that ends, or ends this one.
@@ -42,44 +55,74 @@ func Serve(ctx context.Context, link *torch.Link, version int, catalog *plugin.C
 		return usage.Errorf("the Python package speaks version %d of the training loop, and this bench version %d; install both from one release",
 			version, Version)
 	}
+	var text string
+	link.Send("spec")
+	if link.Ask(&text); link.Err() != nil {
+		return link.Err()
+	}
+	optimizer, found, err := identify(ctx, catalog, text)
+	if err != nil {
+		return err
+	}
 	var o order
-	link.Send("order")
+	link.Send("order", found)
 	link.Ask(&o)
 	saved := make([]byte, o.Saved)
 	if link.Receive(saved); link.Err() != nil {
 		return link.Err()
 	}
-	wanted, err := spec.Parse(o.Optimizer)
-	if err != nil {
-		return err
-	}
-	optimizer, err := catalog.Find(ctx, wanted.Name)
-	if err != nil {
-		return err
-	}
-	session, err := o.start(ctx, optimizer, plugin.Config{Engine: link.Open, Settings: wanted.Settings})
+	session, err := o.start(ctx, optimizer, link)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = session.Close() }()
-	link.Send("identify", optimizer.Numerics)
 	if len(saved) > 0 {
 		if err := session.Restore(bytes.NewReader(saved)); err != nil {
 			return usage.Errorf("the state does not fit this optimizer and model: %w", err)
 		}
 	}
-	if err := answer(ctx, link, session); !errors.Is(err, io.EOF) {
+	if err := o.answer(ctx, link, session); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
 }
 
-func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, config plugin.Config) (*plugin.Session, error) {
+func identify(ctx context.Context, catalog *plugin.Catalog, text string) (*plugin.Optimizer, identity, error) {
+	wanted, err := spec.Parse(text)
+	if err != nil {
+		return nil, identity{}, err
+	}
+	optimizer, err := catalog.Find(ctx, wanted.Name)
+	if err != nil {
+		return nil, identity{}, err
+	}
+	settings, err := optimizer.Resolve(wanted.Settings)
+	var rate float64
+	for _, h := range optimizer.Hyperparameters {
+		if h.Role == plugin.Rate {
+			rate, _ = strconv.ParseFloat(settings[h.Name], 64) // Resolve has checked it
+		}
+	}
+	return optimizer, identity{optimizer.Numerics, cmp.Or(rate, 1), optimizer.HasNeeds()}, err
+}
+
+func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, link *torch.Link) (*plugin.Session, error) {
+	wanted, err := spec.Parse(o.Optimizer)
+	if err != nil {
+		return nil, err
+	}
 	loss, err := model.ParseLoss(o.Loss)
 	if err != nil {
 		return nil, err
 	}
-	config.Seed, config.Steps = o.Seed, o.Steps
+	roles, err := model.ParseRoles(o.Roles)
+	if err == nil {
+		o.Layout, err = o.Layout.WithRoles(roles)
+	}
+	if err != nil {
+		return nil, usage.Errorf("%w", err)
+	}
+	config := plugin.Config{Engine: link.Open, Settings: wanted.Settings, Seed: o.Seed, Steps: cmp.Or(o.Steps, math.MaxInt32)}
 	// The user makes the batches, so the host's are only counted.
 	config.Problem = &task.Problem{
 		Task: &task.Task{Batch: o.Rows, Loss: loss}, Loss: loss,
@@ -92,26 +135,25 @@ func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, config pl
 	return session, withOutput(err)
 }
 
-func answer(ctx context.Context, link *torch.Link, session *plugin.Session) (err error) {
+func (o order) answer(ctx context.Context, link *torch.Link, session *plugin.Session) (err error) {
 	defer engine.Catch(&err)
 	m := session.Machine()
 	for err == nil {
+		// The user may change the weights, and a plugin may have them mapped: they go back now, and are fetched anew.
+		m.Engine.Begin()
+		m.Engine.End()
 		var r request
-		link.Send("next", m.Progress().Warnings, m.Averages())
+		link.Send("next", m.Progress().Warnings, m.Averages(), m.Engine.Top())
 		if link.Ask(&r); link.Err() != nil {
 			return link.Err()
 		}
-		// The user may have changed the weights, and a plugin may have them mapped.
-		m.Engine.Begin()
-		link.Send("adopt")
-		m.Engine.End()
 		m.Engine.Wait()
 
 		var result bytes.Buffer
 		switch r.Do {
 		case "step":
-			session.ReviseRows(r.Rows)
-			_, err = session.Run(ctx, 1)
+			err = o.step(ctx, session, r)
+			continue
 		case "save":
 			err = session.Save(&result)
 		case "evaluate":
@@ -121,6 +163,21 @@ func answer(ctx context.Context, link *torch.Link, session *plugin.Session) (err
 		link.Attach(result.Bytes())
 	}
 	return withOutput(err)
+}
+
+func (o order) step(ctx context.Context, session *plugin.Session, r request) error {
+	session.ReviseRows(r.Rows)
+	session.ScaleRates(r.RateFactor)
+	switch _, err := session.Run(ctx, 1); {
+	case err != nil:
+		return err
+	case r.RateFactor != 1 && !session.FollowsRateFactor():
+		return usage.Errorf("the lr in param_groups has changed, and %s can't follow that: "+
+			"its plugin must take the learning rate from the rule package of this release's SDK", o.Optimizer)
+	case o.Steps == 0 && !session.IgnoresTotal():
+		return usage.Errorf("%s needs the number of steps in the run: give it to Optimizer, as in steps=10000", o.Optimizer)
+	}
+	return nil
 }
 
 // withOutput adds what a plugin printed before it crashed.

@@ -84,13 +84,13 @@ class Arithmetic:
         return torch.full((), float(x), dtype=torch.float64, device=self.device)
 
     def _factor(self, x: Number) -> Factor:
-        return self.scalars[x].float() if isinstance(x, int) else float(x)
+        return self._scalar(x).float() if isinstance(x, int) else float(x)
 
     def calculate(self, dst: int, function: str, *operands: Number) -> None:
         self.scalars[dst] = _FUNCTIONS[function](*map(self._scalar, operands)).double()
 
     def read(self, x: int) -> Tensor:
-        return self.scalars[x]
+        return self._scalar(x)
 
     def watch(self, x: Number) -> None:
         self.watched.append(self._scalar(x))

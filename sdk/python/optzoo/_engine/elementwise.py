@@ -62,7 +62,7 @@ class _Formula(NamedTuple):
     cuda: str  # of the tensors and then the numbers
 
 
-_FORMULAS = {
+FORMULAS = {
     "FILL": _Formula(Tensor.fill_, "{0}"),
     "COPY": _Formula(Tensor.copy_, "{0}"),
     "AFFINE": _Formula(_affine, "{1} * {0} + {2}"),
@@ -139,7 +139,7 @@ def run(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Te
         _run_fused(chain, freed, views)
         return
     for name, z, tensors, numbers in chain:
-        _FORMULAS[name].apply(views[z], *[views[x] for x in tensors], *numbers)
+        FORMULAS[name].apply(views[z], *[views[x] for x in tensors], *numbers)
 
 
 def _run_fused(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Tensor]) -> None:
@@ -158,7 +158,7 @@ def _run_fused(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[
     for i, (name, z, tensors, numbers) in enumerate(chain):
         for x in tensors:
             variables[x] = variables.get(x) or argument(views[x])
-        body += f"T v{i} = {_FORMULAS[name].cuda.format(*map(variables.get, tensors), *map(argument, numbers))}; "
+        body += f"T v{i} = {FORMULAS[name].cuda.format(*map(variables.get, tensors), *map(argument, numbers))}; "
         variables[z] = f"v{i}"
     outputs = [z for z in dict.fromkeys(z for _, z, _, _ in chain) if z not in freed]
 

@@ -206,7 +206,7 @@ class Network:
             "Inputs": widths[0],
             "Outputs": outputs,
             "Context": context,
-            "Parameters": [_describe(place, first_names.get(place.tensor, place.name)) for place in self.whole.places],
+            "Parameters": [describe_place(p, first_names.get(p.tensor, p.name)) for p in self.whole.places],
             "Buffers": list(map(_describe_entry, statistics)),
             "Aliases": {name: first_names[x] for name, x in named if first_names[x] != name},
             "Unsavable": [name for name, x in saved.items() if not state.is_dense(x)],
@@ -221,11 +221,11 @@ class Network:
         return {"Layout": layout, "NoStages": why, "Forms": encode(self.forms)}
 
 
-def _describe(place: Place, name: str) -> dict[str, Any]:
+def describe_place(place: Place, name: str) -> dict[str, Any]:
     return {"Name": name, "Offset": place.offset, "Shape": list(place.tensor.shape), "Strides": place.strides}
 
 
 def _describe_entry(entry: state.Entry) -> dict[str, Any]:
     place = Place(entry.name, entry.tensor, entry.offset, dense_strides(entry.tensor.shape))
     whole = not (entry.tensor.is_floating_point() or entry.tensor.is_complex())
-    return _describe(place, entry.name) | {"Whole": whole, "Wide": entry.wide}
+    return describe_place(place, entry.name) | {"Whole": whole, "Wide": entry.wide}

@@ -81,9 +81,12 @@ class Oracles(Arithmetic):
         of_weights, of_input = p.backward(dy, bool(d_weights), bool(d_input), signals, last)
         self._observed[index] = signals
         if d_weights:
-            copy_all(self.parts(p.span, d_weights), of_weights)
+            self.keep_gradient(p.span, d_weights, of_weights)
         if d_input:
             self.network.as_input(p.span.stages.start, self.arena[d_input]).copy_(of_input[0])
+
+    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
+        copy_all(self.parts(span, vector), gradients)
 
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
         p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)

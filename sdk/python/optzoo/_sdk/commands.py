@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 from optzoo._sdk.wire import optimizer_pb2 as wire
 
@@ -126,24 +126,10 @@ class Commands:
         finally:
             self._deferred_blocks -= 1
 
-    def send(
-        self,
-        reads: Sequence[int] = (),
-        done: bool = False,
-        blob: bytes = b"",
-        refusal: str = "",
-        follows_total: bool = False,
-    ) -> None:
+    def send(self, reads: Sequence[int] = (), **fields: Any) -> None:
+        """Takes any further fields of the message."""
         commands = wire.Commands(
-            code=self.code,
-            constants=self._constants,
-            names=self._names,
-            reads=reads,
-            done=done,
-            blob=blob,
-            refusal=refusal,
-            follows_total=follows_total,
-            needs=self.needs,
+            code=self.code, constants=self._constants, names=self._names, reads=reads, needs=self.needs, **fields
         )
         self.code, self._constants, self._names, self.needs = [], [], [], []
         self._stream.send(commands)

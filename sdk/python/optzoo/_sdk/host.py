@@ -181,6 +181,18 @@ class Step(Host):
     t = 0
     """The number of the step, from 0."""
     _ends_grant = False
+    _rate_factor = 1.0
+    _asked_rate_factor = False
+
+    @property
+    def rate_factor(self) -> float:
+        """What a scheduler in a user's own training loop multiplies the learning rates by, which may be 0.
+
+        In a trial it is 1. `rule.Schedule` applies it. An optimizer that has not read it by the end of a step is
+        refused any other factor.
+        """
+        self._asked_rate_factor = True
+        return self._rate_factor
 
     def every(self, interval: int) -> bool:
         """Tells whether this step is a multiple of interval, as the first one is."""

@@ -34,7 +34,9 @@ def train(optimizers: Mapping[str, Optimizer], sources: Sources, first: wire.Req
         asked = stream.receive()
         if asked.HasField("grant"):
             _take_steps(optimizer, step, asked.grant, sources)
-            out.send(done=True, blob=optimizer.save())
+            ignores_total = not (setup._asked_total or step._asked_total)
+            blob = optimizer.save()
+            out.send(done=True, blob=blob, follows_rate_factor=step._asked_rate_factor, ignores_total=ignores_total)
         else:
             hand_over(optimizer, asked, stream)
 
@@ -45,6 +47,7 @@ def _take_steps(optimizer: Optimizer, step: Step, grant: wire.Grant, sources: So
     step._problem.total_steps = grant.total_steps or step._problem.total_steps
     if grant.batch_rows:
         step._problem.batch_rows = step._problem.last_batch_rows = grant.batch_rows
+    step._rate_factor = grant.rate_factor if grant.HasField("rate_factor") else 1.0
     out = step._out
     for taken in range(1, grant.count + 1):
         step.t = grant.first + taken - 1

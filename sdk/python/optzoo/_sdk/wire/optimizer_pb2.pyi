@@ -417,21 +417,23 @@ class Parameter(_message.Message):
     def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., strides: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Grant(_message.Message):
-    __slots__ = ("first", "count", "blob", "total_steps", "batch_rows")
+    __slots__ = ("first", "count", "blob", "total_steps", "batch_rows", "rate_factor")
     FIRST_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     BLOB_FIELD_NUMBER: _ClassVar[int]
     TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
     BATCH_ROWS_FIELD_NUMBER: _ClassVar[int]
+    RATE_FACTOR_FIELD_NUMBER: _ClassVar[int]
     first: int
     count: int
     blob: bytes
     total_steps: int
     batch_rows: int
-    def __init__(self, first: _Optional[int] = ..., count: _Optional[int] = ..., blob: _Optional[bytes] = ..., total_steps: _Optional[int] = ..., batch_rows: _Optional[int] = ...) -> None: ...
+    rate_factor: float
+    def __init__(self, first: _Optional[int] = ..., count: _Optional[int] = ..., blob: _Optional[bytes] = ..., total_steps: _Optional[int] = ..., batch_rows: _Optional[int] = ..., rate_factor: _Optional[float] = ...) -> None: ...
 
 class Commands(_message.Message):
-    __slots__ = ("code", "constants", "names", "reads", "done", "blob", "refusal", "follows_total", "needs")
+    __slots__ = ("code", "constants", "names", "reads", "done", "blob", "refusal", "follows_total", "needs", "follows_rate_factor", "ignores_total")
     CODE_FIELD_NUMBER: _ClassVar[int]
     CONSTANTS_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
@@ -441,6 +443,8 @@ class Commands(_message.Message):
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     FOLLOWS_TOTAL_FIELD_NUMBER: _ClassVar[int]
     NEEDS_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWS_RATE_FACTOR_FIELD_NUMBER: _ClassVar[int]
+    IGNORES_TOTAL_FIELD_NUMBER: _ClassVar[int]
     code: _containers.RepeatedScalarFieldContainer[int]
     constants: _containers.RepeatedScalarFieldContainer[float]
     names: _containers.RepeatedScalarFieldContainer[str]
@@ -450,7 +454,9 @@ class Commands(_message.Message):
     refusal: str
     follows_total: bool
     needs: _containers.RepeatedScalarFieldContainer[Need]
-    def __init__(self, code: _Optional[_Iterable[int]] = ..., constants: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[str]] = ..., reads: _Optional[_Iterable[int]] = ..., done: _Optional[bool] = ..., blob: _Optional[bytes] = ..., refusal: _Optional[str] = ..., follows_total: _Optional[bool] = ..., needs: _Optional[_Iterable[_Union[Need, str]]] = ...) -> None: ...
+    follows_rate_factor: bool
+    ignores_total: bool
+    def __init__(self, code: _Optional[_Iterable[int]] = ..., constants: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[str]] = ..., reads: _Optional[_Iterable[int]] = ..., done: _Optional[bool] = ..., blob: _Optional[bytes] = ..., refusal: _Optional[str] = ..., follows_total: _Optional[bool] = ..., needs: _Optional[_Iterable[_Union[Need, str]]] = ..., follows_rate_factor: _Optional[bool] = ..., ignores_total: _Optional[bool] = ...) -> None: ...
 
 class Values(_message.Message):
     __slots__ = ("values",)

@@ -227,7 +227,7 @@ class _Adapter(HandsOver):
 
     def step(self, s: Step) -> None:
         def scheduled(peak: float) -> float:
-            return self._schedule.apply(peak, s) if self._schedule and self._follows_schedule() else peak
+            return self._schedule.apply(peak, s) if self._schedule and self._param_groups.rates() else peak
 
         turn = Turn(s, self._model, self._clip)
         peak = self._param_groups.peak() or 1

@@ -78,7 +78,7 @@ class ParamGroups:
         yield
         for holder, key, peak, rate in changed:
             # Where the class has adapted the rate, its peak changes by the same factor.
-            holder[key] = peak if holder[key] == rate else peak * (holder[key] / rate)
+            holder[key] = peak if holder[key] == rate or not rate else peak * (holder[key] / rate)
         for p, decay in decays:
             p.data.sub_(decay)
 

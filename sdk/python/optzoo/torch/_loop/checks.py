@@ -8,29 +8,41 @@ from torch import Tensor, nn
 
 from optzoo._engine.survey import is_chain
 
-# By name, since a build of PyTorch may lack them. The last two are mixed in by fully_shard and replicate.
-_DISTRIBUTED = frozenset({"DistributedDataParallel", "FullyShardedDataParallel", "FSDPModule", "DDP"})
+# By name, since a build of PyTorch may lack them. The second of each is mixed in, by fully_shard and by replicate.
+_SHARDING = frozenset({"FullyShardedDataParallel", "FSDPModule"})
+_REPLICATING = frozenset({"DistributedDataParallel", "DDP"})
 
 
-def refuse_distributed(model: nn.Module) -> None:
-    """The optimizer's passes go around the hooks that average the ranks' gradients."""
-    wrappers = [each for each in model.modules() if _is_distributed(type(each))]
-    if not wrappers and torch.distributed.is_available() and torch.distributed.is_initialized():
-        # The model may be a wrapper's .module, which has no sign of that.
-        own, objects = set(model.parameters()), gc.get_objects()
-        classes = set(filter(_is_distributed, set(map(type, objects))))
-        wrappers = [each for each in objects if type(each) in classes and not own.isdisjoint(each.parameters())]
-    if wrappers:
+def is_in_process_group() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
+
+
+def refuse_distributed(model: nn.Module, has_gradients: bool) -> None:
+    """The optimizer's own passes go around the hooks that average the ranks' gradients. The user's don't."""
+    if sharding := _wrapper(model, _SHARDING):
+        raise ValueError(f"the model is under {sharding}, but the optimizer needs whole weights in each process")
+    if not has_gradients and (replicating := _wrapper(model, _REPLICATING)):
         raise ValueError(
-            f"the model is under {type(wrappers[0]).__name__}, but step(x, y) does not average gradients between "
-            "processes, so their weights would drift apart; train a plain module in one process"
+            f"the model is under {replicating}, but a step that is given its batch does not average gradients between "
+            "processes, so their weights would drift apart; call loss.backward() and step(), or train in one process"
         )
 
 
-def _is_distributed(cls: type) -> bool:
-    return issubclass(cls, nn.Module) and any(
-        base.__name__ in _DISTRIBUTED and base.__module__.startswith("torch.") for base in cls.__mro__
-    )
+def _wrapper(model: nn.Module, names: frozenset[str]) -> str | None:
+    """Returns the name of the class that wraps the model or a part of it, if one of these does."""
+
+    def is_named(cls: type) -> bool:
+        return issubclass(cls, nn.Module) and any(
+            base.__name__ in names and base.__module__.startswith("torch.") for base in cls.__mro__
+        )
+
+    wrappers = [each for each in model.modules() if is_named(type(each))]
+    if not wrappers and is_in_process_group():
+        # The model may be a wrapper's .module, which has no sign of that.
+        own, objects = set(model.parameters()), gc.get_objects()
+        classes = set(filter(is_named, set(map(type, objects))))
+        wrappers = [each for each in objects if type(each) in classes and not own.isdisjoint(each.parameters())]
+    return type(wrappers[0]).__name__ if wrappers else None
 
 
 class _Form(NamedTuple):
@@ -76,14 +88,14 @@ class Trained:
             if p not in present:
                 raise changed(f"the parameter {name} was replaced or removed")
 
-    def check_same(self) -> None:
+    def check_same(self, may_freeze: bool) -> None:
         """Raises unless they are as they were, and still the only ones to train."""
         self.check_present()
         for name, p in self._model.named_parameters():
             if p not in self._first:
                 if p.requires_grad:
                     raise changed(f"the parameter {name} was unfrozen or added")
-            elif not p.requires_grad:
+            elif not (p.requires_grad or may_freeze):
                 raise changed(f"the parameter {name} was frozen")
             elif (now := _form(p)) != (first := self._first[p][1]):
                 raise changed(f"the parameter {name} went from {first} to {now}")

@@ -7,8 +7,8 @@ import sys
 import tempfile
 import warnings
 import weakref
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from io import BufferedIOBase
 from pathlib import Path
@@ -17,15 +17,14 @@ from typing import IO, Any, cast
 import torch
 from torch import Tensor
 
-from optzoo._engine import targets
+from optzoo._engine.arithmetic import Arithmetic
+from optzoo._engine.blocks import Forms, Place
 from optzoo._engine.link import Link
-from optzoo._engine.network import Network
-from optzoo._engine.oracles import Oracles
+from optzoo._engine.network import copy_all
 from optzoo._engine.worker import answer
+from optzoo.torch._loop.vectors import Vectors
 
-Batch = tuple[Tensor, Tensor]
-
-_SPEAKS = 3  # the host's loop.Version
+_SPEAKS = 4  # the host's loop.Version
 _USAGE_ERROR = 2
 _CPU = torch.device("cpu")
 
@@ -49,17 +48,10 @@ def _dismiss(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
         process.kill()
 
 
-class Guest(Oracles):
-    """Runs the host's commands until the host asks what is next. The module has the weights between steps."""
+class Host:
+    """A bench that knows its optimizer, and waits to be told of the model."""
 
-    def __init__(
-        self,
-        network: Network,
-        order: dict[str, Any],
-        saved: Tensor,
-        command: Sequence[str],
-        draw: Callable[[int], Batch],
-    ) -> None:
+    def __init__(self, command: Sequence[str], spec: str) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [*command, "serve-loop", f"--speaks={_SPEAKS}"],
@@ -70,56 +62,27 @@ class Guest(Oracles):
             start_new_session=True,  # where it hears no Ctrl-C
         )
         self.dismiss = weakref.finalize(self, _dismiss, self._process, self._log)
-        link = Link(cast(BufferedIOBase, self._process.stdout), cast(BufferedIOBase, self._process.stdin))
-        super().__init__(link, network, order["Loss"], order["Layout"]["Context"], torch.float32)
-        self._order, self._draw = (order | {"Saved": len(saved)}, [saved]), draw
-        self._weights = f"0 {order['Layout']['Size']} 1 1 1"
-        self._loss_name = order["Loss"]
-        self._warned: set[str] = set()
-        self._delivered = torch.empty(0)
-        self._own_loss: Tensor | None = None
-        self._adopted = False
-        self.averages = False
-        """Whether the weights to evaluate are others than those in training."""
-        self._converse(None)
+        self.link = Link(cast(BufferedIOBase, self._process.stdout), cast(BufferedIOBase, self._process.stdin))
+        with self.talking():
+            self.link.receive()
+            answer(self.link, spec)
+            ((_, identity),) = self.link.receive()["Commands"]
+        self.numerics: str = identity["Numerics"]
+        self.rate: float = identity["Rate"]
+        self.has_needs: bool = identity["HasNeeds"]
 
-    def step(self, batch: Batch) -> Tensor:
-        self.batches, self._own_loss, self._adopted = {0: batch}, None, False
-        try:
-            self._converse({"Do": "step", "Rows": len(batch[0])})
-        finally:
-            self.batches = {}
-            if self._adopted:  # the module has the weights of the last pass, which may be any
-                self.network.load(self.network.whole, self.parts(self.network.whole, self._weights))
-        return torch.full((), torch.nan, device=self.device) if self._own_loss is None else self._own_loss
-
-    def ask(self, what: str) -> Tensor:
-        """Returns the bytes of "save" or "evaluate"."""
-        self._converse({"Do": what})
-        return self._delivered
-
-    @torch.no_grad()
-    def _converse(self, request: dict[str, object] | None) -> None:
+    @contextmanager
+    def talking(self) -> Iterator[None]:
+        """Any error is the end of the conversation."""
         if not self.dismiss.alive:
             raise RuntimeError("the optimizer was closed, or has failed; make another, and load a state_dict into it")
         try:
-            if request:
-                answer(self.link, request)
-            while self._execute(self.link.receive()):
-                pass
+            yield
         except (EOFError, BrokenPipeError):
             raise self._last_words() from None
         except BaseException:
             self.dismiss()
             raise
-
-    def _execute(self, frame: dict[str, Any]) -> bool:
-        self.arena.reserve(frame["Floats"])
-        for name, *arguments in frame["Commands"]:
-            result = getattr(self, name)(*arguments)
-        if frame["Asks"] and name != "next":
-            answer(self.link, result)
-        return bool(name != "next")
 
     def _last_words(self) -> Exception:
         code = self._process.wait()
@@ -128,46 +91,91 @@ class Guest(Oracles):
         self.dismiss()
         return ValueError(text) if code == _USAGE_ERROR else RuntimeError(text or f"bench ended with status {code}")
 
-    def order(self) -> tuple[object, list[Tensor]]:
-        order, self._order = self._order, ({}, [])
-        return order
+
+class Guest(Arithmetic):
+    """Runs the host's commands until the host asks what is next. The module has the weights between steps."""
+
+    def _begin(self, host: Host, forms: Forms, places: list[Place], order: dict[str, Any], saved: Tensor) -> None:
+        self.host, self.forms, self.places, self._layout = host, forms, places, order["Layout"]
+        self.vectors = Vectors(self.arena, places, self._layout["Size"])
+        self._warned: set[str] = set()
+        self._delivered = torch.empty(0)
+        self._has_stepped = False
+        self.averages = False
+        """Whether the weights to evaluate are others than those in training."""
+        self._converse((order | {"Saved": len(saved)}, [saved]))
+
+    def weights(self) -> list[Tensor]:
+        return [place.tensor.data for place in self.places]
+
+    def ask(self, what: str) -> Tensor:
+        """Returns the bytes of "save" or "evaluate"."""
+        self.vectors.outside = {self.vectors.weights: self.weights()}
+        self._converse({"Do": what})
+        delivered, self._delivered = self._delivered, torch.empty(0)
+        return delivered
+
+    def _step(self, rows: int, rate_factor: float, idle: Sequence[Tensor] = ()) -> None:
+        """Leaves the idle parameters as they are, and all of them if a first step is refused halfway."""
+        vectors, weights = self.vectors, self.weights()
+        unmoved = idle if self._has_stepped else [place.tensor for place in self.places]
+        before = {p: p.data.clone() for p in unmoved}
+        vectors.outside = {vectors.weights: weights}
+        try:
+            self._converse({"Do": "step", "Rows": rows, "RateFactor": rate_factor})
+            unmoved, self._has_stepped = idle, True
+        finally:
+            if vectors.weights not in vectors.outside:
+                copy_all(weights, vectors.parts(vectors.weights))
+            vectors.outside = {}
+            for p in unmoved:
+                p.data.copy_(before[p])
+            torch.clear_autocast_cache()
+
+    @torch.no_grad()
+    def _converse(self, request: object) -> None:
+        with self.host.talking():
+            answer(self.link, request)
+            while self._execute(self.link.receive()):
+                pass
+
+    def _execute(self, frame: dict[str, Any]) -> bool:
+        self.arena.reserve(frame["Floats"])
+        for name, *arguments in frame["Commands"]:
+            if self.vectors.outside:
+                self._prepare(name, arguments)
+            result = getattr(self, name)(*arguments)
+        if frame["Asks"] and name != "next":
+            answer(self.link, result)
+        return bool(name != "next")
+
+    def _prepare(self, name: str, arguments: list[Any]) -> None:
+        """Has the arena hold all that a command reads or writes there."""
+        self.vectors.bring_in(self.vectors.outside if name in ("upload", "download") else arguments)
+
+    def chain(self, chain: list[Any], freed: list[str]) -> None:
+        # On a GPU, one kernel for all parameters is worth the copies.
+        if self.device.type != "cpu" or not self.vectors.outside:
+            self.vectors.bring_in(each for _, z, tensors, _ in chain for each in (z, *tensors))
+            super().chain(chain, freed)
+            return
+        for name, z, tensors, numbers in chain:
+            self.vectors.run((name, z, tensors, list(map(self._factor, numbers))))
 
     def open(self, _plan: object) -> tuple[object, list[Tensor]]:
-        return [0] * len(self.network.stages), [self.network.weights()]
-
-    def identify(self, numerics: str) -> None:
-        self.numerics = numerics
+        vector = torch.empty(self._layout["Size"], dtype=torch.float32, device=self.device)
+        copy_all([place.within(vector) for place in self.places], self.weights())
+        return [0] * len(self._layout["Stages"]), [vector]
 
     def warm_up(self, _examples: int) -> None: ...
 
     def close(self) -> None: ...
 
-    def adopt(self) -> None:
-        whole = self.network.whole
-        self.network.store(self.parts(whole, self._weights))
-        self.network.note_weights(whole, self.holder(whole, self._weights))  # so that they are not copied back
-        self._adopted = True
-
-    def next(self, notes: list[str] | None, averages: bool) -> None:
-        self.averages = averages
+    def next(self, notes: list[str] | None, averages: bool, state_end: int) -> None:
+        self.averages, self.vectors.state_end = averages, state_end
         for note in set(notes or ()) - self._warned:
             self._warned.add(note)
             warnings.warn(f"optzoo: {note}", stacklevel=1)
 
     def deliver(self, count: int) -> None:
         self._delivered = self.link.array(count, _CPU, torch.uint8)
-
-    def choose(self, batch: int, _source: int, count: int, _augmented: bool) -> None:
-        self.link.array(4 * count, _CPU, torch.int32)  # the host's choices are among examples that it doesn't have
-        if batch:
-            self.batches[batch] = self._draw(len(self.batches[0][0]))
-
-    def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
-        if batch:  # only now, as most methods never read an extra batch's targets
-            y = self.batches[batch][1]
-            targets.check_shape(self.network.output_shape, len(self.network.sample), y.shape[1:], self._loss_name)
-            if y.is_cpu:
-                targets.check_values("y of extra", y, self._loss_name)
-        super().loss(dst, batch, output, gradient)
-        if batch == 0 and self._own_loss is None:
-            self._own_loss = self.scalars[dst].float()

@@ -1,133 +1,220 @@
 """Any optimizer of the zoo, in a user's own training loop."""
 
-import copy
 import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar, overload
 
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from optzoo._engine import blocks, released, seeds, targets
 from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
-from optzoo._engine.network import Inlet, Network
-from optzoo.torch._loop.checks import Trained, changed, outline, refuse_distributed
-from optzoo.torch._loop.guest import Batch, Guest, find_bench
+from optzoo._engine.network import Inlet, Network, copy_all
+from optzoo.torch._loop import groups
+from optzoo.torch._loop.batches import Batch, Extra, copied
+from optzoo.torch._loop.by_class import forms_by_class
+from optzoo.torch._loop.checks import Trained, changed, is_in_process_group, outline, refuse_distributed
+from optzoo.torch._loop.guest import Guest, Host, find_bench
+from optzoo.torch._loop.on_batches import BatchGuest
+from optzoo.torch._loop.on_gradients import GradientGuest, needs_more
 from optzoo.torch._loop.statistics import Statistics, with_buffers
 
-_STATE_VERSION = 1
+_SNAPSHOT_KEYS = {1: "state", 2: "snapshot"}
+"""Where each version of a state has bench's bytes. Version 2 leaves "state" to PyTorch."""
+_NO_STATISTICS = (
+    "there are no batch-norm statistics for the evaluated weights; take some steps with step(x, y) first, "
+    "or run some batches through the model in training mode inside evaluated()"
+)
+_Loss = TypeVar("_Loss")
+_Guest = TypeVar("_Guest", bound=Guest)
 
 
-class Optimizer:
-    """Trains a module with one of bench's optimizers, which runs the forward and backward passes itself.
+class _Settings(NamedTuple):
+    model: nn.Module
+    spec: str
+    loss: str | None
+    steps: int | None
+    extra: Extra
+    roles: dict[str, str]
+    plugins: list[str]
+    has_seed: bool
+    has_needs: bool
+    """Whether the optimizer says that it needs more than losses and gradients."""
+    rate: float
+    """The spec's learning rate. That of param_groups reaches the optimizer as a multiple of it."""
 
-        opt = optzoo.torch.Optimizer(model, "apo-precond:lr=0.05", loss="cross_entropy", steps=70200, extra=loader)
-        for x, y in loader:
-            loss = opt.step(x, y)
+
+class Optimizer(torch.optim.Optimizer):
+    """Trains a module with one of bench's optimizers.
+
+    A method that needs only gradients is used as any other optimizer is:
+
+        opt = optzoo.torch.Optimizer(model, "soap:lr=3e-3")
+        loss.backward()
+        opt.step()
+
+    Any method can instead be given the batch, and run the forward and backward passes itself:
+
+        opt = optzoo.torch.Optimizer(model, "apo-precond:lr=0.05", loss="cross_entropy", extra=loader)
+        loss = opt.step(x, y)
 
     Args:
-        model: maps a tensor of examples to a tensor of outputs. The parameters that require a gradient at the first
-            step are trained, on the device where they are. To train others later, make a new Optimizer.
+        model: its parameters that require a gradient at the first step are trained, on the device where they are.
+            To train others later, make a new Optimizer.
         spec: NAME or NAME:key=value,key=value, as in `bench list`.
-        loss: "cross_entropy", "mse" or "bce".
-        steps: the length of the run, which a schedule follows.
+        loss: "cross_entropy", "mse" or "bce", for a step that is given its batch.
+        steps: the length of the run, for a schedule in the spec.
         extra: batches (x, y) for a method that draws some of its own, as APO does. It is gone through again and again.
-        seed: of dropout and of the optimizer's own draws. By default, it is `torch.initial_seed()`.
+        seed: of dropout and of the optimizer's own draws. By default, it is `torch.initial_seed()`, or 0 for a plain
+            step in a distributed run, whose processes must all draw the same.
+        roles: "input", "hidden", "output", "embedding" or "vector", by patterns of names, in place of those found.
         plugins: paths of plugins that have further optimizers.
     """
+
+    _guest: Guest | None = None
+    _idle_host: Host | None = None
+    _outline: list[object] | None = None
+    """The model's, when it was last found to fit the guest."""
+    _unpickled: Mapping[str, Any] | None = None
+    """A state to load at the first use, when the model is sure to have been unpickled too."""
+    _evaluating = False
 
     def __init__(
         self,
         model: nn.Module,
         spec: str,
         *,
-        loss: str,
-        steps: int,
+        loss: str | None = None,
+        steps: int | None = None,
         extra: Iterable[Sequence[Tensor]] | None = None,
         seed: int | None = None,
+        roles: Mapping[str, str] | None = None,
         plugins: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         if not isinstance(model, nn.Module):
-            raise TypeError(f"it takes the nn.Module itself, since it runs the passes; found a {type(model).__name__}")
-        if loss not in LOSSES:
+            raise TypeError(f"it takes the nn.Module itself, to know its layers; found a {type(model).__name__}")
+        if loss is not None and loss not in LOSSES:
             raise ValueError(f"loss is {loss!r}; it must be one of {', '.join(LOSSES)}")
-        if not (isinstance(steps, int) and steps >= 1):
+        if steps is not None and not (isinstance(steps, int) and steps >= 1):
             raise ValueError(f"steps is {steps!r}; it must be a whole number from 1")
-        self._model, self._spec, self._loss, self._steps = model, spec, loss, steps
+        flags = [f"--plugin={os.fspath(path)}" for path in plugins]
+        self._idle_host = host = Host([find_bench(), *flags], spec)
+        options = loss, steps, Extra(spec, extra), dict(roles or {}), flags, seed is not None
+        self._given = _Settings(model, spec, *options, host.has_needs, host.rate)
         self._seed = (torch.initial_seed() if seed is None else seed) % (1 << 64)
-        self._command = [find_bench(), *(f"--plugin={os.fspath(path)}" for path in plugins)]
-        self._extra = _Extra(spec, extra)
-        self._guest: Guest | None = None
-        self._outline: list[object] | None = None
-        """The model's, when it was last found to fit the guest."""
         self._taken = 0
-        self._evaluating = False
         self._shapes: dict[str, Any] = {}
         """Of one example, once one has been seen."""
+        self._parameters = list(model.parameters())
+        super().__init__(self._parameters, {"lr": host.rate})
 
-    def step(self, x: Tensor, y: Tensor) -> Tensor:
-        """Takes a step, and returns the batch's loss before it, as a tensor on the device."""
-        if self._taken >= self._steps:
-            raise ValueError(f"all {self._steps} steps are taken, and a schedule has ended; give a larger `steps`")
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        if self.param_groups:
+            raise ValueError(groups.ONE_GROUP)
+        super().add_param_group(param_group)
+
+    @overload  # type: ignore[override]
+    def step(self, x: Tensor, y: Tensor) -> Tensor: ...
+    @overload
+    def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
+    @overload
+    def step(self, closure: None = None) -> None: ...
+
+    def step(self, x: Any = None, y: Any = None, *, closure: Callable[[], Any] | None = None) -> Any:  # type: ignore[misc]
+        """Takes a step.
+
+        With a batch, it returns the batch's loss before the step, as a tensor on the device, and leaves `.grad` alone.
+        Without one it reads `.grad`, after calling the closure if there is one, whose result it returns.
+        """
         self._refuse_inside_evaluated("a step")
-        now = outline(self._model) if self._guest else None
-        if is_altered := now != self._outline:
-            self._trained.check_same()
+        self._load_unpickled()
+        if (steps := self._given.steps) and self._taken >= steps:
+            raise ValueError(f"all {steps} steps are taken, and a schedule has ended; give a larger `steps`")
+        if y is not None or not (x is None or callable(x)):
+            return self._step_on_batch(x, y)
+        with torch.enable_grad():
+            loss = evaluate() if (evaluate := closure or x) else None
+        self._step_on_gradients()
+        return loss
+
+    def _step_on_gradients(self) -> None:
+        factor, now = self._rate_factor(), self._checked_outline(may_freeze=True)
+        if self._given.has_needs:
+            raise needs_more(self._given.spec)
+        if not self._guest and not self._given.has_seed and is_in_process_group():
+            self._seed = 0
+        with _uninterrupted(), uncast(self._device()):
+            if not isinstance(guest := self._guest, GradientGuest):
+                guest = self._replace_guest(self._start_on_gradients)
+            self._outline = now
+            self._taken += guest.step(factor)
+
+    def _step_on_batch(self, x: Tensor, y: Tensor) -> Tensor:
+        factor, now = self._rate_factor(), self._checked_outline(may_freeze=False)
         device = self._guest.device if self._guest else self._device()
-        x, y = _moved(self._checked(x, y), device)
+        batch = copied(self._checked(x, y), device)
         cast_to = autocast_type(device)
-        with self._undisturbed(device):
-            guest = self._guest or self._take_on(self._start(x, y, torch.empty(0, dtype=torch.uint8)))
-            if is_altered and not guest.network.is_current():
-                guest = self._take_on(self._restart(guest, x, y))
+        with _undisturbed(device):
+            guest = self._guest
+            if not (isinstance(guest, BatchGuest) and (now == self._outline or guest.network.is_current())):
+                guest = self._replace_guest(lambda *saved: self._start_on_batch(batch, *saved))
             self._outline = now
             guest.network.cast_to = cast_to
-            loss = guest.step((x, y))
+            loss = guest.step(batch, factor)
             self._taken += 1
             if guest.averages:
-                self._statistics.remember(x)
+                self._statistics.remember(guest.network, batch[0])
         return loss
 
     def state_dict(self) -> dict[str, Any]:
         """Returns what `torch.save` can write. The model's own state_dict must be saved beside it."""
-        state = {"version": _STATE_VERSION, "name": self._name(), "seed": self._seed, "steps_taken": self._taken}
-        if not self._guest:
+        self._load_unpickled()
+        state = super().state_dict() | {"version": max(_SNAPSHOT_KEYS), "name": self._name(), "lr": self._given.rate}
+        state |= {"seed": self._seed, "steps_taken": self._taken}
+        if not (guest := self._guest):
             return state
-        with self._undisturbed(self._device()):
-            state |= self._shapes | {"numerics": self._guest.numerics, "state": self._guest.ask("save")}
-            state["forms"] = blocks.encode(self._guest.network.forms)
-            if self._guest.averages and self._guest.network.whole.slots and not self._statistics.are_unknown():
-                with _at_evaluated_weights(self._guest):
+        with _undisturbed(self._device()):
+            state |= self._shapes | {"numerics": guest.host.numerics, "snapshot": guest.ask("save")}
+            state["forms"] = blocks.encode(guest.forms)
+            if guest.averages and self._statistics.are_known():
+                with _at_evaluated_weights(guest):
                     state["evaluated_buffers"] = dict(self._statistics.measure())
         return state
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Goes on from a saved state, under this optimizer's settings. It leaves the model's weights as they are."""
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes on from a saved state, under this optimizer's spec. It leaves the model's weights as they are."""
+        state = state_dict
         self._refuse_inside_evaluated("load_state_dict")
-        if state.get("version") != _STATE_VERSION:
-            raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads {_STATE_VERSION}")
+        if state.get("version") not in _SNAPSHOT_KEYS:
+            raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads 1 and 2")
         if state["name"] != self._name():
             raise ValueError(f"the state is that of {state['name']}, and this optimizer is {self._name()}")
-        if "state" in state:
-            x, y = (
-                torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device()) for side in "xy"
-            )
-            with self._undisturbed(self._device()):
-                guest = self._start(x, y, state["state"].cpu(), state["seed"], state.get("forms"))
-            if guest.numerics != state["numerics"]:
+        if (snapshot := state.get(_SNAPSHOT_KEYS[state["version"]])) is not None:
+            with _undisturbed(self._device()):
+                guest = self._resume(state, snapshot.cpu())
+            if guest.host.numerics != state["numerics"]:
                 note = f"{self._name()} has changed since the state was saved, and may read it differently"
                 warnings.warn(note, stacklevel=2)
             self._take_on(guest, state.get("evaluated_buffers"))
         else:
-            self.close()
+            if self._guest:
+                self._guest.host.dismiss()
             self._guest, self._shapes, self._outline = None, {}, None
-        self._seed, self._taken = state["seed"], state["steps_taken"]
+        self._seed, self._taken, self._unpickled = state["seed"], state["steps_taken"], None
+        if "param_groups" in state:
+            # Whether the parameters fit is for bench to say. The group also lists frozen ones, which may differ.
+            group = groups.rescaled(state["param_groups"][0], state["lr"], self._given.rate)
+            group["params"] = list(range(len(self.param_groups[0]["params"])))
+            super().load_state_dict({"state": {}, "param_groups": [group]})
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("_given", "_seed", "_taken", "_shapes", "_parameters")}
+        return super().__getstate__() | own | {"_unpickled": self.state_dict()}
 
     @contextmanager
     def evaluated(self) -> Iterator[None]:
@@ -135,171 +222,177 @@ class Optimizer:
 
         They differ from those in training only under a method such as Schedule-Free.
         """
+        self._load_unpickled()
         with ExitStack() as undo:
             undo.callback(setattr, self, "_evaluating", self._evaluating)
             self._evaluating = True
-            if self._guest:
-                if self._guest.averages:
-                    self._trained.check_present()
-                    if self._taken and self._statistics.are_unknown():
-                        note = "the state has no batch-norm statistics for the evaluated weights; take some steps first"
-                        warnings.warn(note, stacklevel=3)
-                with self._undisturbed(self._device()):
+            if self._guest and self._guest.averages:
+                self._trained.check_present()
+                if self._taken and self._statistics.are_missing():
+                    warnings.warn(_NO_STATISTICS, stacklevel=3)
+                with _undisturbed(self._device()):
                     undo.enter_context(_at_evaluated_weights(self._guest))
-                    undo.enter_context(with_buffers(self._model, self._statistics.measure()))
+                    undo.enter_context(with_buffers(self._given.model, self._statistics.measure()))
             yield
 
     def close(self) -> None:
         """Ends the optimizer's processes now, and not when it is collected."""
+        if self._idle_host:
+            self._idle_host.dismiss()
+            self._idle_host = None
         if self._guest:
-            self._guest.dismiss()
+            self._guest.host.dismiss()
 
     def _name(self) -> str:
-        return self._spec.partition(":")[0].strip()
+        return self._given.spec.partition(":")[0].strip()
 
     def _device(self) -> torch.device:
-        return next((p.device for p in self._model.parameters() if p.requires_grad), torch.device("cpu"))
+        return next((p.device for p in self._given.model.parameters() if p.requires_grad), torch.device("cpu"))
+
+    def _rate_factor(self) -> float:
+        return groups.learning_rate(self.param_groups, self._parameters) / self._given.rate
+
+    def _load_unpickled(self) -> None:
+        if self._unpickled:
+            # The groups were unpickled too, and a scheduler may have changed them since.
+            self.load_state_dict({key: x for key, x in self._unpickled.items() if key != "param_groups"})
 
     def _refuse_inside_evaluated(self, what: str) -> None:
         if self._evaluating:
             raise RuntimeError(f"{what} can't be inside `with evaluated()`, whose end puts the earlier weights back")
 
+    def _checked_outline(self, may_freeze: bool) -> list[object]:
+        if (now := outline(self._given.model)) != self._outline:
+            if self._guest:
+                self._trained.check_same(may_freeze)
+            self._parameters = list(self._given.model.parameters())
+            self.param_groups[0]["params"] = list(self._parameters)
+        return now
+
     def _checked(self, x: Tensor, y: Tensor) -> Batch:
+        if not (loss := self._given.loss):
+            raise ValueError('a step that is given its batch needs the loss: give Optimizer one, as in loss="mse"')
         if torch.is_inference_mode_enabled():
             raise RuntimeError("a step needs gradients, and can't be taken under torch.inference_mode")
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             raise TypeError(f"a batch is two tensors; found a {type(x).__name__} and a {type(y).__name__}")
         if not (x.ndim and y.ndim and len(x) == len(y) > 0):
             raise ValueError(f"x is {list(x.shape)} and y is {list(y.shape)}; each needs a row for every example")
-        if self._loss == "cross_entropy" and y.is_floating_point():
+        if loss == "cross_entropy" and y.is_floating_point():
             raise ValueError(f"y is {y.dtype}, and cross_entropy takes the index of each class, as an integer")
         if (first := self._shapes.get("y_shape")) and list(y.shape[1:]) != first[1:]:
             raise ValueError(f"y is {list(y.shape)}, and was {first} at first; only the number of examples may change")
         if y.is_cpu or (y.is_cuda and not self._guest):  # to look at a GPU's in every step would be to wait
-            targets.check_values("y", y, self._loss)
+            targets.check_values("y", y, loss)
         return x, y
 
-    def _start(
-        self, x: Tensor, y: Tensor, saved: Tensor, seed: int | None = None, forms: blocks.EncodedForms | None = None
-    ) -> Guest:
-        if x.device.type not in ("cpu", "cuda", "meta"):
-            raise ValueError(f"the model is on {x.device.type}, and it must be on the CPU or on CUDA")
-        refuse_distributed(self._model)
+    def _new_host(self) -> Host:
+        if (kind := self._device().type) not in ("cpu", "cuda", "meta"):
+            raise ValueError(f"the model is on {kind}, and it must be on the CPU or on CUDA")
+        idle, self._idle_host = self._idle_host, None
+        return idle or Host([find_bench(), *self._given.plugins], self._given.spec)
+
+    def _order(self, saved: Tensor, seed: int) -> dict[str, Any]:
+        spec = released.resumable(self._given.spec) if len(saved) else self._given.spec
+        return {"Optimizer": spec, "Steps": self._given.steps or 0, "Seed": seed, "Roles": self._given.roles}
+
+    def _start_on_gradients(self, saved: Tensor, seed: int, forms: blocks.EncodedForms | None) -> GradientGuest:
+        model = self._given.model
+        refuse_distributed(model, has_gradients=True)
+        found = blocks.decode(forms, model) if forms else forms_by_class(model)
+        guest = GradientGuest(self._new_host(), model, found, self._order(saved, seed), saved)
+        self._shapes = {}
+        return guest
+
+    def _network(self, x: Tensor, forms: blocks.EncodedForms | None) -> Network:
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
-        network = Network(self._model, inlet, torch.cat([x[:3]] * 3)[:3], users=True, forms=forms)
-        if len(saved) and not forms:
-            forms = blocks.encode(released.forms_by_class(network))
-            network = Network(self._model, inlet, network.sample, users=True, forms=forms)
-        has_classes = self._loss == "cross_entropy"
+        return Network(self._given.model, inlet, torch.cat([x[:3]] * 3)[:3], users=True, forms=forms)
+
+    def _start_on_batch(self, batch: Batch, saved: Tensor, seed: int, forms: blocks.EncodedForms | None) -> BatchGuest:
+        (x, y), loss, host = batch, self._given.loss or "", self._new_host()
+        refuse_distributed(self._given.model, has_gradients=False)
+        network, has_classes = self._network(x, forms), loss == "cross_entropy"
         findings = network.describe(y[0].numel() if has_classes and y[0].numel() > 1 else 0)
         layout = findings["Layout"]
         if not has_classes and layout["Outputs"] != y[0].numel():
             raise ValueError(f"the model gives {layout['Outputs']} outputs for an example, and y has {y[0].numel()}")
-        targets.check_shape(network.output_shape, len(network.sample), y.shape[1:], self._loss)
+        targets.check_shape(network.output_shape, len(network.sample), y.shape[1:], loss)
         layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
-        spec = released.resumable(self._spec) if len(saved) else self._spec
-        order = {"Optimizer": spec, "Loss": self._loss, "Steps": self._steps, "Rows": len(x)}
-        order |= findings | {"Seed": self._seed if seed is None else seed}
-        extra, device = self._extra, network.device
-        guest = Guest(network, order, saved, self._command, lambda rows: _moved(extra.take(rows), device))
+        order = self._order(saved, seed) | findings | {"Loss": loss, "Rows": len(x)}
+        extra, device = self._given.extra, network.device
+        guest = BatchGuest(host, network, order, saved, lambda rows: copied(extra.take(rows), device))
         self._shapes = {"x_shape": list(x.shape), "x_type": x.dtype, "y_shape": list(y.shape), "y_type": y.dtype}
         return guest
 
-    def _restart(self, old: Guest, x: Tensor, y: Tensor) -> Guest:
-        """Carries the state over to a model in which something else than the trained parameters has changed."""
-        forms = blocks.renamed(old.network.forms, old.network.whole.places, self._model)
-        new = self._start(x, y, old.ask("save"), forms=blocks.encode(forms))
-        if _arrangement(new.network) != _arrangement(old.network):
-            new.dismiss()
-            raise changed("the parameters changed their order")
+    def _resume(self, state: Mapping[str, Any], snapshot: Tensor) -> Guest:
+        forms, device = state.get("forms"), self._device()
+        if "x_shape" in state:
+            x, y = (torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=device) for side in "xy")
+            forms = forms or blocks.encode(released.forms_by_class(self._network(x, None)))
+            if self._given.loss:
+                return self._start_on_batch((x, y), snapshot, state["seed"], forms)
+        return self._start_on_gradients(snapshot, state["seed"], forms)
+
+    def _replace_guest(self, start: Callable[[Tensor, int, blocks.EncodedForms | None], _Guest]) -> _Guest:
+        """Carries any state over to the other kind of step, or to a model that has changed around its parameters."""
+        if old := self._guest:
+            forms = blocks.renamed(old.forms, old.places, self._given.model)
+            new = start(old.ask("save"), self._seed, blocks.encode(forms))
+            if _arrangement(new) != _arrangement(old):
+                new.host.dismiss()
+                raise changed("the parameters changed their order")
+        else:
+            new = start(torch.empty(0, dtype=torch.uint8), self._seed, None)
+        self._take_on(new)
         return new
 
-    def _take_on(self, guest: Guest, evaluated_buffers: Mapping[str, Tensor] | None = None) -> Guest:
+    def _take_on(self, guest: Guest, evaluated_buffers: Mapping[str, Tensor] | None = None) -> None:
         self.close()
-        self._guest, self._trained, self._outline = guest, Trained(self._model), None
-        self._statistics = Statistics(guest.network, evaluated_buffers)
-        return guest
+        self._guest, self._trained, self._outline = guest, Trained(self._given.model), None
+        self._statistics = Statistics(self._given.model, evaluated_buffers)
 
-    @contextmanager
-    def _undisturbed(self, device: torch.device) -> Iterator[None]:
-        """Keeps the user's random numbers, and puts a first Ctrl-C off: half a step would be the optimizer's end."""
-        heard: list[int] = []
 
-        def hear(number: int, _: object) -> None:
-            heard.append(number)
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Puts a first Ctrl-C off: half a step would be the optimizer's end."""
+    heard: list[int] = []
+
+    def hear(number: int, _: object) -> None:
+        heard.append(number)
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.getsignal(signal.SIGINT)
+    if listens := callable(usual) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, hear)
+    try:
+        yield
+    finally:
+        if listens:
             signal.signal(signal.SIGINT, usual)
+    if heard:
+        signal.raise_signal(signal.SIGINT)
 
-        usual = signal.getsignal(signal.SIGINT)
-        if listens := callable(usual) and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, hear)
-        try:
-            with seeds.kept(device), uncast(device):
-                yield
-        finally:
-            if listens:
-                signal.signal(signal.SIGINT, usual)
-        if heard:
-            signal.raise_signal(signal.SIGINT)
+
+@contextmanager
+def _undisturbed(device: torch.device) -> Iterator[None]:
+    """Is for work that may run the model. It keeps the user's random numbers."""
+    with _uninterrupted(), seeds.kept(device), uncast(device):
+        yield
 
 
 @contextmanager
 def _at_evaluated_weights(guest: Guest) -> Iterator[None]:
-    network = guest.network
-    own, evaluated = network.weights(), guest.ask("evaluate").view(torch.float32).to(network.device)
-    network.load(network.whole, network.whole.views(evaluated))
+    def load(values: list[Tensor]) -> None:
+        copy_all(guest.weights(), values)
+        torch.clear_autocast_cache()
+
+    own, evaluated = [x.clone() for x in guest.weights()], guest.ask("evaluate").view(torch.float32).to(guest.device)
+    load([place.within(evaluated) for place in guest.places])
     try:
         yield
     finally:
-        network.load(network.whole, network.whole.views(own))
+        load(own)
 
 
-def _arrangement(network: Network) -> list[object]:
-    return [(id(place.tensor), place.offset, place.strides) for place in network.whole.places]
-
-
-def _moved(batch: Batch, device: torch.device) -> Batch:
-    """Returns a copy, since the user may refill a batch's memory as soon as the step returns."""
-
-    def moved(x: Tensor) -> Tensor:
-        if x.is_cpu and device.type == "cuda":
-            # The GPU reads it later. PyTorch keeps pinned memory that nobody holds until then.
-            return torch.empty_like(x, pin_memory=True).copy_(x).to(device, non_blocking=True)
-        return x.to(device, copy=True)
-
-    return moved(batch[0].detach()), moved(batch[1].detach())
-
-
-class _Extra:
-    """Cuts batches of any size from a loader's."""
-
-    def __init__(self, spec: str, loader: Iterable[Sequence[Tensor]] | None) -> None:
-        self._batches = self._endlessly(spec, loader)
-        self._left: list[Sequence[Tensor]] = []
-
-    @staticmethod
-    def _endlessly(spec: str, loader: Iterable[Sequence[Tensor]] | None) -> Iterator[Sequence[Tensor]]:
-        if loader is None:
-            raise ValueError(f"{spec} draws batches of its own; give it a loader, as in extra=loader")
-        if isinstance(loader, DataLoader):
-            # With persistent workers it has one iterator, which the user's own loop may be in the middle of.
-            loader = copy.copy(loader)
-            loader._iterator = None
-        while True:
-            batch = None
-            for batch in loader:
-                yield batch
-            if batch is None:
-                raise ValueError("extra gives no more batches; it must be a list or a loader, which can start again")
-
-    def take(self, rows: int) -> Batch:
-        while sum(len(x) for x, _ in self._left) < rows:
-            x, y = (side.detach().clone() for side in next(self._batches))  # a loader may refill its tensors
-            if self._left and x.shape[1:] != self._left[0][0].shape[1:]:
-                # Sequences of two lengths can't be joined, so this batch goes round instead.
-                copies = -(-rows // len(x))
-                self._left = [(x, y)] * copies
-            else:
-                self._left.append((x, y))
-        x, y = self._left[0] if len(self._left) == 1 else map(torch.cat, zip(*self._left, strict=True))
-        self._left = [(x[rows:], y[rows:])] if len(x) > rows else []
-        return x[:rows], y[:rows]
+def _arrangement(guest: Guest) -> list[object]:
+    return [(id(place.tensor), place.offset, place.strides) for place in guest.places]

@@ -19,30 +19,34 @@ _MOST_BYTES = 256 << 20
 class Statistics:
     """Keeps the latest inputs. A saved state has what was measured on them, and none of the user's data."""
 
-    def __init__(self, network: Network, saved: Mapping[str, Tensor] | None = None) -> None:
-        self._network, self._saved = network, saved
+    def __init__(self, model: nn.Module, saved: Mapping[str, Tensor] | None = None) -> None:
+        self._model, self._saved = model, saved
         self._inputs: deque[Tensor] = deque(maxlen=_BATCHES)
         self._modes: dict[nn.Module, bool] = {}
 
-    def remember(self, x: Tensor) -> None:
+    def remember(self, network: Network, x: Tensor) -> None:
         """Takes a step's input, which nobody may change afterwards."""
-        if not self._network.whole.slots:
+        if not network.whole.slots:
             return
+        self._network = network
         self._inputs.append(x)
         while len(self._inputs) > 1 and sum(each.nbytes for each in self._inputs) > _MOST_BYTES:
             self._inputs.popleft()
-        self._modes = {each: each.training for each in self._network.module.modules()}
+        self._modes = {each: each.training for each in self._model.modules()}
 
-    def are_unknown(self) -> bool:
+    def are_known(self) -> bool:
+        return bool(self._inputs) or self._saved is not None
+
+    def are_missing(self) -> bool:
         """Reports whether the model has running statistics, and there is nothing to measure them on."""
-        return not self._inputs and self._saved is None and bool(_norms(self._network.module))
+        return not self.are_known() and bool(_norms(self._model))
 
     @torch.no_grad()
     def measure(self) -> Mapping[str, Tensor]:
         """Returns the buffers that training passes change, as they would be at the weights that the model has now."""
         if not self._inputs:
             return self._saved or {}
-        model = self._network.module
+        model = self._model
         before = dict(model.named_buffers())
         slots = [(owner, name) for owner in model.modules() for name, _ in owner.named_buffers(recurse=False)]
 
@@ -66,7 +70,7 @@ class Statistics:
     @contextmanager
     def _as_in_training(self) -> Iterator[list[_NormBase]]:
         """The user may have called eval() since. Yields the norms, whose momentum it puts back afterwards."""
-        momenta = {norm: norm.momentum for norm in _norms(self._network.module)}
+        momenta = {norm: norm.momentum for norm in _norms(self._model)}
         with self._network.evaluating():
             for each, training in self._modes.items():
                 each.training = training

@@ -1,0 +1,68 @@
+"""Serves step(x, y), in which the optimizer runs the model itself."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from optzoo._engine import targets
+from optzoo._engine.network import Network, Span
+from optzoo._engine.oracles import Oracles
+from optzoo.torch._loop.batches import Batch
+from optzoo.torch._loop.guest import Guest, Host
+
+_CPU = torch.device("cpu")
+_MODULES_OWN = "the weights that the module had when the step began"
+
+
+class BatchGuest(Guest, Oracles):
+    def __init__(
+        self, host: Host, network: Network, order: dict[str, Any], saved: Tensor, draw: Callable[[int], Batch]
+    ) -> None:
+        Oracles.__init__(self, host.link, network, order["Loss"], order["Layout"]["Context"], torch.float32)
+        self._draw, self._loss_name = draw, order["Loss"]
+        self._own_loss: Tensor | None = None
+        self._begin(host, network.forms, network.whole.places, order, saved)
+
+    def step(self, batch: Batch, rate_factor: float) -> Tensor:
+        self.batches, self._own_loss = {0: batch}, None
+        self.network.note_weights(self.network.whole, _MODULES_OWN)
+        try:
+            self._step(len(batch[0]), rate_factor)
+        finally:
+            self.batches = {}
+            self.network.note_weights(self.network.whole, None)
+        return torch.full((), torch.nan, device=self.device) if self._own_loss is None else self._own_loss
+
+    def _prepare(self, name: str, arguments: list[Any]) -> None:
+        weights = self.vectors.weights
+        if name == "forward" and arguments[5] == weights:
+            arguments = arguments[6:]
+        elif name in ("forward", "lacks_tangents"):  # the module is about to get other weights
+            arguments = [*arguments, weights]
+        super()._prepare(name, arguments)
+
+    def holder(self, span: Span, vector: str) -> object:
+        return _MODULES_OWN if vector in self.vectors.outside else super().holder(span, vector)
+
+    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
+        if span is self.network.whole:
+            self.vectors.assign(vector, gradients)
+        else:
+            super().keep_gradient(span, vector, gradients)
+
+    def choose(self, batch: int, _source: int, count: int, _augmented: bool) -> None:
+        self.link.array(4 * count, _CPU, torch.int32)  # the host's choices are among examples that it doesn't have
+        if batch:
+            self.batches[batch] = self._draw(len(self.batches[0][0]))
+
+    def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
+        if batch:  # only now, as most methods never read an extra batch's targets
+            y = self.batches[batch][1]
+            targets.check_shape(self.network.output_shape, len(self.network.sample), y.shape[1:], self._loss_name)
+            if y.is_cpu:
+                targets.check_values("y of extra", y, self._loss_name)
+        super().loss(dst, batch, output, gradient)
+        if batch == 0 and self._own_loss is None:
+            self._own_loss = self.scalars[dst].float()
