@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,6 +117,22 @@ func TestSpeedUpsAreMeasuredAgainstTheBaselinesReruns(t *testing.T) {
 	}
 }
 
+func TestLengthTrialsIsTheBudgetOfTheOtherLengthsAlone(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, textFiles)
+	d.write(map[string]string{"s.toml": strings.Replace(lengthsSuite, "3] }", "3], length_trials = 2 }", 1)})
+	for trials, want := range map[string][]int{"3": {3 * 8, 2 * 4, 2 * 24}, "0": {0, 0, 0}} {
+		d.start("run", "s.toml", "--opt=adamw", "--seeds=1", "--trials="+trials, "--out=out"+trials).exits(0)
+		var budgets []int
+		for _, row := range d.load("out" + trials).Tasks[0].Rows {
+			budgets = append(budgets, row.Budget.Steps)
+		}
+		if !slices.Equal(budgets, want) {
+			t.Errorf("--trials %s gave budgets of %v steps, want %v", trials, budgets, want)
+		}
+	}
+}
+
 func TestMistakesInLengthsAreNamed(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, textFiles)
@@ -124,6 +141,8 @@ func TestMistakesInLengthsAreNamed(t *testing.T) {
 		"lists 0;":           {"0.5, 3", "0"},
 		"lists 3 twice":      {"0.5, 3", "3, 3"},
 		"are for a baseline": {"seeds = 2", `baseline = "sgd"`},
+		"this row has none":  {"lengths = [0.5, 3]", "length_trials = 2"},
+		"length_trials is 0": {"3] }", "3], length_trials = 0 }"},
 	} {
 		d.write(map[string]string{"s.toml": strings.Replace(lengthsSuite, change[0], change[1], 1)})
 		d.start("run", "s.toml", "--out=out").exits(2, want)

@@ -28,6 +28,8 @@ type cell struct {
 	// start holds the settings that tuning begins from.
 	start spec.Spec
 	space tune.Space
+	// trials is its tuning budget, if it has anything to tune.
+	trials int
 	// plan has no Trials unless the row is tuned. It then gets a search for each study.
 	plan     tune.Plan
 	searches []*tune.Search

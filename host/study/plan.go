@@ -98,7 +98,11 @@ func (s *Study) checkSize(tasks []suite.Task, entrants []entrant) error {
 	if rows == 0 {
 		return usage.Errorf("nothing to run: no chosen optimizer takes part in a chosen task")
 	}
-	trials := s.studies * s.tuning.MostTrials()
+	deepest := s.tuning
+	for _, e := range entrants {
+		deepest.Trials = max(deepest.Trials, e.Trials(s.tuning.Trials))
+	}
+	trials := s.studies * deepest.MostTrials()
 	if total := rows * (trials + s.seeds); total > MaxTrials {
 		return usage.Errorf("%d rows of up to %d tuning trials and %d seeds make %d trials; the limit for one run is %d",
 			rows, trials, s.seeds, total, MaxTrials)
@@ -152,7 +156,7 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch, otherPrecision: otherPrecision,
 		}
 		for _, e := range entrants {
-			c := &cell{table: t, untimedThreads: p.options.UntimedThreads}
+			c := &cell{table: t, trials: e.Trials(p.tuning.Trials), untimedThreads: p.options.UntimedThreads}
 			if err := p.planRow(ctx, e, c); err != nil {
 				return fmt.Errorf("row %s: %w", e.name, err)
 			}

@@ -169,7 +169,7 @@ func (p problems) of(ctx context.Context, c *cell, source data.Source) (*task.Pr
 	return problem, nil
 }
 
-// planTuning gives every row that has something to tune the same budget, in its own final trials. It warns of grids that this can't cover.
+// planTuning gives every row that has something to tune its budget, in its own final trials. It warns of grids that this can't cover.
 func (t *table) planTuning(plan tune.Plan) (notes []error) {
 	if plan.Trials == 0 {
 		return nil
@@ -180,7 +180,7 @@ func (t *table) planTuning(plan tune.Plan) (notes []error) {
 		if len(c.space) == 0 {
 			continue
 		}
-		plan.Final = c.final()
+		plan.Final, plan.Trials = c.final(), c.trials
 		c.plan, c.row.Budget = plan, plan.Budget()
 		if size := c.space.GridSize(); plan.Tuner == suite.Halton && size > float64(plan.Trials) {
 			notes = append(notes, fmt.Errorf("%s, %s: the grid has %.0f points, and the budget explores %d; raise trials to try them all",

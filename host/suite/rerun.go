@@ -27,10 +27,18 @@ func (r *Rerun) Stretch() float64 {
 	return r.Length
 }
 
+// Trials is the row's tuning budget in a run that gives other rows so many. An untuned run stays so.
+func (r Row) Trials(usual int) int {
+	if r.Rerun == nil || r.LengthTrials == nil || usual == 0 {
+		return usual
+	}
+	return *r.LengthTrials
+}
+
 // addReruns appends a row for each of each row's Lengths.
 func (s *Suite) addReruns() error {
 	for i, row := range s.Rows {
-		if row.Lengths == nil {
+		if row.Lengths == nil && row.LengthTrials == nil {
 			continue
 		}
 		if err := s.checkLengths(row); err != nil {
@@ -57,6 +65,14 @@ func inherit[V any](byLabel map[string]V, rerun, label string) {
 }
 
 func (s *Suite) checkLengths(row Row) error {
+	if row.LengthTrials != nil {
+		if len(row.Lengths) == 0 {
+			return errors.New("length_trials is the tuning budget of a baseline's other lengths, and this row has none; list them in lengths")
+		}
+		if err := CheckCount("length_trials", *row.LengthTrials, 1, MaxTrials); err != nil {
+			return err
+		}
+	}
 	if !slices.ContainsFunc(s.Tasks, func(task Task) bool { return cmp.Or(task.Baseline, s.Rows[0].Label) == row.Label }) {
 		return errors.New("lengths are for a baseline, and this row is no task's; name it in baseline")
 	}

@@ -146,6 +146,8 @@ type Row struct {
 	Search map[string]recipe.Range `toml:"search"`
 	// Lengths has a baseline run again at these multiples of each task's length, to measure speed-ups against.
 	Lengths []float64 `toml:"lengths"`
+	// LengthTrials, unless it is nil, replaces a tuned run's trials at those lengths.
+	LengthTrials *int `toml:"length_trials"`
 
 	// Parsed is Spec, read.
 	Parsed spec.Spec `toml:"-"`

@@ -27,11 +27,15 @@ func (s *Suite) Terms(task, label string) string {
 	if i := slices.Index(s.Labels(), label); i >= 0 {
 		row = s.Rows[i]
 	}
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{ // a suite's numbers are finite, and so they encode
+	terms := []any{
 		recipe.Merge(s.Recipe, t.Recipe, t.Own(row)).Lines(), row.Parsed.Name, row.Tune, row.Precision,
 		t.Steps, t.FullSteps, t.Epochs, t.TimeBudget, t.Batch, t.Layers, t.Precision, t.Perturb, t.Metric, t.MinTuningSteps,
 		s.TuningShare, s.Points, s.FullPoints, s.Probe,
-	})
+	}
+	if row.Rerun != nil && row.LengthTrials != nil { // so that rows without it keep their terms
+		terms = append(terms, *row.LengthTrials)
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(terms) // a suite's numbers are finite, and so they encode
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
