@@ -26,7 +26,7 @@ var parameters = map[string]int{
 
 	"shakespeare-small": 813_568, "shakespeare-gpt": 10_775_040, "ptb-small": 816_768,
 
-	"board-language": 88_640, "board-images": 20_330, "board-autoencoder": 220_320, "board-regression": 9_025,
+	"board-language": 88_640, "board-images": 40_138, "board-autoencoder": 106_848, "board-regression": 2_465,
 }
 
 func TestBuiltInTasks(t *testing.T) {

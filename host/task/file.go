@@ -36,6 +36,7 @@ type file struct {
 	Batch     *int   `toml:"batch"`
 	Steps     *int   `toml:"steps"`
 	FullSteps *int   `toml:"full_steps"`
+	EvalRows  *int   `toml:"eval_rows"`
 
 	Data  dataTable `toml:"data"`
 	Model struct {
@@ -147,7 +148,7 @@ func (f *file) task() (*Task, error) {
 		Recipe:  f.Recipe,
 		Perturb: valueOr(f.Model.Perturb, 0),
 	}
-	t.FullSteps = valueOr(f.FullSteps, t.Steps)
+	t.FullSteps, t.EvalRows = valueOr(f.FullSteps, t.Steps), valueOr(f.EvalRows, 0)
 	var err error
 	if t.Loss, err = model.ParseLoss(f.Loss); err != nil {
 		return nil, err

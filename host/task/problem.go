@@ -244,6 +244,9 @@ func (t *Task) fingerprint(read reading, identity any) string {
 	if t.Perturb > 0 { // so that results of a task without it keep their keys
 		determinants = append(determinants, "perturb", t.Perturb)
 	}
+	if t.EvalRows > 0 {
+		determinants = append(determinants, "eval_rows", t.EvalRows)
+	}
 	return fingerprint(determinants...)
 }
 

@@ -24,6 +24,7 @@ type Task struct {
 	Batch     int
 	Steps     int // of an ordinary run
 	FullSteps int // of a run at full length
+	EvalRows  int // about the most rows of a split, or tokens of a text, that are scored; 0 for all
 	Precision model.Precision
 	Loss      model.Loss
 	Layers    []string
@@ -114,6 +115,8 @@ func (t *Task) check() error {
 		return usage.Errorf("steps must be from 1 to %d; found %d", MaxSteps, t.Steps)
 	case t.FullSteps < 1 || t.FullSteps > MaxSteps:
 		return usage.Errorf("full_steps must be from 1 to %d; found %d", MaxSteps, t.FullSteps)
+	case t.EvalRows < 0:
+		return usage.Errorf("eval_rows is a number of rows, or 0 for all; found %d", t.EvalRows)
 	case math.IsNaN(t.Perturb) || t.Perturb < 0 || t.Perturb > MaxPerturb:
 		return usage.Errorf("perturb is a standard deviation from 0 to %d; found %v", MaxPerturb, t.Perturb)
 	case len(t.Layers) == 0 && t.Build == "":

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,13 +17,14 @@ const textPlaces = 8
 const batchesAtOnce = 16
 
 // batchesOf chooses the batches, of at most size rows, in which a split is scored. Of a set with
-// more than limit rows, or a text with more tokens, it takes them at even spaces.
+// more than limit rows, or a text with more tokens, it takes them at even spaces. The task's EvalRows is a limit too.
 func batchesOf(problem *task.Problem, split metric.Split, size, limit int) []engine.Examples {
 	set := problem.Scored(string(split))
 	if set == nil {
 		return nil
 	}
 	positions := problem.Layout().Positions()
+	limit = min(limit, cmp.Or(problem.Task.EvalRows, limit))
 	if positions > 1 {
 		limit = (limit-1)/positions + 1
 		size = max(1, min(size, limit/textPlaces))

@@ -116,7 +116,8 @@ func checkRise(result *store.Result) error {
 	return &ending{store.Diverged, fmt.Sprintf("the training loss ended at %.4g, well above its first value of %.4g", last, first)}
 }
 
-// finish scores the last weights on whole data sets, but for RoughTrainScore. A tuning trial does so only where its winner is chosen.
+// finish scores the last weights on whole data sets, but for RoughTrainScore and the task's EvalRows.
+// A tuning trial does so only where its winner is chosen.
 func (r *run) finish(ctx context.Context) error {
 	final := map[metric.Metric]float64{}
 	for measure, values := range r.Result.History.Scores {
@@ -138,7 +139,7 @@ func (r *run) finish(ctx context.Context) error {
 		if err := score(ctx, model, r.Problem, split, sample, final); err != nil {
 			return err
 		}
-		if rows := rowsIn(sample); rows < set.Len() {
+		if rows := rowsIn(sample); rows < rowsIn(batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), math.MaxInt)) {
 			r.Result.TrainSample = float64(rows) / float64(set.Len())
 		}
 	}

@@ -70,6 +70,28 @@ func TestOnlyAShortRoughRunEndsOnASampleOfTheTrainingSet(t *testing.T) {
 	}
 }
 
+func TestEvalRowsLimitsEverySample(t *testing.T) {
+	found, err := task.Find("curve-1d")
+	if err != nil {
+		t.Fatal(err)
+	}
+	problem, err := found.Synthetic()
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := make([]float32, 1000)
+	problem = problem.WithRows(rows, rows, 10)
+	for _, c := range []struct{ evalRows, limit, want int }{
+		{0, math.MaxInt, 1000}, {200, math.MaxInt, 200}, {200, 50, 50}, {5000, math.MaxInt, 1000},
+	} {
+		problem.Task.EvalRows = c.evalRows
+		sample := batchesOf(problem, metric.Train, 10, c.limit)
+		if got, last := rowsIn(sample), sample[len(sample)-1].First; got != c.want || last < 800 {
+			t.Errorf("%+v gave %d rows, the last batch from row %d", c, got, last)
+		}
+	}
+}
+
 func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 	found, err := task.Find("shakespeare-small")
 	if err != nil {
