@@ -20,5 +20,5 @@ def main() -> None:
         signal.signal(signal.SIGINT, lambda *_: None)  # bench hears Ctrl-C too, and saves its work
         sys.exit(subprocess.call([Path(__file__).with_name("bench.exe"), *sys.argv[1:]]))
     else:
-        program = Path(__file__).with_name("bench")
+        program = str(Path(__file__).with_name("bench"))
         os.execv(program, [program, *sys.argv[1:]])

@@ -5,6 +5,7 @@ package gunzip
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 )
 
@@ -29,7 +30,7 @@ func (r *reader) startMember() error {
 func (r *reader) Read(p []byte) (int, error) {
 	for {
 		n, err := r.member.Read(p)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		r.rest = bytes.NewBuffer(bytes.TrimLeft(r.rest.Bytes(), "\x00"))
