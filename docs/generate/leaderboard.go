@@ -94,9 +94,12 @@ func markdown(section document.Section) string {
 // workloadSection describes each workload, with the reference's median score at each length.
 func workloadSection(b *board.Board) (section document.Section) {
 	table := document.Table{Columns: []document.Column{{Title: "workload"}, {Title: "task"}, {Title: "steps", Numeric: true}, {Title: "metric"}}}
+	var budgets []string
 	for _, m := range b.Reference.On(b.Workloads[0].Name) {
 		table.Columns = append(table.Columns, document.Column{Title: fmt.Sprintf("×%g", m.Length), Numeric: true})
+		budgets = append(budgets, fmt.Sprintf("%g at ×%g", m.Budget, m.Length))
 	}
+	section.Lists = []document.List{{Title: "Its tuning budgets, in runs of each length, were " + strings.Join(budgets, ", ") + "."}}
 	for _, w := range b.Workloads {
 		row := []document.Cell{{Text: w.Name}, {Text: w.Variant.Summary}, {Text: strconv.Itoa(w.Steps)}, {Text: w.Metric.Title()}}
 		for _, m := range b.Reference.On(w.Name) {

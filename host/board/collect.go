@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
@@ -89,7 +90,8 @@ func (b *Board) measurementOf(row *analysis.Row) *Measurement {
 	workload := b.Workloads[slices.Index(b.workloadNames(), row.Task.Name)]
 	m := &Measurement{
 		Workload: workload.Name, Definition: workload.definition(), Length: row.Rerun.Stretch(), Steps: workload.Steps,
-		Scores: make([]*float64, b.Suite.Seeds), NotApplicable: row.NotApplicable, TuningNoise: row.TuningNoise(),
+		Scores: make([]*float64, b.Suite.Seeds), NotApplicable: row.NotApplicable,
+		Budget: math.Round(row.TuningBudget()), TuningNoise: row.TuningNoise(),
 	}
 	for i, result := range row.Results {
 		m.Steps, m.Settings = result.Key.Steps, row.Results[0].Key.Settings

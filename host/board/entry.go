@@ -29,7 +29,7 @@ type Entry struct {
 	// Numerics and HostNumerics are as in a store.Key.
 	Numerics     string `json:"numerics"`
 	HostNumerics int    `json:"host_numerics"`
-	// Budget is in full runs.
+	// Budget is the run's, in full runs. The reference's other lengths may have had another.
 	Budget     int `json:"budget"`
 	TuningSeed int `json:"tuning_seed"`
 	Threads    int `json:"threads"`
@@ -53,7 +53,9 @@ type Measurement struct {
 	Scores        []*float64 `json:"scores"`
 	Failure       string     `json:"failure,omitempty"`
 	NotApplicable string     `json:"not_applicable,omitempty"`
-	TuningNoise   float64    `json:"tuning_noise"`
+	// Budget is what tuning could spend, in runs of this length.
+	Budget      float64 `json:"budget"`
+	TuningNoise float64 `json:"tuning_noise"`
 	// StepCost is the time of a step over that of the baseline's. It is 0 if no trial ended well, and in the reference.
 	StepCost float64 `json:"step_cost,omitempty"`
 }

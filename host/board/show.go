@@ -93,9 +93,9 @@ func (b *Board) Section(track Track, standings []Standing) document.Section {
 		detail.Columns = append(detail.Columns, document.Column{Title: workload.Name, Numeric: true})
 	}
 	for i, s := range standings {
-		name := document.Cell{Text: s.label(), Best: !s.Stored}
+		name, mark := document.Cell{Text: s.label(), Best: !s.Stored}, when(s.marked() > 0, meanNote)
 		ranking.Rows = append(ranking.Rows, []document.Cell{
-			{Text: strconv.Itoa(i + 1)}, name, speedUpCell(&section, s.Steps, when(s.marked() > 0, meanNote)), speedUpCell(&section, s.Seconds()),
+			{Text: strconv.Itoa(i + 1)}, name, speedUpCell(&section, s.Steps, mark), speedUpCell(&section, s.Seconds(), mark),
 			{Text: fmt.Sprintf("×%.2f", s.StepCost)},
 		})
 		detail.Rows = append(detail.Rows, []document.Cell{name})
