@@ -33,6 +33,7 @@ steps = 20
 [[optimizer]]
 spec = "adamw"
 lengths = [0.25]
+search.beta1 = { low = 0.5, high = 0.9 }
 [[optimizer]]
 spec = "sgdm"
 `
@@ -57,10 +58,12 @@ func TestAnEntryIsMadeStoredAndTimedAgain(t *testing.T) {
 
 	d.score("--opt", "adamw", "--out", "own").exits(0, "trials to run, in about", "the entry is in").
 		prints("adamw (this run)", "On optzoo's tiny (version 1, tuned track), adamw has a speed-up", "ranks 1 of 1", "█")
-	if run := d.load("own"); run.Trials != 1 || len(run.Tasks[0].Rows) != 1 || len(d.glob("own/score.*")) != 2 {
-		t.Errorf("the baseline entered with %d trials and %d rows", run.Trials, len(run.Tasks[0].Rows))
+	run := d.load("own")
+	row := run.Tasks[0].Rows[0]
+	if run.Trials != 1 || len(run.Tasks[0].Rows) != 1 || len(row.Space) != 1 || len(d.glob("own/score.*")) != 2 {
+		t.Errorf("the baseline entered with %d trials, %d rows and the space %v", run.Trials, len(run.Tasks[0].Rows), row.Space)
 	}
-	if row := d.load("own").Tasks[0].Rows[0]; !maps.Equal(row.Final[0].Result.Key.Settings, row.Tuning[*row.Winner].Result.Key.Settings) {
+	if !maps.Equal(row.Final[0].Result.Key.Settings, row.Tuning[*row.Winner].Result.Key.Settings) {
 		t.Errorf("after the forecast, the final trials ran with %v, and not the winner", row.Final[0].Result.Key.Settings)
 	}
 	entry := d.path("tiny", "adamw.tuned.json")

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/study"
@@ -31,15 +32,20 @@ func (b *Board) budget(track Track) int {
 }
 
 // Enter gives the suite, and sets the options, with which the options' optimizers enter a track.
-// One that the suite lists keeps its row's settings and ranges, but not its other lengths.
+// One that the suite lists keeps its row's settings and ranges. The baseline doesn't: those are the reference's.
 func (b *Board) Enter(track Track, options *study.Options) *suite.Suite {
 	options.Tasks, options.Trials, options.NoShipped = b.workloadNames(), new(b.budget(track)), true
 	entered := *b.Suite
 	entered.Claims, entered.Published = nil, nil
 	entered.Tasks = slices.Clone(entered.Tasks)
-	if track == Defaults {
-		for i := range entered.Tasks {
-			entered.Tasks[i].Settings = nil
+	baseline := b.baseline().Label
+	for i := range entered.Tasks {
+		task := &entered.Tasks[i]
+		task.Settings, task.Search = maps.Clone(task.Settings), maps.Clone(task.Search)
+		delete(task.Settings, baseline)
+		delete(task.Search, baseline)
+		if track == Defaults {
+			task.Settings = nil
 		}
 	}
 	entered.Rows = nil
@@ -48,7 +54,7 @@ func (b *Board) Enter(track Track, options *study.Options) *suite.Suite {
 			wanted, _ := spec.Parse(text) // the study reports a fault
 			return wanted.Name == row.Label
 		})
-		if named && row.Rerun == nil {
+		if named && row.Rerun == nil && row.Label != baseline {
 			row.Tasks = nil
 			entered.Rows = append(entered.Rows, row)
 		}

@@ -40,7 +40,7 @@ func (w *Workload) definition() string {
 	t, data := w.Variant, w.Variant.Data
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{ // a task's numbers are finite, and so they encode
-		w.Steps, w.Metric, w.recipe.Lines(), t.Layers, t.Loss.String(), t.Batch, t.Precision.String(), t.Perturb,
+		w.Steps, w.Metric, w.recipe.Lines(), t.Layers, t.Loss.String(), t.Batch, t.Precision.String(), t.Perturb, t.EvalRows,
 		data.Dataset, data.Context, data.Input, data.Target, data.Drop, data.Standardize, data.Shuffle, data.Augment, data.Reconstruct,
 		data.Validation.Fraction, data.Validation.Rows, data.Test.Fraction, data.Test.Rows,
 	})
