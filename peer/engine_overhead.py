@@ -3,9 +3,10 @@
 
 Use:  engine_overhead.py BENCH [--device cuda] [TASK...]
 
+The engine runs the built-in task, and also the same model under a user's own loss function and Dataset.
 The plain loop has the fused optimizer. All loops have their batch on the device already, and the faster of the two
-memory formats. The engine's step includes making the batch. On a GPU none uses TF32, and only the engine is
-deterministic. It exits 1 if the ratio of the engine or of the plain step() is above its mark.
+memory formats. A built-in task's step includes making the batch, and the wait for a Dataset is left out.
+On a GPU none uses TF32, and only the engine is deterministic. It exits 1 if a ratio is above its mark.
 """
 
 import argparse
@@ -16,10 +17,12 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import own_loss_task
 import tables
 import torch
 import torch.nn.functional as F
@@ -34,11 +37,13 @@ TASKS = {
     "cpu": ["uci-protein", "mnist-mlp", "cifar10-lenet", "mnist-autoencoder", "cifar10-resnet32"],
     "cuda": ["cifar10-resnet18"],
 }
-CONTENDERS = ENGINE, ON_GRADIENTS, _ = "the engine", "`step()`", "`step(x, y)`"
+CONTENDERS = ENGINE, OWN_LOSS, ON_GRADIENTS, _ = "the engine", "your own loss", "`step()`", "`step(x, y)`"
+FROM_LENET_UP = dict.fromkeys(TASKS["cpu"][1:], 1.15)
 MARKS = {
     "cpu": {
         ENGINE: {"cifar10-resnet32": 1.15, "mnist-autoencoder": 1.15},
-        ON_GRADIENTS: dict.fromkeys(TASKS["cpu"][1:], 1.15),  # LeNet's size or more
+        OWN_LOSS: FROM_LENET_UP,
+        ON_GRADIENTS: FROM_LENET_UP,
     },
     "cuda": {ENGINE: {"cifar10-resnet18": 1.3}},
 }
@@ -122,16 +127,21 @@ def engine_turn(bench: str, task: str, device: str) -> turns.Turn:
     )
 
 
-def race(bench: str, task: str, device: str, rounds: int) -> list[turns.Rounds]:
-    """The times of the plain loop, the engine and the two steps of the own loop, all from the same rounds."""
-    has_images = problem(task, "meta", torch.contiguous_format)[1].ndim == 4
-    formats = [torch.contiguous_format, torch.channels_last] if has_images else [torch.contiguous_format]
+def race(bench: str, task: str, device: str, rounds: int, scratch: Path) -> list[turns.Rounds]:
+    """The times of the plain loop, and then of the CONTENDERS, all from the same rounds."""
+    x = problem(task, "meta", torch.contiguous_format)[1]
+    formats = [torch.contiguous_format, torch.channels_last] if x.ndim == 4 else [torch.contiguous_format]
     contenders: dict[object, turns.Turn] = {"engine": engine_turn(bench, task, device)}
     for each, loop in itertools.product(formats, LOOPS):
         contenders[loop, each] = loop_turn(loop(problem(task, device, each)), device)
+    for each in formats:
+        project = own_loss_task.write(scratch / str(each), task, len(x), each)
+        contenders[OWN_LOSS, each] = engine_turn(bench, project, device)
     times = turns.alternate(contenders, rounds)
-    plain, *own = (min((times[loop, each] for each in formats), key=statistics.median) for loop in LOOPS)
-    return [plain, times["engine"], *own]
+    own_loss, plain, *own = (
+        min((times[way, each] for each in formats), key=statistics.median) for way in (OWN_LOSS, *LOOPS)
+    )
+    return [plain, times["engine"], own_loss, *own]
 
 
 def report(bench: str, tasks: Iterable[str], device: str, rounds: int) -> bool:
@@ -139,7 +149,8 @@ def report(bench: str, tasks: Iterable[str], device: str, rounds: int) -> bool:
     os.environ["OPTZOO_BENCH"] = bench
     marks, rows, missed = MARKS[device.partition(":")[0]], [], []
     for task in tasks:
-        plain, *others = race(bench, task, device, rounds)
+        with tempfile.TemporaryDirectory() as scratch:
+            plain, *others = race(bench, task, device, rounds, Path(scratch))
         rows.append([f"`{task}`", tables.median_time(plain)])
         for name, times in zip(CONTENDERS, others, strict=True):
             rows[-1] += tables.ratio(times, plain)

@@ -35,7 +35,7 @@ func (h *Host) Blocks() []Block { return h.blocks }
 // Stages returns the chain of functions that makes the model. They tile θ in order.
 func (h *Host) Stages() []Stage { return h.stages }
 
-// LossName returns "mse", "cross_entropy" or "bce".
+// LossName returns "mse", "cross_entropy" or "bce". Under a user's loss function it is the likelihood, or empty.
 func (h *Host) LossName() string { return h.problem.GetLoss() }
 
 // OutputScales returns the factor of each output, where a model scales them only so that "mse"

@@ -103,7 +103,7 @@ type taskEntry struct {
 
 func newTaskEntry(t *task.Task) taskEntry {
 	e := taskEntry{
-		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.Loss.String(), Batch: t.Batch,
+		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.LossName(), Batch: t.Batch,
 		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Recipe: t.Recipe.Lines(), Shipped: map[string]map[string]string{},
 		Data: t.Data.Describe(), Torch: t.Build, task: t,
 	}
@@ -114,7 +114,7 @@ func newTaskEntry(t *task.Task) taskEntry {
 }
 
 func (e taskEntry) details(w io.Writer) {
-	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", oneLine(e.Data), e.Loss, e.Batch)
+	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", oneLine(e.Data), oneLine(e.Loss), e.Batch)
 	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
 	if e.Torch != "" {
 		fmt.Fprintf(w, "  model\tthe PyTorch module of %s\n", oneLine(e.Torch))

@@ -109,7 +109,7 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
 	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
 	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
-	flags.BoolVar(&f.json, "json", false, "print the result as JSON, with every score over its whole split")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON, with every score over its whole split (but for a large training Dataset)")
 	addPrecisionFlag(cmd, &f.precision)
 	addLimitFlags(cmd, &f.limits)
 	f.engines.addFlags(cmd)
@@ -243,7 +243,7 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 		line("cause", "%s", result.Cause)
 	}
 	line("steps", "%d", result.Steps)
-	for _, measure := range metric.Of(metric.Score) {
+	for _, measure := range append(metric.Of(metric.Score), result.OwnScores()...) {
 		extent := ""
 		if measure.Split() == metric.Train && result.TrainSample > 0 {
 			extent = fmt.Sprintf("(on a sample of %.2g%%)", 100*result.TrainSample)
@@ -263,6 +263,9 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 	}
 	perStep := time.Duration(result.TimePerStep() * float64(time.Second))
 	line("time", "%.3gs, %v a step", result.Seconds, perStep.Round(100*time.Nanosecond))
+	if result.DataSeconds > 0 {
+		line("waiting for data", "%.3gs more", result.DataSeconds)
+	}
 	if result.Memory.Uncounted {
 		line("optimizer memory", "not counted")
 	} else {

@@ -23,6 +23,8 @@ type Engine interface {
 	// Preparing returns the time spent on one-off work, such as compiling kernels, between its last call and the last Wait.
 	// That is no optimizer's cost, and comes off the clock.
 	Preparing() time.Duration
+	// Loading is the same for the time spent waiting for examples to be read, which a result reports apart.
+	Loading() time.Duration
 	// Close frees what the engine holds, but for the shared memory.
 	Close() error
 }

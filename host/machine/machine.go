@@ -113,6 +113,7 @@ func (m *Machine) Finish() (err error) {
 func (m *Machine) catchUp() {
 	m.Engine.Wait()
 	m.journal.Discount(m.Engine.Preparing())
+	m.journal.CountLoading(m.Engine.Loading())
 	m.journal.Fill(m.Engine.Watched())
 }
 

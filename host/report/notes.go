@@ -11,6 +11,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/finite"
 )
 
@@ -54,6 +55,27 @@ func intervalNote(effect stats.Summary) string {
 }
 
 func untunedNote(row *analysis.Row) string { return when(row.RunsUntuned(), figure.UntunedNote) }
+
+func trainSampleNote(row *analysis.Row, measure metric.Metric) string {
+	sampled := measure.Split() == metric.Train && row.Any(func(result *store.Result) bool { return result.TrainSample > 0 })
+	return when(sampled, "measured on a fixed sample of the training set")
+}
+
+// dataWaitNote tells of time that is not on the optimizer's clock, where it would have changed the time per step.
+func dataWaitNote(row *analysis.Row, measure metric.Metric) string {
+	const notable = 0.1
+	var waits []float64
+	for _, result := range row.Results {
+		if measure == metric.TimePerStep && result.Status == store.OK && result.Steps > 0 {
+			waits = append(waits, result.DataSeconds/float64(result.Steps))
+		}
+	}
+	if waits == nil {
+		return ""
+	}
+	wait := stats.Summarize(waits).Median
+	return when(wait > notable*row.Summary(measure).Median, fmt.Sprintf("each step also waited %s for data", figure.Value(measure, wait)))
+}
 
 // rowNotes are those that belong to the optimizer's name.
 func (r *Report) rowNotes(row *analysis.Row) []string {

@@ -69,7 +69,7 @@ func (r *Report) resultSection(task *analysis.Task) document.Section {
 		Lines: []string{fmt.Sprintf("%s, best %s first", runLength(task), task.Metric.Title()), mediansLine(task)},
 		Lists: figure.Unlike(task.StoredRows()),
 	}
-	metrics := slices.Concat(withPerplexity(task, shownScores(task)), task.Figures(), metric.Of(metric.Resource))
+	metrics := slices.Concat(withPerplexity(task, shownScores(task)), otherOwnScores(task), task.Figures(), metric.Of(metric.Resource))
 	table := document.Table{Subject: []string{task.Name}, Key: tuningKey(task), Columns: []document.Column{textColumn("optimizer")}}
 	for _, measure := range metrics {
 		table.Columns = append(table.Columns, document.Column{Title: measure.Title(), Numeric: true, Minor: minorRank(task, measure)})
@@ -164,6 +164,13 @@ func shownScores(task *analysis.Task) []metric.Metric {
 	return slices.Compact(scores)
 }
 
+// otherOwnScores are a loss function's own, on the split that ranks the rows.
+func otherOwnScores(task *analysis.Task) []metric.Metric {
+	return slices.DeleteFunc(task.OwnScores(), func(score metric.Metric) bool {
+		return score == task.Metric || score.Split() != task.Metric.Split()
+	})
+}
+
 // withPerplexity puts a text's perplexity after the loss on the split that ranks its rows.
 func withPerplexity(task *analysis.Task, scores []metric.Metric) []metric.Metric {
 	if perplexity := task.Metric.Split().Perplexity(); task.Has(perplexity) {
@@ -187,7 +194,7 @@ func summaryCell(section *document.Section, row *analysis.Row, measure metric.Me
 		return estimateCell(section, figure.Spread(measure, summary))
 	}
 	return estimateCell(section, figure.Spread(measure, summary), fewSeeds(summary), when(measure.IsTime() && row.Contended(), figure.Contended),
-		when(measure.Is(metric.ToTarget) && row.ArrivesUnseen(), unseenNote))
+		when(measure.Is(metric.ToTarget) && row.ArrivesUnseen(), unseenNote), trainSampleNote(row, measure), dataWaitNote(row, measure))
 }
 
 func trialsCell(section *document.Section, row *analysis.Row) document.Cell {

@@ -161,7 +161,7 @@ func (r *Report) trialColumns() []column[trialLine] {
 		ofResult("seconds", func(t trialLine) string { return csvNumber(t.Result.Seconds) }),
 		ofResult("gradients", func(t trialLine) string { return csvNumber(t.Result.Gradients) }),
 	}
-	for _, measure := range rowMetrics {
+	for _, measure := range slices.Concat(rowMetrics, r.ownScores()) {
 		columns = append(columns, ofResult(string(measure), func(t trialLine) string {
 			// A tuning trial has too few evaluations to tell when it reached the target.
 			measured := t.phase == store.Final || !measure.Is(metric.ToTarget)
@@ -173,6 +173,14 @@ func (r *Report) trialColumns() []column[trialLine] {
 		columns = append(columns, ofResult("setting."+name, func(t trialLine) string { return csvSetting(t.Result.Key.Settings[name]) }))
 	}
 	return columns
+}
+
+func (r *Report) ownScores() (scores []metric.Metric) {
+	for _, task := range r.study.Tasks {
+		scores = append(scores, task.OwnScores()...)
+	}
+	slices.Sort(scores)
+	return slices.Compact(scores)
 }
 
 func (r *Report) settingNames() []string {

@@ -82,7 +82,17 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 		p.follow(r, row, points)
 	}
 	p.Y.Ceiling = lossCeiling(score, task)
+	p.Y.Log = p.Y.Log && !goesNegative(score, task)
 	return p
+}
+
+// goesNegative may be true of a user's own loss, such as a density's.
+func goesNegative(score metric.Metric, task *analysis.Task) bool {
+	return slices.ContainsFunc(task.Ranked, func(row *analysis.Row) bool {
+		return row.Any(func(result *store.Result) bool {
+			return slices.ContainsFunc(result.History.Scores[score], func(value float64) bool { return value < 0 })
+		})
+	})
 }
 
 // lossCeiling is ten times the highest first loss, past which a curve has only blown up. An accuracy has none.

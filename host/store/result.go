@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -39,6 +40,8 @@ type Result struct {
 	Steps     int     `json:"steps"`
 	Seconds   float64 `json:"seconds"`
 	Gradients float64 `json:"gradients"`
+	// DataSeconds is the time for which the steps waited for examples to be read. It is not in Seconds.
+	DataSeconds float64 `json:"data_seconds,omitempty"`
 	// TimeLimit is the limit in seconds that the trial ran under, or 0.
 	TimeLimit float64 `json:"time_limit,omitempty"`
 	// Contended marks timings taken while other trials ran on the same machine.
@@ -50,7 +53,7 @@ type Result struct {
 	// unless the status is OK, and lacks the scores that the task can't give.
 	// A tuning trial sweeps only its Tracked split: other scores are its history's last.
 	Final map[metric.Metric]float64 `json:"final,omitempty"`
-	// TrainSample, unless it is 0, is the share of the training set that Final covers. It is 0 in every stored result.
+	// TrainSample, unless it is 0, is the share of the training set that Final covers. Of stored results, only those on a large Dataset have one.
 	TrainSample float64 `json:"train_sample,omitempty"`
 	// Context is the tokens in an example of a text, whose scores are then means over tokens. Otherwise it is 0.
 	Context int `json:"context,omitempty"`
@@ -82,12 +85,16 @@ func (r *Result) TimePerStep() float64 {
 
 // Score returns a final score, or for a text the perplexity that follows from one.
 func (r *Result) Score(measure metric.Metric) (value float64, ok bool) {
-	if measure.Is(metric.Perplexity) {
+	if value, ok = r.Final[measure]; !ok && measure.Is(metric.Perplexity) {
 		value, ok = r.Final[measure.Split().Loss()]
 		return min(math.Exp(value), math.MaxFloat64), ok && r.Context > 0
 	}
-	value, ok = r.Final[measure]
 	return value, ok
+}
+
+// OwnScores lists the final scores that only the task's loss function gives.
+func (r *Result) OwnScores() []metric.Metric {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Final)), func(m metric.Metric) bool { return !m.IsOwn() })
 }
 
 // History holds the evaluations along a trial, from step 0, as columns of equal

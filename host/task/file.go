@@ -27,22 +27,24 @@ const (
 
 // file is a task file as written. A key that it leaves out is nil or empty.
 type file struct {
-	Version   *int   `toml:"version"`
-	Name      string `toml:"name"`
-	Summary   string `toml:"summary"`
-	Extends   string `toml:"extends"`
-	Loss      string `toml:"loss"`
-	Precision string `toml:"precision"`
-	Batch     *int   `toml:"batch"`
-	Steps     *int   `toml:"steps"`
-	FullSteps *int   `toml:"full_steps"`
-	EvalRows  *int   `toml:"eval_rows"`
+	Version    *int   `toml:"version"`
+	Name       string `toml:"name"`
+	Summary    string `toml:"summary"`
+	Extends    string `toml:"extends"`
+	Loss       string `toml:"loss"`
+	Likelihood string `toml:"likelihood"`
+	Precision  string `toml:"precision"`
+	Batch      *int   `toml:"batch"`
+	Steps      *int   `toml:"steps"`
+	FullSteps  *int   `toml:"full_steps"`
+	EvalRows   *int   `toml:"eval_rows"`
 
 	Data  dataTable `toml:"data"`
 	Model struct {
 		Input   []int             `toml:"input"`
 		Layers  []string          `toml:"layers"`
 		Torch   string            `toml:"torch"`
+		Args    map[string]any    `toml:"args"`
 		Roles   map[string]string `toml:"roles"`
 		Perturb *float64          `toml:"perturb"`
 	} `toml:"model"`
@@ -55,6 +57,7 @@ type dataTable struct {
 	Train      string `toml:"train"`
 	Text       string `toml:"text"`
 	Torch      string `toml:"torch"`
+	Workers    *int   `toml:"workers"`
 	Context    int    `toml:"context"`
 	Validation any    `toml:"validation"`
 	Test       any    `toml:"test"`
@@ -85,6 +88,9 @@ func (f *file) resolvePaths(folder string) {
 			*path = inFolder(folder, *path)
 		}
 	}
+	if isFunction(f.Loss) {
+		f.Loss = inFolder(folder, f.Loss)
+	}
 	for _, holdout := range []*any{&d.Validation, &d.Test} {
 		if path, ok := (*holdout).(string); ok && path != "" {
 			*holdout = inFolder(folder, path)
@@ -96,10 +102,13 @@ func (f *file) resolvePaths(folder string) {
 func (f *file) inherit(base *file) {
 	original, summary := *base, f.Summary
 	if f.Data.Dataset != "" || f.Data.Train != "" || f.Data.Text != "" || f.Data.Torch != "" {
-		base.Data.Dataset, base.Data.Train, base.Data.Text, base.Data.Torch = "", "", "", ""
+		base.Data.Dataset, base.Data.Train, base.Data.Text, base.Data.Torch, base.Data.Workers = "", "", "", "", nil
 	}
 	if f.Model.Layers != nil || f.Model.Torch != "" {
-		base.Model.Layers, base.Model.Torch, base.Model.Roles = nil, "", nil
+		base.Model.Layers, base.Model.Torch, base.Model.Roles, base.Model.Args = nil, "", nil, nil
+	}
+	if f.Loss != "" {
+		base.Likelihood = ""
 	}
 	f.Recipe = recipe.Merge(base.Recipe, f.Recipe)
 	fillIn(reflect.ValueOf(f).Elem(), reflect.ValueOf(base).Elem())
@@ -112,7 +121,8 @@ func (f *file) inherit(base *file) {
 
 func (f *file) changesFrom(base *file) changes {
 	return changes{
-		model:     !slices.Equal(f.Model.Layers, base.Model.Layers) || !slices.Equal(f.Model.Input, base.Model.Input) || f.Model.Torch != base.Model.Torch,
+		model: !slices.Equal(f.Model.Layers, base.Model.Layers) || !slices.Equal(f.Model.Input, base.Model.Input) ||
+			f.Model.Torch != base.Model.Torch || !reflect.DeepEqual(f.Model.Args, base.Model.Args),
 		data:      !reflect.DeepEqual(f.Data, base.Data),
 		loss:      f.Loss != base.Loss,
 		batch:     valueOr(f.Batch, defaultBatch) != valueOr(base.Batch, defaultBatch),
@@ -136,7 +146,7 @@ func (f *file) task() (*Task, error) {
 		return nil, usage.Errorf("version is %d, but this program reads task files of version %d", version, formatVersion)
 	}
 	if f.Loss == "" {
-		return nil, usage.Errorf(`a task needs loss = "mse", "cross_entropy" or "bce"`)
+		return nil, usage.Errorf(`a task needs loss = "mse", "cross_entropy" or "bce", or a Python function`)
 	}
 	t := &Task{
 		Name:    f.Name,
@@ -145,12 +155,16 @@ func (f *file) task() (*Task, error) {
 		Steps:   valueOr(f.Steps, defaultSteps),
 		Layers:  f.Model.Layers,
 		Build:   f.Model.Torch,
+		Workers: f.Data.Workers,
 		Recipe:  f.Recipe,
 		Perturb: valueOr(f.Model.Perturb, 0),
 	}
 	t.FullSteps, t.EvalRows = valueOr(f.FullSteps, t.Steps), valueOr(f.EvalRows, 0)
 	var err error
-	if t.Loss, err = model.ParseLoss(f.Loss); err != nil {
+	if t.LossFunction, t.Loss, err = f.loss(); err != nil {
+		return nil, err
+	}
+	if t.Args, err = encodeArgs(f.Model.Args); err != nil {
 		return nil, err
 	}
 	if t.Roles, err = model.ParseRoles(f.Model.Roles); err != nil {
@@ -166,6 +180,25 @@ func (f *file) task() (*Task, error) {
 		return nil, err
 	}
 	return t, t.check()
+}
+
+func isFunction(loss string) bool { return strings.ContainsAny(loss, ".:") }
+
+// loss returns a loss function with its likelihood, or else a built-in loss.
+func (f *file) loss() (function string, loss model.Loss, err error) {
+	switch {
+	case !isFunction(f.Loss) && f.Likelihood != "":
+		return "", 0, usage.Errorf(`likelihood is for a loss function, as in loss = "mine.py:loss"`)
+	case !isFunction(f.Loss):
+		loss, err = model.ParseLoss(f.Loss)
+		return "", loss, err
+	case f.Likelihood == "":
+		return f.Loss, model.NoLikelihood, nil
+	}
+	if loss, err = model.ParseLoss(f.Likelihood); err != nil {
+		err = fmt.Errorf("likelihood: %w", err)
+	}
+	return f.Loss, loss, err
 }
 
 func valueOr[T any](value *T, fallback T) T {

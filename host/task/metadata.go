@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
@@ -16,7 +17,7 @@ func (p *Problem) Metadata() (map[string]string, error) {
 	if p.Model != nil {
 		values[layersKey], _ = p.Task.layersFor(p.read.outputs)
 	}
-	metadata := map[string]string{"loss": p.Loss.String()}
+	metadata := map[string]string{"loss": cmp.Or(functionOf(p.Task.LossFunction), p.Loss.String())}
 	for key, value := range values {
 		text, err := json.Marshal(value)
 		if err != nil {

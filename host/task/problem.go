@@ -74,6 +74,9 @@ func (p *Problem) Labeled(set *data.Set, first, count int) int {
 
 // HasAccuracy reports whether the scored targets are classes with an output each.
 func (p *Problem) HasAccuracy() bool {
+	if p.OnDemand() {
+		return slices.Contains(p.Module.Scores, "accuracy")
+	}
 	return p.Loss == model.CrossEntropy || p.Scored("train").OneHot()
 }
 

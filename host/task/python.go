@@ -14,8 +14,8 @@ import (
 
 // Python calls the functions that a task file names, each as FILE.py:NAME. An error in one is a usage error.
 type Python interface {
-	// Tensors calls a function that loads data.
-	Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error)
+	// Tensors calls a function that loads data. Datasets are left to be read on demand, and so are tensors if that is asked.
+	Tensors(ctx context.Context, function string, loss model.Loss, onDemand bool) (data.Tensors, error)
 	// Survey builds a module, tries it on its sample, and fills in what it finds.
 	Survey(ctx context.Context, module *Module) error
 }
@@ -23,6 +23,10 @@ type Python interface {
 // Module is a user's own PyTorch model.
 type Module struct {
 	Build string
+	Args  json.RawMessage
+	// Datasets, unless nil, takes the place of all that describes the examples below. So does a LossFunction, of which Loss is the likelihood.
+	Datasets     *Datasets
+	LossFunction string
 	// Shape is that of one example's inputs, and Type their name in PyTorch.
 	Shape []int
 	Type  string
@@ -49,6 +53,8 @@ type Findings struct {
 	Layout *model.Layout
 	// NoStages says why the module is no chain of stages. It is empty if it is one.
 	NoStages string
+	// Scores names the numbers that scoring gives on Datasets, "loss" among them.
+	Scores []string
 	// Files are the function's own, and those that it imports from its folder.
 	Files []string
 	// Forms is how the worker has laid out each parameter. It is given back for each trial, whose weights may take other paths.
@@ -75,12 +81,15 @@ func checkFunction(table, function, example string) error {
 	return nil
 }
 
+// functionOf returns the NAME of FILE.py:NAME.
+func functionOf(function string) string { return function[strings.LastIndex(function, ":")+1:] }
+
 // NeedsPython reports whether the task names a function.
 func (t *Task) NeedsPython() bool { return t.Build != "" || t.Data.Function != "" }
 
 // examples reads the data. Where the task has a module, it also says what that is to be given.
 func (t *Task) examples(ctx context.Context, source data.Source, python Python) (*data.Examples, *Module, error) {
-	recipe, module := t.Data, &Module{Build: t.Build, Type: "float32", Loss: t.Loss.String()}
+	recipe, module := t.Data, &Module{Build: t.Build, Args: t.Args, Type: "float32", Loss: t.Loss.String()}
 	var examples *data.Examples
 	var err error
 	if recipe.Function == "" {
@@ -90,8 +99,14 @@ func (t *Task) examples(ctx context.Context, source data.Source, python Python) 
 		examples, err = data.Open(ctx, source, recipe)
 	} else {
 		var given data.Tensors
-		if given, err = python.Tensors(ctx, recipe.Function, t.Loss); err != nil {
+		if given, err = python.Tensors(ctx, recipe.Function, t.Loss, t.LossFunction != ""); err != nil {
 			return nil, nil, err
+		}
+		if given.OnDemand != nil {
+			return t.onDemandExamples(given)
+		}
+		if t.Workers != nil {
+			return nil, nil, usage.Errorf("%s returns tensors, which need no processes to read them; leave out workers", recipe.Function)
 		}
 		if recipe.Input == nil && t.Build == "" && len(given.Shape) == 3 {
 			recipe.Input = given.Shape
@@ -115,7 +130,7 @@ func (t *Task) examples(ctx context.Context, source data.Source, python Python) 
 }
 
 func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, module *Module, python Python) (*Problem, error) {
-	if err := python.Survey(ctx, module); err != nil {
+	if err := surveyWithData(ctx, module, python); err != nil {
 		return nil, err
 	}
 	var err error
@@ -130,9 +145,14 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 	if outputs < wanted && !binaryChoice {
 		return nil, usage.Errorf("the module of %s gives %d outputs for a prediction, and the data calls for %d", t.Build, outputs, wanted)
 	}
-	name := t.Build[strings.LastIndex(t.Build, ":"):]
 	laidOut, _ := json.Marshal(module.Layout) // it came as JSON
-	outline := []any{module.Code.Hash(), name, module.Shape, module.Type, string(laidOut)}
+	outline := []any{module.Code.Hash(), ":" + functionOf(t.Build), module.Shape, module.Type, string(laidOut)}
+	if module.Args != nil {
+		outline = append(outline, string(module.Args))
+	}
+	if module.Datasets != nil {
+		outline = append(outline, module.outline())
+	}
 	problem, err := t.prepare(examples, reading{}, outputs, moduleIdentity{outline, module.Behaviour})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -21,17 +22,21 @@ type Task struct {
 	Name, Summary string
 	Origin        string // what Find takes to read it again: a built-in name or an absolute path
 
-	Batch     int
-	Steps     int // of an ordinary run
-	FullSteps int // of a run at full length
-	EvalRows  int // about the most rows of a split, or tokens of a text, that are scored; 0 for all
-	Precision model.Precision
-	Loss      model.Loss
-	Layers    []string
-	Build     string      // FILE.py:NAME, which makes a PyTorch module, in place of Layers
-	Roles     model.Roles // of that module's blocks, in place of those that are found
-	Perturb   float64     // the standard deviation of the noise that is added to the first weights
-	Data      data.Recipe
+	Batch        int
+	Steps        int // of an ordinary run
+	FullSteps    int // of a run at full length
+	EvalRows     int // about the most rows of a split, or tokens of a text, that are scored; 0 for all
+	Precision    model.Precision
+	Loss         model.Loss // under a LossFunction, the likelihood of its outputs
+	LossFunction string     // FILE.py:NAME, which runs the module on a batch
+	Layers       []string
+	Build        string          // FILE.py:NAME, which makes a PyTorch module, in place of Layers
+	Args         json.RawMessage // its keyword arguments, or nil
+	Roles        model.Roles     // of that module's blocks, in place of those that are found
+	Perturb      float64         // the standard deviation of the noise that is added to the first weights
+	Data         data.Recipe
+	// Workers, unless nil, counts the processes that read Datasets.
+	Workers *int
 	// Recipe is for every optimizer that trains the task.
 	Recipe recipe.Recipe
 
@@ -59,7 +64,7 @@ func (t *Task) HasTest() bool { return t.Data.HasTest() }
 // Files lists the user's files that the task names or is written in.
 func (t *Task) Files() []string {
 	files := append(slices.Clone(t.chain), t.Data.Train, t.Data.Text, t.Data.Validation.File, t.Data.Test.File)
-	for _, function := range []string{t.Build, t.Data.Function} {
+	for _, function := range []string{t.Build, t.Data.Function, t.LossFunction} {
 		files = append(files, function[:max(0, strings.LastIndex(function, ":"))])
 	}
 	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
@@ -80,7 +85,7 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 	variant.Batch = cmp.Or(overrides.Batch, t.Batch)
 	variant.Perturb = valueOr(overrides.Perturb, t.Perturb)
 	if len(overrides.Layers) > 0 {
-		variant.Layers, variant.Build, variant.Roles = slices.Clone(overrides.Layers), "", nil
+		variant.Layers, variant.Build, variant.Roles, variant.Args = slices.Clone(overrides.Layers), "", nil, nil
 	}
 	var err error
 	if overrides.Precision != "" {
@@ -102,6 +107,7 @@ func (t *Task) With(overrides Overrides) (*Task, error) {
 const (
 	MaxBatch   = 1 << 24
 	MaxSteps   = 1_000_000_000
+	MaxWorkers = 256
 	MaxPerturb = 1000 // keeps the first weights within float16
 )
 
@@ -125,11 +131,17 @@ func (t *Task) check() error {
 		return usage.Errorf("[model] has both layers and torch; keep one")
 	case len(t.Roles) > 0 && t.Build == "":
 		return usage.Errorf("roles in [model] is for a PyTorch module; those of layers are known")
+	case t.Args != nil && t.Build == "":
+		return usage.Errorf(`args in [model] is for the function of torch = "FILE.py:build"`)
+	case t.Workers != nil && t.Data.Function == "":
+		return usage.Errorf(`workers in [data] is for the Datasets of torch = "FILE.py:load"`)
+	case valueOr(t.Workers, 0) < 0 || valueOr(t.Workers, 0) > MaxWorkers:
+		return usage.Errorf("workers must be from 0 to %d; found %d", MaxWorkers, *t.Workers)
 	case input != nil && !isInputShape(input):
 		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
 			model.MaxWidth, input)
 	}
-	if err := cmp.Or(checkFunction("model", t.Build, "build"), checkFunction("data", t.Data.Function, "load"), t.Data.Check()); err != nil {
+	if err := cmp.Or(checkFunction("model", t.Build, "build"), checkFunction("data", t.Data.Function, "load"), t.checkLoss(), t.Data.Check()); err != nil {
 		return err
 	}
 	_, _, err := t.Model()

@@ -44,6 +44,9 @@ func score(ctx context.Context, model engine.Predictor, problem *task.Problem, s
 	if len(sample) == 0 {
 		return nil
 	}
+	if problem.OnDemand() {
+		return scoreOnDemand(ctx, model.(engine.Totaler), split, sample, scores)
+	}
 	set, positions := problem.Scored(string(split)), problem.Layout().Positions()
 	examples := func(predictions int) float64 { return float64(predictions) / float64(positions) }
 	var loss float64
@@ -62,6 +65,25 @@ func score(ctx context.Context, model engine.Predictor, problem *task.Problem, s
 	scores[split.Loss()] = loss / examples(labeled)
 	if problem.HasAccuracy() {
 		scores[split.Accuracy()] = float64(correct) / float64(labeled)
+	}
+	return nil
+}
+
+// scoreOnDemand adds every score that the loss function gives.
+func scoreOnDemand(ctx context.Context, model engine.Totaler, split metric.Split, sample []engine.Examples, scores map[metric.Metric]float64) error {
+	weight, totals := 0.0, map[string]float64{}
+	for some := range slices.Chunk(sample, batchesAtOnce) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		more, sums := model.Totals(string(split), some...)
+		weight += more
+		for name, sum := range sums {
+			totals[name] += sum
+		}
+	}
+	for name, total := range totals {
+		scores[split.Score(name)] = total / weight
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -35,11 +36,23 @@ func (r *run) sampleOf(split metric.Split) int {
 	return sampleRows
 }
 
-func (r *run) largeSample() int { return max(targetRows, targetWork/r.Problem.Layout().Size) }
+func (r *run) largeSample() int {
+	if r.Problem.OnDemand() { // reading may cost far more than a small model does
+		return targetRows
+	}
+	return max(targetRows, targetWork/r.Problem.Layout().Size)
+}
 
 // finalSample returns how many rows of a split are scored at the end. Under RoughTrainScore that is about as many
 // training rows as were trained on, unless a sample would save little, or there were no steps and scoring is all that was asked.
+// A training set that is read on demand may be of any size, and so is always sampled.
 func (r *run) finalSample(split metric.Split) int {
+	if split == metric.Train && r.Problem.OnDemand() {
+		if r.RoughTrainScore {
+			return min(max(sampleRows, r.Result.Steps*r.Problem.Task.Batch), targetRows)
+		}
+		return cmp.Or(r.Problem.Task.EvalRows, targetRows)
+	}
 	if !r.RoughTrainScore || split != metric.Train || r.Result.Steps == 0 {
 		return math.MaxInt
 	}
@@ -90,10 +103,18 @@ func (r *run) recordPoint(ctx context.Context) error {
 
 // checkDivergence catches what the losses of the batches can't: weights ruined by the last step before an evaluation.
 func (r *run) checkDivergence(scores map[metric.Metric]float64) error {
-	for value := range maps.Values(scores) {
-		if !finite.Is(value) {
+	var unfit []metric.Metric
+	for _, measure := range slices.Sorted(maps.Keys(scores)) {
+		switch value := scores[measure]; {
+		case finite.Is(value):
+		case measure == measure.Split().Loss():
 			return r.diverged(value)
+		default:
+			unfit = append(unfit, measure)
 		}
+	}
+	if unfit != nil {
+		return &ending{store.Diverged, fmt.Sprintf("by step %d the score %s was %v", r.Result.Steps, unfit[0], scores[unfit[0]])}
 	}
 	losses := r.Result.History.Scores[metric.TrainLoss]
 	if loss := scores[metric.TrainLoss]; len(losses) > 0 && journal.Diverged(losses[0], loss) {
@@ -116,7 +137,7 @@ func checkRise(result *store.Result) error {
 	return &ending{store.Diverged, fmt.Sprintf("the training loss ended at %.4g, well above its first value of %.4g", last, first)}
 }
 
-// finish scores the last weights on whole data sets, but for RoughTrainScore and the task's EvalRows.
+// finish scores the last weights on whole data sets, but for finalSample and the task's EvalRows.
 // A tuning trial does so only where its winner is chosen.
 func (r *run) finish(ctx context.Context) error {
 	final := map[metric.Metric]float64{}

@@ -127,6 +127,7 @@ func (r *run) grantSize() int {
 	if perStep == 0 {
 		return firstGrant
 	}
+	perStep += r.Result.DataSeconds / float64(r.Result.Steps)
 	length := grantTime
 	if r.checkpoints() {
 		length = min(length, r.CheckpointEvery)
@@ -180,6 +181,7 @@ func (r *run) account(progress journal.Progress) {
 	result := r.Result
 	result.Steps += progress.Steps
 	result.Seconds += progress.Elapsed.Seconds()
+	result.DataSeconds += progress.Loading.Seconds()
 	result.Gradients += progress.Gradients
 
 	kept, scratch := r.session.Machine().Memory()

@@ -66,6 +66,8 @@ func (e *cpu) Warnings() []string { return nil }
 
 func (e *cpu) Preparing() time.Duration { return 0 }
 
+func (e *cpu) Loading() time.Duration { return 0 }
+
 func (e *cpu) Close() error {
 	e.pool.Close()
 	return nil

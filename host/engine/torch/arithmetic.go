@@ -19,11 +19,13 @@ func (e *remote) Calculate(dst engine.Scalar, function proto.Function, a, b, c e
 }
 
 func (e *remote) Normal(dst tensor, seed uint64) {
+	e.refuseHeld(dst)
 	e.send("normal", place(dst), seed)
 	e.wrote(dst)
 }
 
 func (e *remote) Reduce(op proto.Op, dst engine.Scalar, x, y tensor) {
+	e.refuseHeld(x, y)
 	switch op {
 	case proto.Op_OP_DOT:
 		e.send("dot", dst, place(x), place(y))
@@ -43,6 +45,7 @@ func (e *remote) apart(x, dst tensor) tensor {
 }
 
 func (e *remote) MatMul(dst, x, y tensor, a, b engine.Number, mixed bool) {
+	e.refuseHeld(dst, x, y)
 	e.send("matmul", place(dst), place(e.apart(x, dst)), place(e.apart(y, dst)), factor(a), factor(b), mixed)
 	e.wrote(dst)
 }

@@ -10,6 +10,10 @@ import (
 )
 
 func (e *remote) Elementwise(op proto.Op, dst tensor, in [3]tensor, numbers [2]engine.Number) {
+	if e.copyHeld(op, dst, in[0]) {
+		return
+	}
+	e.refuseHeld(dst, in[0], in[1], in[2])
 	e.chain.Add(fuse.NewCommand(op, dst, in, numbers, e.copyOf))
 	e.wrote(dst)
 }

@@ -2,7 +2,12 @@ package torch
 
 import "github.com/optzoo/optzoo/host/engine"
 
-func (e *remote) EvaluationRows() int { return engine.EvaluationRows(e.Layout()) }
+func (e *remote) EvaluationRows() int {
+	if e.Problem.OnDemand() {
+		return e.batchRows // which is known to fit, and on which a loss may depend
+	}
+	return engine.EvaluationRows(e.Layout())
+}
 
 type predictor struct{ *remote }
 
@@ -40,7 +45,7 @@ func (p predictor) Score(split string, batches ...engine.Examples) (loss float64
 func (e *remote) Track(params tensor, batch engine.Batch, buffers []float32) {
 	e.Begin()
 	defer e.End()
-	e.send("track", place(params), e.batch(batch), batch.DropoutSeed, len(buffers))
+	e.send("track", place(params), e.choose(batch, false), batch.DropoutSeed, len(buffers))
 	e.link.Attach(Bytes(buffers))
 	e.fetch(Bytes(buffers))
 	e.check()

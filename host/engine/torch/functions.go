@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/optzoo/optzoo/host/task"
@@ -19,13 +20,13 @@ func (p *Provider) Load(ctx context.Context, t *task.Task, source data.Source) (
 }
 
 // Tensors implements task.Python.
-func (p *Provider) Tensors(ctx context.Context, function string, loss model.Loss) (data.Tensors, error) {
+func (p *Provider) Tensors(ctx context.Context, function string, loss model.Loss, onDemand bool) (data.Tensors, error) {
 	var found struct {
 		data.Tensors
 		Sizes [2]int
 	}
 	err := p.call(ctx, function, func(l *Link) {
-		l.Send("load_tensors", function, loss.String(), table.MaxValues)
+		l.Send("load_tensors", function, loss.String(), table.MaxValues, onDemand)
 		l.Ask(&found)
 		found.Inputs, found.Targets = make([]float32, found.Sizes[0]), make([]float32, found.Sizes[1])
 		l.Receive(Bytes(found.Inputs))
@@ -56,7 +57,7 @@ func (p *Provider) call(ctx context.Context, function string, ask func(*Link)) e
 
 // naming says which function a user's mistake is in.
 func naming(function string, err error) error {
-	if usage.Is(err) {
+	if _, named := errors.AsType[namedMistake](err); usage.Is(err) && !named {
 		return fmt.Errorf("%s: %w", function, err)
 	}
 	return err

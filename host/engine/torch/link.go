@@ -38,6 +38,11 @@ type frame struct {
 // errMiscount would otherwise leave each end waiting for the other.
 var errMiscount = &engine.Failure{Cause: "it answered with an array of another size than the model's layout has"}
 
+// namedMistake is a user's, and says which function it is in.
+type namedMistake struct{ error }
+
+func (m namedMistake) Unwrap() error { return m.error }
+
 // NewLink returns a link that reports its errors as they are.
 func NewLink(from io.Reader, to io.Writer) *Link {
 	return &Link{to: bufio.NewWriter(to), from: bufio.NewReader(from), explain: func(err error) error { return err }}
@@ -90,12 +95,15 @@ func (l *Link) hear(value any) {
 		Bytes                   int
 		Value                   any
 		Mistake, Unfit, Failure string
+		Named                   bool
 	}{Value: value}
 	line, err := l.from.ReadBytes('\n')
 	if err == nil {
 		err = json.Unmarshal(line, &answer)
 	}
 	switch {
+	case answer.Named:
+		err = namedMistake{usage.Errorf("%s", subprocess.Plain(answer.Mistake))}
 	case answer.Mistake != "":
 		err = usage.Errorf("%s", subprocess.Plain(answer.Mistake))
 	case answer.Unfit != "":

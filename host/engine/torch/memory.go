@@ -36,6 +36,7 @@ func (e *remote) Top() int { return e.top }
 func (e *remote) Release(mark int) {
 	e.top = mark
 	e.lent = slices.DeleteFunc(e.lent, func(t tensor) bool { return t.Offset >= mark })
+	e.releaseHeld(mark)
 	e.chain.Release(mark)
 }
 
@@ -62,6 +63,9 @@ func (e *remote) require(bytes int64) {
 func (e *remote) Load(t tensor) []float32 {
 	if t.Rows == 0 {
 		return nil
+	}
+	if e.touchesHeld(t) {
+		e.link.fail(errHeld)
 	}
 	from := t.Offset
 	for _, held := range e.mapped {

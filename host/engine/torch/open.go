@@ -25,7 +25,11 @@ func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
 		return nil, err
 	}
 	e := newEngine(s.Link, config)
-	e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
+	if config.Problem.OnDemand() {
+		s.hold()
+	} else {
+		e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
+	}
 	e.device, e.onHost, e.kill = s.device, !strings.HasPrefix(s.device, "cuda"), s.KillAll
 	e.leave = func() { p.release(s) }
 	return e.open()
@@ -52,7 +56,7 @@ func (w *worker) hold(sets ...*data.Set) map[any]int {
 			wanted[stored.Identity], missing[w.stored] = w.stored, stored
 		}
 	}
-	w.Send("keep", slices.Collect(maps.Values(wanted)))
+	w.Send("keep", slices.AppendSeq([]int{}, maps.Values(wanted)))
 	for number, s := range missing {
 		w.Send("store", number, map[string]any{
 			"InputWidth": s.InputWidth, "TargetWidth": s.TargetWidth, "Shape": s.Shape, "Interleaved": s.Interleaved,

@@ -57,8 +57,11 @@ func (e *remote) Init(params, buffers []float32) {
 }
 
 func (e *remote) Lacks(need proto.Need) (why string) {
+	if e.Problem.OnDemand() {
+		why = e.lacksOnDemand(need)
+	}
 	switch {
-	case e.Problem.Module == nil:
+	case e.Problem.Module == nil || why != "":
 	case need == proto.Need_NEED_STAGES:
 		why = e.Problem.Module.NoStages
 	case need == proto.Need_NEED_GAUSS_NEWTON:
@@ -95,10 +98,17 @@ func (e *remote) uploadBuffers() {
 	e.fetched = nil
 }
 
-// batch has the worker make a batch, unless it has, and returns its index.
-func (e *remote) batch(b engine.Batch) int {
-	if e.chosenFor[b.Index] != b.Step+1 {
-		e.chosenFor[b.Index] = b.Step + 1
+func (e *remote) batch(b engine.Batch) int { return e.choose(b, true) }
+
+// choose has the worker make a batch, unless it has, and returns its index.
+func (e *remote) choose(b engine.Batch, onClock bool) int {
+	if e.chosenFor[b.Index] == b.Step+1 {
+		return b.Index
+	}
+	e.chosenFor[b.Index] = b.Step + 1
+	if e.Problem.OnDemand() {
+		e.load(b, onClock)
+	} else {
 		choices := e.batcher.Choose(nil, b.Step, b.Index)
 		e.send("choose", b.Index, e.sets[e.Problem.Train.Stored().Identity], len(choices), e.Problem.Task.Data.Augment)
 		e.link.Attach(Bytes(choices))
@@ -124,7 +134,7 @@ func (e *remote) Forward(f engine.Forward) engine.Pass {
 	e.made++
 	e.passes[e.made] = p
 	e.send("forward", e.made, f.Batch.Index, f.Batch.DropoutSeed, f.Track, [2]int{f.From, f.To}, place(f.Params), place(f.Input), place(f.Output))
-	e.wrote(f.Output)
+	e.wroteOutput(f.Output)
 	return e.made
 }
 
@@ -147,22 +157,22 @@ func (e *remote) Backward(id engine.Pass, dOutput, dParams, dInput tensor, keepS
 func (e *remote) JVP(id engine.Pass, dParams, dInput, dOutput tensor) {
 	e.passes[id].last = nil
 	e.send("jvp", id, place(dParams), place(dInput), place(dOutput))
-	e.wrote(dOutput)
+	e.wroteOutput(dOutput)
 }
 
 func (e *remote) Loss(dst engine.Scalar, batch engine.Batch, output, gradient tensor) {
 	e.send("loss", dst, e.batch(batch), place(output), place(gradient))
-	e.wrote(gradient)
+	e.wroteOutput(gradient)
 }
 
 func (e *remote) SampledLoss(dst engine.Scalar, batch engine.Batch, seed uint64, output, gradient tensor) {
 	e.send("sampled_loss", dst, e.batch(batch), seed, place(output), place(gradient))
-	e.wrote(gradient)
+	e.wroteOutput(gradient)
 }
 
 func (e *remote) Discrepancy(dst engine.Scalar, batch engine.Batch, moved, old, gradient tensor) {
 	e.send("discrepancy", dst, e.batch(batch), place(moved), place(old), place(gradient))
-	e.wrote(gradient)
+	e.wroteOutput(gradient)
 }
 
 func (e *remote) LabeledShare(dst engine.Scalar, batch engine.Batch) {
@@ -171,7 +181,7 @@ func (e *remote) LabeledShare(dst engine.Scalar, batch engine.Batch) {
 
 func (e *remote) Curvature(batch engine.Batch, dst, output, v tensor) {
 	e.send("curvature", e.batch(batch), place(dst), place(output), place(v))
-	e.wrote(dst)
+	e.wroteOutput(dst)
 }
 
 // extent names a block to the worker, by its part of the parameters.

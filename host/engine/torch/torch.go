@@ -26,6 +26,7 @@ type remote struct {
 	engine.Config
 	memory
 	oracles
+	onDemand
 
 	chain      fuse.Chain
 	link       *Link
@@ -34,6 +35,7 @@ type remote struct {
 	evaluating bool
 	warnings   []string
 	preparing  time.Duration
+	loading    time.Duration
 
 	awaited int // numbers that have been watched, and have not arrived
 	watched []float64
@@ -92,6 +94,7 @@ func (e *remote) End() {
 }
 
 func (e *remote) EndStep() {
+	e.refuseHeld(e.held...) // no checkpoint would have them
 	if e.chain.Flush(); len(e.link.frame.Commands) >= frameCommands {
 		e.link.Flush()
 		e.check()
@@ -114,13 +117,14 @@ func (e *remote) Wait() {
 func (e *remote) catchUp() {
 	arrived := make([]float64, e.awaited)
 	var account struct {
-		Warnings  []string
-		Preparing float64 // in seconds
+		Warnings           []string
+		Preparing, Loading float64 // in seconds
 	}
 	e.send("wait")
 	e.link.Ask(&account)
 	e.link.Receive(Bytes(arrived))
 	e.warnings, e.preparing = account.Warnings, e.preparing+time.Duration(account.Preparing*float64(time.Second))
+	e.loading += time.Duration(account.Loading * float64(time.Second))
 	e.awaited, e.watched = 0, append(e.watched, arrived...)
 }
 
@@ -151,6 +155,11 @@ func (e *remote) Warnings() []string { return e.warnings }
 
 func (e *remote) Preparing() (spent time.Duration) {
 	spent, e.preparing = e.preparing, 0
+	return spent
+}
+
+func (e *remote) Loading() (spent time.Duration) {
+	spent, e.loading = e.loading, 0
 	return spent
 }
 

@@ -26,6 +26,7 @@ func EndedHigher(first, last float64) bool { return last-first >= max(math.Abs(f
 type Progress struct {
 	Steps     int                // steps that were completed
 	Elapsed   time.Duration      // from the grant to the end of its last command
+	Loading   time.Duration      // spent waiting for data, and left out of Elapsed
 	MeanLoss  float64            // over the steps' own batches; 0 if no step took a loss
 	Gradients float64            // derivative passes, each counted by its share of the parameters
 	Diverged  bool               // a step's loss broke the rule of Diverged
@@ -47,6 +48,7 @@ type Journal struct {
 	awaited  []entry
 	diverged bool
 	granted  time.Time
+	loading  time.Duration
 	work
 	losses  int
 	lossSum float64
@@ -70,10 +72,18 @@ type entry struct {
 func New() *Journal { return &Journal{Lasting: Lasting{Curves: map[string]float64{}}} }
 
 // Grant starts the clock, and the counts afresh.
-func (j *Journal) Grant() { j.granted, j.work, j.losses, j.lossSum = time.Now(), work{}, 0, 0 }
+func (j *Journal) Grant() {
+	j.granted, j.loading, j.work, j.losses, j.lossSum = time.Now(), 0, work{}, 0, 0
+}
 
 // Discount takes time off the grant's clock.
 func (j *Journal) Discount(spent time.Duration) { j.granted = j.granted.Add(spent) }
+
+// CountLoading moves time from the grant's clock to that of waiting for data.
+func (j *Journal) CountLoading(spent time.Duration) {
+	j.Discount(spent)
+	j.loading += spent
+}
 
 // CountStep counts a step that is complete.
 func (j *Journal) CountStep() { j.steps++ }
@@ -137,6 +147,7 @@ func (j *Journal) Progress() Progress {
 	return Progress{
 		Steps:     j.steps,
 		Elapsed:   time.Since(j.granted),
+		Loading:   j.loading,
 		MeanLoss:  j.lossSum / float64(max(j.losses, 1)),
 		Gradients: j.gradients,
 		Diverged:  j.diverged,

@@ -149,6 +149,18 @@ func (t *Task) Figures() []metric.Metric {
 	return slices.Sorted(maps.Keys(figures))
 }
 
+// OwnScores lists those that only the task's loss function gives.
+func (t *Task) OwnScores() []metric.Metric {
+	var scores []metric.Metric
+	for _, row := range t.Ranked {
+		for _, result := range row.Results {
+			scores = append(scores, result.OwnScores()...)
+		}
+	}
+	slices.Sort(scores)
+	return slices.Compact(scores)
+}
+
 // Curves names what the task's optimizers recorded, in trials that have ended or not.
 func (t *Task) Curves() []string {
 	names := map[string]bool{}

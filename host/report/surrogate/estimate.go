@@ -25,7 +25,7 @@ type Estimate struct {
 func (m *Model) Estimates(leader Position, positions ...Position) []Estimate {
 	at := input{leader, m.reference.logLength}
 	level := m.mean(at) + m.offset(m.reference)
-	score := func(gain float64) float64 { return scoreOf(m.best+m.warp.gap(level-gain), m.measure) }
+	score := func(gain float64) float64 { return m.measure.scoreOf(m.best + m.warp.gap(level-gain)) }
 	var estimates []Estimate
 	for _, r := range m.contest(at, positions) {
 		e := Estimate{Score: score(r.gain), Best: score(r.gain + reach*r.deviation()), Worst: score(r.gain - reach*r.deviation())}

@@ -65,7 +65,7 @@ func logLength(length store.Length) float64 {
 }
 
 // observe lists the trials that have a result.
-func observe(space []store.Dimension, trials []store.Trial, measure metric.Metric) (all []observation) {
+func observe(space []store.Dimension, trials []store.Trial, measure scale) (all []observation) {
 	for i, trial := range trials {
 		if trial.Result == nil {
 			continue
@@ -73,7 +73,7 @@ func observe(space []store.Dimension, trials []store.Trial, measure metric.Metri
 		x, length := PositionOf(space, trial), logLength(trial.Result.Key.Length())
 		all = append(all, observation{
 			input: input{x, length}, group: group{length, trial.Seed},
-			id: x.ID(), trial: i, logError: logError(trial.Result, measure),
+			id: x.ID(), trial: i, logError: measure.logError(trial.Result),
 		})
 	}
 	return all
@@ -86,22 +86,38 @@ const (
 	tieBreaker = 1e-4
 )
 
+// scale is a metric, as the model sees it.
+type scale struct {
+	metric.Metric
+	// signed says that a loss goes below zero, as a user's own may. It is then taken to be a logarithm already.
+	signed bool
+}
+
+func scaleOf(trials []store.Trial, measure metric.Metric) scale {
+	return scale{measure, slices.ContainsFunc(trials, func(t store.Trial) bool { return t.Result != nil && t.Result.Final[measure] < 0 })}
+}
+
 // logError is the logarithm of the loss or of the error rate. Differences of it are free of the task's scale.
-func logError(result *store.Result, measure metric.Metric) float64 {
-	score, scored := result.Final[measure]
+func (s scale) logError(result *store.Result) float64 {
+	score, scored := result.Final[s.Metric]
 	switch {
 	case !scored:
 		return math.Inf(1)
-	case measure.IsAccuracy():
-		return math.Log(1-score+leastErrorRate) + tieBreaker*math.Log(result.Final[measure.Split().Loss()]+leastLoss)
+	case s.IsAccuracy():
+		return math.Log(1-score+leastErrorRate) + tieBreaker*math.Log(max(result.Final[s.Split().Loss()], 0)+leastLoss)
+	case s.signed:
+		return score
 	}
 	return math.Log(max(score, 0) + leastLoss)
 }
 
 // scoreOf is the inverse of logError, but for the breaking of ties.
-func scoreOf(logError float64, measure metric.Metric) float64 {
-	if measure.IsAccuracy() {
+func (s scale) scoreOf(logError float64) float64 {
+	switch {
+	case s.IsAccuracy():
 		return min(max(1+leastErrorRate-math.Exp(logError), 0), 1)
+	case s.signed:
+		return logError
 	}
 	return max(math.Exp(logError)-leastLoss, 0)
 }

@@ -18,7 +18,7 @@ const mostForKernel, mostForPrediction = 48, 96
 // Model is what some tuning trials say of their space.
 type Model struct {
 	*process
-	measure metric.Metric
+	measure scale
 	all     []observation
 	// reference is the latest group of the length that is asked about, or the nearest to it.
 	// Its best logError and the warp turn f back into a score.
@@ -30,7 +30,8 @@ type Model struct {
 
 // Fit models the trials, to answer for runs of one length. It returns nil if none of them ended well.
 func Fit(space []store.Dimension, trials []store.Trial, measure metric.Metric, length store.Length, bowl Bowl) *Model {
-	m := &Model{measure: measure, all: observe(space, trials, measure)}
+	m := &Model{measure: scaleOf(trials, measure)}
+	m.all = observe(space, trials, m.measure)
 	nearest := math.Inf(1)
 	for _, o := range m.all {
 		if !o.failed() && o.distance(length) <= nearest {

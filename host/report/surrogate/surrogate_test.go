@@ -35,7 +35,7 @@ func sample(n int, lengths ...int) (trials []store.Trial) {
 }
 
 func TestTheGradientOfTheLikelihoodIsItsSlope(t *testing.T) {
-	observations := observe(plane, sample(12, 200, 800), metric.TrainLoss)
+	observations := observe(plane, sample(12, 200, 800), scale{Metric: metric.TrainLoss})
 	applyWarp(observations)
 	logs, _ := prior(plane)
 	want := fd.Gradient(nil, func(logs []float64) float64 {
@@ -52,6 +52,19 @@ func TestEstimatesAreOfFullRunsAndShowWhatMatters(t *testing.T) {
 	positions := []Position{{0.7, 0.5}, {0.7, 0.2}, {0.7, 0.8}, {0.3, 0.5}, {0.9, 0.5}}
 	for i, e := range m.Estimates(positions[0], positions...) {
 		if want := valley(positions[i][0]); math.Abs(e.Score-want) > 0.02 || e.Best > e.Score || e.Worst < e.Score {
+			t.Errorf("at %v it expects %+v, want %.3f", positions[i], e, want)
+		}
+	}
+}
+
+func TestLossesBelowZeroAreToldApart(t *testing.T) {
+	trials := sample(30, 800)
+	for _, trial := range trials {
+		trial.Result.Final[metric.TrainLoss] -= 5
+	}
+	positions := []Position{{0.7, 0.5}, {0.3, 0.5}}
+	for i, e := range Fit(plane, trials, metric.TrainLoss, full, Flat).Estimates(positions[0], positions...) {
+		if want := valley(positions[i][0]) - 5; math.Abs(e.Score-want) > 0.02 {
 			t.Errorf("at %v it expects %+v, want %.3f", positions[i], e, want)
 		}
 	}

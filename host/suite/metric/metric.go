@@ -2,6 +2,7 @@
 package metric
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -111,6 +112,9 @@ func (m Metric) Describe() Description {
 	if name, ok := m.Probe(); ok {
 		return Description{m, Diagnostic, Number, Neither, words(name), ""}
 	}
+	if m.IsOwn() {
+		return m.describeOwn(words(string(m)))
+	}
 	return Description{Metric: m, Title: words(string(m))}
 }
 
@@ -160,5 +164,9 @@ func (m Metric) Check(kinds ...Kind) error {
 	if slices.Contains(kinds, Diagnostic) {
 		names = append(names, curvePrefix+"NAME", probePrefix+"NAME")
 	}
-	return usage.Unknown("metric", string(m), names)
+	err := usage.Unknown("metric", string(m), names)
+	if m.IsOwn() {
+		return fmt.Errorf("%w; a loss function's own score must end in _loss, _error, _accuracy or _score", err)
+	}
+	return err
 }

@@ -24,6 +24,8 @@ type Examples struct {
 	sketch   Sketch // of what a function gave
 
 	text *text // in place of inputs and targets
+	// onDemand says that there are no values. The checksum is then the function's digest.
+	onDemand bool
 
 	// A table's input columns, as they were before any was one-hot encoded.
 	inputNames []string

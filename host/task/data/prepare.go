@@ -29,6 +29,9 @@ func (e *Examples) Prepare(outputs int) (*Splits, error) {
 	if e.text != nil {
 		return e.prepareText(outputs)
 	}
+	if e.onDemand {
+		return e.prepareOnDemand()
+	}
 	train, validation, test, err := e.split()
 	if err != nil {
 		return nil, err

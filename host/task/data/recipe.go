@@ -105,7 +105,7 @@ func (r Recipe) Describe() string {
 	case r.Text != "":
 		return "the text " + r.Text
 	case r.Function != "":
-		return "the tensors of " + r.Function
+		return "the data of " + r.Function
 	}
 	return fmt.Sprintf("the %s file %s", table.FormatOf(r.Train), r.Train)
 }

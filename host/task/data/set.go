@@ -17,7 +17,9 @@ type Batch struct {
 type Set struct {
 	*storage
 	members []int32 // rows of storage, ascending
-	places  int     // in a text, the number of places from the first member on where a window may start
+	// scored, unless nil, has the members in the order of scoring: shuffled, since a Dataset is often sorted by class.
+	scored []int32
+	places int // in a text, the number of places from the first member on where a window may start
 }
 
 // storage holds the rows of all the splits of a task.

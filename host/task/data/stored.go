@@ -38,9 +38,13 @@ func (s *Set) Stored() Stored {
 // The crop's top left is the pixel at Down and Right, and what lies outside the image is black.
 type Choice struct{ Row, Down, Right, Flip int32 }
 
-// Choose appends the examples that Read gives.
+// Choose appends the examples that Read gives, or in a set without values, those to score.
 func (s *Set) Choose(dst []Choice, first, count int) []Choice {
-	for _, row := range s.members[first : first+count] {
+	members := s.members
+	if s.scored != nil {
+		members = s.scored
+	}
+	for _, row := range members[first : first+count] {
 		dst = append(dst, Choice{Row: row})
 	}
 	return dst

@@ -19,11 +19,21 @@ type Tensors struct {
 	// TargetShape is that of one example's targets.
 	TargetShape []int
 	Sketch      Sketch
+	// OnDemand, unless nil, stands for the values, their shapes and their type.
+	OnDemand *OnDemand
 }
 
 // FromTensors makes examples for a recipe that names a function. Under ClassIndex, each target is one, or −100.
 // It uses the tensors up.
 func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
+	switch {
+	case given.ValidationRows > 0 && recipe.Validation != Holdout{}:
+		return nil, usage.Errorf("%s gives a validation set of its own; leave out validation", recipe.Function)
+	case given.TestRows > 0 && recipe.Test != Holdout{}:
+		return nil, usage.Errorf("%s gives a test set of its own; leave out test", recipe.Function)
+	case given.OnDemand != nil:
+		return onDemand(recipe, given)
+	}
 	var notes []string
 	if recipe.Targets == ClassIndex {
 		var err error
@@ -35,12 +45,7 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: widened(given.Inputs),
 		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows, targetShape: given.TargetShape, sketch: given.Sketch,
 	}
-	switch {
-	case given.ValidationRows > 0 && recipe.Validation != Holdout{}:
-		return nil, usage.Errorf("%s gives a validation set of its own; leave out validation", e.name)
-	case given.TestRows > 0 && recipe.Test != Holdout{}:
-		return nil, usage.Errorf("%s gives a test set of its own; leave out test", e.name)
-	case recipe.Standardize && given.Type != "float32":
+	if recipe.Standardize && given.Type != "float32" {
 		return nil, usage.Errorf("the inputs of %s are %s, and only floats are standardized; leave out standardize", e.name, given.Type)
 	}
 	if recipe.Targets != ClassIndex {

@@ -40,6 +40,8 @@ def main(files: dict[str, str]) -> None:
     commands, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    # A DataLoader's process that held the pipes would keep the host from seeing this one die.
+    os.register_at_fork(after_in_child=lambda: [os.dup2(0, p.fileno()) for p in (commands, answers)])
     threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
     for needed in "numpy", "torch":
         importlib.import_module(needed)

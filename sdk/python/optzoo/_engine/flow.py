@@ -94,7 +94,7 @@ def upstream(nodes: Iterable[Node | None]) -> set[Node]:
 class Flow(Tap):
     """Frozen parameters are followed too: the layer before a frozen head is not the last."""
 
-    def __init__(self, module: nn.Module, examples: Tensor) -> None:
+    def __init__(self, module: nn.Module, examples: Iterable[Tensor]) -> None:
         self._names: dict[Tensor, str] = {parameter: name for name, parameter in module.named_parameters()}
         super().__init__({parameter for parameter in self._names if parameter.requires_grad})
         self.uses: dict[Tensor, list[Use]] = defaultdict(list)
@@ -103,7 +103,7 @@ class Flow(Tap):
         self.unflattened: dict[Tensor, torch.Size] = {}
         """The shape that a tensor's first axis was flattened from."""
         self._made_of = {parameter: {parameter} for parameter in self._names}
-        self._raw = {examples}
+        self._raw = set(examples)
         self._processed: set[Tensor] = set()
         """What a layer or a table has had a part in."""
         self._from_stacks: set[Tensor] = set()

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from . import recurrence, scaling, seeds, state, user
 from .blocks import EncodedForms, Place, dense_strides, encode
-from .survey import _links, is_chain, survey
+from .survey import Survey, _links, is_chain, survey
 
 Slot = tuple[nn.Module, str]
 
@@ -97,15 +97,21 @@ class Network:
 
         if any(map(nn.parameter.is_lazy, module.parameters())):
             with self.evaluating():
-                self.call(module, self._admit(sample))
+                self._try()
         with on_copies(_slots([module])):
-            found = survey(module, self._admit(sample), self.call, forms)
+            found = self._survey(forms)
         self.forms, self.blocks, self.stages, self.output_shape = found
         if self.device.type == "cuda":  # after the survey, so that the layout is the same on every device
             self.call = recurrence.with_own_dropout(self.call, module)
         self.whole = self.span(0, len(self.stages))
         self._classes = list(map(type, module.modules()))
         self._holders: list[object] = [None] * len(self.stages)
+
+    def _try(self) -> None:
+        self.call(self.module, self._admit(self.sample))
+
+    def _survey(self, forms: EncodedForms | None) -> Survey:
+        return survey(self.module, self._admit(self.sample), self.call, forms)
 
     def span(self, start: int, end: int) -> Span:
         if (key := range(start, end)) not in self._spans:

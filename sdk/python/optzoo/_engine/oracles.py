@@ -34,11 +34,17 @@ class Oracles(Arithmetic):
 
     def lacks_tangents(self) -> str:
         rounds = self.precision != torch.float32 or self.network.cast_to is not None
-        found = find_tangent(self.network, 0.05 if rounds else 0.005)
+        found = find_tangent(self._rehearsal(len(self.network.sample)), 0.05 if rounds else 0.005)
         if isinstance(found, str):
             return found
         self._tangent = found
         return ""
+
+    def _rehearsal(self, examples: int) -> Pass:
+        """Returns a pass over sample data, at the module's own weights."""
+        network = self.network
+        x = network.sample[torch.arange(examples, device=self.device) % len(network.sample)]
+        return Pass(network, network.whole, network.whole.views(network.weights()), x, 0)
 
     def expect(self, extra: str) -> None:
         self._extras |= Extra[extra]
@@ -65,10 +71,13 @@ class Oracles(Arithmetic):
         span = self.network.span(*stages)
         x = self.network.as_input(stages[0], self.arena[given].clone()) if given else self.batches[batch][0]
         parts, holder = self.parts(span, weights), self.holder(span, weights)
-        self._passes[index] = made = Pass(self.network, span, parts, x, seed, holder)
-        self._batch_of[index], self._observed[index] = batch, False
-        made.run(self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
+        made = Pass(self.network, span, parts, x, seed, holder)
+        self._begin(index, batch, made, self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
         self.network.as_output(span, self.arena[output], made.output).copy_(made.output)
+
+    def _begin(self, index: int, batch: int, made: Pass, extras: Extra, track: bool) -> None:
+        self._passes[index], self._batch_of[index], self._observed[index] = made, batch, False
+        made.run(extras, track)
 
     def free(self, index: int) -> None:
         del self._passes[index], self._batch_of[index], self._observed[index]
@@ -76,8 +85,7 @@ class Oracles(Arithmetic):
     def backward(self, index: int, d_output: str, d_weights: str, d_input: str, signals: bool, last: bool) -> None:
         needed = (Extra.LAYERS if signals else Extra(0)) | (Extra.INPUT_DERIVATIVE if d_input else Extra(0))
         p = self._pass(index, needed)
-        # A copy, because a gradient may be this very tensor, and is kept or written over it.
-        dy = self.network.as_output(p.span, self.arena[d_output].clone(), p.output)
+        dy = self._output_gradient(index, d_output)
         of_weights, of_input = p.backward(dy, bool(d_weights), bool(d_input), signals, last)
         self._observed[index] = signals
         if d_weights:
@@ -87,6 +95,11 @@ class Oracles(Arithmetic):
 
     def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
         copy_all(self.parts(span, vector), gradients)
+
+    def _output_gradient(self, index: int, place: str) -> Tensor:
+        """Returns a copy, because a gradient may be this very tensor, and is kept or written over it."""
+        p = self._passes[index]
+        return self.network.as_output(p.span, self.arena[place].clone(), p.output)
 
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
         p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)
@@ -99,6 +112,10 @@ class Oracles(Arithmetic):
         """Returns outputs with a row for each position."""
         output = self.arena[place]
         return output if self.positions == 1 else output.view(len(output) * self.positions, -1)
+
+    def _destination(self, place: str, like: Tensor) -> Tensor:
+        """Returns predictions that are to be written."""
+        return self.predictions(place)
 
     def _unlabeled(self, batch: int) -> Tensor | None:
         return padding.unlabeled(self.batches[batch][1]) if self.may_lack_labels else None
@@ -118,8 +135,9 @@ class Oracles(Arithmetic):
         self._score(dst, drawn, output, gradient)
 
     def _score(self, dst: int, targets: Tensor, output: str, gradient: str) -> None:
-        slope = self.predictions(gradient) if gradient else None
-        self.scalars[dst] = self.criterion.value(self.predictions(output), targets, slope).double()
+        predictions = self.predictions(output)
+        slope = self._destination(gradient, predictions) if gradient else None
+        self.scalars[dst] = self.criterion.value(predictions, targets, slope).double()
 
     def discrepancy(self, dst: int, batch: int, moved: str, old: str, gradient: str) -> None:
         unlabeled = self._unlabeled(batch)
@@ -127,12 +145,13 @@ class Oracles(Arithmetic):
         value, slope = (padding.per_label(x, unlabeled) for x in self.criterion.discrepancy(*outputs))
         self.scalars[dst] = value
         if gradient:
-            self.predictions(gradient).copy_(slope)
+            self._destination(gradient, self.predictions(moved)).copy_(slope)
 
     def curvature(self, batch: int, z: str, output: str, v: str) -> None:
         unlabeled = self._unlabeled(batch)
         operands = (padding.blanked(self.predictions(place), unlabeled) for place in (output, v))
-        self.predictions(z).copy_(padding.per_label(self.criterion.curvature(*operands), unlabeled))
+        product = padding.per_label(self.criterion.curvature(*operands), unlabeled)
+        self._destination(z, product).copy_(product)
 
     def _rows(self, index: int, of_signals: bool, within: Sequence[int]) -> Callable[[slice], taps.Rows]:
         """Returns what gives the inputs or signals of the block in that part of the parameters, for some examples."""
@@ -155,7 +174,7 @@ class Oracles(Arithmetic):
         step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
         for first in range(0, self._passes[index].examples, step):
             rows, mask = rows_of(chosen := slice(first, first + step))
-            if unlabeled is not None:
+            if unlabeled is not None and len(unlabeled) == self._passes[index].examples:
                 idle = padding.idle_rows(len(rows), self._rows(index, True, within)(chosen).values, unlabeled[chosen])
                 rows, count = rows.masked_fill(idle, 0), count - idle.sum()
             total.addmm_(rows.T, rows, beta=int(first > 0))

@@ -47,7 +47,14 @@ class Pass:
             if Extra.LAYERS in extras:
                 blocks = [block for stage in self.span.stages for block in network.stages[stage].blocks]
                 self.calls = context.enter_context(taps.Tap({b.weight for b in blocks if b.batch_axes})).calls
-            self.output = network.run(self.span, self.input, self._seed)
+            self.output = self._forward(self.input)
+
+    def _forward(self, x: Tensor) -> Tensor:
+        return self.network.run(self.span, x, self._seed)
+
+    def _differentiated(self, gradient: Tensor) -> Tensor:
+        """Returns what a backward pass from that gradient starts at."""
+        return self.output
 
     def _surroundings(self, track: bool) -> ExitStack:
         context = ExitStack()
@@ -87,7 +94,8 @@ class Pass:
         """Returns the gradients of the weights and of the input, if they are wanted, and keeps those of the layers."""
         weights, inputs = self._parameters() if of_weights else [], [self.input] if of_input else []
         outputs = [call.output for calls in self.calls.values() for call in calls] if of_layers else []
-        found = iter(self._pull([self.output], [*outputs, *inputs, *weights], [d_output], retain_graph=not last))
+        root = self._differentiated(d_output)
+        found = iter(self._pull([root], [*outputs, *inputs, *weights], [d_output], retain_graph=not last))
         self._signals = {weight: [next(found) for _ in calls] for weight, calls in self.calls.items() if of_layers}
         d_inputs = [next(found) for _ in inputs]
         return list(found), d_inputs
@@ -120,7 +128,7 @@ class Pass:
             pairs = zip(self.span.places, d_weights, strict=False)
             duals = {f"module.{place.name}": _dual(place.tensor, v) for place, v in pairs}
             x = self._input if d_input is None else _dual(self._input, d_input)
-            output = torch.func.functional_call(_Running(self.network), duals, (self.span, x, self._seed))
+            output = torch.func.functional_call(_Running(self.network.module, self._forward), duals, (x,))
             tangent: Tensor | None = forward_ad.unpack_dual(output).tangent  # type: ignore[no-untyped-call]
         return torch.zeros_like(self.output) if tangent is None else tangent
 
@@ -142,20 +150,19 @@ def _dual(x: Tensor, v: Tensor) -> Tensor:
 
 
 class _Running(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, module: nn.Module, forward: Callable[[Tensor], Tensor]) -> None:
         super().__init__()
-        self.module, self.forward = network.module, network.run
+        self.module, self.forward = module, forward
 
 
 Tangent = Callable[[Pass, Sequence[Tensor], Tensor | None], Tensor]
 
 
-def find_tangent(network: Network, tolerance: float) -> Tangent | str:
+def find_tangent(trial: Pass, tolerance: float) -> Tangent | str:
     """Returns a way to Jv that works for a user's module, or else why none does.
 
     A backward pass that autograd can't see into raises nothing, but fails ⟨u, J Jᵀu⟩ = ‖Jᵀu‖².
     """
-    trial = Pass(network, network.whole, network.whole.views(network.weights()), network.sample, 0)
     trial.run(Extra.TANGENTS)
     u = torch.randn_like(trial.output)
     v, _ = trial.backward(u, of_weights=True, of_input=False, of_layers=False, last=False)

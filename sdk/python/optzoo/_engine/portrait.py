@@ -5,7 +5,7 @@ by which another machine can tell that it has the same module up to rounding.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import torch
@@ -43,14 +43,24 @@ def sketch(tensors: Iterable[Tensor], margin: float = _MARGIN) -> Sketch:
     return [{"value": total, "margin": margin * square**0.5} for total in totals.tolist()]
 
 
-def portray(module: nn.Module, sample: Tensor, with_gradient: bool) -> Portrait:
-    """Runs a module that has just been built on the sample's device, and uses it up."""
+def digest(tensors: Iterable[Tensor]) -> str:
+    total = hashlib.sha256()
+    for tensor in tensors:
+        total.update(f"{tensor.dtype} {list(tensor.shape)}".encode())
+        for chunk in torch.split(_numbers(tensor), _CHUNK_VALUES):
+            total.update((chunk if chunk.itemsize >= 4 else chunk.float()).numpy().data)
+    return total.hexdigest()
+
+
+def portray(module: nn.Module, run: Callable[[], Tensor], device: torch.device, with_gradient: bool) -> Portrait:
+    """Takes a module that has just been built, and what runs it on a sample on the device. It uses the module up."""
     was_built_on_cpu = all(parameter.is_cpu for parameter in module.parameters())
-    module.to(sample.device)
+    module.to(device)
     with uncompiled():
-        seeds.seed_all(0, sample.device)
+        seeds.seed_all(0, device)
         modes = {each: each.training for each in module.modules()}
-        outputs = [user.call(module.eval(), sample.clone())]
+        module.eval()
+        outputs = [run()]
         first = [x.detach().clone() for x in _tensors(module)]
 
         # A layer that starts at zero would hide all that is before it.
@@ -60,19 +70,15 @@ def portray(module: nn.Module, sample: Tensor, with_gradient: bool) -> Portrait:
         for each, training in modes.items():
             each.training = training
         with torch.enable_grad():
-            outputs.append(output := user.call(module, sample.clone()))
+            outputs.append(output := run())
         if with_gradient and output.requires_grad:
             user.call(output.backward, torch.rand_like(output))
     gradients = [parameter.grad.to_dense() for parameter in trained if parameter.grad is not None]
 
-    digest = hashlib.sha256()
-    for tensor in *first, *outputs, *gradients, *_tensors(module):
-        values = _numbers(tensor)
-        digest.update(f"{tensor.dtype} {list(tensor.shape)}".encode())
-        digest.update((values if values.itemsize >= 4 else values.float()).numpy().data)
+    exact = digest([*first, *outputs, *gradients, *_tensors(module)])
     # A GPU draws other random numbers than a CPU, so nothing can be compared with what it made.
-    portable = was_built_on_cpu and sample.is_cpu
-    return Portrait(digest.hexdigest(), sketch(first) + sketch(outputs, _OUTPUT_MARGIN) if portable else [])
+    portable = was_built_on_cpu and device.type == "cpu"
+    return Portrait(exact, sketch(first) + sketch(outputs, _OUTPUT_MARGIN) if portable else [])
 
 
 def _tensors(module: nn.Module) -> list[Tensor]:

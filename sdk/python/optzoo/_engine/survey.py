@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.jit._fuser import optimized_execution
 
+from .batches import Batch
 from .blocks import EMBEDDING, BatchAxis, Block, EncodedForms, Forms, arrange, decode, trainable
 from .calls import Call
 from .flow import Flow, upstream
@@ -62,8 +63,7 @@ def _links(module: nn.Module) -> Iterator[nn.Module]:
 
 def survey(module: nn.Module, sample: Tensor, call: Caller, known: EncodedForms | None) -> Survey:
     """Takes three examples. The forms of an earlier survey hold, as other weights or examples may take other paths."""
-    links, names = list(_links(module)), trainable(module)
-    before = {parameter: parameter.detach().clone() for parameter in names}
+    links, before = list(_links(module)), _copy_weights(module)
     two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
     small, output = two.values[-1], three.values[-1]
     if not (isinstance(output, Tensor) and output.is_floating_point()):
@@ -72,6 +72,35 @@ def survey(module: nn.Module, sample: Tensor, call: Caller, known: EncodedForms 
     if not _has_examples_first(small, output):
         shapes = f"{list(small.shape)} for 2 examples and {list(output.shape)} for 3"
         raise Mistake(f"the module returns {shapes}; its output must have the examples first")
+    forms, blocks = _blocks(module, two, three, before, known)
+    return Survey(forms, blocks, _stages(links, blocks, two, three), output.shape)
+
+
+def survey_loss(
+    module: nn.Module,
+    pair: Batch,
+    triple: Batch,
+    loss: Callable[[nn.Module, Batch], Tensor],
+    known: EncodedForms | None,
+) -> Survey:
+    """Is for a module that a loss function runs."""
+    before = _copy_weights(module)
+    two, three = (_trace(module, [module], batch, loss) for batch in (pair, triple))
+    if not three.values[-1].requires_grad:
+        raise Mistake("the loss has no gradient; it must be computed from the module's parameters, and not detached")
+    forms, blocks = _blocks(module, two, three, before, known)
+    stage = Stage([module], blocks, torch.Size([0]), max(0, three.kept_bytes[0] - two.kept_bytes[0]))
+    return Survey(forms, blocks, [stage], torch.Size([3, 1]))
+
+
+def _copy_weights(module: nn.Module) -> dict[Tensor, Tensor]:
+    return {parameter: parameter.detach().clone() for parameter in trainable(module)}
+
+
+def _blocks(
+    module: nn.Module, two: _Trace, three: _Trace, before: dict[Tensor, Tensor], known: EncodedForms | None
+) -> tuple[Forms, list[Block]]:
+    names, output = trainable(module), three.values[-1]
     _refuse_reentrant_checkpoints(output)
     forms = decode(known, module) if known else find_forms(module, three.flow, output)
     # A table's max_norm does no harm, as each pass applies it.
@@ -80,7 +109,7 @@ def survey(module: nn.Module, sample: Tensor, call: Caller, known: EncodedForms 
     for block in blocks:
         if block.form.watched:
             _find_positions(block, two, three)
-    return Survey(forms, blocks, _stages(links, blocks, two, three), output.shape)
+    return forms, blocks
 
 
 def _refuse_writes(before: dict[Tensor, Tensor], names: dict[Tensor, str]) -> None:
@@ -99,7 +128,7 @@ def _refuse_reentrant_checkpoints(output: Tensor) -> None:
 
 
 @torch.enable_grad()
-def _trace(module: nn.Module, links: list[nn.Module], x: Tensor, call: Caller) -> _Trace:
+def _trace(module: nn.Module, links: list[nn.Module], x: Tensor | Batch, call: Caller) -> _Trace:
     values = [x]
     kept_bytes: list[int] = []
     seen: dict[int, Tensor] = {}
@@ -110,7 +139,7 @@ def _trace(module: nn.Module, links: list[nn.Module], x: Tensor, call: Caller) -
             kept_bytes[-1] += saved.numel() * saved.element_size()
         return saved.detach()
 
-    flow = Flow(module, x)
+    flow = Flow(module, x.tensors if isinstance(x, Batch) else [x])
     counting = torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved)
     with uncompiled(), optimized_execution(False), counting, flow:
         for link in links:
@@ -130,7 +159,12 @@ def _find_positions(block: Block, two: _Trace, three: _Trace) -> None:
     found = [axis for pair in zip(small, large, strict=False) if (axis := _batch_axis(pair, (two.flow, three.flow)))]
     if found and len(found) == len(small) == len(large):
         block.batch_axes = found
-        block.positions = sum(call.lead.numel() * call.windows * call.groups for call in large) // 3
+        block.positions = count_positions(block, large) // 3
+
+
+def count_positions(block: Block, calls: Sequence[Call]) -> int:
+    """Returns how often a pass applied the block, in all its examples."""
+    return sum(call.lead.numel() * call.windows * call.groups for call in calls if block.member in call.members)
 
 
 def _batch_axis(calls: tuple[Call, Call], flows: tuple[Flow, Flow]) -> BatchAxis | None:

@@ -9,23 +9,28 @@ from torch import Tensor
 from . import portrait, targets
 from .user import Mistake
 
-_SPLITS = ("train", "validation", "test")
+SPLITS = ("train", "validation", "test")
 _LARGEST_WHOLE = 1 << 24  # up to which float32 holds every integer
 
 
-def gather(given: object, loss: str, most_values: int) -> tuple[dict[str, Any], list[Tensor]]:
-    """Returns the description, and then all inputs and all targets."""
-    if not isinstance(given, Mapping) or "train" not in given or not set(given) <= set(_SPLITS):
+def check_keys(given: object, *others: str) -> None:
+    if not isinstance(given, Mapping) or "train" not in given or not set(given) <= {*SPLITS, *others}:
         found = f"the keys {list(given)}" if isinstance(given, Mapping) else f"a {type(given).__name__}"
-        raise Mistake(f'it must return {{"train": (x, y)}}, and may add "validation" and "test"; found {found}')
-    splits = {name: _pair(name, given[name]) for name in _SPLITS if name in given}
+        optional = ", ".join(f'"{key}"' for key in (*SPLITS[1:], *others))
+        raise Mistake(f'it must return a dict with "train", and may add {optional}; found {found}')
+
+
+def gather(given: Any, loss: str, most_values: int) -> tuple[dict[str, Any], list[Tensor]]:
+    """Returns the description, and then all inputs and all targets."""
+    check_keys(given)
+    splits = {name: _pair(name, given[name]) for name in SPLITS if name in given}
     x, y = splits["train"]
     for name, pair in splits.items():
         for side, tensor, like in zip("xy", pair, (x, y), strict=True):
             if tensor.shape[1:] != like.shape[1:] or tensor.is_floating_point() != like.is_floating_point():
                 raise Mistake(f"{side} of {name} is {_kind(tensor)}, and {side} of train is {_kind(like)}")
     if (values := sum(tensor.numel() for pair in splits.values() for tensor in pair)) > most_values:
-        raise Mistake(f"it returns {values} values; the limit is {most_values}")
+        raise Mistake(f"it returns {values} values; the limit is {most_values}, but a TensorDataset has none")
     for name, pair in splits.items():
         for side, tensor in zip("xy", pair, strict=True):
             _check_storable(f"{side} of {name}", tensor)
@@ -51,7 +56,7 @@ def _kind(tensor: Tensor) -> str:
 
 def _pair(name: str, given: object) -> tuple[Tensor, Tensor]:
     if not isinstance(given, tuple | list) or len(given) != 2:
-        raise Mistake(f"{name} is a {type(given).__name__}; it must be a pair of tensors or arrays, (x, y)")
+        raise Mistake(f"{name} is a {type(given).__name__}; it must be a Dataset, or a pair of tensors, (x, y)")
     try:
         x, y = (torch.as_tensor(side).detach().cpu() for side in given)
     except (TypeError, ValueError, RuntimeError) as error:

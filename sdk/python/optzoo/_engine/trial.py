@@ -15,7 +15,7 @@ from .losses import CrossEntropy
 from .network import Network, on_copies
 from .oracles import Oracles
 from .padding import NO_LABEL
-from .passes import Extra, Pass
+from .passes import Extra
 from .state import Entry
 from .user import Mistake
 
@@ -44,7 +44,7 @@ def _simulate(precision: torch.dtype, network: Network) -> None:
     for module in network.module.modules():
         module.register_forward_hook(lambda _, __, output: _rounded(output, precision))
     first: nn.Module = network.stages[0].links[0]
-    first.register_forward_pre_hook(lambda _, inputs: _rounded(inputs[0], precision))
+    first.register_forward_pre_hook(lambda _, inputs: tuple(_rounded(x, precision) for x in inputs))
 
 
 def _shapes(entries: list[Entry]) -> set[tuple[str, torch.Size, str]]:
@@ -65,10 +65,7 @@ class Trial(Oracles):
 
     def warm_up(self, examples: int) -> None:
         """Has the libraries load their kernels off the clock."""
-        network, weights = self.network, self.network.whole.views(self.network.weights())
-        x = network.sample[torch.arange(examples, device=self.device) % len(network.sample)]
-
-        rehearsal = Pass(network, network.whole, weights, x, 0)
+        rehearsal = self._rehearsal(examples)
         rehearsal.run(Extra(0))
 
         def backward() -> None:
@@ -115,8 +112,11 @@ class Trial(Oracles):
         with on_copies(whole.slots):
             self.set_statistics(count)
             self.network.load(whole, self.parts(whole, weights))
-            self.network.run(whole, self.batches[batch][0], seed)
+            self._run(batch, seed)
             return self.statistics()
+
+    def _run(self, batch: int, seed: int) -> None:
+        self.network.run(self.network.whole, self.batches[batch][0], seed)
 
     def begin_evaluation(self, weights: int, statistics: int) -> None:
         whole = self.network.whole

@@ -4,10 +4,11 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import TracebackType
+from types import ModuleType, TracebackType
 from typing import Any
 
 import torch
@@ -22,6 +23,10 @@ _NO_MEMORY = re.compile(r"can't allocate memory|bad_alloc|(CUDA|HIP)[\w ]* error
 
 class Mistake(ValueError):
     """Something wrong with the user's module or data, which needs no traceback to be understood."""
+
+
+class NamedMistake(Mistake):
+    """Begins with the function that it is in."""
 
 
 class Unfit(ValueError):
@@ -57,47 +62,91 @@ def blame(error: BaseException) -> str | None:
     return f"it raised {type(error).__name__}\n{text[-_MOST_TRACEBACK:].rstrip()}"
 
 
+@contextmanager
+def blaming(function: str) -> Iterator[None]:
+    """Names the function that the user's errors are in. The host would take it for the one that builds the module."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, NamedMistake | Unfit) or is_out_of_memory(error) or not (mistake := blame(error)):
+            raise
+        raise NamedMistake(f"{function}: {mistake}") from None
+
+
 class Files:
     """Runs a user's file afresh for each call, so that no trial sees what an earlier one left in its globals."""
 
     def __init__(self) -> None:
         self._start, self._path, self._foreign = Path.cwd(), list(sys.path), set(sys.modules)
         self._file: Path | None = None
+        self._imported: dict[Path, ModuleType] = {}
+        """The files that have been run since the last call."""
         self._added: set[Path] = set()
         """The folders that files of its folder have put on the path."""
 
-    def run(self, function: str) -> Any:
+    def run(self, function: str, /, **arguments: Any) -> Any:
         """Calls FILE:NAME, in the file's folder."""
-        file, _, name = function.rpartition(":")
-        path = self._start / file
+        path = self._start / function.rpartition(":")[0]
         self._forget(path.parent)
+        self._file, self._imported = path, {}
+        return call(self.find(function), **arguments)
+
+    def find(self, function: str) -> Caller:
+        """Returns FILE:NAME, which shares its globals with the last call if it is in the same file."""
+        file, _, name = function.rpartition(":")
+        if (path := self._start / file) not in self._imported:
+            self._imported[path] = self._import(path, file)
+        if not callable(found := getattr(self._imported[path], name, None)):
+            raise Mistake(f"{file} has no function {name}")
+        return found  # type: ignore[no-any-return]
+
+    def _import(self, path: Path, file: str) -> ModuleType:
         try:
             source = path.read_bytes()
         except OSError as error:
             raise Mistake(f"can't read {file}: {error.strerror}") from None
-        self._file = path
         os.chdir(path.parent)
-        sys.path[:], sys.argv[:], sys.dont_write_bytecode = [str(path.parent), *self._path], [str(path)], True
+        sys.path[:] = [str(path.parent), *(sys.path if self._imported else self._path)]
+        sys.argv[:], sys.dont_write_bytecode = [str(path)], True
 
         spec = spec_from_file_location(f"{path.stem}_of_task" if path.stem in sys.modules else path.stem, path)
         assert spec
         sys.modules[spec.name] = module = module_from_spec(spec)
         call(exec, call(compile, source, path, "exec", dont_inherit=True), vars(module))
-        if not callable(found := getattr(module, name, None)):
-            raise Mistake(f"{file} has no function {name}")
-        return call(found)
+        return module
+
+    def surroundings(self) -> Callable[[], AbstractContextManager[None]]:
+        """Returns what brings back the last call's folder and modules, for an object that outlives them."""
+        folder, own = Path.cwd(), {name: sys.modules[name] for name in self._modules_in(self._folders())}
+
+        @contextmanager
+        def restored() -> Iterator[None]:
+            later_folder, later = Path.cwd(), {name: sys.modules[name] for name in own.keys() & sys.modules.keys()}
+            os.chdir(folder)
+            sys.modules.update(own)
+            try:
+                yield
+            finally:
+                os.chdir(later_folder)
+                for name in own:
+                    del sys.modules[name]
+                sys.modules.update(later)
+
+        return restored
+
+    def _folders(self) -> set[Path]:
+        return {path.parent for path in (self._file, *self._imported) if path}
 
     def sources(self) -> list[str]:
-        """Returns the last file, and those that have been imported from its folder since, for the host to hash."""
-        assert self._file
-        files = {self._file, *self._modules_in({self._file.parent}).values()}
+        """Returns the last files, and those that have been imported from their folders since, for the host to hash."""
+        files = {*self._imported, *self._modules_in(self._folders()).values()}
         return [str(file) for file in files if file.is_file()]
 
     def _forget(self, next_folder: Path) -> None:
         """Another project may have a module of the same name in its own ../src."""
         if not self._file:
             return
-        folders = {self._file.parent}
+        folders = self._folders()
         self._added |= {Path(entry).absolute() for entry in sys.path if entry not in self._path}
         if next_folder != self._file.parent:
             folders |= self._added

@@ -11,10 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from . import layers, seeds, targets, tensors, user
+from .datasets import Datasets, has_datasets
 from .determinism import ask_for_determinism
 from .examples import Examples
 from .link import Link
+from .loss_trial import LossTrial
 from .network import Inlet, Network, shaped
+from .objective import LossNetwork, Objective, named_loss
 from .portrait import Portrait, Sketch, portray
 from .trial import Trial
 
@@ -35,6 +38,8 @@ class Worker:
         self._device, self._memory_format = torch.device("cpu"), torch.channels_last
         self._threads, self._tf32 = 1, False
         self._sets: dict[int, Examples] = {}
+        self._datasets: Datasets | None = None
+        """The last that were loaded, which later trials share."""
         self._trial: Trial | None = None
 
     def serve(self) -> NoReturn:
@@ -75,13 +80,32 @@ class Worker:
         torch.backends.cudnn.benchmark = False
         ask_for_determinism(self._device)
 
-    def load_tensors(self, function: str, loss: str, most_values: int) -> Answer:
+    def load_tensors(self, function: str, loss: str, most_values: int, on_demand: bool) -> Answer:
+        given = self._load(function)
+        if not (on_demand or has_datasets(given)):
+            return tensors.gather(given, loss, most_values)
+        self._datasets = Datasets(function, given, self._files)
+        return self._datasets.describe(), []
+
+    def _load(self, function: str) -> Any:
+        self._datasets = None
         self._threads = 1  # so that the bits, and with them the key, don't depend on --threads
         self._settle()
         seeds.seed_all(0, self._device)
         with torch.enable_grad():
-            given = self._files.run(function)
-        return tensors.gather(given, loss, most_values)
+            return self._files.run(function)
+
+    def _data(self, wanted: dict[str, Any]) -> Datasets:
+        """Loads the Datasets that the host knows, unless this worker has them."""
+        function, threads, data = wanted["Load"], self._threads, self._datasets
+        if not (data and data.function == function and (data.digest == wanted["Digest"] or not wanted["Repeats"])):
+            del data
+            with user.blaming(function):
+                self._datasets = data = Datasets(function, self._load(function), self._files)
+                if wanted["Repeats"] and data.digest != wanted["Digest"]:
+                    raise user.Mistake("its data was edited while bench ran, or is not the same in every process")
+            self._threads = threads
+        return data
 
     def keep(self, wanted: list[int]) -> None:
         self._sets = {key: examples for key, examples in self._sets.items() if key in wanted}
@@ -95,10 +119,13 @@ class Worker:
         if module["TargetShape"] is not None:
             targets.check_shape(network.output_shape, len(network.sample), module["TargetShape"], module["Loss"])
         findings = network.describe(module["Context"]) | {"Files": self._files.sources()}
-        with network.evaluating():
-            network.run(network.whole, network.sample)
-        plan = {"Loss": "mse", "Context": 0, "Precision": "float32"}
-        Trial(self._link, network, {}, plan).warm_up(len(network.sample))
+        if isinstance(network, LossNetwork):
+            findings["Scores"] = network.score_names()
+        else:
+            with network.evaluating():
+                network.run(network.whole, network.sample)
+        plan = {"Loss": "mse", "Context": 0, "Precision": "float32", "Module": module}
+        self._new_trial(network, {}, plan).warm_up(len(network.sample))
         del network
         first, again = (self._portray(module, sample, with_gradient=True) for _ in range(2))
         repeats = first.digest == again.digest
@@ -109,22 +136,31 @@ class Worker:
 
     def _portray(self, module: dict[str, Any], sample: Tensor, with_gradient: bool) -> Portrait:
         """Prefers the CPU, which a cluster's login node has too, and on which every operation repeats."""
-        x = sample.to(getattr(torch, module["Type"]))
+
+        def on(device: torch.device) -> Portrait:
+            if module["Datasets"]:
+                batch = self._data(module["Datasets"]).triple.to(device)
+                built, objective = self._build(module, 0), self._objective(module)
+                return portray(built, lambda: objective(built, batch.copy()).loss, device, with_gradient)
+            built, x = self._build(module, 0), sample.to(device, getattr(torch, module["Type"]))
+            return portray(built, lambda: user.call(built, x.clone()), device, with_gradient)
+
         try:
-            return portray(self._build(module, 0), x, with_gradient)
+            return on(torch.device("cpu"))
         except Exception:
             if self._device.type != "cuda":
                 raise
-        return portray(self._build(module, 0), x.to(self._device), with_gradient)
+        return on(self._device)
 
     def _sample(self, module: dict[str, Any]) -> Tensor:
-        return shaped(self._link.array(module["Sample"], torch.device("cpu")).view(3, -1), module["Shape"], False)
+        values = self._link.array(module["Sample"], torch.device("cpu"))
+        return values if module["Datasets"] else shaped(values.view(3, -1), module["Shape"], False)
 
     def _build(self, module: dict[str, Any], seed: int) -> nn.Module:
         self._settle()
         seeds.seed_all(seed, self._device)
         with torch.enable_grad():
-            built = self._files.run(module["Build"])
+            built = self._files.run(module["Build"], **module["Args"] or {})
         self._settle()
         if not isinstance(built, nn.Module):
             raise user.Mistake(f"it returns a {type(built).__name__}, and must return an nn.Module")
@@ -132,7 +168,19 @@ class Worker:
             built.train()
         return built
 
+    def _objective(self, module: dict[str, Any]) -> Objective:
+        """Is for the module that was last built."""
+        if not (name := module["LossFunction"]):
+            return Objective(module["Build"], named_loss(module["Loss"]), module["Loss"])
+        with user.blaming(name):
+            function = self._files.find(name)
+        self._settle()
+        return Objective(name, function, module["Loss"])
+
     def _network(self, module: dict[str, Any], sample: Tensor, seed: int) -> Network:
+        if module["Datasets"]:
+            data, built = self._data(module["Datasets"]), self._build(module, seed)
+            return LossNetwork(built.to(self._device), self._objective(module), data, self._device, module["Forms"])
         inlet = Inlet(module["Shape"], getattr(torch, module["Type"]), module["Interleaved"])
         built, sample = self._build(module, seed), sample.to(self._device)
         return Network(built.to(self._device), inlet, sample, users=True, forms=module["Forms"])
@@ -154,8 +202,13 @@ class Worker:
                 raise user.Mistake("the sizes of its parameters, buffers or outputs depend on the seed")
         else:
             network = self._layers(plan["Layers"])
-        self._trial = Trial(self._link, network, self._sets, plan)
+        self._trial = self._new_trial(network, self._sets, plan)
         return [stage.kept_bytes for stage in network.stages], [network.weights()] if module else []
+
+    def _new_trial(self, network: Network, sets: dict[int, Examples], plan: dict[str, Any]) -> Trial:
+        if isinstance(network, LossNetwork):
+            return LossTrial(self._link, network, plan, plan["Module"]["Datasets"]["Workers"])
+        return Trial(self._link, network, sets, plan)
 
     def close(self) -> None:
         self._trial = None
@@ -191,7 +244,7 @@ def serve(commands: BufferedIOBase, answers: BufferedIOBase) -> NoReturn:
         elif isinstance(error, user.Unfit):
             link.send({"Unfit": str(error)})
         elif mistake := user.blame(error):
-            link.send({"Mistake": mistake})
+            link.send({"Mistake": mistake, "Named": isinstance(error, user.NamedMistake)})
         elif not isinstance(error, EOFError):
             traceback.print_exc()
             link.send({"Failure": f"it failed with {type(error).__name__}: {summary}"})
