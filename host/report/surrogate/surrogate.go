@@ -77,7 +77,8 @@ type contender struct {
 	expected float64
 }
 
-// rank gives a trial of each contender, the first by some order first.
+// rank gives a trial of each contender, the first by some order first. Those that the process was given no trial of
+// come last, since it can expect much of a point that is known to be bad.
 func (m *Model) rank(length store.Length, order func(a, b contender) int) (trials []int) {
 	out, places := map[string]bool{}, map[string]int{}
 	for _, o := range m.all {
@@ -94,7 +95,11 @@ func (m *Model) rank(length store.Length, order func(a, b contender) int) (trial
 			contenders[place].observation = o
 		}
 	}
-	slices.SortStableFunc(contenders, order)
+	modelled := map[string]int{}
+	for _, o := range m.observations {
+		modelled[o.id] = 1
+	}
+	slices.SortStableFunc(contenders, func(a, b contender) int { return cmp.Or(modelled[b.id]-modelled[a.id], order(a, b)) })
 	for _, c := range contenders {
 		trials = append(trials, c.trial)
 	}

@@ -111,3 +111,17 @@ func TestEstimatesKeepTheSizeOfBadScoresAndKnowFailures(t *testing.T) {
 		t.Errorf("where trials ended at 1000 it expects %+v, and where they failed %+v", e[0], e[1])
 	}
 }
+
+func TestAPointWhoseTrialTheModelLeftOutNeverLeads(t *testing.T) {
+	trials := sample(4*mostForPrediction, 800)
+	ranked := Fit(plane, trials, metric.TrainLoss, full, Centred).Proven(full)
+	for _, spoiled := range ranked[:3] { // each looks best from its neighbours
+		trials[spoiled].Result.Final[metric.TrainLoss] = 1000
+	}
+	m := Fit(plane, trials, metric.TrainLoss, full, Centred)
+	for _, leader := range []int{m.Promising(full)[0], m.Proven(full)[0]} {
+		if loss := trials[leader].Result.Final[metric.TrainLoss]; loss > 1.001 {
+			t.Errorf("the leader's trial ended at %v", loss)
+		}
+	}
+}
