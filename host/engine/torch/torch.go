@@ -82,7 +82,7 @@ func (e *remote) check() {
 func (e *remote) Begin() {
 	e.uploadMapped()
 	e.uploadBuffers()
-	e.link.Flush()
+	e.flush()
 	e.check()
 	e.inList = true
 }
@@ -90,7 +90,14 @@ func (e *remote) Begin() {
 // End leaves a chain open, since where lists end must change no bits.
 func (e *remote) End() {
 	e.inList = false
-	e.link.Flush()
+	e.flush()
+}
+
+// flush lets the worker begin. A user's loop gets its step in one frame, with the question that ends it.
+func (e *remote) flush() {
+	if !e.unwatched {
+		e.link.Flush()
+	}
 }
 
 func (e *remote) EndStep() {

@@ -15,7 +15,7 @@ from torch.nn.utils import parameters_to_vector, prune
 from torch.overrides import TorchFunctionMode
 
 from optzoo.torch import Optimizer
-from optzoo.torch._loop.batches import Extra, copied
+from optzoo.torch._loop.batches import Extra, moved_pair
 
 
 def regression(*middle):
@@ -244,7 +244,7 @@ class LateGPU(TorchFunctionMode):
 def test_a_batch_may_be_refilled_while_it_goes_to_a_gpu():
     batch = torch.ones(2, 3), torch.ones(2)
     with LateGPU():
-        moved = copied(batch, torch.device("cuda"))
+        moved = moved_pair(batch, torch.device("cuda"))
     for side in batch:
         side.zero_()
     assert all(side.eq(1).all() for side in moved)

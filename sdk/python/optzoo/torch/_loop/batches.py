@@ -10,16 +10,16 @@ from torch.utils.data import DataLoader
 Batch = tuple[Tensor, Tensor]
 
 
-def copied(batch: Batch, device: torch.device) -> Batch:
-    """Returns a copy, since the user may refill a batch's memory as soon as the step returns."""
+def moved(x: Tensor, device: torch.device) -> Tensor:
+    """The user may refill x as soon as the step returns."""
+    if x.is_cpu and device.type == "cuda":
+        # The GPU reads it later. PyTorch keeps pinned memory that nobody holds until then.
+        return torch.empty_like(x, pin_memory=True).copy_(x.detach()).to(device, non_blocking=True)
+    return x.detach().to(device)
 
-    def moved(x: Tensor) -> Tensor:
-        if x.is_cpu and device.type == "cuda":
-            # The GPU reads it later. PyTorch keeps pinned memory that nobody holds until then.
-            return torch.empty_like(x, pin_memory=True).copy_(x).to(device, non_blocking=True)
-        return x.to(device, copy=True)
 
-    return moved(batch[0].detach()), moved(batch[1].detach())
+def moved_pair(pair: Batch, device: torch.device) -> Batch:
+    return moved(pair[0], device), moved(pair[1], device)
 
 
 class Extra:

@@ -58,7 +58,8 @@ class Host:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={"OPTZOO_PYTHON": sys.executable, **os.environ},
+            # bench and its plugin only pass messages, which takes twice as long if each wakes several threads.
+            env={"OPTZOO_PYTHON": sys.executable, "GOMAXPROCS": "1", **os.environ},
             start_new_session=True,  # where it hears no Ctrl-C
         )
         self.dismiss = weakref.finalize(self, _dismiss, self._process, self._log)

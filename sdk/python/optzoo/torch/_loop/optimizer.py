@@ -16,7 +16,7 @@ from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network, copy_all
 from optzoo.torch._loop import groups
-from optzoo.torch._loop.batches import Batch, Extra, copied
+from optzoo.torch._loop.batches import Batch, Extra, moved_pair
 from optzoo.torch._loop.by_class import forms_by_class
 from optzoo.torch._loop.checks import Trained, changed, is_in_process_group, outline, refuse_distributed
 from optzoo.torch._loop.guest import Guest, Host, find_bench
@@ -157,7 +157,7 @@ class Optimizer(torch.optim.Optimizer):
     def _step_on_batch(self, x: Tensor, y: Tensor) -> Tensor:
         factor, now = self._rate_factor(), self._checked_outline(may_freeze=False)
         device = self._guest.device if self._guest else self._device()
-        batch = copied(self._checked(x, y), device)
+        batch = moved_pair(self._checked(x, y), device)
         cast_to = autocast_type(device)
         with _undisturbed(device):
             guest = self._guest
@@ -320,7 +320,7 @@ class Optimizer(torch.optim.Optimizer):
         layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
         order = self._order(saved, seed) | findings | {"Loss": loss, "Rows": len(x)}
         extra, device = self._given.extra, network.device
-        guest = BatchGuest(host, network, order, saved, lambda rows: copied(extra.take(rows), device))
+        guest = BatchGuest(host, network, order, saved, lambda rows: moved_pair(extra.take(rows), device))
         self._shapes = {"x_shape": list(x.shape), "x_type": x.dtype, "y_shape": list(y.shape), "y_type": y.dtype}
         return guest
 

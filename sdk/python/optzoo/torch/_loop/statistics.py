@@ -25,11 +25,10 @@ class Statistics:
         self._modes: dict[nn.Module, bool] = {}
 
     def remember(self, network: Network, x: Tensor) -> None:
-        """Takes a step's input, which nobody may change afterwards."""
         if not network.whole.slots:
             return
         self._network = network
-        self._inputs.append(x)
+        self._inputs.append(x.clone())
         while len(self._inputs) > 1 and sum(each.nbytes for each in self._inputs) > _MOST_BYTES:
             self._inputs.popleft()
         self._modes = {each: each.training for each in self._model.modules()}
