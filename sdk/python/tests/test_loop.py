@@ -348,3 +348,30 @@ def test_sequences_may_differ_in_length():
     ]
     losses = train(Optimizer(model, "apo-precond:interval=1", loss="mse", steps=8, extra=batches[1:]), batches * 2)
     assert torch.stack(losses).isfinite().all()
+
+
+def labels_loss(model, batch):
+    logits = model(batch["tokens"])
+    assert len(batch.get("names", logits)) == len(logits)
+    return {"loss": F.cross_entropy(logits.mT, batch["labels"]), "output": logits, "target": batch["labels"]}
+
+
+@pytest.mark.filterwarnings("ignore:.*plain gradient")
+@pytest.mark.parametrize(
+    ("spec", "beside"), [("apo-precond:interval=1", {"names": list("abcd")}), ("kfac:fisher=empirical", {})]
+)
+def test_a_loss_function_takes_the_steps_of_the_named_loss_also_after_loading(spec, beside):
+    model = nn.Sequential(nn.Embedding(7, 4), nn.Linear(4, 8), nn.Tanh(), nn.Linear(8, 7)).to(DEVICE)
+    twin, pairs = copy.deepcopy(model), sequences([4] * 4)
+    for _, y in pairs:
+        y[0, 2:] = -100
+    want = train(Optimizer(twin, spec, loss="cross_entropy", extra=pairs[:1]), pairs)
+
+    batches = [{"tokens": x, "labels": y} | beside for x, y in pairs]
+    opt = Optimizer(model, spec, loss=labels_loss, likelihood="cross_entropy", extra=batches[:1])
+    got = [opt.step(batch) for batch in batches[:2]]
+    for _ in range(2):  # the second time, from a state that waits for a batch
+        opt.load_state_dict(opt.state_dict())
+    got += [opt.step(batch) for batch in batches[2:]]
+    torch.testing.assert_close(got, want)
+    torch.testing.assert_close(model.state_dict(), twin.state_dict())

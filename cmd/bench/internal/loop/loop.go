@@ -39,6 +39,8 @@ type order struct {
 	Steps, Rows, Saved int
 	Seed               uint64
 	Roles              map[string]string
+	// HasLossFunction says that the user's own function runs the module. Loss is then its likelihood, or empty.
+	HasLossFunction bool
 	task.Findings
 }
 
@@ -111,9 +113,11 @@ func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, link *tor
 	if err != nil {
 		return nil, err
 	}
-	loss, err := model.ParseLoss(o.Loss)
-	if err != nil {
-		return nil, err
+	loss := model.NoLikelihood
+	if o.Loss != "" {
+		if loss, err = model.ParseLoss(o.Loss); err != nil {
+			return nil, err
+		}
 	}
 	roles, err := model.ParseRoles(o.Roles)
 	if err == nil {
@@ -123,10 +127,14 @@ func (o order) start(ctx context.Context, optimizer *plugin.Optimizer, link *tor
 		return nil, usage.Errorf("%w", err)
 	}
 	config := plugin.Config{Engine: link.Open, Settings: wanted.Settings, Seed: o.Seed, Steps: cmp.Or(o.Steps, math.MaxInt32)}
+	module := &task.Module{Findings: o.Findings, Loss: o.Loss}
+	if o.HasLossFunction {
+		module.Datasets = new(task.Datasets)
+	}
 	// The user makes the batches, so the host's are only counted.
 	config.Problem = &task.Problem{
 		Task: &task.Task{Batch: o.Rows, Loss: loss}, Loss: loss,
-		Module: &task.Module{Findings: o.Findings}, Train: data.NewSet(nil, nil, o.Rows),
+		Module: module, Train: data.NewSet(nil, nil, o.Rows),
 	}
 	session, err := plugin.Start(ctx, optimizer, config)
 	if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {

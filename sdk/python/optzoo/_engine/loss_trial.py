@@ -1,58 +1,27 @@
 """A trial that reads its batches on demand, and runs a loss function on them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from . import padding, user
-from .batches import Batch
+from . import user
+from .datasets import Datasets
 from .link import Link, fetch
 from .loader import Loader, Order, Waits
-from .objective import LossNetwork, LossPass, check_share
-from .passes import Extra, Pass
-from .survey import count_positions
+from .loss_oracles import LossOracles
+from .objective import LossNetwork, check_share
 from .trial import Trial
 
-_OWN_ARITHMETIC = "computes the model's outputs or their gradient itself, which only a task with fixed shapes allows"
 
-
-@dataclass
-class _Output:
-    """Of a pass. Its loss is known already."""
-
-    index: int
-    loss: Tensor
-    predictions: Tensor
-
-
-@dataclass
-class _LossGradient:
-    """Stands for the gradient of a pass's own loss, which autograd finds without a stop at the output."""
-
-    index: int
-
-
-class LossTrial(Trial):
-    """Outputs and their gradients vary in shape, so they are held outside the arena, by their places in it."""
-
-    network: LossNetwork
-
+class LossTrial(LossOracles, Trial):
     def __init__(self, link: Link, network: LossNetwork, plan: dict[str, Any], workers: int) -> None:
         likelihood = network.objective.likelihood
         super().__init__(link, network, {}, plan | {"Loss": likelihood or "mse"})
         self.may_lack_labels = likelihood == "cross_entropy"
-        self._steps, self._others = (Loader(network.data, workers, self.device) for _ in range(2))
+        data = cast(Datasets, network.data)
+        self._steps, self._others = (Loader(data, workers, self.device) for _ in range(2))
         self._waits = Waits(self.device)
-        self._loaded: dict[int, Batch] = {}
-        self._targets: dict[int, Tensor | None] = {}
-        self._held: dict[str, _Output | _LossGradient | Tensor] = {}
-        self._prediction_count: dict[int, int] = {}
-
-    def _rehearsal(self, examples: int) -> Pass:
-        network, batch = self.network, self.network.data.first(examples).to(self.device)
-        return LossPass(network, network.whole.views(network.weights()), batch, 0)
 
     def next_batch(self, orders: list[Order], afresh: bool) -> None:
         """Takes a step's own batch, after ordering those of some later steps."""
@@ -68,68 +37,6 @@ class LossTrial(Trial):
     def wait(self) -> Any:
         account, watched = super().wait()
         return account | {"Loading": self._waits.take_seconds()}, watched
-
-    def copy_held(self, z: str, x: str) -> None:
-        self._held[z] = self._held[x]
-
-    def drop_held(self, place: str) -> None:
-        del self._held[place]
-
-    def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:
-        weights, _, output = places
-        parts, holder = self.parts(self.network.whole, weights), self.holder(self.network.whole, weights)
-        made = LossPass(self.network, parts, self._loaded[batch], seed, holder)
-        self._begin(index, batch, made, self._extras, track)
-        self._held[output] = _Output(index, made.outcome.loss.detach(), made.output.detach())
-        self._targets[batch], self._prediction_count[batch] = made.outcome.target, made.output.shape[:1].numel()
-
-    def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
-        if not isinstance(held := self._held.get(output), _Output):
-            raise user.Unfit(_OWN_ARITHMETIC)
-        self.scalars[dst] = held.loss.double()
-        if gradient:
-            self._held[gradient] = _LossGradient(held.index)
-
-    def _output_gradient(self, index: int, place: str) -> Tensor:
-        if isinstance(held := self._held.get(place), _LossGradient) and held.index == index:
-            return torch.ones((), device=self.device)
-        return self.predictions(place)
-
-    def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
-        p, self._observed[index] = self._pass(index, Extra.TANGENTS), False
-        self._held[d_output] = self._tangent(p, self.parts(p.span, d_weights) if d_weights else [], None)
-
-    def predictions(self, place: str) -> Tensor:
-        if not self.network.objective.likelihood:
-            raise user.Unfit("needs the distribution that the outputs stand for, and the task has no likelihood")
-        if isinstance(held := self._held.get(place), _Output):
-            return held.predictions
-        if not isinstance(held, Tensor):
-            raise user.Unfit(_OWN_ARITHMETIC)
-        return held
-
-    def _destination(self, place: str, like: Tensor) -> Tensor:
-        self._held[place] = made = torch.empty_like(like)
-        return made
-
-    def _unlabeled(self, batch: int) -> Tensor | None:
-        target = self._targets[batch]
-        return padding.unlabeled(target) if self.may_lack_labels and target is not None else None
-
-    def labeled_share(self, dst: int, batch: int) -> None:
-        """The host takes an example to have one prediction, so the share is above 1 where it has more."""
-        if batch not in self._targets:
-            raise user.Unfit("counts a batch's labels before its forward pass, which is what finds them")
-        super().labeled_share(dst, batch)
-        self.scalars[dst] = self.scalars[dst] * (self._prediction_count[batch] / self._loaded[batch].examples)
-
-    def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
-        """The plugin multiplies by the positions that the survey found, and this batch may have more or fewer."""
-        super().moment(index, of_signals, within, z)
-        if of_signals:
-            block = self._blocks(within)[0]
-            p = self._passes[index]
-            self.arena[z].mul_(count_positions(block, p.calls[block.weight]) / p.examples / block.positions)
 
     def _run(self, batch: int, seed: int) -> None:
         self.network.evaluate(self._loaded[batch], seed)

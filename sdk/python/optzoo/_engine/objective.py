@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from . import seeds, targets, user
 from .batches import Batch
 from .blocks import EncodedForms
-from .datasets import Datasets
 from .losses import LOSSES
 from .network import Inlet, Network, on_copies
 from .padding import NO_LABEL
@@ -114,11 +113,20 @@ def check_share(name: str, mean: float) -> None:
         raise user.Mistake(f"the score {name} is {mean:.4g}; with that name it must be a share, which is at most 1")
 
 
+class Samples(Protocol):
+    """Batches to survey and rehearse on."""
+
+    pair: Batch
+    triple: Batch
+
+    def first(self, examples: int) -> Batch: ...
+
+
 class LossNetwork(Network):
     """It is one stage, to which the host gives no inputs, and whose output the host sees as one value an example."""
 
     def __init__(
-        self, module: nn.Module, objective: Objective, data: Datasets, device: torch.device, forms: EncodedForms | None
+        self, module: nn.Module, objective: Objective, data: Samples, device: torch.device, forms: EncodedForms | None
     ) -> None:
         self.objective, self.data = objective, data
         super().__init__(module, Inlet([0]), torch.empty(3, 0, device=device), users=True, forms=forms)

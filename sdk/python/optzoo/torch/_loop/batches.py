@@ -2,12 +2,15 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-Batch = tuple[Tensor, Tensor]
+from optzoo._engine.batches import Batch, pack
+
+Pair = tuple[Tensor, Tensor]
 
 
 def moved(x: Tensor, device: torch.device) -> Tensor:
@@ -18,14 +21,36 @@ def moved(x: Tensor, device: torch.device) -> Tensor:
     return x.detach().to(device)
 
 
-def moved_pair(pair: Batch, device: torch.device) -> Batch:
+def moved_pair(pair: Pair, device: torch.device) -> Pair:
     return moved(pair[0], device), moved(pair[1], device)
 
 
-class Extra:
-    """Cuts batches of any size from a loader's."""
+def packed(collated: object, device: torch.device) -> Batch:
+    """Takes a batch of any structure, whose first tensor has a row for each example."""
+    batch = pack(collated, 1)
+    examples = next((len(x) for x in batch.tensors if x.ndim), 1)
+    return Batch(max(1, examples), batch.structure, [moved(x, device) for x in batch.tensors])
 
-    def __init__(self, spec: str, loader: Iterable[Sequence[Tensor]] | None) -> None:
+
+class Samples:
+    """Gives some examples of a batch, or the whole of one that can't be cut."""
+
+    def __init__(self, batch: Batch, cuts: bool) -> None:
+        self._cuts = cuts and all(len(x) == batch.examples for x in batch.tensors if x.ndim)
+        self._batch = batch.copy()
+        self.pair, self.triple = self.first(2), self.first(3)
+
+    def first(self, examples: int) -> Batch:
+        if not self._cuts:
+            return self._batch
+        rows = [row % self._batch.examples for row in range(examples)]
+        return Batch(examples, self._batch.structure, [x[rows] if x.ndim else x for x in self._batch.tensors])
+
+
+class Extra:
+    """Gives a loader's batches, or cuts pairs of any size from them."""
+
+    def __init__(self, spec: str, loader: Iterable[Any] | None) -> None:
         self._source, self._batches = (spec, loader), self._endlessly(spec, loader)
         self._left: list[Sequence[Tensor]] = []
 
@@ -34,7 +59,7 @@ class Extra:
         return Extra, self._source
 
     @staticmethod
-    def _endlessly(spec: str, loader: Iterable[Sequence[Tensor]] | None) -> Iterator[Sequence[Tensor]]:
+    def _endlessly(spec: str, loader: Iterable[Any] | None) -> Iterator[Any]:
         if loader is None:
             raise ValueError(f"{spec} draws batches of its own; give it a loader, as in extra=loader")
         if isinstance(loader, DataLoader):
@@ -48,7 +73,10 @@ class Extra:
             if batch is None:
                 raise ValueError("extra gives no more batches; it must be a list or a loader, which can start again")
 
-    def take(self, rows: int) -> Batch:
+    def whole(self) -> Any:
+        return next(self._batches)
+
+    def take(self, rows: int) -> Pair:
         while sum(len(x) for x, _ in self._left) < rows:
             x, y = (side.detach().clone() for side in next(self._batches))  # a loader may refill its tensors
             if self._left and x.shape[1:] != self._left[0][0].shape[1:]:

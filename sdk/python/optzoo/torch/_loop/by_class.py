@@ -11,8 +11,8 @@ from optzoo._engine.forms import Layer, find_forms, is_embedding, owners_of
 
 def forms_by_class(model: nn.Module) -> Forms:
     """Goes by each parameter's module and shape, and takes the layers to run in the order that they were added."""
-    nothing, names, owners = torch.empty(0), trainable(model), owners_of(model)
-    forms = find_forms(model, Flow(model, nothing), nothing)
+    names, owners = trainable(model), owners_of(model)
+    forms = find_forms(model, Flow(model, ()), torch.empty(0))
     # Frozen layers and tables count too, and a tied one at each of its places.
     layers = []
     for module in model.modules():

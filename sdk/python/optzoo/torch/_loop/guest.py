@@ -96,7 +96,7 @@ class Host:
 class Guest(Arithmetic):
     """Runs the host's commands until the host asks what is next. The module has the weights between steps."""
 
-    def _begin(self, host: Host, forms: Forms, places: list[Place], order: dict[str, Any], saved: Tensor) -> None:
+    def _begin_run(self, host: Host, forms: Forms, places: list[Place], order: dict[str, Any], saved: Tensor) -> None:
         self.host, self.forms, self.places, self._layout = host, forms, places, order["Layout"]
         self.vectors = Vectors(self.arena, places, self._layout["Size"])
         self._warned: set[str] = set()

@@ -1,15 +1,16 @@
-"""Serves step(x, y), in which the optimizer runs the model itself."""
+"""Serves a step that is given its batch, in which the optimizer runs the model itself."""
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from optzoo._engine import targets
+from optzoo._engine.batches import Batch
+from optzoo._engine.loss_oracles import LossOracles
 from optzoo._engine.network import Network, Span
 from optzoo._engine.oracles import Oracles
-from optzoo.torch._loop.batches import Batch
+from optzoo.torch._loop.batches import Extra, Pair, moved_pair, packed
 from optzoo.torch._loop.guest import Guest, Host
 
 _CPU = torch.device("cpu")
@@ -17,21 +18,23 @@ _MODULES_OWN = "the weights that the module had when the step began"
 
 
 class BatchGuest(Guest, Oracles):
-    def __init__(
-        self, host: Host, network: Network, order: dict[str, Any], saved: Tensor, draw: Callable[[int], Batch]
-    ) -> None:
-        Oracles.__init__(self, host.link, network, order["Loss"], order["Layout"]["Context"], torch.float32)
-        self._draw, self._loss_name = draw, order["Loss"]
+    def __init__(self, host: Host, network: Network, order: dict[str, Any], saved: Tensor, extra: Extra) -> None:
+        self._extra, self._loss_name = extra, order["Loss"] or "mse"
+        super().__init__(host.link, network, self._loss_name, order["Layout"]["Context"], torch.float32)
         self._own_loss: Tensor | None = None
-        self._begin(host, network.forms, network.whole.places, order, saved)
+        self._begin_run(host, network.forms, network.whole.places, order, saved)
 
-    def step(self, batch: Batch, rate_factor: float) -> Tensor:
-        self.batches, self._own_loss = {0: batch}, None
+    def step(self, batch: Any, rate_factor: float) -> Tensor:
+        raise NotImplementedError
+
+    def _step_on(self, batches: dict[int, Any], own: object, rows: int, rate_factor: float) -> Tensor:
+        """Puts the step's own batch where the oracles look for it."""
+        batches[0], self._own_loss = own, None
         self.network.note_weights(self.network.whole, _MODULES_OWN)
         try:
-            self._step(len(batch[0]), rate_factor)
+            self._step(rows, rate_factor)
         finally:
-            self.batches = {}
+            batches.clear()
             self.network.note_weights(self.network.whole, None)
         return torch.full((), torch.nan, device=self.device) if self._own_loss is None else self._own_loss
 
@@ -52,10 +55,22 @@ class BatchGuest(Guest, Oracles):
         else:
             super().keep_gradient(span, vector, gradients)
 
+    def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
+        super().loss(dst, batch, output, gradient)
+        if batch == 0 and self._own_loss is None:
+            self._own_loss = self.scalars[dst].float()
+
+
+class PairGuest(BatchGuest):
+    """Is for one of the named losses."""
+
+    def step(self, batch: Pair, rate_factor: float) -> Tensor:
+        return self._step_on(self.batches, batch, len(batch[0]), rate_factor)
+
     def choose(self, batch: int, _source: int, count: int, _augmented: bool) -> None:
         self.link.array(4 * count, _CPU, torch.int32)  # the host's choices are among examples that it doesn't have
         if batch:
-            self.batches[batch] = self._draw(len(self.batches[0][0]))
+            self.batches[batch] = moved_pair(self._extra.take(len(self.batches[0][0])), self.device)
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         if batch:  # only now, as most methods never read an extra batch's targets
@@ -64,5 +79,15 @@ class BatchGuest(Guest, Oracles):
             if y.is_cpu:
                 targets.check_values("y of extra", y, self._loss_name)
         super().loss(dst, batch, output, gradient)
-        if batch == 0 and self._own_loss is None:
-            self._own_loss = self.scalars[dst].float()
+
+
+class LossGuest(BatchGuest, LossOracles):
+    """Is for a loss function."""
+
+    def step(self, batch: Batch, rate_factor: float) -> Tensor:
+        return self._step_on(self._loaded, batch, batch.examples, rate_factor)
+
+    def next_batch(self, _orders: object, _afresh: bool) -> None: ...
+
+    def other_batch(self, batch: int, _order: object, _on_clock: bool) -> None:
+        self._loaded[batch] = packed(self._extra.whole(), self.device).copy()  # a loader may refill its tensors

@@ -18,7 +18,8 @@ def needs_more(spec: str) -> ValueError:
         "In place of loss.backward() and opt.step(), give it the loss and each batch:\n"
         f'    opt = optzoo.torch.Optimizer(model, "{spec}", loss="cross_entropy", extra=loader)\n'
         "    for x, y in loader:\n"
-        "        loss = opt.step(x, y)"
+        "        loss = opt.step(x, y)\n"
+        "For batches of another structure, loss is a function of the model and the batch: see docs/own-loop.md."
     )
 
 
@@ -41,7 +42,7 @@ class GradientGuest(Guest, Arithmetic):
             "Blocks": [block.describe() for block in arranged],
             "Stages": [whole],
         }
-        self._begin(host, forms, places, order | {"Layout": layout, "Loss": "mse", "Rows": 1}, saved)
+        self._begin_run(host, forms, places, order | {"Layout": layout, "Loss": "mse", "Rows": 1}, saved)
 
     def step(self, rate_factor: float) -> bool:
         """As in torch.optim, a parameter without a gradient stays as it is. Reports whether any had one."""

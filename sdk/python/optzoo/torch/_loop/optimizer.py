@@ -4,23 +4,27 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, overload
 
 import torch
 from torch import Tensor, nn
 
 from optzoo._engine import blocks, released, seeds, targets
+from optzoo._engine.batches import Batch
 from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network, copy_all
+from optzoo._engine.objective import LossNetwork, Objective
+from optzoo._engine.user import Mistake
 from optzoo.torch._loop import groups
-from optzoo.torch._loop.batches import Batch, Extra, moved_pair
+from optzoo.torch._loop.batches import Extra, Pair, Samples, moved_pair, packed
 from optzoo.torch._loop.by_class import forms_by_class
 from optzoo.torch._loop.checks import Trained, changed, is_in_process_group, outline, refuse_distributed
 from optzoo.torch._loop.guest import Guest, Host, find_bench
-from optzoo.torch._loop.on_batches import BatchGuest
+from optzoo.torch._loop.on_batches import BatchGuest, LossGuest, PairGuest
 from optzoo.torch._loop.on_gradients import GradientGuest, needs_more
 from optzoo.torch._loop.statistics import Statistics, with_buffers
 
@@ -32,12 +36,16 @@ _NO_STATISTICS = (
 )
 _Loss = TypeVar("_Loss")
 _Guest = TypeVar("_Guest", bound=Guest)
+_Start = Callable[[Tensor, int, blocks.EncodedForms | None], _Guest]
+"""Takes bench's bytes, the seed and the forms of a state."""
+LossFunction = Callable[[Any, Any], object]
 
 
 class _Settings(NamedTuple):
     model: nn.Module
     spec: str
-    loss: str | None
+    loss: str | LossFunction | None
+    likelihood: str
     steps: int | None
     extra: Extra
     roles: dict[str, str]
@@ -67,9 +75,11 @@ class Optimizer(torch.optim.Optimizer):
         model: its parameters that require a gradient at the first step are trained, on the device where they are.
             To train others later, make a new Optimizer.
         spec: NAME or NAME:key=value,key=value, as in `bench list`.
-        loss: "cross_entropy", "mse" or "bce", for a step that is given its batch.
+        loss: "cross_entropy", "mse" or "bce" for `step(x, y)`, or a function of the model and a batch of any structure
+            for `step(batch)`. That returns the loss, or a dict with "loss", "output" and "target".
+        likelihood: "cross_entropy", "mse" or "bce": what the function's output means to a method such as APO.
         steps: the length of the run, for a schedule in the spec.
-        extra: batches (x, y) for a method that draws some of its own, as APO does. It is gone through again and again.
+        extra: batches for a method that draws some of its own, as APO does. It is gone through again and again.
         seed: of dropout and of the optimizer's own draws. By default, it is `torch.initial_seed()`, or 0 for a plain
             step in a distributed run, whose processes must all draw the same.
         roles: "input", "hidden", "output", "embedding" or "vector", by patterns of names, in place of those found.
@@ -80,8 +90,8 @@ class Optimizer(torch.optim.Optimizer):
     _idle_host: Host | None = None
     _outline: list[object] | None = None
     """The model's, when it was last found to fit the guest."""
-    _unpickled: Mapping[str, Any] | None = None
-    """A state to load at the first use, when the model is sure to have been unpickled too."""
+    _pending: Mapping[str, Any] | None = None
+    """A state that waits: for the model to be unpickled too, or for a batch on which to run the loss function."""
     _evaluating = False
 
     def __init__(
@@ -89,22 +99,25 @@ class Optimizer(torch.optim.Optimizer):
         model: nn.Module,
         spec: str,
         *,
-        loss: str | None = None,
+        loss: str | LossFunction | None = None,
+        likelihood: str | None = None,
         steps: int | None = None,
-        extra: Iterable[Sequence[Tensor]] | None = None,
+        extra: Iterable[Any] | None = None,
         seed: int | None = None,
         roles: Mapping[str, str] | None = None,
         plugins: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         if not isinstance(model, nn.Module):
             raise TypeError(f"it takes the nn.Module itself, to know its layers; found a {type(model).__name__}")
-        if loss is not None and loss not in LOSSES:
-            raise ValueError(f"loss is {loss!r}; it must be one of {', '.join(LOSSES)}")
+        if not (loss is None or callable(loss) or loss in LOSSES):
+            raise ValueError(f"loss is {loss!r}; it must be a function, or one of {', '.join(LOSSES)}")
+        if likelihood is not None and not (callable(loss) and likelihood in LOSSES):
+            raise ValueError(f"likelihood is {likelihood!r}; it takes a loss function, and one of {', '.join(LOSSES)}")
         if steps is not None and not (isinstance(steps, int) and steps >= 1):
             raise ValueError(f"steps is {steps!r}; it must be a whole number from 1")
         flags = [f"--plugin={os.fspath(path)}" for path in plugins]
         self._idle_host = host = Host([find_bench(), *flags], spec)
-        options = loss, steps, Extra(spec, extra), dict(roles or {}), flags, seed is not None
+        options = loss, likelihood or "", steps, Extra(spec, extra), dict(roles or {}), flags, seed is not None
         self._given = _Settings(model, spec, *options, host.has_needs, host.rate)
         self._seed = (torch.initial_seed() if seed is None else seed) % (1 << 64)
         self._taken = 0
@@ -121,9 +134,11 @@ class Optimizer(torch.optim.Optimizer):
     @overload  # type: ignore[override]
     def step(self, x: Tensor, y: Tensor) -> Tensor: ...
     @overload
-    def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
+    def step(self, closure: Callable[[], _Loss]) -> _Loss: ...  # type: ignore[overload-overlap]
     @overload
     def step(self, closure: None = None) -> None: ...
+    @overload
+    def step(self, batch: object, /) -> Tensor: ...
 
     def step(self, x: Any = None, y: Any = None, *, closure: Callable[[], Any] | None = None) -> Any:  # type: ignore[misc]
         """Takes a step.
@@ -132,7 +147,7 @@ class Optimizer(torch.optim.Optimizer):
         Without one it reads `.grad`, after calling the closure if there is one, whose result it returns.
         """
         self._refuse_inside_evaluated("a step")
-        self._load_unpickled()
+        self._load_pending()
         if (steps := self._given.steps) and self._taken >= steps:
             raise ValueError(f"all {steps} steps are taken, and a schedule has ended; give a larger `steps`")
         if y is not None or not (x is None or callable(x)):
@@ -154,33 +169,33 @@ class Optimizer(torch.optim.Optimizer):
             self._outline = now
             self._taken += guest.step(factor)
 
-    def _step_on_batch(self, x: Tensor, y: Tensor) -> Tensor:
+    def _step_on_batch(self, x: Any, y: Any) -> Tensor:
         factor, now = self._rate_factor(), self._checked_outline(may_freeze=False)
         device = self._guest.device if self._guest else self._device()
-        batch = moved_pair(self._checked(x, y), device)
+        batch, start = self._admit(x, y, device)
         cast_to = autocast_type(device)
         with _undisturbed(device):
             guest = self._guest
             if not (isinstance(guest, BatchGuest) and (now == self._outline or guest.network.is_current())):
-                guest = self._replace_guest(lambda *saved: self._start_on_batch(batch, *saved))
+                guest = self._replace_guest(start)
             self._outline = now
             guest.network.cast_to = cast_to
             loss = guest.step(batch, factor)
             self._taken += 1
-            if guest.averages:
+            if guest.averages and isinstance(guest, PairGuest):
                 self._statistics.remember(guest.network, batch[0])
         return loss
 
     def state_dict(self) -> dict[str, Any]:
         """Returns what `torch.save` can write. The model's own state_dict must be saved beside it."""
-        self._load_unpickled()
+        self._load_pending()
         state = super().state_dict() | {"version": max(_SNAPSHOT_KEYS), "name": self._name(), "lr": self._given.rate}
         state |= {"seed": self._seed, "steps_taken": self._taken}
         if not (guest := self._guest):
-            return state
+            return state | self._pending_without_groups()
         with _undisturbed(self._device()):
             state |= self._shapes | {"numerics": guest.host.numerics, "snapshot": guest.ask("save")}
-            state["forms"] = blocks.encode(guest.forms)
+            state |= {"forms": blocks.encode(guest.forms), "averages": guest.averages}
             if guest.averages and self._statistics.are_known():
                 with _at_evaluated_weights(guest):
                     state["evaluated_buffers"] = dict(self._statistics.measure())
@@ -194,18 +209,16 @@ class Optimizer(torch.optim.Optimizer):
             raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads 1 and 2")
         if state["name"] != self._name():
             raise ValueError(f"the state is that of {state['name']}, and this optimizer is {self._name()}")
-        if (snapshot := state.get(_SNAPSHOT_KEYS[state["version"]])) is not None:
+        has_begun = _SNAPSHOT_KEYS[state["version"]] in state
+        if has_begun and (start := self._way_to_resume(state)):
             with _undisturbed(self._device()):
-                guest = self._resume(state, snapshot.cpu())
-            if guest.host.numerics != state["numerics"]:
-                note = f"{self._name()} has changed since the state was saved, and may read it differently"
-                warnings.warn(note, stacklevel=2)
-            self._take_on(guest, state.get("evaluated_buffers"))
+                self._resume(state, start)
         else:
             if self._guest:
                 self._guest.host.dismiss()
             self._guest, self._shapes, self._outline = None, {}, None
-        self._seed, self._taken, self._unpickled = state["seed"], state["steps_taken"], None
+            self._pending = state if has_begun else None
+        self._seed, self._taken = state["seed"], state["steps_taken"]
         if "param_groups" in state:
             # Whether the parameters fit is for bench to say. The group also lists frozen ones, which may differ.
             group = groups.rescaled(state["param_groups"][0], state["lr"], self._given.rate)
@@ -214,7 +227,7 @@ class Optimizer(torch.optim.Optimizer):
 
     def __getstate__(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("_given", "_seed", "_taken", "_shapes", "_parameters")}
-        return super().__getstate__() | own | {"_unpickled": self.state_dict()}
+        return super().__getstate__() | own | {"_pending": self.state_dict()}
 
     @contextmanager
     def evaluated(self) -> Iterator[None]:
@@ -222,7 +235,9 @@ class Optimizer(torch.optim.Optimizer):
 
         They differ from those in training only under a method such as Schedule-Free.
         """
-        self._load_unpickled()
+        self._load_pending()
+        if self._pending and self._pending.get("averages"):
+            raise RuntimeError("the state is read at the next step, and the evaluated weights are not known until then")
         with ExitStack() as undo:
             undo.callback(setattr, self, "_evaluating", self._evaluating)
             self._evaluating = True
@@ -252,10 +267,13 @@ class Optimizer(torch.optim.Optimizer):
     def _rate_factor(self) -> float:
         return groups.learning_rate(self.param_groups, self._parameters) / self._given.rate
 
-    def _load_unpickled(self) -> None:
-        if self._unpickled:
-            # The groups were unpickled too, and a scheduler may have changed them since.
-            self.load_state_dict({key: x for key, x in self._unpickled.items() if key != "param_groups"})
+    def _load_pending(self) -> None:
+        if self._pending:
+            self.load_state_dict(self._pending_without_groups())
+
+    def _pending_without_groups(self) -> dict[str, Any]:
+        """The groups have been loaded, and a scheduler may have changed them since."""
+        return {key: x for key, x in (self._pending or {}).items() if key not in ("param_groups", "lr")}
 
     def _refuse_inside_evaluated(self, what: str) -> None:
         if self._evaluating:
@@ -269,13 +287,22 @@ class Optimizer(torch.optim.Optimizer):
             self.param_groups[0]["params"] = list(self._parameters)
         return now
 
-    def _checked(self, x: Tensor, y: Tensor) -> Batch:
+    def _admit(self, x: Any, y: Any, device: torch.device) -> tuple[Any, _Start[BatchGuest]]:
+        """Returns the batch on the device, and what starts a guest on it."""
         if not (loss := self._given.loss):
             raise ValueError('a step that is given its batch needs the loss: give Optimizer one, as in loss="mse"')
         if torch.is_inference_mode_enabled():
             raise RuntimeError("a step needs gradients, and can't be taken under torch.inference_mode")
+        if callable(loss):
+            batch = packed(x if y is None else (x, y), device)
+            return batch, partial(self._start_on_function, loss, batch)
+        pair = moved_pair(self._checked(loss, x, y), device)
+        return pair, partial(self._start_on_pair, loss, pair)
+
+    def _checked(self, loss: str, x: Tensor, y: Tensor) -> Pair:
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
-            raise TypeError(f"a batch is two tensors; found a {type(x).__name__} and a {type(y).__name__}")
+            found = f"found a {type(x).__name__} and a {type(y).__name__}"
+            raise TypeError(f"a batch is two tensors, unless loss is a function; {found}")
         if not (x.ndim and y.ndim and len(x) == len(y) > 0):
             raise ValueError(f"x is {list(x.shape)} and y is {list(y.shape)}; each needs a row for every example")
         if loss == "cross_entropy" and y.is_floating_point():
@@ -308,33 +335,59 @@ class Optimizer(torch.optim.Optimizer):
         inlet = Inlet(x.shape[1:], x.dtype, memory_format=torch.preserve_format)
         return Network(self._given.model, inlet, torch.cat([x[:3]] * 3)[:3], users=True, forms=forms)
 
-    def _start_on_batch(self, batch: Batch, saved: Tensor, seed: int, forms: blocks.EncodedForms | None) -> BatchGuest:
-        (x, y), loss, host = batch, self._given.loss or "", self._new_host()
+    def _start_on_pair(
+        self, loss: str, pair: Pair, saved: Tensor, seed: int, forms: blocks.EncodedForms | None
+    ) -> BatchGuest:
+        (x, y), host = pair, self._new_host()
         refuse_distributed(self._given.model, has_gradients=False)
         network, has_classes = self._network(x, forms), loss == "cross_entropy"
-        findings = network.describe(y[0].numel() if has_classes and y[0].numel() > 1 else 0)
-        layout = findings["Layout"]
-        if not has_classes and layout["Outputs"] != y[0].numel():
-            raise ValueError(f"the model gives {layout['Outputs']} outputs for an example, and y has {y[0].numel()}")
+        findings = _described(network, y[0].numel() if has_classes and y[0].numel() > 1 else 0)
+        if not has_classes and (outputs := findings["Layout"]["Outputs"]) != y[0].numel():
+            raise ValueError(f"the model gives {outputs} outputs for an example, and y has {y[0].numel()}")
         targets.check_shape(network.output_shape, len(network.sample), y.shape[1:], loss)
-        layout |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
         order = self._order(saved, seed) | findings | {"Loss": loss, "Rows": len(x)}
-        extra, device = self._given.extra, network.device
-        guest = BatchGuest(host, network, order, saved, lambda rows: moved_pair(extra.take(rows), device))
+        guest = PairGuest(host, network, order, saved, self._given.extra)
         self._shapes = {"x_shape": list(x.shape), "x_type": x.dtype, "y_shape": list(y.shape), "y_type": y.dtype}
         return guest
 
-    def _resume(self, state: Mapping[str, Any], snapshot: Tensor) -> Guest:
-        forms, device = state.get("forms"), self._device()
-        if "x_shape" in state:
-            x, y = (torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=device) for side in "xy")
-            forms = forms or blocks.encode(released.forms_by_class(self._network(x, None)))
-            if self._given.loss:
-                return self._start_on_batch((x, y), snapshot, state["seed"], forms)
-        return self._start_on_gradients(snapshot, state["seed"], forms)
+    def _start_on_function(
+        self, loss: LossFunction, batch: Batch, saved: Tensor, seed: int, forms: blocks.EncodedForms | None
+    ) -> BatchGuest:
+        model, host, objective = self._given.model, self._new_host(), Objective("loss", loss, self._given.likelihood)
+        refuse_distributed(model, has_gradients=False)
+        try:
+            network = LossNetwork(model, objective, Samples(batch, cuts=True), self._device(), forms)
+        except Mistake:  # the batch may have lists beside its tensors
+            network = LossNetwork(model, objective, Samples(batch, cuts=False), self._device(), forms)
+        order = self._order(saved, seed) | _described(network, 0)
+        order |= {"Loss": objective.likelihood, "HasLossFunction": True, "Rows": batch.examples}
+        return LossGuest(host, network, order, saved, self._given.extra)
 
-    def _replace_guest(self, start: Callable[[Tensor, int, blocks.EncodedForms | None], _Guest]) -> _Guest:
+    def _way_to_resume(self, state: Mapping[str, Any]) -> _Start[Guest] | None:
+        """Returns None if that takes a batch."""
+        loss = self._given.loss
+        if isinstance(loss, str) and "x_shape" in state:
+            return partial(self._start_on_pair, loss, (self._zeros(state, "x"), self._zeros(state, "y")))
+        return None if loss and self._given.has_needs else self._start_on_gradients
+
+    def _zeros(self, state: Mapping[str, Any], side: str) -> Tensor:
+        return torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device())
+
+    def _resume(self, state: Mapping[str, Any], start: _Start[_Guest]) -> _Guest:
+        forms = state.get("forms") or blocks.encode(
+            released.forms_by_class(self._network(self._zeros(state, "x"), None))
+        )
+        guest = start(state[_SNAPSHOT_KEYS[state["version"]]].cpu(), state["seed"], forms)
+        if guest.host.numerics != state["numerics"]:
+            note = f"{self._name()} has changed since the state was saved, and may read it differently"
+            warnings.warn(note, stacklevel=3)
+        self._take_on(guest, state.get("evaluated_buffers"))
+        return guest
+
+    def _replace_guest(self, start: _Start[_Guest]) -> _Guest:
         """Carries any state over to the other kind of step, or to a model that has changed around its parameters."""
+        if self._pending:
+            return self._resume(self._pending, start)
         if old := self._guest:
             forms = blocks.renamed(old.forms, old.places, self._given.model)
             new = start(old.ask("save"), self._seed, blocks.encode(forms))
@@ -349,7 +402,13 @@ class Optimizer(torch.optim.Optimizer):
     def _take_on(self, guest: Guest, evaluated_buffers: Mapping[str, Tensor] | None = None) -> None:
         self.close()
         self._guest, self._trained, self._outline = guest, Trained(self._given.model), None
-        self._statistics = Statistics(self._given.model, evaluated_buffers)
+        self._statistics, self._pending = Statistics(self._given.model, evaluated_buffers), None
+
+
+def _described(network: Network, context: int) -> dict[str, Any]:
+    findings = network.describe(context)
+    findings["Layout"] |= {"BufferSize": 0, "Buffers": []}  # they stay the model's own business
+    return findings
 
 
 @contextmanager
