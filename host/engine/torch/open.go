@@ -39,7 +39,7 @@ func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
 // No clock runs there, and the loss is the user's to watch. So Wait waits only for what is lent, and every watched number is 0.
 func (l *Link) Open(config engine.Config) (engine.Engine, error) {
 	e := newEngine(l, config)
-	e.unwatched = true
+	e.inUsersLoop = true
 	return e.open()
 }
 

@@ -106,9 +106,14 @@ func (e *remote) choose(b engine.Batch, onClock bool) int {
 		return b.Index
 	}
 	e.chosenFor[b.Index] = b.Step + 1
-	if e.Problem.OnDemand() {
+	switch {
+	case e.inUsersLoop:
+		if b.Index > 0 {
+			e.send("take_extra", b.Index)
+		}
+	case e.Problem.OnDemand():
 		e.load(b, onClock)
-	} else {
+	default:
 		choices := e.batcher.Choose(nil, b.Step, b.Index)
 		e.send("choose", b.Index, e.sets[e.Problem.Train.Stored().Identity], len(choices), e.Problem.Task.Data.Augment)
 		e.link.Attach(Bytes(choices))

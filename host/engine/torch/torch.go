@@ -39,8 +39,8 @@ type remote struct {
 
 	awaited int // numbers that have been watched, and have not arrived
 	watched []float64
-	// unwatched says that nobody needs those numbers, or to know when commands have run.
-	unwatched bool
+	// inUsersLoop says that the user makes the batches, and that nobody needs those numbers, or to know when commands have run.
+	inUsersLoop bool
 
 	// kill ends the worker, and leave gives it back.
 	kill, leave func()
@@ -95,13 +95,16 @@ func (e *remote) End() {
 
 // flush lets the worker begin. A user's loop gets its step in one frame, with the question that ends it.
 func (e *remote) flush() {
-	if !e.unwatched {
+	if !e.inUsersLoop {
 		e.link.Flush()
 	}
 }
 
 func (e *remote) EndStep() {
 	e.refuseHeld(e.held...) // no checkpoint would have them
+	if e.Problem.OnDemand() && !e.inUsersLoop {
+		e.send("end_step", e.top)
+	}
 	if e.chain.Flush(); len(e.link.frame.Commands) >= frameCommands {
 		e.link.Flush()
 		e.check()
@@ -109,7 +112,7 @@ func (e *remote) EndStep() {
 }
 
 func (e *remote) Wait() {
-	if e.chain.Flush(); !e.unwatched {
+	if e.chain.Flush(); !e.inUsersLoop {
 		e.catchUp()
 	}
 	if !e.inList {
@@ -144,7 +147,7 @@ func (e *remote) Read(x engine.Scalar) float64 {
 }
 
 func (e *remote) Watch(x engine.Number) {
-	if e.unwatched {
+	if e.inUsersLoop {
 		e.chain.Flush() // so that chains end where they do in a trial
 		e.watched = append(e.watched, 0)
 		return

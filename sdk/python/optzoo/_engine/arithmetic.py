@@ -104,7 +104,10 @@ class Arithmetic:
 
     def chain(self, chain: list[Any], freed: list[str]) -> None:
         operations = [(name, z, tensors, list(map(self._factor, numbers))) for name, z, tensors, numbers in chain]
-        elementwise.run(operations, freed, self.arena)
+        self._run_chain(operations, freed)
+
+    def _run_chain(self, chain: list[elementwise.Operation], freed: list[str]) -> None:
+        elementwise.run(chain, freed, self.arena)
 
     def normal(self, z: str, seed: int) -> None:
         seeds.seed_all(seed, self.device)

@@ -27,26 +27,29 @@ def is_constant(a: Factor, value: float) -> bool:
     return isinstance(a, float) and a == value
 
 
-def _scaled(a: Factor, x: Tensor) -> Tensor:
-    return x if is_constant(a, 1) else x * a
+def _scaled_into(z: Tensor, a: Factor, x: Tensor, *unread: Tensor) -> Tensor:
+    """Returns ax. It uses z's memory, unless z is an operand that has yet to be read."""
+    if is_constant(a, 1):
+        return x
+    return torch.mul(x, a, out=None if z.data_ptr() in map(Tensor.data_ptr, unread) else z)
 
 
 def _affine(z: Tensor, x: Tensor, a: Factor, b: Factor) -> object:
-    return torch.mul(x, a, out=z) if is_constant(b, 0) else torch.add(_scaled(a, x), b, out=z)
+    return torch.mul(x, a, out=z) if is_constant(b, 0) else torch.add(_scaled_into(z, a, x), b, out=z)
 
 
 def _combine(z: Tensor, x: Tensor, y: Tensor, a: Factor, b: Factor) -> object:
     if is_constant(b, 1):
         x, y, a, b = y, x, b, a
     if isinstance(b, Tensor):
-        return torch.addcmul(_scaled(a, x), y, b, out=z)
-    return torch.add(_scaled(a, x), y, alpha=b, out=z)
+        return torch.addcmul(_scaled_into(z, a, x, y), y, b, out=z)
+    return torch.add(_scaled_into(z, a, x, y), y, alpha=b, out=z)
 
 
 def _mul_add(z: Tensor, x: Tensor, y: Tensor, w: Tensor, a: Factor, b: Factor) -> object:
     if isinstance(a, Tensor):
         x, a = x * a, 1.0
-    return torch.addcmul(_scaled(b, w), x, y, value=a, out=z)
+    return torch.addcmul(_scaled_into(z, b, w, x, y), x, y, value=a, out=z)
 
 
 def _div_sqrt(z: Tensor, x: Tensor, y: Tensor, a: Factor, b: Factor) -> object:

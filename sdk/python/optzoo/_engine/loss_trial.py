@@ -7,11 +7,14 @@ from torch import Tensor
 
 from . import user
 from .datasets import Datasets
+from .elementwise import Operation
 from .link import Link, fetch
 from .loader import Loader, Order, Waits
 from .loss_oracles import LossOracles
+from .network import Span
 from .objective import LossNetwork, check_share
 from .trial import Trial
+from .vectors import Vectors
 
 
 class LossTrial(LossOracles, Trial):
@@ -22,6 +25,21 @@ class LossTrial(LossOracles, Trial):
         data = cast(Datasets, network.data)
         self._steps, self._others = (Loader(data, workers, self.device) for _ in range(2))
         self._waits = Waits(self.device)
+        self._gradients = Vectors(self.arena, network.whole.places, network.blocks[-1].end)
+
+    def prepare(self, name: str, arguments: list[Any]) -> None:
+        if self._gradients.outside:
+            self._gradients.prepare(name, arguments)
+
+    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
+        self._gradients.assign(vector, gradients)
+
+    def _run_chain(self, chain: list[Operation], freed: list[str]) -> None:
+        self._gradients.run(chain, freed)
+
+    def end_step(self, top: int) -> None:
+        """Leaves nothing outside the arena, so that the next step computes as it would after a resume."""
+        self._gradients.forget_from(top)
 
     def next_batch(self, orders: list[Order], afresh: bool) -> None:
         """Takes a step's own batch, after ordering those of some later steps."""

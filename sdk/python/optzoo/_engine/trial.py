@@ -63,6 +63,9 @@ class Trial(Oracles):
         if self.precision != torch.float32:
             _simulate(self.precision, network)
 
+    def prepare(self, name: str, arguments: list[Any]) -> None:
+        """Comes before each command."""
+
     def warm_up(self, examples: int) -> None:
         """Has the libraries load their kernels off the clock."""
         rehearsal = self._rehearsal(examples)

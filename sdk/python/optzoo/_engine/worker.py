@@ -51,6 +51,8 @@ class Worker:
         if self._trial:
             self._trial.arena.reserve(frame["Floats"])
         for name, *arguments in frame["Commands"]:
+            if self._trial:
+                self._trial.prepare(name, arguments)
             result = (getattr(self._trial, name, None) or getattr(self, name))(*arguments)
         if frame["Asks"]:
             answer(self._link, result)

@@ -19,10 +19,11 @@ from torch import Tensor
 
 from optzoo._engine.arithmetic import Arithmetic
 from optzoo._engine.blocks import Forms, Place
+from optzoo._engine.elementwise import Operation
 from optzoo._engine.link import Link
 from optzoo._engine.network import copy_all
+from optzoo._engine.vectors import Vectors
 from optzoo._engine.worker import answer
-from optzoo.torch._loop.vectors import Vectors
 
 _SPEAKS = 4  # the host's loop.Version
 _USAGE_ERROR = 2
@@ -151,17 +152,10 @@ class Guest(Arithmetic):
         return bool(name != "next")
 
     def _prepare(self, name: str, arguments: list[Any]) -> None:
-        """Has the arena hold all that a command reads or writes there."""
-        self.vectors.bring_in(self.vectors.outside if name in ("upload", "download") else arguments)
+        self.vectors.prepare(name, arguments)
 
-    def chain(self, chain: list[Any], freed: list[str]) -> None:
-        # On a GPU, one kernel for all parameters is worth the copies.
-        if self.device.type != "cpu" or not self.vectors.outside:
-            self.vectors.bring_in(each for _, z, tensors, _ in chain for each in (z, *tensors))
-            super().chain(chain, freed)
-            return
-        for name, z, tensors, numbers in chain:
-            self.vectors.run((name, z, tensors, list(map(self._factor, numbers))))
+    def _run_chain(self, chain: list[Operation], freed: list[str]) -> None:
+        self.vectors.run(chain, freed)
 
     def open(self, _plan: object) -> tuple[object, list[Tensor]]:
         vector = torch.empty(self._layout["Size"], dtype=torch.float32, device=self.device)

@@ -13,7 +13,6 @@ from optzoo._engine.oracles import Oracles
 from optzoo.torch._loop.batches import Extra, Pair, moved_pair, packed
 from optzoo.torch._loop.guest import Guest, Host
 
-_CPU = torch.device("cpu")
 _MODULES_OWN = "the weights that the module had when the step began"
 
 
@@ -67,10 +66,8 @@ class PairGuest(BatchGuest):
     def step(self, batch: Pair, rate_factor: float) -> Tensor:
         return self._step_on(self.batches, batch, len(batch[0]), rate_factor)
 
-    def choose(self, batch: int, _source: int, count: int, _augmented: bool) -> None:
-        self.link.array(4 * count, _CPU, torch.int32)  # the host's choices are among examples that it doesn't have
-        if batch:
-            self.batches[batch] = moved_pair(self._extra.take(len(self.batches[0][0])), self.device)
+    def take_extra(self, batch: int) -> None:
+        self.batches[batch] = moved_pair(self._extra.take(len(self.batches[0][0])), self.device)
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         if batch:  # only now, as most methods never read an extra batch's targets
@@ -87,7 +84,5 @@ class LossGuest(BatchGuest, LossOracles):
     def step(self, batch: Batch, rate_factor: float) -> Tensor:
         return self._step_on(self._loaded, batch, batch.examples, rate_factor)
 
-    def next_batch(self, _orders: object, _afresh: bool) -> None: ...
-
-    def other_batch(self, batch: int, _order: object, _on_clock: bool) -> None:
+    def take_extra(self, batch: int) -> None:
         self._loaded[batch] = packed(self._extra.whole(), self.device).copy()  # a loader may refill its tensors

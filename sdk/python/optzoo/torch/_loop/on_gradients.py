@@ -56,7 +56,7 @@ class GradientGuest(Guest, Arithmetic):
         raise needs_more(self._spec)
 
     expect = lacks_tangents = jvp = sampled_loss = discrepancy = curvature = labeled_share = _refuse
-    layer_rows = moment = _refuse
+    layer_rows = moment = take_extra = _refuse
 
     def _answer(self, oracle: str, is_usual: bool) -> None:
         if not (is_usual and self._unanswered[:1] == [oracle]):
@@ -69,11 +69,6 @@ class GradientGuest(Guest, Arithmetic):
         elif name == "chain" and self._unanswered:  # so that forward can tell if the weights were moved
             self.vectors.bring_in(z for _, z, _, _ in arguments[0])
         super()._prepare(name, arguments)
-
-    def choose(self, batch: int, _source: int, count: int, _augmented: bool) -> None:
-        self.link.array(4 * count, torch.device("cpu"), torch.int32)
-        if batch:
-            self._refuse()
 
     def forward(self, _index: int, _batch: int, _seed: int, _track: bool, _stages: object, *places: str) -> None:
         weights, given, output = places

@@ -163,7 +163,7 @@ class Optimizer(torch.optim.Optimizer):
             raise needs_more(self._given.spec)
         if not self._guest and not self._given.has_seed and is_in_process_group():
             self._seed = 0
-        with _uninterrupted(), uncast(self._device()):
+        with _uninterrupted(), uncast(self._step_device()):
             if not isinstance(guest := self._guest, GradientGuest):
                 guest = self._replace_guest(self._start_on_gradients)
             self._outline = now
@@ -171,7 +171,7 @@ class Optimizer(torch.optim.Optimizer):
 
     def _step_on_batch(self, x: Any, y: Any) -> Tensor:
         factor, now = self._rate_factor(), self._checked_outline(may_freeze=False)
-        device = self._guest.device if self._guest else self._device()
+        device = self._step_device()
         batch, start = self._admit(x, y, device)
         cast_to = autocast_type(device)
         with _undisturbed(device):
@@ -263,6 +263,9 @@ class Optimizer(torch.optim.Optimizer):
 
     def _device(self) -> torch.device:
         return next((p.device for p in self._given.model.parameters() if p.requires_grad), torch.device("cpu"))
+
+    def _step_device(self) -> torch.device:
+        return self._guest.device if self._guest else self._device()
 
     def _rate_factor(self) -> float:
         return groups.learning_rate(self.param_groups, self._parameters) / self._given.rate

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from torch import Tensor
 
-from optzoo._engine import elementwise
-from optzoo._engine.arithmetic import Arena
-from optzoo._engine.blocks import Place
-from optzoo._engine.network import copy_all
+from . import elementwise
+from .arithmetic import Arena
+from .blocks import Place
+from .network import copy_all
 
 
 @lru_cache(1 << 12)
@@ -55,7 +55,25 @@ class Vectors:
         for vector in [each for each in self.outside if any(_overlap(each, text) for text in texts)]:
             copy_all(self.parts(vector), self.outside.pop(vector))
 
-    def run(self, operation: elementwise.Operation) -> None:
+    def prepare(self, name: str, arguments: Iterable[object]) -> None:
+        """Has the arena hold all that a command reads or writes there."""
+        self.bring_in(self.outside if name in ("upload", "download") else arguments)
+
+    def forget_from(self, top: int) -> None:
+        """Drops the vectors that have been freed, and brings in the rest."""
+        self.outside = {vector: tensors for vector, tensors in self.outside.items() if _extent(vector).start < top}
+        self.bring_in(self.outside)
+
+    def run(self, chain: Sequence[elementwise.Operation], freed: Sequence[str]) -> None:
+        # On a GPU, one kernel for all parameters is worth the copies.
+        if not (self._arena.floats.is_cpu and self.outside):
+            self.bring_in(each for _, z, tensors, _ in chain for each in (z, *tensors))
+            elementwise.run(chain, freed, self._arena)
+            return
+        for operation in chain:
+            self._run(operation)
+
+    def _run(self, operation: elementwise.Operation) -> None:
         """Goes parameter by parameter, if that leaves a vector outside."""
         name, z, tensors, numbers = operation
         operands = [z, *tensors]
