@@ -192,9 +192,9 @@ class Comparison:
 
     def overhead(self) -> None:
         """In a process of its own, as gRPC aborts one in which JAX has started the same Abseil."""
-        if tasks := self.among(list(engine_overhead.TASKS["cpu"])):
+        if cases := self.among(engine_overhead.CASES["cpu"]):
             flags = [f"--threads={THREADS}", f"--rounds={self.rounds}"]
-            if status := subprocess.call([sys.executable, engine_overhead.__file__, self.bench[0], *flags, *tasks]):
+            if status := subprocess.call([sys.executable, engine_overhead.__file__, self.bench[0], *flags, *cases]):
                 raise Failed(f"overhead: {Path(engine_overhead.__file__).name} exited with status {status}")
 
     def boundary(self) -> None:
