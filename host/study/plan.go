@@ -286,7 +286,7 @@ func checkMetric(t *task.Task, measure metric.Metric, tuned bool) error {
 
 // checkSplits looks again once the data is loaded, which is when a function's splits are known, and whether there are classes.
 func checkSplits(problem *task.Problem, measure metric.Metric, tuned bool) error {
-	if measure.IsOwn() && !(problem.OnDemand() && slices.Contains(problem.Module.Scores, measure.ScoreName())) {
+	if measure.IsOwn() && (!problem.OnDemand() || !slices.Contains(problem.Module.Scores, measure.ScoreName())) {
 		return usage.Errorf("the metric is %s, but the task has no loss function that returns %q", measure, measure.ScoreName())
 	}
 	if !measure.IsOwn() && measure.IsAccuracy() && !problem.HasAccuracy() {
