@@ -230,6 +230,17 @@ def test_what_a_method_lacks_is_said_at_the_first_step_which_moves_nothing(spec,
     torch.testing.assert_close(model.state_dict(), problem()[0].state_dict(), rtol=0, atol=0)
 
 
+def test_what_belongs_to_pytorchs_own_optimizers_is_refused_with_the_cause():
+    model, _ = problem()
+    with pytest.raises(TypeError, match="In place of parameter groups, set embedding_mult"):
+        Optimizer([{"params": model.parameters(), "lr": 0.1}], "adamw")
+    for criterion in nn.MSELoss(), F.mse_loss:
+        with pytest.raises(ValueError, match="a function of the model and a batch"):
+            Optimizer(model, "adamw", loss=criterion)
+    with pytest.raises(ValueError, match="not saved by an optzoo"):
+        Optimizer(model, "adamw").load_state_dict(torch.optim.AdamW(model.parameters()).state_dict())
+
+
 def test_roles_go_by_class_and_order():
     def roles(model):
         names = "hidden", "input", "output", "embedding", "vector"

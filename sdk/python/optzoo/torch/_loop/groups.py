@@ -11,9 +11,10 @@ Group = dict[str, Any]
 
 _LABELS = frozenset({"params", "param_names", "name"})
 
+SPEC_INSTEAD = "set embedding_mult, vector_mult, output_mult or weight_decay_on in the spec"
 ONE_GROUP = (
     "param_groups must stay one group with all the model's parameters; for other learning rates or weight decay "
-    "in some of them, set embedding_mult, vector_mult, output_mult or weight_decay_on in the spec"
+    f"in some of them, {SPEC_INSTEAD}"
 )
 
 

@@ -108,9 +108,15 @@ class Optimizer(torch.optim.Optimizer):
         plugins: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         if not isinstance(model, nn.Module):
-            raise TypeError(f"it takes the nn.Module itself, to know its layers; found a {type(model).__name__}")
+            found = f"it takes the nn.Module itself, to know its layers; found a {type(model).__name__}"
+            raise TypeError(f"{found}. In place of parameter groups, {groups.SPEC_INSTEAD}")
         if not (loss is None or callable(loss) or loss in LOSSES):
             raise ValueError(f"loss is {loss!r}; it must be a function, or one of {', '.join(LOSSES)}")
+        if str(getattr(loss, "__module__", "")).startswith("torch.nn."):
+            raise ValueError(
+                "loss is one of PyTorch's, which takes outputs and targets; "
+                f"it must be a function of the model and a batch, or one of {', '.join(LOSSES)}"
+            )
         if likelihood is not None and not (callable(loss) and likelihood in LOSSES):
             raise ValueError(f"likelihood is {likelihood!r}; it takes a loss function, and one of {', '.join(LOSSES)}")
         if steps is not None and not (isinstance(steps, int) and steps >= 1):
@@ -205,8 +211,10 @@ class Optimizer(torch.optim.Optimizer):
         """Goes on from a saved state, under this optimizer's spec. It leaves the model's weights as they are."""
         state = state_dict
         self._refuse_inside_evaluated("load_state_dict")
-        if state.get("version") not in _SNAPSHOT_KEYS:
-            raise ValueError(f"the state has version {state.get('version')}, and this optzoo reads 1 and 2")
+        if "version" not in state:
+            raise ValueError("the state was not saved by an optzoo.torch.Optimizer, and no other can be loaded")
+        if state["version"] not in _SNAPSHOT_KEYS:
+            raise ValueError(f"the state has version {state['version']}, and this optzoo reads 1 and 2")
         if state["name"] != self._name():
             raise ValueError(f"the state is that of {state['name']}, and this optimizer is {self._name()}")
         has_begun = _SNAPSHOT_KEYS[state["version"]] in state
