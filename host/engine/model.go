@@ -73,9 +73,12 @@ type Predictor interface {
 
 // Totaler is the Predictor of a problem whose examples are read on demand. It has Totals in place of Predict and Score.
 type Totaler interface {
-	// Totals returns the weight of some batches in a mean, and the weighted sum of each of the module's scores.
-	Totals(split string, batches ...Examples) (weight float64, totals map[string]float64)
+	// Totals returns what some batches add to the mean of each of the module's scores.
+	Totals(split string, batches ...Examples) map[string]Total
 }
+
+// Total is a sum, and the count of its terms.
+type Total struct{ Sum, Count float64 }
 
 // Examples are consecutive ones of a split.
 type Examples struct{ First, Count int }

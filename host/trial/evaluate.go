@@ -71,19 +71,18 @@ func score(ctx context.Context, model engine.Predictor, problem *task.Problem, s
 
 // scoreOnDemand adds every score that the loss function gives.
 func scoreOnDemand(ctx context.Context, model engine.Totaler, split metric.Split, sample []engine.Examples, scores map[metric.Metric]float64) error {
-	weight, totals := 0.0, map[string]float64{}
+	sums, counts := map[string]float64{}, map[string]float64{}
 	for some := range slices.Chunk(sample, batchesAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		more, sums := model.Totals(string(split), some...)
-		weight += more
-		for name, sum := range sums {
-			totals[name] += sum
+		for name, total := range model.Totals(string(split), some...) {
+			sums[name] += total.Sum
+			counts[name] += total.Count
 		}
 	}
-	for name, total := range totals {
-		scores[split.Score(name)] = total / weight
+	for name, sum := range sums {
+		scores[split.Score(name)] = sum / counts[name]
 	}
 	return nil
 }

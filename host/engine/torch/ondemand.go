@@ -110,19 +110,19 @@ func (e *remote) releaseHeld(mark int) {
 }
 
 // Totals implements engine.Totaler. Every trial scores an example under the same augmentation.
-func (p predictor) Totals(split string, batches ...engine.Examples) (weight float64, totals map[string]float64) {
+func (p predictor) Totals(split string, batches ...engine.Examples) map[string]engine.Total {
 	set, names := p.Problem.Scored(split), p.Problem.Module.Scores
 	var orders [][2]any
 	for _, batch := range batches {
 		orders = append(orders, orderOf(splitmix.At(0, batch.First), set.Choose(nil, batch.First, batch.Count)))
 	}
-	sums := make([]float64, 1+len(names))
+	sums := make([]float64, 2*len(names))
 	p.link.Send("totals", orders, names)
 	p.fetch(Bytes(sums))
 	p.check()
-	totals = map[string]float64{}
+	totals := map[string]engine.Total{}
 	for i, name := range names {
-		totals[name] = sums[1+i]
+		totals[name] = engine.Total{Sum: sums[2*i], Count: sums[2*i+1]}
 	}
-	return sums[0], totals
+	return totals
 }

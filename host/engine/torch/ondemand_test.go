@@ -74,6 +74,26 @@ func TestAPyTorchTasksKeyFollowsItsOwnLossAndData(t *testing.T) {
 	}
 }
 
+func TestAPyTorchTasksKeyFollowsAScoreFromAnotherFolder(t *testing.T) {
+	p := project(t.TempDir())
+	p.write("exp/t.toml", "loss = 'm.py:loss'\nbatch = 2\ndata.torch = 'm.py:load'\nmodel.torch = 'm.py:build'")
+	p.write("exp/m.py", `import pathlib, sys, torch
+sys.path.append(str(pathlib.Path(__file__).parents[1] / "src"))
+import judging
+def build(): return torch.nn.Linear(2, 1)
+def load(): return {"train": (torch.rand(8, 2),)}
+def loss(model, batch): return {"loss": model(batch[0]).sum(), "large": judging.large(batch[0])}
+`)
+	key := func(limit string) any {
+		p.write("src/judging.py", "def large(x): return (x > "+limit+").sum()")
+		found := must(task.Find(filepath.Join(string(p), "exp/t.toml")))
+		return must(torchtest.Provider(t).Load(t.Context(), found, data.Source{})).Fingerprint
+	}
+	if first := key("2"); key("2") != first || key("3") == first {
+		t.Error("the key does not follow the file of a score")
+	}
+}
+
 func TestAPyTorchDatasetThatIgnoresItsSeedGetsANote(t *testing.T) {
 	problem := must(loadEdited(t, "data/sets.py", "torch.rand(2) => torch.rand(2) + random.SystemRandom().random()"))
 	if !strings.Contains(strings.Join(problem.Notes, ""), "won't see the same batches") {

@@ -38,6 +38,38 @@ def loss(model, batch):
     return {"loss": F.cross_entropy(logits.transpose(1, 2), y), "output": logits, "target": y}
 """
 
+LINES = """
+import torch
+
+class Lines:
+    file = None
+
+    def __len__(self):
+        return 201
+
+    def __getitem__(self, row):
+        self.file = self.file or open("lines.txt", "rb", buffering=0)
+        # A process that shared its position in the file would find it moved by the others.
+        moved = self.file.tell() != getattr(self, "position", 0)
+        self.file.seek(4 * row)
+        number, self.position = float(self.file.read(4)), self.file.tell()
+        return number, moved
+
+def build():
+    return torch.nn.Linear(1, 1)
+
+def load():
+    return {"train": Lines()}
+
+def loss(model, batch):
+    numbers, moved = batch
+    assert not moved.any()
+    logits = model(numbers.float()[:, None] / 200)
+    draw = float(torch.rand(()))
+    scores = {"mean": numbers.mean(), "small_error": numbers[numbers < 11], "draw": draw, "square": draw**2}
+    return {"loss": logits.square().mean(), "logits": logits} | scores
+"""
+
 
 def final_trials(folder):
     return {(t["task"], t["row"]): t for t in stored(folder) if t["key"]["phase"] == "final"}
@@ -62,6 +94,18 @@ def test_batches_of_varying_shape_train_as_padded_tensors_do(bench, tmp_path):
         first, last = trial["history"]["scores"]["train_loss"]
         assert last < first - 0.02, (task, row)
         assert trial["final"] == pytest.approx(trials["padded", row]["final"], rel=1e-4), (task, row)
+
+
+def test_scores_are_means_over_a_split_that_processes_read_from_one_open_file(bench, tmp_path):
+    (tmp_path / "m.py").write_text(LINES)
+    (tmp_path / "lines.txt").write_text("".join(f"{row:3}\n" for row in range(201)))
+    task = tmp_path / "m.toml"  # its last batch has one example, and so one logit
+    task.write_text("loss = 'm.py:loss'\nbatch = 4\nsteps = 8\nmodel.torch = 'm.py:build'\ndata.torch = 'm.py:load'")
+    final = bench.train(task, "sgd", "--points=1")["final"]
+    assert set(final) == {"train_loss", "train_mean", "train_small_error", "train_draw", "train_square"}
+    assert (final["train_mean"], final["train_small_error"]) == pytest.approx((100, 5))
+    # With one draw for all batches it would be 0.
+    assert final["train_square"] - final["train_draw"] ** 2 == pytest.approx(1 / 12, rel=0.5)
 
 
 def test_the_examples_of_the_page_work(bench, tmp_path):

@@ -1,6 +1,7 @@
 """The Datasets that a task's `[data] torch` function returns. Their examples are read on demand."""
 
 import hashlib
+import os
 import random
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +16,7 @@ from .batches import Batch, pack
 from .tensors import SPLITS, check_keys
 
 _CPU = torch.device("cpu")
-_DEFAULT_WORKERS = 2
+_DEFAULT_WORKERS = 2 if hasattr(os, "fork") else 0
 # A split's digest covers a sample of it, which ends at either limit.
 _DIGEST_EXAMPLES, _DIGEST_BYTES, _DIGEST_BATCH = 4096, 32 << 20, 32
 

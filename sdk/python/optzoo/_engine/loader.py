@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from .batches import Batch
 from .datasets import Datasets
+from .open_files import reopen_inherited
 from .user import Mistake
 
 Order = tuple[int, list[int]]
@@ -49,6 +50,7 @@ class Loader:
             "multiprocessing_context": "fork",
             "persistent_workers": True,
             "prefetch_factor": _PREFETCH,
+            "worker_init_fn": lambda _: reopen_inherited(),
         }
         self._loader = DataLoader(
             _Batches(datasets),

@@ -60,18 +60,18 @@ class LossTrial(LossOracles, Trial):
         self.network.evaluate(self._loaded[batch], seed)
 
     def totals(self, orders: list[Order], names: list[str]) -> Tensor:
-        """Returns the sum of some batches' weights, and then the weighted sum of each score."""
-        objective, sums = self.network.objective, torch.zeros(1 + len(names), dtype=torch.float64, device=self.device)
+        """Returns a row for each score: its sum over some batches, and the count of the terms."""
+        objective, sums = self.network.objective, torch.zeros(len(names), 2, dtype=torch.float64, device=self.device)
         self._others.order(orders, afresh=True)
         with user.blaming(objective.name):
-            for _ in orders:
+            for seed, _ in orders:
                 batch = self._others.take()
-                weight, scores = objective.scores(self.network.evaluate(batch), batch.examples)
+                # A loss may draw noise or masks. Each batch gets its own, which are not those of its augmentation.
+                scores = objective.scores(self.network.evaluate(batch, seed + 1), batch.examples)
                 if sorted(scores) != names:
                     raise user.Mistake(f"it returned the scores {names}, and now {sorted(scores)}")
-                values = torch.stack([torch.ones_like(weight), *(scores[name] for name in names)])
-                sums += torch.where(weight > 0, weight * values, 0)  # a mean over no labels is NaN
+                sums += torch.stack([scores[name] for name in names])
             sums = fetch(sums)
-            for name, mean in zip(names, (sums[1:] / sums[0]).tolist(), strict=True):
+            for name, mean in zip(names, (sums[:, 0] / sums[:, 1]).tolist(), strict=True):
                 check_share(name, mean)
         return sums

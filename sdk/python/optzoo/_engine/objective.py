@@ -20,6 +20,7 @@ from .survey import Survey, survey_loss
 
 _SCORE_NAME = re.compile("[a-z][a-z0-9_]*")
 _SHARE_NAME = re.compile("(.*_)?(accuracy|score)")  # as in the host's package metric
+_RANKED_NAME = re.compile("(.*_)?(accuracy|score|loss|error)")
 
 
 @dataclass
@@ -33,8 +34,11 @@ class Outcome:
     target: Tensor | None = None
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) or (isinstance(value, Tensor) and value.numel() == 1)
+def _is_score(name: object, value: object) -> bool:
+    """It does not go by a tensor's size, since the logits of one example may be one number."""
+    if isinstance(value, Tensor):
+        return not value.ndim or bool(_RANKED_NAME.fullmatch(str(name)))
+    return isinstance(value, Real)
 
 
 def _kind(value: object) -> str:
@@ -79,8 +83,9 @@ class Objective:
                 raise user.Mistake(
                     f'it must return a tensor of one float, or a dict with that as "loss"; found {found}'
                 )
-            numbers = {name: x for name, x in entries.items() if name not in ("output", "target") and _is_number(x)}
-            return Outcome(loss.reshape(()).float(), numbers, *(self._predictions(entries) if self.likelihood else ()))
+            loss = loss.reshape(()).float()
+            numbers = {name: x for name, x in entries.items() if _is_score(name, x)} | {"loss": loss}
+            return Outcome(loss, numbers, *(self._predictions(entries) if self.likelihood else ()))
 
     def _predictions(self, entries: Mapping[str, object]) -> tuple[Tensor, Tensor]:
         output, target = entries.get("output"), entries.get("target")
@@ -95,17 +100,21 @@ class Objective:
             raise user.Mistake(f"{found}; output must have the shape of target, and then the classes")
         return _rows(output, self.likelihood), target.detach()
 
-    def scores(self, outcome: Outcome, examples: int) -> tuple[Tensor, dict[str, Tensor]]:
-        """Returns a batch's weight in a mean over batches, and its scores."""
-        weight, scores = outcome.loss.new_tensor(examples), {}
+    def scores(self, outcome: Outcome, examples: int) -> dict[str, Tensor]:
+        """Returns what a batch adds to each score's mean over a split: a sum, and the count of its terms."""
+        count, scores = outcome.loss.new_tensor(examples, dtype=torch.float64), {}
         if self.likelihood == "cross_entropy" and outcome.output is not None and outcome.target is not None:
-            weight = (outcome.target != NO_LABEL).sum()
-            scores["accuracy"] = (outcome.output.argmax(1) == outcome.target.flatten()).sum().double() / weight
+            count = (outcome.target != NO_LABEL).sum().double()
+            scores["accuracy"] = torch.stack([(outcome.output.argmax(1) == outcome.target.flatten()).sum(), count])
         for name, number in outcome.numbers.items():
             if not (isinstance(name, str) and _SCORE_NAME.fullmatch(name)):
                 raise user.Mistake(f"the score {name!r} needs a name of lower-case letters, digits and underscores")
-            scores[name] = torch.as_tensor(number, dtype=torch.float64, device=weight.device).reshape(())
-        return weight.double(), scores
+            values = torch.as_tensor(number, dtype=torch.float64, device=count.device)
+            if values.ndim:
+                scores[name] = torch.stack([values.sum(), values.new_tensor(values.numel())])
+            else:  # a mean, which over no labels is NaN
+                scores[name] = torch.stack([torch.where(count > 0, count * values, 0), count])
+        return scores
 
 
 def check_share(name: str, mean: float) -> None:
@@ -147,7 +156,7 @@ class LossNetwork(Network):
 
     def score_names(self) -> list[str]:
         with on_copies(self.whole.slots), self.evaluating(), user.blaming(self.objective.name):
-            return sorted(self.objective.scores(self.evaluate(self.data.triple.to(self.device)), 3)[1])
+            return sorted(self.objective.scores(self.evaluate(self.data.triple.to(self.device)), 3))
 
 
 class LossPass(Pass):

@@ -166,7 +166,22 @@ class Files:
         return found
 
 
+def files_run_by(function: Callable[[], object]) -> list[str]:
+    """Calls it, and returns the user's files whose code ran, in whichever folder they are."""
+    names: set[str] = set()
+    profiler = sys.getprofile()
+    sys.setprofile(lambda frame, *_: names.add(frame.f_code.co_filename))
+    try:
+        function()
+    finally:
+        sys.setprofile(profiler)
+    return [str(path) for path in map(Path, names) if path.is_absolute() and _is_users(path) and path.is_file()]
+
+
 def _is_own(path: Path, folders: set[Path]) -> bool:
+    return _is_users(path) and any(map(path.is_relative_to, folders))
+
+
+def _is_users(path: Path) -> bool:
     installed = path.is_relative_to(Path(traceback.__file__).parent) or not _INSTALL_FOLDERS.isdisjoint(path.parts)
-    is_source = path.suffix == ".py" or not path.suffix
-    return is_source and not installed and any(map(path.is_relative_to, folders))
+    return path.suffix in (".py", "") and not installed

@@ -19,6 +19,7 @@ from .loss_trial import LossTrial
 from .network import Inlet, Network, shaped
 from .objective import LossNetwork, Objective, named_loss
 from .portrait import Portrait, Sketch, portray
+from .taps import uncompiled
 from .trial import Trial
 
 Answer = tuple[object, list[Tensor]]
@@ -123,6 +124,9 @@ class Worker:
         findings = network.describe(module["Context"]) | {"Files": self._files.sources()}
         if isinstance(network, LossNetwork):
             findings["Scores"] = network.score_names()
+            # An edit to a score need not show on three examples. This second run imports nothing, whatever ran before.
+            with uncompiled():
+                findings["Files"] += user.files_run_by(network.score_names)
         else:
             with network.evaluating():
                 network.run(network.whole, network.sample)
