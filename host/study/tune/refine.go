@@ -43,7 +43,7 @@ func (p Plan) refine(s, earlier *Search, run func(store.Round) bool) {
 		return cmp.Or(cmp.Compare(a.precedence(), b.precedence()), cmp.Compare(a.Name, b.Name))
 	})
 	if earlier != nil {
-		r.space, r.known = slices.Clone(earlier.space), slices.Clone(earlier.Trials)
+		r.space, r.inherited, r.known = slices.Clone(earlier.space), earlier.Trials, slices.Clone(earlier.Trials)
 		r.learn()
 	}
 	r.climb()

@@ -168,6 +168,27 @@ func TestARerunStartsFromWhatTheFirstLengthFound(t *testing.T) {
 	}
 }
 
+func TestARerunWithItsOwnRangesKeepsToThem(t *testing.T) {
+	plan := planOf(suite.Refine, 10)
+	first := plan.Start(toySpace(t, map[string]recipe.Range{"momentum": {Low: 0.1, High: 0.9}}), nil)
+	play(first, valley(0.02), true)
+	row, _ := play(plan.Start(toySpace(t, map[string]recipe.Range{"lr": {Values: recipe.Values{"0.1", "0.2"}}}), first), valley(0.02), true)
+	if got := won(row).Settings(); !reflect.DeepEqual(got, map[string]string{"lr": "0.1"}) {
+		t.Errorf("the winner is %v", got)
+	}
+}
+
+func TestARerunIsAtNoEdgeThatTheFirstLengthWentBeyond(t *testing.T) {
+	space := toySpace(t, map[string]recipe.Range{"lr": {Values: recipe.Values{"0.01", "0.1", "0.2", "0.3"}}})
+	first := planOf(suite.Refine, 20).Start(space, nil)
+	play(first, valley(0.1), true)
+	plan := planOf(suite.Refine, 1)
+	plan.Share, plan.MinSteps = 1, plan.Final.Steps // so that it tries only the leader
+	if row, _ := play(plan.Start(space, first), valley(0.1), true); len(row.Tuning) != 1 || row.Edges != nil {
+		t.Errorf("of %d trials, the winner %v is at the edges %v", len(row.Tuning), won(row).Point, row.Edges)
+	}
+}
+
 func TestStudiesShareNoSeedAndAreRecordedInTurn(t *testing.T) {
 	var searches []*Search
 	for study := range 3 {

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/store"
@@ -14,17 +15,23 @@ type Search struct {
 	// Winner indexes Trials. It is nil until the search ends, and if every point failed.
 	Winner *int
 
-	space  Space
-	rounds []store.Round
-	ended  bool
-	next   func() (store.Round, bool)
+	// The space is the given one, with any ranges that have grown.
+	given, space Space
+	// inherited is the trials of the search that this one builds on.
+	inherited []store.Trial
+	rounds    []store.Round
+	ended     bool
+	next      func() (store.Round, bool)
 	// Stop frees a search that is not to be taken to its end.
 	Stop func()
 }
 
-// Start begins a search. Under suite.Refine it builds on an earlier one, unless that is nil, which must have ended before the first call of Next.
+// Start begins a search. Under suite.Refine it builds on an earlier one of the same space, which must have ended before the first call of Next.
 func (p Plan) Start(space Space, earlier *Search) *Search {
-	s := &Search{space: slices.Clone(space)}
+	s := &Search{given: space, space: slices.Clone(space)}
+	if earlier != nil && !reflect.DeepEqual(earlier.given.Dimensions(), space.Dimensions()) {
+		earlier = nil
+	}
 	s.next, s.Stop = iter.Pull(func(run func(store.Round) bool) {
 		if p.Tuner == suite.Refine {
 			p.refine(s, earlier, run)
@@ -45,8 +52,10 @@ func (s *Search) Ended() bool { return s.ended }
 // Record writes a row's searches into it, one after the other.
 func Record(row *store.Row, searches []*Search) {
 	row.Space, row.Tuning, row.Rounds, row.Winner, row.OtherWinners, row.Edges = nil, nil, nil, nil, nil, nil
+	var inherited []store.Trial
 	for study, s := range searches {
 		first := len(row.Tuning)
+		inherited = append(inherited, s.inherited...)
 		row.Space = union(row.Space, s.space.Dimensions())
 		for _, trial := range s.Trials {
 			trial.Study = study
@@ -65,7 +74,7 @@ func Record(row *store.Row, searches []*Search) {
 		}
 	}
 	if row.Winner != nil {
-		row.Edges = edges(row.Space, row.Tuning, *row.Winner)
+		row.Edges = edges(row.Space, slices.Concat(row.Tuning, inherited), *row.Winner)
 	}
 }
 
