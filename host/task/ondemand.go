@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,12 +19,7 @@ type Datasets struct {
 func (p *Problem) OnDemand() bool { return p.Module != nil && p.Module.Datasets != nil }
 
 // LossName is the task's loss as its file gives it.
-func (t *Task) LossName() string {
-	if t.LossFunction != "" {
-		return t.LossFunction
-	}
-	return t.Loss.String()
-}
+func (t *Task) LossName() string { return cmp.Or(t.LossFunction, t.Loss.String()) }
 
 func (t *Task) checkLoss() error {
 	switch {

@@ -11,8 +11,9 @@ import (
 	"github.com/optzoo/optzoo/host/task"
 )
 
-func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
-	found, err := task.Find("mnist-mlp")
+func synthetic(t *testing.T, name string) *task.Problem {
+	t.Helper()
+	found, err := task.Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -20,6 +21,11 @@ func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return problem
+}
+
+func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
+	problem := synthetic(t, "mnist-mlp")
 	for _, c := range []struct {
 		phase store.Phase
 		split metric.Split
@@ -37,14 +43,7 @@ func TestTargetsAreReadOnAllOfAUsualTestSet(t *testing.T) {
 }
 
 func TestOnlyAShortRoughRunEndsOnASampleOfTheTrainingSet(t *testing.T) {
-	found, err := task.Find("curve-1d")
-	if err != nil {
-		t.Fatal(err)
-	}
-	problem, err := found.Synthetic()
-	if err != nil {
-		t.Fatal(err)
-	}
+	problem := synthetic(t, "curve-1d")
 	const batch, all = 100, math.MaxInt
 	least := (&run{Trial: &Trial{Problem: problem}}).largeSample()
 	rows := make([]float32, 10*least)
@@ -71,14 +70,7 @@ func TestOnlyAShortRoughRunEndsOnASampleOfTheTrainingSet(t *testing.T) {
 }
 
 func TestEvalRowsLimitsEverySample(t *testing.T) {
-	found, err := task.Find("curve-1d")
-	if err != nil {
-		t.Fatal(err)
-	}
-	problem, err := found.Synthetic()
-	if err != nil {
-		t.Fatal(err)
-	}
+	problem := synthetic(t, "curve-1d")
 	rows := make([]float32, 1000)
 	problem = problem.WithRows(rows, rows, 10)
 	for _, c := range []struct{ evalRows, limit, want int }{
@@ -93,14 +85,7 @@ func TestEvalRowsLimitsEverySample(t *testing.T) {
 }
 
 func TestASampleOfATextIsCountedInTokens(t *testing.T) {
-	found, err := task.Find("shakespeare-small")
-	if err != nil {
-		t.Fatal(err)
-	}
-	problem, err := found.Synthetic()
-	if err != nil {
-		t.Fatal(err)
-	}
+	problem := synthetic(t, "shakespeare-small")
 	counted := tokenCounter{context: problem.Layout().Context}
 	scores := map[metric.Metric]float64{}
 	if err := score(t.Context(), &counted, problem, metric.Train, batchesOf(problem, metric.Train, 16, sampleRows), scores); err != nil {
