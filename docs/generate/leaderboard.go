@@ -41,6 +41,8 @@ type leaderboardPage struct {
 	Version            int
 	Tracks             []trackPart
 	Workloads, NanoGPT string
+	// Changed has the specs of the rows that fix a setting, which their entries' names don't show.
+	Changed []string
 }
 
 type trackPart struct {
@@ -76,6 +78,11 @@ func renderLeaderboard(b *board.Board) (map[string][]byte, error) {
 		page.Workloads = markdown(workloadSection(b))
 	}
 	page.NanoGPT = markdown(nanoGPTSection(b))
+	for _, row := range b.Suite.Rows {
+		if row.Rerun == nil && len(row.Parsed.Settings) > 0 {
+			page.Changed = append(page.Changed, row.Spec)
+		}
+	}
 
 	var text bytes.Buffer
 	err := template.Must(template.New("page").Parse(leaderboardLayout)).Execute(&text, page)
