@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/report/stats"
+	"github.com/optzoo/optzoo/internal/spec"
 )
 
 //go:embed leaderboard.md.tmpl
@@ -38,17 +40,15 @@ var nanoGPT = []struct {
 
 type leaderboardPage struct {
 	*board.Board
-	Version            int
-	Tracks             []trackPart
-	Workloads, NanoGPT string
-	// Changed has the specs of the rows that fix a setting, which their entries' names don't show.
-	Changed []string
+	Version                       int
+	Tracks                        []trackPart
+	Workloads, StepCosts, NanoGPT string
 }
 
 type trackPart struct {
-	Name          board.Track
-	Chart, Tables string
-	Missing       []string
+	Name           board.Track
+	Chart, Tables  string
+	Fixed, Missing []string
 }
 
 // renderLeaderboard gives the page and its charts, by their names in docs.
@@ -58,7 +58,7 @@ func renderLeaderboard(b *board.Board) (map[string][]byte, error) {
 	}
 	files, page := map[string][]byte{}, leaderboardPage{Board: b, Version: board.Version}
 	for _, track := range board.Tracks() {
-		part := trackPart{Name: track, Missing: b.Missing(track)}
+		part := trackPart{Name: track, Fixed: fixedSettings(b, track), Missing: b.Missing(track)}
 		if b.Reference != nil {
 			standings := b.Standings(track)
 			part.Tables = markdown(b.Section(track, standings))
@@ -75,14 +75,9 @@ func renderLeaderboard(b *board.Board) (map[string][]byte, error) {
 		page.Tracks = append(page.Tracks, part)
 	}
 	if b.Reference != nil {
-		page.Workloads = markdown(workloadSection(b))
+		page.Workloads, page.StepCosts = markdown(workloadSection(b)), markdown(stepCostSection(b))
 	}
 	page.NanoGPT = markdown(nanoGPTSection(b))
-	for _, row := range b.Suite.Rows {
-		if row.Rerun == nil && len(row.Parsed.Settings) > 0 {
-			page.Changed = append(page.Changed, row.Spec)
-		}
-	}
 
 	var text bytes.Buffer
 	err := template.Must(template.New("page").Parse(leaderboardLayout)).Execute(&text, page)
@@ -98,15 +93,53 @@ func markdown(section document.Section) string {
 	return strings.TrimSpace(body)
 }
 
+// fixedSettings gives, as specs, what the entries' rows fix on any workload. An entry's name doesn't show it.
+func fixedSettings(b *board.Board, track board.Track) (specs []string) {
+	for _, entry := range b.Entries {
+		fixed := map[string]string{}
+		for _, w := range b.Workloads {
+			own := b.Own(entry, w.Name)
+			maps.Copy(fixed, own.Fixed)
+			for key, searched := range own.Search {
+				if len(searched.Values) == 1 {
+					fixed[key] = searched.Values.Texts()[0]
+				}
+			}
+		}
+		if entry.Track == track && len(fixed) > 0 {
+			specs = append(specs, spec.Spec{Name: entry.Optimizer, Settings: fixed}.String())
+		}
+	}
+	return specs
+}
+
+// stepCostSection has the tuned entries' step costs, and where they were measured.
+func stepCostSection(b *board.Board) (section document.Section) {
+	table := document.Table{Columns: []document.Column{{Title: "optimizer"}}}
+	for _, w := range b.Workloads {
+		table.Columns = append(table.Columns, document.Column{Title: w.Name, Numeric: true})
+	}
+	table.Columns = append(table.Columns, document.Column{Title: "CPU"})
+	for _, s := range b.Standings(board.Tuned) {
+		row := []document.Cell{{Text: s.Name}}
+		for _, w := range s.Workloads {
+			row = append(row, document.Cell{Text: fmt.Sprintf("×%.2f", w.StepCost)})
+		}
+		table.Rows = append(table.Rows, append(row, document.Cell{Text: s.TimedOn.CPU + ", " + s.TimedOn.ISA}))
+	}
+	section.Add(table)
+	return section
+}
+
 // workloadSection describes each workload, with the reference's median score at each length.
 func workloadSection(b *board.Board) (section document.Section) {
 	table := document.Table{Columns: []document.Column{{Title: "workload"}, {Title: "task"}, {Title: "steps", Numeric: true}, {Title: "metric"}}}
 	var budgets []string
 	for _, m := range b.Reference.On(b.Workloads[0].Name) {
-		table.Columns = append(table.Columns, document.Column{Title: fmt.Sprintf("×%g", m.Length), Numeric: true})
-		budgets = append(budgets, fmt.Sprintf("%g at ×%g", m.Budget, m.Length))
+		table.Columns = append(table.Columns, document.Column{Title: fmt.Sprintf("%g× steps", m.Length), Numeric: true})
+		budgets = append(budgets, fmt.Sprintf("%g at %g×", m.Budget, m.Length))
 	}
-	section.Lists = []document.List{{Title: "Its tuning budgets, in runs of each length, were " + strings.Join(budgets, ", ") + "."}}
+	section.Lists = []document.List{{Title: "Where its settings are not fixed, its tuning budgets were, in runs of each length: " + strings.Join(budgets, ", ") + "."}}
 	for _, w := range b.Workloads {
 		row := []document.Cell{{Text: w.Name}, {Text: w.Variant.Summary}, {Text: strconv.Itoa(w.Steps)}, {Text: w.Metric.Title()}}
 		for _, m := range b.Reference.On(w.Name) {

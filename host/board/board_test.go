@@ -1,6 +1,7 @@
 package board_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/optzoo/optzoo/host/board/boardtest"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
+	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 )
 
@@ -128,6 +130,48 @@ func TestFilesThatAreMalformedOrStaleAreLeftOut(t *testing.T) {
 			t.Fatal(err)
 		}
 		refuses(load("1"), 3, "on second, it is stale: the workload has changed")
+	}
+}
+
+func TestAChangedRowMakesItsEntryStale(t *testing.T) {
+	b := boardtest.New(t, "first", "second")
+	text, _ := os.ReadFile(b.Suite.File)
+	with := func(addition string) *board.Board {
+		if err := os.WriteFile(b.Suite.File, []byte(string(text)+addition), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := board.Load(b.Suite.File, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return loaded
+	}
+	const row, search = "[[optimizer]]\nspec = 'mine'\n", "lr = { low = 1, high = 2 }\n"
+	for addition, staleUntuned := range map[string]bool{
+		row + "search." + search:              false,
+		"search.mine." + search + row:         false,
+		"[[optimizer]]\nspec = 'mine:lr=1'\n": true,
+	} {
+		entry, changed := boardtest.Entry(t, b, "mine", 1, 2), with(addition)
+		if err := changed.Check(entry); err == nil || !strings.Contains(err.Error(), "other settings or ranges") {
+			t.Errorf("%q: an older entry gets %v", addition, err)
+		}
+		if err := errors.Join(changed.Check(boardtest.Entry(t, changed, "mine", 1, 2)), changed.Check(boardtest.Entry(t, b, "other", 1, 2))); err != nil {
+			t.Errorf("%q: %v", addition, err)
+		}
+		entry.Track, entry.Budget = board.Defaults, 0
+		if err := changed.Check(entry); (err != nil) != staleUntuned {
+			t.Errorf("%q: an older entry on the defaults track gets %v", addition, err)
+		}
+	}
+}
+
+func TestAWorkloadBelowTheScaleShowsNoFigure(t *testing.T) {
+	b := boardtest.New(t, "first", "second")
+	scores := b.Standings(board.Tuned, boardtest.Entry(t, b, "mine", 2, 0.01))[0].Workloads
+	var section document.Section
+	if on, below := scores[0].Cell(&section), scores[1].Cell(&section); on.Text != "×2.00" || below.Text != "too slow" || below.Interval != "" {
+		t.Errorf("got %+v and %+v", on, below)
 	}
 }
 

@@ -78,6 +78,8 @@ func (b *Board) checkWorkload(e *Entry, workload *Workload, lengths []float64) e
 		switch timed := e.Track != reference && m.firstSuccess() >= 0; {
 		case m.Definition != workload.definition():
 			return errors.New("it is stale: the workload has changed")
+		case !slices.Equal(m.Row, b.Own(e, workload.Name).Lines()):
+			return errors.New("it is stale: the suite has other settings or ranges for it")
 		case m.Steps < 1 || m.Length == 1 && m.Steps != workload.Steps || len(m.Scores) != b.Suite.Seeds:
 			return fmt.Errorf("it has %d scores after %d steps, and a run of the workload has %d seeds and %d steps", len(m.Scores), m.Steps, b.Suite.Seeds, workload.Steps)
 		case m.TuningNoise < 0 || m.TuningNoise > 1:

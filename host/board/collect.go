@@ -65,7 +65,7 @@ func (b *Board) collect(track Track, rows []*analysis.Row) (*Entry, error) {
 				return nil, err
 			}
 		}
-		entry.Measurements = append(entry.Measurements, b.measurementOf(row))
+		entry.Measurements = append(entry.Measurements, b.measurementOf(entry, row))
 	}
 	if entry.Machines == nil {
 		return nil, fmt.Errorf("%s can train none of the workloads: %s", entry.Name, own.NotApplicable)
@@ -86,10 +86,11 @@ func (e *Entry) noteOrigin(result *store.Result) error {
 	return nil
 }
 
-func (b *Board) measurementOf(row *analysis.Row) *Measurement {
+func (b *Board) measurementOf(e *Entry, row *analysis.Row) *Measurement {
 	workload := b.Workloads[slices.Index(b.workloadNames(), row.Task.Name)]
 	m := &Measurement{
-		Workload: workload.Name, Definition: workload.definition(), Length: row.Rerun.Stretch(), Steps: workload.Steps,
+		Workload: workload.Name, Definition: workload.definition(), Row: b.Own(e, workload.Name).Lines(),
+		Length: row.Rerun.Stretch(), Steps: workload.Steps,
 		Scores: make([]*float64, b.Suite.Seeds), NotApplicable: row.NotApplicable,
 		Budget: math.Round(row.TuningBudget()), TuningNoise: row.TuningNoise(),
 	}

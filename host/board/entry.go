@@ -45,6 +45,8 @@ type Measurement struct {
 	Workload string `json:"workload"`
 	// Definition is the hash of the workload.
 	Definition string `json:"definition"`
+	// Row is what the suite fixed or searched for this optimizer alone.
+	Row []string `json:"row,omitempty"`
 	// Length is the Steps as a multiple of the workload's.
 	Length   float64           `json:"length"`
 	Steps    int               `json:"steps"`

@@ -19,7 +19,7 @@ const (
 	meanNote   = "on some workload, at least one seed counts at an end of the scale: see the table by workload"
 	failedNote = "some seeds failed, and count at the low end of the scale"
 	belowNote  = "off the scale: some seeds ended worse than the reference's shortest run, and count as that run"
-	aboveNote  = "off the scale: some seeds ended better than all of the reference's runs, and count as its best run"
+	aboveNote  = "off the scale: some or all seeds ended better than all of the reference's runs, and count as its best run"
 )
 
 // Sheet shows some tracks, with any fresh entries in their places. The board must have its Reference.
@@ -130,6 +130,8 @@ func (w WorkloadScore) Cell(section *document.Section) document.Cell {
 		return section.Cell("n/a", lowEnd+figure.Clip(m.NotApplicable))
 	case w.Failed == len(m.Scores):
 		return section.Cell("failed", lowEnd+figure.Clip(m.Failure))
+	case w.Below == len(m.Scores):
+		return section.Cell("too slow", lowEnd+"every seed ended worse than the reference's shortest run")
 	}
 	return speedUpCell(section, w.Steps, when(w.Failed > 0, failedNote), when(w.Below > 0, belowNote), when(w.Above > 0, aboveNote))
 }

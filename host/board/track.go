@@ -6,6 +6,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/study"
 	"github.com/optzoo/optzoo/host/suite"
+	"github.com/optzoo/optzoo/host/task/recipe"
 	"github.com/optzoo/optzoo/internal/spec"
 )
 
@@ -60,4 +61,17 @@ func (b *Board) Enter(track Track, options *study.Options) *suite.Suite {
 		}
 	}
 	return &entered
+}
+
+// Own gives the settings and ranges that the suite has for this entry alone, on a workload. The reference's are not tracked.
+func (b *Board) Own(e *Entry, workload string) (own recipe.Recipe) {
+	entered := b.Enter(e.Track, &study.Options{Optimizers: []string{e.Name}})
+	if len(entered.Rows) == 0 {
+		return own
+	}
+	own = entered.Tasks[slices.Index(entered.TaskNames(), workload)].Own(entered.Rows[0])
+	if e.Track == Defaults {
+		own.Search = nil
+	}
+	return own
 }
