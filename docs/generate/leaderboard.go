@@ -96,6 +96,9 @@ func markdown(section document.Section) string {
 // fixedSettings gives, as specs, what the entries' rows fix on any workload. An entry's name doesn't show it.
 func fixedSettings(b *board.Board, track board.Track) (specs []string) {
 	for _, entry := range b.Entries {
+		if entry.Track != track {
+			continue
+		}
 		fixed := map[string]string{}
 		for _, w := range b.Workloads {
 			own := b.Own(entry, w.Name)
@@ -106,7 +109,7 @@ func fixedSettings(b *board.Board, track board.Track) (specs []string) {
 				}
 			}
 		}
-		if entry.Track == track && len(fixed) > 0 {
+		if len(fixed) > 0 {
 			specs = append(specs, spec.Spec{Name: entry.Optimizer, Settings: fixed}.String())
 		}
 	}
