@@ -15,7 +15,8 @@ var Plugin = sdk.Plugin{Name: "apo-precond", Optimizers: []sdk.Definition{{
 	Name:    "apo-precond",
 	Summary: "momentum under a structured preconditioner learned by amortized proximal optimization",
 	Equations: "V ← μV + G,  for each layer, or each tile of one that block splits\n" +
-		"Δ = η B(S² ⊙ BᵀVA)Aᵀ,  at the peak η\n" + lookahead.Equations +
+		"P(V) = B(S² ⊙ BᵀVA)Aᵀ,  or S² ⊙ V for a vector;  P starts as the identity\n" +
+		"Δ = ηP(V),  at the peak η\n" + lookahead.Equations +
 		"every interval steps, Adam moves A, B and S to lower Q\n" +
 		"V and Δ shrink alike until ⟨V, Δ⟩/2 ≤ step_limit·J̄,  where J̄ ← μJ̄ + (1 − μ)J\n" +
 		"θ ← θ − Δ,  scaled by the schedule\n" +

@@ -12,11 +12,11 @@ var Plugin = sdk.Plugin{Name: "kl-shampoo", Optimizers: []sdk.Definition{{
 	Name:    "kl-shampoo",
 	Summary: "Shampoo in which each factor sees the gradient whitened by the other, and AdamW for the rest",
 	Equations: `M ← β₁M + (1 − β₁)G
-W ← (1 − ηλ)(W − ηP (PᵀMQ / (√(lrᵀ) + ε)) Qᵀ)
+W ← (1 − ηλ)(W − ηP (PᵀMQ / (√(l·rᵀ) + ε)) Qᵀ)
 L ← β₂L + (1 − β₂)HHᵀ / in,  where H = GQ·diag(r)^(−1/2);  likewise R
 l ← β₂l + (1 − β₂)·diag(PᵀHHᵀP) / in,  and at least 1 / max(10, min(out, 4000))²;  likewise r
 every basis_every steps: P ← orthonormalize(LP);  likewise Q
-The first step only sets P and Q, to the eigenvectors of GGᵀ and GᵀG.`,
+The first step leaves W as it is. It takes G for H in L and R, and sets P and Q to their eigenvectors.`,
 	Numerics: 1,
 	New: func() sdk.Optimizer {
 		return &klShampoo{

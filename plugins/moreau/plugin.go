@@ -6,7 +6,9 @@ import (
 )
 
 const (
-	ruleEquations = `gbp(φ, z, λ) = ∇φ(z)λ
+	lossAndSignal = "h is the loss of the model's output, and λ is what the backward pass carries, not the weight decay\n"
+
+	ruleEquations = lossAndSignal + `gbp(φ, z, λ) = ∇φ(z)λ
 mbp(φ, z, λ) = argmin_y λᵀφ(z − y) + ‖y‖²/2
 ibp(φ, z, λ) = argmin_y ‖φ(z − y) − φ(z) + λ‖²/2 + γ‖y‖²/2
 λ = argmin_y σh(x − y) + ‖y‖²/2 at the output x, or σ∇h(x) with seed=gradient
@@ -15,7 +17,7 @@ for each stage x′ = φ(w, x), from the last:
     λ ← state(φ(w, ·), x, λ)
 θ ← θ − η·base(v / σ)`
 
-	plainEquations = `λ = argmin_y σh(x − y) + ‖y‖²/2 at the output x
+	plainEquations = lossAndSignal + `λ = argmin_y σh(x − y) + ‖y‖²/2 at the output x
 for each stage x′ = φ(w, x), from the last:
     w ← w − (η/σ)·argmin_y λᵀφ(w − y, x) + ‖y‖²/2
     λ ← argmin_y λᵀφ(w, x − y) + ‖y‖²/2,  at the old w`

@@ -15,8 +15,8 @@ var Plugin = sdk.Plugin{Name: "muon", Optimizers: []sdk.Definition{{
 	Summary: "orthogonalized momentum for weight matrices, and AdamW for the rest",
 	Equations: `M ← μM + (1 − μ)G
 X = μM + (1 − μ)G, or M without nesterov, over its norm
-X ← aX + (bA + cA²)X,  where A = XXᵀ,  ns_steps times
-W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or 1 for a convolution`,
+X ← aX + (bA + cA²)X,  where A = XXᵀ and (a, b, c) = (3.4445, −4.7750, 2.0315),  ns_steps times
+W ← (1 − ηλ)W − ηrX,  where r = √max(1, out / in), or √max(1, height / width) of a convolution's filter`,
 	Numerics: 4,
 	New:      func() sdk.Optimizer { return newMuon() },
 }, {

@@ -53,9 +53,9 @@ func (o *kron) Declare(h *sdk.Hyperparameters) {
 	h.Choice(&o.whiten, "whiten", "what P is fitted to; momentum needs an lr that is lower by √((1 + μ) / (1 − μ))", "gradient", "momentum")
 	o.fit.declare(h)
 	h.Int(&o.fitEvery, "fit_every", "steps from one update of P to the next").AsPeriod().AtLeast(1)
-	h.Float(&o.damping, "damping", "the least size of the noise, which keeps P below its inverse").AtLeast(1e-18)
+	h.Float(&o.damping, "damping", "the least size of the noise, which keeps P below 1 / damping").AtLeast(1e-18)
 	h.Float(&o.maxSkew, "max_skew", "a side that is longer than this many times the product of the others has a diagonal Q").AtLeast(0)
-	h.Int(&o.longestSide, "max_side", "so has a side that is longer than this").AtLeast(0)
+	h.Int(&o.longestSide, "max_side", "a side that is longer than this has a diagonal Q").AtLeast(0)
 	o.recipe.DeclareModifiers(h)
 }
 

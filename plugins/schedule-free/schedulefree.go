@@ -11,7 +11,7 @@ import (
 var Plugin = sdk.Plugin{Name: "schedule-free", Optimizers: []sdk.Definition{{
 	Name:    "schedule-free-adamw",
 	Summary: "AdamW with iterate averaging in place of momentum and a schedule; evaluated at the average x",
-	Equations: `v ← β₂v + (1 − β₂)g²,  with g taken at θ
+	Equations: `v ← β₂v + (1 − β₂)g²,  with g taken at θ;  v̂ = v / (1 − β₂ᵗ⁺¹)
 z ← z − η(g / (√v̂ + ε) + λθ)
 x ← (1 − c)x + cz,  where c = η̄² / Ση̄² and η̄ is the highest η so far
 θ ← (1 − β₁)z + β₁x`,

@@ -15,7 +15,7 @@ var Plugin = sdk.Plugin{Name: "scion", Optimizers: []sdk.Definition{{
 	Equations: `m ← μm + (1 − μ)g
 θ ← (1 − ηλ)θ − ηd,  where λ = 1 keeps θ in the ball, and λ = 0 is unconstrained Scion
 d = ρ√(out / in)·orthogonalize(m),  for a hidden layer; the root is at least 1 in a first dense layer
-    and is divided by the kernel's size in a convolution
+    and is divided by the filter's size in a convolution, whose in is its input channels
 d = ρ′·sign(m) / in,  for the output layer, and for a table, whose in is its width
 d = ρm / rms(m),  for a bias or a vector`,
 	Numerics: 2,

@@ -14,7 +14,7 @@ var Plugin = sdk.Plugin{Name: "shampoo", Optimizers: []sdk.Definition{{
 	Name:    "shampoo",
 	Summary: "each layer's mean gradient, whitened from both sides, at the length of Adam's step",
 	Equations: `M, L and R are debiased moving averages of G, GGᵀ and GᵀG
-D = (L + εI)^(−1/4) M (R + εI)^(−1/4),  or with k sides, each to the power −1/2k
+D = (L + εI)^(−1/4) M (R + εI)^(−1/4),  or with k sides, each to the power −1/(2k)
 θ ← (1 − ηλ)θ − ηD·‖Adam's direction‖ / ‖D‖,  for each tile of a layer`,
 	Numerics: 3,
 	New: func() sdk.Optimizer {

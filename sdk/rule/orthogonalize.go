@@ -13,7 +13,7 @@ type NewtonSchulz struct {
 // Declare declares ns_steps and ns_precision.
 func (r *NewtonSchulz) Declare(h *sdk.Hyperparameters) {
 	h.Int(&r.Steps, "ns_steps", "Newton–Schulz iterations").AtLeast(1).AtMost(100)
-	h.Choice(&r.Precision, "ns_precision", "that of their products' factors; bfloat16 is faster on a CPU with instructions for it", "float32", "bfloat16")
+	h.Choice(&r.Precision, "ns_precision", "the precision of the factors in Newton–Schulz's products; bfloat16 is faster on a CPU with instructions for it", "float32", "bfloat16")
 }
 
 // The coefficients of the iteration, and what guards its first division.
