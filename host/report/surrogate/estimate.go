@@ -56,8 +56,7 @@ func (m *Model) Shortfall(winner Position) float64 {
 	at := input{winner, m.reference.logLength}
 	rivals := m.survey(at, hope, m.allowed, rand.New(rand.NewPCG(1, 1)))
 	// The warp admits no score much below the best one seen, so the gain is measured as a loss of the same size.
-	slope := m.warp.unit * math.Exp(m.mean(at)+m.offset(m.reference))
-	return slope * math.Expm1(max(hope(rivals[best(rivals, hope)]), 0))
+	return m.warp.slope(m.mean(at)+m.offset(m.reference)) * math.Expm1(max(hope(rivals[best(rivals, hope)]), 0))
 }
 
 // allowed moves a position onto the values of each list of numbers. It stretches ranges, as the best may lie beyond a winner at an end.

@@ -4,9 +4,7 @@
 package surrogate
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/suite/metric"
@@ -69,54 +67,4 @@ func (m *Model) Noiseless() bool { return m.noiseless }
 // Agreement is the correlation between the scores of runs of two lengths.
 func (m *Model) Agreement(a, b store.Length) float64 {
 	return math.Exp(-m.drift * math.Abs(logLength(a)-logLength(b)))
-}
-
-// contender is a point that has never failed, with its trial nearest to some length and its expected score there.
-type contender struct {
-	observation
-	expected float64
-}
-
-// rank gives a trial of each contender, the first by some order first. Those that the process was given no trial of
-// come last, since it can expect much of a point that is known to be bad.
-func (m *Model) rank(length store.Length, order func(a, b contender) int) (trials []int) {
-	out, places := map[string]bool{}, map[string]int{}
-	for _, o := range m.all {
-		out[o.id] = out[o.id] || o.failed()
-	}
-	var contenders []contender
-	for _, o := range m.all {
-		switch place, seen := places[o.id]; {
-		case out[o.id]:
-		case !seen:
-			places[o.id] = len(contenders)
-			contenders = append(contenders, contender{o, m.mean(input{o.x, logLength(length)})})
-		case o.distance(length) <= contenders[place].distance(length):
-			contenders[place].observation = o
-		}
-	}
-	modelled := map[string]int{}
-	for _, o := range m.observations {
-		modelled[o.id] = 1
-	}
-	slices.SortStableFunc(contenders, func(a, b contender) int { return cmp.Or(modelled[b.id]-modelled[a.id], order(a, b)) })
-	for _, c := range contenders {
-		trials = append(trials, c.trial)
-	}
-	return trials
-}
-
-// Promising ranks the points that never failed by their expected score at a length, and gives a trial of each.
-func (m *Model) Promising(length store.Length) []int {
-	return m.rank(length, func(a, b contender) int { return cmp.Compare(a.expected, b.expected) })
-}
-
-// Proven is like Promising, but those that have run nearest to that length come first. Without noise, a score needs no model.
-func (m *Model) Proven(length store.Length) []int {
-	return m.rank(length, func(a, b contender) int {
-		if m.noiseless && a.logLength == b.logLength {
-			return cmp.Compare(a.logError, b.logError)
-		}
-		return cmp.Or(cmp.Compare(a.distance(length), b.distance(length)), cmp.Compare(a.expected, b.expected))
-	})
 }

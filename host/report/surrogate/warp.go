@@ -55,3 +55,6 @@ func (w warp) squeeze() float64 { return max((w.worst-knee)/(ceiling-knee), 1) }
 func (w warp) gap(y float64) float64 {
 	return w.unit * math.Expm1(min(max(y, knee+(y-knee)*w.squeeze()), w.worst+1))
 }
+
+// slope is that of gap, below the knee.
+func (w warp) slope(y float64) float64 { return w.unit * math.Exp(y) }

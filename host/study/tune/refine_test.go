@@ -313,6 +313,31 @@ func TestWithoutNoiseTheBestFullRunWins(t *testing.T) {
 	}
 }
 
+func TestOnARoughSurfaceTheWinnerIsAsGoodAsWhatRepeats(t *testing.T) {
+	// Each rate has a score of its own, which the seed barely changes. But one rate in five is chaotic: it is mostly bad, and at times the best of all.
+	erratic := func(trial store.Trial, each store.Length) float64 {
+		rate := math.Float64bits(trial.Point["lr"])
+		ofRate, ofSeed := rand.New(rand.NewPCG(rate, 1)), rand.New(rand.NewPCG(rate, trial.Seed))
+		if ofRate.Float64() < 0.2 {
+			return 0.8 + 5*ofSeed.Float64()
+		}
+		return valley(0.02)(trial, each) * (1 + ofRate.Float64()) * (1 + 1e-3*ofSeed.Float64())
+	}
+	const searches = 8
+	mean := 0.0
+	for seed := range searches {
+		plan := planOf(suite.Refine, 200)
+		plan.Seed, plan.MinSteps = seed, plan.Final.Steps
+		row, _ := tuned(plan, toySpace(t, nil), erratic)
+		final := won(row)
+		final.Seed = 1
+		mean += erratic(final, plan.Final) / searches
+	}
+	if mean > 1.15 { // the best is 1, and any rate in the valley has 1.5 on average
+		t.Errorf("the winners' mean loss is %.3g", mean)
+	}
+}
+
 func TestRefineSeesPastAShortHorizon(t *testing.T) {
 	// The longer the trial, the lower its best rate: 0.01 at full length, and twice that at half.
 	horizon := func(trial store.Trial, each store.Length) float64 {
