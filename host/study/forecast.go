@@ -91,11 +91,12 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 	return f, nil
 }
 
-// time runs the job cut short, but with all its evaluations. Overhead is the seconds that it spends off the clock.
+// time rehearses the job. Overhead is the seconds that the whole job would spend off the clock.
 func (j *Job) time(ctx context.Context, executor Local) (timePerStep, overhead float64, err error) {
 	short := *j.trial
 	short.Spares, short.Warn = executor.Spares, executor.Warn
 	short.TimeBudget = min(cmp.Or(short.TimeBudget, timingBudget), timingBudget)
+	short.Skipped = func(rest time.Duration) { overhead += rest.Seconds() }
 	began := time.Now()
 	result, err := short.Run(ctx)
 	switch {
@@ -104,5 +105,5 @@ func (j *Job) time(ctx context.Context, executor Local) (timePerStep, overhead f
 	case result.Steps == 0 && result.Status != store.OK:
 		return 0, 0, fmt.Errorf("%s: %s", result.Status, result.Cause)
 	}
-	return result.TimePerStep(), max(time.Since(began).Seconds()-result.Seconds, 0), nil
+	return result.TimePerStep(), overhead + max(time.Since(began).Seconds()-result.Seconds, 0), nil
 }

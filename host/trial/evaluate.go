@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/suite/metric"
@@ -15,6 +16,9 @@ const textPlaces = 8
 
 // batchesAtOnce is enough to keep threads busy, and few enough to hear an interruption soon.
 const batchesAtOnce = 16
+
+// rehearsedPerThread is how many batches of a sample a rehearsal scores.
+const rehearsedPerThread = 2
 
 // batchesOf chooses the batches, of at most size rows, in which a split is scored. Of a set with
 // more than limit rows, or a text with more tokens, it takes them at even spaces. The task's EvalRows is a limit too.
@@ -37,6 +41,16 @@ func batchesOf(problem *task.Problem, split metric.Split, size, limit int) []eng
 		sample[i] = engine.Examples{First: first, Count: min(size, set.Len()-first)}
 	}
 	return sample
+}
+
+// score scores a sample, or in a rehearsal enough of it to tell the pace.
+func (t *Trial) score(ctx context.Context, model engine.Predictor, split metric.Split, sample []engine.Examples, scores map[metric.Metric]float64) error {
+	if rehearsed := rehearsedPerThread * t.Threads; t.Skipped != nil && len(sample) > rehearsed {
+		began, rest := time.Now(), float64(len(sample)-rehearsed)/float64(rehearsed)
+		defer func() { t.Skipped(time.Duration(rest * float64(time.Since(began)))) }()
+		sample = sample[:rehearsed]
+	}
+	return score(ctx, model, t.Problem, split, sample, scores)
 }
 
 // score adds the loss on some batches of a split, and the accuracy where there are classes, to scores.

@@ -73,7 +73,7 @@ func (r *run) recordPoint(ctx context.Context) error {
 	model, scores := r.evaluator().At(at), map[metric.Metric]float64{}
 	for _, split := range slices.Compact([]metric.Split{metric.Train, r.Tracked}) {
 		sample := batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), r.sampleOf(split))
-		if err := score(ctx, model, r.Problem, split, sample, scores); err != nil {
+		if err := r.score(ctx, model, split, sample, scores); err != nil {
 			return err
 		}
 	}
@@ -157,7 +157,7 @@ func (r *run) finish(ctx context.Context) error {
 			continue
 		}
 		sample := batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), r.finalSample(split))
-		if err := score(ctx, model, r.Problem, split, sample, final); err != nil {
+		if err := r.score(ctx, model, split, sample, final); err != nil {
 			return err
 		}
 		if rows := rowsIn(sample); rows < rowsIn(batchesOf(r.Problem, split, r.evaluator().EvaluationRows(), math.MaxInt)) {

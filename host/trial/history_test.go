@@ -3,6 +3,7 @@ package trial
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/host/store"
@@ -93,6 +94,19 @@ func TestASampleOfATextIsCountedInTokens(t *testing.T) {
 	}
 	if counted.tokens != sampleRows || counted.batches < textPlaces || scores[metric.TrainAccuracy] != 0.5 {
 		t.Errorf("%d tokens from %d places gave %v", counted.tokens, counted.batches, scores)
+	}
+}
+
+func TestARehearsalScoresAFewBatchesAndTellsOfTheRest(t *testing.T) {
+	problem := synthetic(t, "shakespeare-small")
+	counted, told := tokenCounter{context: problem.Layout().Context}, 0
+	rehearsal := Trial{Problem: problem, Plan: Plan{Threads: 1}, Skipped: func(time.Duration) { told++ }}
+	sample := batchesOf(problem, metric.Train, 16, sampleRows)
+	if err := rehearsal.score(t.Context(), &counted, metric.Train, sample, map[metric.Metric]float64{}); err != nil {
+		t.Fatal(err)
+	}
+	if counted.batches != rehearsedPerThread || told != 1 {
+		t.Errorf("it scored %d of %d batches, and told of the rest %d times", counted.batches, len(sample), told)
 	}
 }
 

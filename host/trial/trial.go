@@ -32,6 +32,9 @@ type Trial struct {
 	// RoughTrainScore lets a short run score only a sample of the training set at its end. It is not in
 	// the key, and so is only for a trial that is shown once, with its result's TrainSample.
 	RoughTrainScore bool
+	// Skipped, unless nil, makes the trial a rehearsal, whose scores are worthless. It scores only
+	// the first batches of each sample, and tells how long the rest would have taken.
+	Skipped func(time.Duration)
 
 	// Folder keeps the checkpoints. When it is empty, there are none.
 	Folder store.Folder
