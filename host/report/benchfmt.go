@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -24,15 +25,18 @@ var rowMetrics = metric.Of(metric.Score, metric.Resource, metric.ToTarget)
 // writeBenchfmt writes a line for each final trial, in the Go benchmark format.
 func (r *Report) writeBenchfmt(w io.Writer) error {
 	var records []benchfmt.Record
-	for _, measure := range rowMetrics {
-		records = append(records, unitRecord(measure.Describe().BenchUnit, "better", analysis.Direction(measure).String()))
+	metrics := slices.Concat(rowMetrics, r.ownScores())
+	for _, measure := range metrics {
+		if measure.HasBetterSide() {
+			records = append(records, unitRecord(measure.Describe().BenchUnit, "better", analysis.Direction(measure).String()))
+		}
 	}
 	records = append(records, unitRecord(failureUnit, "better", "lower"))
 	// One mark for the whole file keeps a row's samples in one of benchstat's tables.
 	contended := r.study.Contended()
 	for _, task := range r.study.Tasks {
 		for _, stored := range task.Rows {
-			records = append(records, r.benchLines(task.Row(stored.Label), contended)...)
+			records = append(records, r.benchLines(task.Row(stored.Label), metrics, contended)...)
 		}
 	}
 
@@ -70,7 +74,7 @@ func unitRecord(unit, key, value string) *benchfmt.UnitMetadata {
 	return &benchfmt.UnitMetadata{UnitMetadataKey: benchfmt.UnitMetadataKey{Unit: unit, Key: key}, OrigUnit: unit, Value: value}
 }
 
-func (r *Report) benchLines(row *analysis.Row, contended bool) []benchfmt.Record {
+func (r *Report) benchLines(row *analysis.Row, metrics []metric.Metric, contended bool) []benchfmt.Record {
 	// As in `go test`, the name ends in the thread count. Without it, a label's own "-10" would be taken for one.
 	name := fmt.Sprintf("Train/task=%s/opt=%s-%d", url.PathEscape(row.Task.Name), url.PathEscape(row.Label), row.Source.Threads)
 	// The costs of only the seeds that arrived would flatter the row.
@@ -82,7 +86,7 @@ func (r *Report) benchLines(row *analysis.Row, contended bool) []benchfmt.Record
 		failed := 1.0
 		if result.Status == store.OK {
 			failed = 0
-			for _, measure := range rowMetrics {
+			for _, measure := range metrics {
 				value, ok := row.Task.Value(result, measure)
 				if ok && (allArrived || !measure.Is(metric.ToTarget)) {
 					line.Values = append(line.Values, benchfmt.Value{Value: value, Unit: measure.Describe().BenchUnit})

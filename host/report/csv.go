@@ -15,6 +15,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/spec"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -117,14 +118,11 @@ func (r *Report) summaries(yield func(rowSummary) bool) {
 	}
 }
 
-// summaryColumns are the same for every run.
+// summaryColumns are the same for every run, but for the tasks' own scores. Those come last, so that the others keep their places.
 func (r *Report) summaryColumns() []column[rowSummary] {
-	var statuses, metrics []column[rowSummary]
+	var statuses []column[rowSummary]
 	for _, status := range append([]store.Status{store.OK}, failures...) {
 		statuses = append(statuses, column[rowSummary]{string(status), func(s rowSummary) string { return strconv.Itoa(s.Counts[status]) }})
-	}
-	for _, measure := range rowMetrics {
-		metrics = append(metrics, intervalColumns(string(measure), func(s rowSummary) stats.Summary { return s.Summary(measure) })...)
 	}
 	type columns = []column[rowSummary]
 	return slices.Concat(
@@ -137,7 +135,7 @@ func (r *Report) summaryColumns() []column[rowSummary] {
 		},
 		statuses,
 		columns{{"missing", func(s rowSummary) string { return strconv.Itoa(s.Missing) }}},
-		metrics,
+		metricColumns(rowMetrics),
 		columns{
 			{"target", func(s rowSummary) string { return csvNumber(*cmp.Or(s.Task.Goal, new(math.NaN()))) }},
 			{"baseline", func(s rowSummary) string { return csvText(s.Task.Baseline) }},
@@ -161,7 +159,15 @@ func (r *Report) summaryColumns() []column[rowSummary] {
 			{"lacks", func(s rowSummary) string { return csvText(strings.Join(s.Lacks, ",")) }},
 			{"differing_settings", func(s rowSummary) string { return csvText(ownValues(s.Row, s.differing)) }},
 		},
+		metricColumns(r.ownScores()),
 	)
+}
+
+func metricColumns(metrics []metric.Metric) (columns []column[rowSummary]) {
+	for _, measure := range metrics {
+		columns = append(columns, intervalColumns(string(measure), func(s rowSummary) stats.Summary { return s.Summary(measure) })...)
+	}
+	return columns
 }
 
 func (s rowSummary) sweep() *store.Sweep { return cmp.Or(s.Task.Sweep, &store.Sweep{}) }

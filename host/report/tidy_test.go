@@ -3,6 +3,7 @@ package report_test
 import (
 	"bytes"
 	"encoding/csv"
+	"strings"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/report"
@@ -30,6 +31,26 @@ func readTable(t *testing.T, run *store.Run, table report.CSVTable) []map[string
 		records = append(records, record)
 	}
 	return records
+}
+
+func TestOwnScoresReachTheSummaryAndBenchstat(t *testing.T) {
+	run := rt.Refined()
+	for _, row := range run.Tasks[0].Rows {
+		for _, trial := range row.Final {
+			trial.Result.Final["test_dice_score"], trial.Result.Final["test_spread"] = 0.75, 3
+		}
+	}
+	if line := readTable(t, run, report.SummaryTable)[0]; line["test_dice_score"] != "0.75" || line["test_spread_high"] != "3" {
+		t.Errorf("the summary's first line is %v", line)
+	}
+	text := render(t, run, report.Benchfmt)
+	for part, want := range map[string]bool{
+		"Unit test-dice-score better=higher": true, " 0.75 test-dice-score 3 test-spread ": true, "Unit test-spread": false,
+	} {
+		if strings.Contains(text, part) != want {
+			t.Errorf("has %q: %v, in\n%s", part, !want, text)
+		}
+	}
 }
 
 func TestTidyTables(t *testing.T) {

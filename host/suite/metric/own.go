@@ -22,11 +22,12 @@ func (m Metric) IsOwn() bool {
 
 // describeOwn takes the better side from the last word, as scikit-learn does. Without one, a score has no Kind, and ranks nothing.
 func (m Metric) describeOwn(title string) Description {
+	unit := strings.ReplaceAll(string(m), "_", "-")
 	switch m[strings.LastIndex(string(m), "_")+1:] {
 	case "loss", "error":
-		return Description{m, Score, Number, Lower, title, ""}
+		return Description{m, Score, Number, Lower, title, unit}
 	case "accuracy", "score":
-		return Description{m, Score, Fraction, Higher, title, ""}
+		return Description{m, Score, Fraction, Higher, title, unit}
 	}
-	return Description{Metric: m, Better: Neither, Title: title}
+	return Description{Metric: m, Better: Neither, Title: title, BenchUnit: unit}
 }
