@@ -115,7 +115,11 @@ func newTaskEntry(t *task.Task) taskEntry {
 
 func (e taskEntry) details(w io.Writer) {
 	fmt.Fprintf(w, "  data\t%s\n  loss\t%s\n  batch\t%d\n", oneLine(e.Data), oneLine(e.Loss), e.Batch)
-	fmt.Fprintf(w, "  steps\t%d, or %d at full length\n", e.Steps, e.FullSteps)
+	fmt.Fprintf(w, "  steps\t%d", e.Steps)
+	if e.FullSteps > e.Steps {
+		fmt.Fprintf(w, ", or %d at full length", e.FullSteps)
+	}
+	fmt.Fprintln(w)
 	if e.Torch != "" {
 		fmt.Fprintf(w, "  model\tthe PyTorch module of %s\n", oneLine(e.Torch))
 	}

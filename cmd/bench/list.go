@@ -161,7 +161,7 @@ func (l *listing) print(w io.Writer, detailed bool) error {
 		}
 		for _, e := range s.entries {
 			if detailed {
-				fmt.Fprintf(&text, "%s %s: %s\n\n", s.kind, e.head().Name, oneLine(e.head().Summary))
+				fmt.Fprintf(&text, "%s\n\n", strings.TrimSuffix(s.kind+" "+e.head().Name+": "+oneLine(e.head().Summary), ": "))
 				e.details(&text)
 			} else {
 				fmt.Fprintf(&text, "  %s\t%s\n", e.head().Name, oneLine(e.head().Summary))

@@ -25,7 +25,9 @@ def test_every_conformance_case_matches_the_reference(bench, tmp_path):
             if not torch.dist(got[name], want) <= 2e-3 * torch.dist(want, first[name]) + 1e-5
         ]
 
-    specs = pytest.importorskip("tomllib").loads((CONFORMANCE / "cases.toml").read_text())
+    import tomllib  # of Python 3.11; without it a check of a device must fail, and not be skipped
+
+    specs = tomllib.loads((CONFORMANCE / "cases.toml").read_text())
     cases = [(task, label, spec) for task, own in specs.items() for label, spec in own.items()]
     if DEVICE == "cpu":  # Go's tests hold it to every case, without starting PyTorch anew for each
         cases = cases[::25]

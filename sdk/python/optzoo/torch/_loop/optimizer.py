@@ -31,8 +31,8 @@ from optzoo.torch._loop.statistics import Statistics, with_buffers
 _SNAPSHOT_KEYS = {1: "state", 2: "snapshot"}
 """Where each version of a state has bench's bytes. Version 2 leaves "state" to PyTorch."""
 _NO_STATISTICS = (
-    "there are no batch-norm statistics for the evaluated weights; take some steps with step(x, y) first, "
-    "or run some batches through the model in training mode inside evaluated()"
+    "there are no batch-norm statistics for the evaluated weights; run some batches through the model in training mode "
+    "inside evaluated(), or with a built-in loss take some steps with step(x, y) first"
 )
 _Loss = TypeVar("_Loss")
 _Guest = TypeVar("_Guest", bound=Guest)
