@@ -135,14 +135,15 @@ func (e taskEntry) details(w io.Writer) {
 
 type suiteEntry struct {
 	heading
-	Metric     metric.Metric `json:"metric"`
-	Seeds      int           `json:"seeds"`
-	Trials     int           `json:"trials"`
-	FullTrials int           `json:"full_trials"`
-	Tasks      []string      `json:"tasks"`
-	FullTasks  []string      `json:"full_tasks"`
-	Rows       []string      `json:"rows"`
-	Recipe     []string      `json:"recipe,omitempty"`
+	Metric      metric.Metric `json:"metric"`
+	Seeds       int           `json:"seeds"`
+	Trials      int           `json:"trials"`
+	FullTrials  int           `json:"full_trials"`
+	TuningShare float64       `json:"tuning_share"`
+	Tasks       []string      `json:"tasks"`
+	FullTasks   []string      `json:"full_tasks"`
+	Rows        []string      `json:"rows"`
+	Recipe      []string      `json:"recipe,omitempty"`
 	// EveryOptimizer says that there is a row for each optimizer, whether or not it is in Rows.
 	EveryOptimizer bool     `json:"every_optimizer,omitempty"`
 	Claims         []string `json:"claims,omitempty"`
@@ -151,7 +152,7 @@ type suiteEntry struct {
 func newSuiteEntry(s *suite.Suite) suiteEntry {
 	e := suiteEntry{
 		heading: heading{s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
-		FullTrials: s.FullTrials, Rows: s.Labels(), Recipe: s.Recipe.Lines(), EveryOptimizer: s.EveryOptimizer,
+		FullTrials: s.FullTrials, TuningShare: s.TuningShare, Rows: s.Labels(), Recipe: s.Recipe.Lines(), EveryOptimizer: s.EveryOptimizer,
 	}
 	for _, t := range s.Tasks {
 		if t.Only != suite.Full {
@@ -174,7 +175,8 @@ func (e suiteEntry) details(w io.Writer) {
 	}
 	fmt.Fprintf(w, "  rows\t%s\n  metric\t%s\n", rows, e.Metric)
 	fmt.Fprintf(w, "  tasks\t%s\n  with --full\t%s\n", strings.Join(e.Tasks, ", "), strings.Join(e.FullTasks, ", "))
-	fmt.Fprintf(w, "  each row\t%d tuning trials (%d with --full), then %d seeds\n", e.Trials, e.FullTrials, e.Seeds)
+	fmt.Fprintf(w, "  each row\ta tuning budget of %.4g full runs (%.4g with --full), then %d seeds\n",
+		float64(e.Trials)*e.TuningShare, float64(e.FullTrials)*e.TuningShare, e.Seeds)
 	printList(w, "recipe", e.Recipe)
 	printList(w, "claims", e.Claims)
 }
