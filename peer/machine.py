@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import subprocess
 from pathlib import Path
 
 import jax
@@ -20,4 +21,6 @@ def processor() -> str:
 def description() -> str:
     cores, vectors = len(os.sched_getaffinity(0)), torch.backends.cpu.get_cpu_capability()
     blas = "with" if torch.backends.mkl.is_available() else "without"  # type: ignore[no-untyped-call]
-    return f"{cores} cores of {processor()}, {vectors}. PyTorch {torch.__version__} {blas} MKL, JAX {jax.__version__}."
+    commit = subprocess.check_output(["git", "describe", "--always", "--dirty"], cwd=Path(__file__).parent, text=True)
+    peers = f"PyTorch {torch.__version__} {blas} MKL, JAX {jax.__version__}"
+    return f"{cores} cores of {processor()}, {vectors}. optzoo {commit.strip()}, {peers}."
