@@ -51,7 +51,7 @@ var plans = []plan{
 		suite: "moreau", tasks: []string{"cifar10-mlp-narrow"}, rows: []string{"sgd", "m-sgd"}, fixed: "lr=1.26", steps: 10530, shipped: true,
 	},
 	{
-		Name: "moreau-mlp", Tests: "Moreau: the same at the paper's width, from one seed",
+		Name: "moreau-mlp", Tests: "Moreau: M-SGD on that MLP at the paper's width, from one seed",
 		suite: "moreau", full: true, tasks: []string{"cifar10-mlp"}, rows: []string{"sgd:lr=1.26", "m-sgd:lr=1.26,sigma=0.175"}, shipped: true, seeds: 1,
 	},
 	{Name: "proximal-step", Tests: "APO: what each term does to one step", suite: "proximal-step"},
