@@ -3,7 +3,7 @@
 
 Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax \\
              safetensors grpcio
-Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...]      on an idle Linux machine, with Go
+Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...] [--float32]      on an idle Linux machine, with Go
 """
 
 import argparse
@@ -70,6 +70,7 @@ class Comparison:
     bench: list[str]
     rounds: int
     wanted: list[str]
+    precisions: list[str]
 
     def among(self, cases: list[str]) -> list[str]:
         return [case for case in cases if any(text in case for text in self.wanted)]
@@ -84,7 +85,7 @@ class Comparison:
     def race(self, case: str) -> dict[str, dict[str, Rounds]]:
         """The times of each contender in each precision, all from the same rounds."""
         turns: dict[tuple[str, str], Turn] = {}
-        for precision in PRECISIONS if case in STEPS + PRODUCTS else ["float32"]:
+        for precision in self.precisions if case in STEPS + PRODUCTS else ["float32"]:
             mixed = precision == "mixed"
             turns[precision, "optzoo"] = self.ours(case, "--precision", precision)
             turns[precision, "PyTorch eager"] = in_process(torch_speed.work(case, False, mixed))
@@ -223,6 +224,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the tables to print")
     parser.add_argument("--cases", nargs="+", default=[""], metavar="TEXT", help="only cases with one in their names")
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--float32", action="store_true", help="leave mixed precision out of the table of peers")
     args = parser.parse_args()
     if args.rounds < 2:
         parser.error("quartiles need --rounds 2 or more")
@@ -233,10 +235,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = str(Path(scratch, "bench"))
         output(["go", "build", "-o", bench, "./cmd/bench"])
+        speed = [bench, "speed", "--threads", str(THREADS)]
+        comparison = Comparison(speed, args.rounds, args.cases, ["float32"] if args.float32 else PRECISIONS)
         failures = []
         for name in args.only:
             try:
-                getattr(Comparison([bench, "speed", "--threads", str(THREADS)], args.rounds, args.cases), name)()
+                getattr(comparison, name)()
             except Failed as failure:
                 failures.append(str(failure))
     if failures:
