@@ -17,7 +17,7 @@ const textPlaces = 8
 // batchesAtOnce is enough to keep threads busy, and few enough to hear an interruption soon.
 const batchesAtOnce = 16
 
-// rehearsedPerThread is how many batches of a sample a rehearsal scores.
+// rehearsedPerThread is how many batches of a sample a rehearsal times.
 const rehearsedPerThread = 2
 
 // batchesOf chooses the batches, of at most size rows, in which a split is scored. Of a set with
@@ -46,9 +46,13 @@ func batchesOf(problem *task.Problem, split metric.Split, size, limit int) []eng
 // score scores a sample, or in a rehearsal enough of it to tell the pace.
 func (t *Trial) score(ctx context.Context, model engine.Predictor, split metric.Split, sample []engine.Examples, scores map[metric.Metric]float64) error {
 	if rehearsed := rehearsedPerThread * t.Threads; t.Skipped != nil && len(sample) > rehearsed {
-		began, rest := time.Now(), float64(len(sample)-rehearsed)/float64(rehearsed)
+		// The first batch pays for starting up, and so isn't timed.
+		if err := score(ctx, model, t.Problem, split, sample[:1], scores); err != nil {
+			return err
+		}
+		began, rest := time.Now(), float64(len(sample)-1-rehearsed)/float64(rehearsed)
 		defer func() { t.Skipped(time.Duration(rest * float64(time.Since(began)))) }()
-		sample = sample[:rehearsed]
+		sample = sample[1 : 1+rehearsed]
 	}
 	return score(ctx, model, t.Problem, split, sample, scores)
 }

@@ -105,7 +105,7 @@ func TestARehearsalScoresAFewBatchesAndTellsOfTheRest(t *testing.T) {
 	if err := rehearsal.score(t.Context(), &counted, metric.Train, sample, map[metric.Metric]float64{}); err != nil {
 		t.Fatal(err)
 	}
-	if counted.batches != rehearsedPerThread || told != 1 {
+	if counted.batches != 1+rehearsedPerThread || told != 1 {
 		t.Errorf("it scored %d of %d batches, and told of the rest %d times", counted.batches, len(sample), told)
 	}
 }
