@@ -3,7 +3,7 @@
 
 Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax \\
              safetensors grpcio
-Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...] [--float32]      on an idle Linux machine, with Go
+Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...] [--float32]    on an idle Linux machine, with Go
 """
 
 import argparse

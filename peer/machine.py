@@ -21,6 +21,7 @@ def processor() -> str:
 def description() -> str:
     cores, vectors = len(os.sched_getaffinity(0)), torch.backends.cpu.get_cpu_capability()
     blas = "with" if torch.backends.mkl.is_available() else "without"  # type: ignore[no-untyped-call]
-    commit = subprocess.check_output(["git", "describe", "--always", "--dirty"], cwd=Path(__file__).parent, text=True)
+    describe = ["git", "describe", "--always", "--dirty"]
+    commit = subprocess.run(describe, cwd=Path(__file__).parent, capture_output=True, text=True, check=False).stdout
     peers = f"PyTorch {torch.__version__} {blas} MKL, JAX {jax.__version__}"
     return f"{cores} cores of {processor()}, {vectors}. optzoo {commit.strip()}, {peers}."
