@@ -18,7 +18,7 @@ const leastRepeats = 5
 type contender struct {
 	observation
 	// These are its logError at that length, less the best of the reference. At the edge of chaos a good run
-	// may be luck. So a point has proven only its worst run, and after a single one no more than the process expects.
+	// may be luck. So only its worst run counts toward what a point has proven, and a single run only if it was bad.
 	promised, proven float64
 }
 
@@ -77,6 +77,7 @@ func (m *Model) runsAt(length store.Length) map[string][]float64 {
 }
 
 // seedNoise is the usual deviation of a point's logError from seed to seed. It is infinite while that is unknown.
+// It takes in what a seed adds to all points alike, so where that is large, runs from different seeds are not trusted.
 func (m *Model) seedNoise(runs map[string][]float64) float64 {
 	var changes []float64
 	for _, own := range runs {

@@ -338,6 +338,26 @@ func TestOnARoughSurfaceTheWinnerIsAsGoodAsWhatRepeats(t *testing.T) {
 	}
 }
 
+func TestAnEasySeedMakesNoWinner(t *testing.T) {
+	for _, shared := range []float64{0.01, 0.03, 0.3} {
+		noisy := func(trial store.Trial, each store.Length) float64 {
+			ofSeed, ofBoth := rand.New(rand.NewPCG(trial.Seed, 1)), rand.New(rand.NewPCG(trial.Seed, math.Float64bits(trial.Point["lr"])))
+			return valley(0.02)(trial, each) * math.Exp(shared*ofSeed.NormFloat64()+0.03*ofBoth.NormFloat64())
+		}
+		const searches = 3
+		regret := 0.0
+		for seed := range searches {
+			plan := planOf(suite.Refine, 128)
+			plan.Seed = seed
+			row, _ := tuned(plan, toySpace(t, nil), noisy)
+			regret += (valley(0.02)(won(row), plan.Final) - 1) / searches
+		}
+		if regret > 0.003 { // a tenth of one run's noise
+			t.Errorf("where a seed moves every score by %v, the mean regret is %.2g", shared, regret)
+		}
+	}
+}
+
 func TestRefineSeesPastAShortHorizon(t *testing.T) {
 	// The longer the trial, the lower its best rate: 0.01 at full length, and twice that at half.
 	horizon := func(trial store.Trial, each store.Length) float64 {
