@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -25,7 +24,7 @@ var rowMetrics = metric.Of(metric.Score, metric.Resource, metric.ToTarget)
 // writeBenchfmt writes a line for each final trial, in the Go benchmark format.
 func (r *Report) writeBenchfmt(w io.Writer) error {
 	var records []benchfmt.Record
-	metrics := slices.Concat(rowMetrics, r.ownScores())
+	metrics := r.trialMetrics()
 	for _, measure := range metrics {
 		if measure.HasBetterSide() {
 			records = append(records, unitRecord(measure.Describe().BenchUnit, "better", analysis.Direction(measure).String()))

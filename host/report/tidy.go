@@ -161,7 +161,7 @@ func (r *Report) trialColumns() []column[trialLine] {
 		ofResult("seconds", func(t trialLine) string { return csvNumber(t.Result.Seconds) }),
 		ofResult("gradients", func(t trialLine) string { return csvNumber(t.Result.Gradients) }),
 	}
-	for _, measure := range slices.Concat(rowMetrics, r.ownScores()) {
+	for _, measure := range r.trialMetrics() {
 		columns = append(columns, ofResult(string(measure), func(t trialLine) string {
 			// A tuning trial has too few evaluations to tell when it reached the target.
 			measured := t.phase == store.Final || !measure.Is(metric.ToTarget)
@@ -174,6 +174,9 @@ func (r *Report) trialColumns() []column[trialLine] {
 	}
 	return columns
 }
+
+// trialMetrics is all that a line about one trial can give.
+func (r *Report) trialMetrics() []metric.Metric { return slices.Concat(rowMetrics, r.ownScores()) }
 
 func (r *Report) ownScores() (scores []metric.Metric) {
 	for _, task := range r.study.Tasks {

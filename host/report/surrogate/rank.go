@@ -79,16 +79,16 @@ func (m *Model) runsAt(length store.Length) map[string][]float64 {
 // seedNoise is the usual deviation of a point's logError from seed to seed. It is infinite while that is unknown.
 // It takes in what a seed adds to all points alike, so where that is large, runs from different seeds are not trusted.
 func (m *Model) seedNoise(runs map[string][]float64) float64 {
+	if m.noiseless {
+		return 0
+	}
 	var changes []float64
 	for _, own := range runs {
 		for i := range len(own) - 1 {
 			changes = append(changes, math.Abs(own[i+1]-own[i]))
 		}
 	}
-	switch {
-	case m.noiseless:
-		return 0
-	case len(changes) < leastRepeats:
+	if len(changes) < leastRepeats {
 		return math.Inf(1)
 	}
 	slices.Sort(changes)

@@ -65,6 +65,15 @@ func tuned(plan Plan, space Space, loss objective) (row *store.Row, spent store.
 	return play(plan.Start(space, nil), loss, true)
 }
 
+// meanOverWinners tunes from so many tuning seeds, and averages a figure of the winners.
+func meanOverWinners(t *testing.T, searches int, plan Plan, loss objective, figure func(store.Trial) float64) (mean float64) {
+	for plan.Seed = range searches {
+		row, _ := tuned(plan, toySpace(t, nil), loss)
+		mean += figure(won(row)) / float64(searches)
+	}
+	return mean
+}
+
 // valley is a loss of 1 at the best rate, which doubles a decade away.
 func valley(best float64) objective {
 	return func(trial store.Trial, each store.Length) float64 {
@@ -269,14 +278,7 @@ func TestTheWinnerKeepsBackFromRatesThatDivergeFromSomeSeeds(t *testing.T) {
 		}
 		return math.Pow(trial.Point["lr"], -0.1)
 	}
-	const searches = 20
-	mean := 0.0
-	for seed := range searches {
-		plan := planOf(suite.Refine, 20)
-		plan.Seed = seed
-		row, _ := tuned(plan, toySpace(t, nil), cliff)
-		mean += risk(won(row)) / searches
-	}
+	mean := meanOverWinners(t, 20, planOf(suite.Refine, 20), cliff, risk)
 	t.Log(mean)
 	if mean > 0.15 { // the best score from one seed has a risk of 0.5
 		t.Errorf("the winners diverge from %.2g of all seeds", mean)
@@ -323,16 +325,12 @@ func TestOnARoughSurfaceTheWinnerIsAsGoodAsWhatRepeats(t *testing.T) {
 		}
 		return valley(0.02)(trial, each) * (1 + ofRate.Float64()) * (1 + 1e-3*ofSeed.Float64())
 	}
-	const searches = 8
-	mean := 0.0
-	for seed := range searches {
-		plan := planOf(suite.Refine, 200)
-		plan.Seed, plan.MinSteps = seed, plan.Final.Steps
-		row, _ := tuned(plan, toySpace(t, nil), erratic)
-		final := won(row)
+	plan := planOf(suite.Refine, 200)
+	plan.MinSteps = plan.Final.Steps
+	mean := meanOverWinners(t, 8, plan, erratic, func(final store.Trial) float64 {
 		final.Seed = 1
-		mean += erratic(final, plan.Final) / searches
-	}
+		return erratic(final, plan.Final)
+	})
 	if mean > 1.15 { // the best is 1, and any rate in the valley has 1.5 on average
 		t.Errorf("the winners' mean loss is %.3g", mean)
 	}
@@ -344,14 +342,8 @@ func TestAnEasySeedMakesNoWinner(t *testing.T) {
 			ofSeed, ofBoth := rand.New(rand.NewPCG(trial.Seed, 1)), rand.New(rand.NewPCG(trial.Seed, math.Float64bits(trial.Point["lr"])))
 			return valley(0.02)(trial, each) * math.Exp(shared*ofSeed.NormFloat64()+0.03*ofBoth.NormFloat64())
 		}
-		const searches = 3
-		regret := 0.0
-		for seed := range searches {
-			plan := planOf(suite.Refine, 128)
-			plan.Seed = seed
-			row, _ := tuned(plan, toySpace(t, nil), noisy)
-			regret += (valley(0.02)(won(row), plan.Final) - 1) / searches
-		}
+		plan := planOf(suite.Refine, 128)
+		regret := meanOverWinners(t, 3, plan, noisy, func(winner store.Trial) float64 { return valley(0.02)(winner, plan.Final) - 1 })
 		if regret > 0.003 { // a tenth of one run's noise
 			t.Errorf("where a seed moves every score by %v, the mean regret is %.2g", shared, regret)
 		}
