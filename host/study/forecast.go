@@ -11,8 +11,12 @@ import (
 	"github.com/optzoo/optzoo/host/store"
 )
 
-// timingBudget is the time on the clock that shows a row's pace.
-const timingBudget = 250 * time.Millisecond
+// A row is first timed briefly. The first step often has a factorization that comes again only every 10 or 20 steps,
+// so a row that took fewer than timedSteps is timed again, for as long as those need.
+const (
+	briefTiming, longestTiming = 250 * time.Millisecond, 4 * time.Second
+	timedSteps                 = 40
+)
 
 // Forecast is what one row of a study has still to run, and how long that should take.
 type Forecast struct {
@@ -77,7 +81,11 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 			continue
 		}
 		job := c.order(new(store.Trial), c.planOf(phase, c.row.Settings), c.final()).job
-		pace, overhead, err := job.time(ctx, executor)
+		rehearse := func(budget time.Duration) (rehearsal, error) { return job.rehearse(ctx, executor, budget) }
+		brief, err := rehearse(briefTiming)
+		if err == nil && f.TimePerStep == 0 { // the phases differ only in what they score
+			f.TimePerStep, err = steadyPace(brief, rehearse)
+		}
 		if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
 			return Forecast{Task: f.Task, Row: f.Row, NotApplicable: unfit.Reason}, nil
 		}
@@ -85,25 +93,41 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 			f.Seconds, f.Failure = 0, err.Error()
 			return f, ctx.Err()
 		}
-		f.TimePerStep = pace
-		f.Seconds += c.seconds(work, pace, overhead) / float64(executor.width(job))
+		f.Seconds += c.seconds(work, f.TimePerStep, brief.overhead) / float64(executor.width(job))
 	}
 	return f, nil
 }
 
-// time rehearses the job. Overhead is the seconds that the whole job would spend off the clock.
-func (j *Job) time(ctx context.Context, executor Local) (timePerStep, overhead float64, err error) {
+// rehearsal is the timing of a job's first steps.
+type rehearsal struct {
+	// overhead is the seconds that the whole job would spend off the clock.
+	timePerStep, overhead float64
+}
+
+// steadyPace is the mean time of a step, over enough of them to include an optimizer's occasional work.
+func steadyPace(brief rehearsal, rehearse func(budget time.Duration) (rehearsal, error)) (float64, error) {
+	budget := min(time.Duration(timedSteps*brief.timePerStep*float64(time.Second)), longestTiming)
+	if budget <= briefTiming || brief.timePerStep >= budget.Seconds() {
+		return brief.timePerStep, nil
+	}
+	longer, err := rehearse(budget)
+	return longer.timePerStep, err
+}
+
+func (j *Job) rehearse(ctx context.Context, executor Local, budget time.Duration) (r rehearsal, err error) {
 	short := *j.trial
 	short.Spares, short.Warn = executor.Spares, executor.Warn
-	short.TimeBudget = min(cmp.Or(short.TimeBudget, timingBudget), timingBudget)
-	short.Skipped = func(rest time.Duration) { overhead += rest.Seconds() }
+	short.TimeBudget = min(cmp.Or(short.TimeBudget, budget), budget)
+	short.Skipped = func(rest time.Duration) { r.overhead += rest.Seconds() }
 	began := time.Now()
 	result, err := short.Run(ctx)
 	switch {
 	case err != nil:
-		return 0, 0, err
+		return r, err
 	case result.Steps == 0 && result.Status != store.OK:
-		return 0, 0, fmt.Errorf("%s: %s", result.Status, result.Cause)
+		return r, fmt.Errorf("%s: %s", result.Status, result.Cause)
 	}
-	return result.TimePerStep(), overhead + max(time.Since(began).Seconds()-result.Seconds, 0), nil
+	r.timePerStep = result.TimePerStep()
+	r.overhead += max(time.Since(began).Seconds()-result.Seconds, 0)
+	return r, nil
 }
