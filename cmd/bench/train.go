@@ -252,7 +252,7 @@ func printResult(w io.Writer, result *store.Result, sample string) error {
 			line(string(measure), "%.2f%% %s", 100*value, extent)
 		} else if scored {
 			line(string(measure), "%.5g %s", value, extent)
-			if perplexity, ofText := result.Score(measure.Split().Perplexity()); ofText {
+			if perplexity, ofText := result.Score(measure.Split().Perplexity()); ofText && result.Context > 0 {
 				line(string(measure.Split().Perplexity()), "%.5g %s", perplexity, extent)
 			}
 		}

@@ -164,10 +164,10 @@ func shownScores(task *analysis.Task) []metric.Metric {
 	return slices.Compact(scores)
 }
 
-// otherOwnScores are a loss function's own, on the split that ranks the rows.
+// otherOwnScores are a loss function's own, on the split that ranks the rows. A perplexity already stands beside its loss.
 func otherOwnScores(task *analysis.Task) []metric.Metric {
 	return slices.DeleteFunc(task.OwnScores(), func(score metric.Metric) bool {
-		return score == task.Metric || score.Split() != task.Metric.Split()
+		return score == task.Metric || score.Is(metric.Perplexity) || score.Split() != task.Metric.Split()
 	})
 }
 

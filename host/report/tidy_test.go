@@ -38,14 +38,15 @@ func TestOwnScoresReachTheSummaryAndBenchstat(t *testing.T) {
 	for _, row := range run.Tasks[0].Rows {
 		for _, trial := range row.Final {
 			trial.Result.Final["test_dice_score"], trial.Result.Final["test_spread"] = 0.75, 3
+			trial.Result.Final["test_perplexity"] = 9
 		}
 	}
-	if line := readTable(t, run, report.SummaryTable)[0]; line["test_dice_score"] != "0.75" || line["test_spread_high"] != "3" {
+	if line := readTable(t, run, report.SummaryTable)[0]; line["test_dice_score"] != "0.75" || line["test_spread_high"] != "3" || line["test_perplexity"] != "9" {
 		t.Errorf("the summary's first line is %v", line)
 	}
 	text := render(t, run, report.Benchfmt)
 	for part, want := range map[string]bool{
-		"Unit test-dice-score better=higher": true, " 0.75 test-dice-score 3 test-spread ": true, "Unit test-spread": false,
+		"Unit test-dice-score better=higher": true, " 0.75 test-dice-score 9 test-perplexity 3 test-spread ": true, "Unit test-spread": false,
 	} {
 		if strings.Contains(text, part) != want {
 			t.Errorf("has %q: %v, in\n%s", part, !want, text)

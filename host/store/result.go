@@ -92,9 +92,9 @@ func (r *Result) Score(measure metric.Metric) (value float64, ok bool) {
 	return value, ok
 }
 
-// OwnScores lists the final scores that only the task's loss function gives.
+// OwnScores lists the final scores that only the task's loss function gives. A text's perplexity is not stored, so any that is counts.
 func (r *Result) OwnScores() []metric.Metric {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Final)), func(m metric.Metric) bool { return !m.IsOwn() })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Final)), func(m metric.Metric) bool { return !m.IsOwn() && !m.Is(metric.Perplexity) })
 }
 
 // History holds the evaluations along a trial, from step 0, as columns of equal

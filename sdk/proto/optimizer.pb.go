@@ -1367,7 +1367,7 @@ type Problem struct {
 	Blocks     []*Block     `protobuf:"bytes,2,rep,name=blocks,proto3" json:"blocks,omitempty"`
 	Stages     []*Stage     `protobuf:"bytes,3,rep,name=stages,proto3" json:"stages,omitempty"`
 	Parameters []*Parameter `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty"`
-	// "mse", "cross_entropy" or "bce".
+	// "mse", "cross_entropy" or "bce". It is empty for a user's own loss that names no likelihood.
 	Loss       string `protobuf:"bytes,5,opt,name=loss,proto3" json:"loss,omitempty"`
 	TotalSteps int64  `protobuf:"varint,6,opt,name=total_steps,json=totalSteps,proto3" json:"total_steps,omitempty"`
 	// Batch k of step t has last_batch_rows examples if (t + k + 1) is a multiple

@@ -105,6 +105,7 @@ func TestAMistakeInAPyTorchLossOrDatasetIsNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"objective.py", ".mean() => ", `objective.py:loss: it must return a tensor of one float, or a dict with that as "loss"; found torch.float32 [2, 2]`},
 		{"t.toml", "likelihood = 'mse'", `objective.py:loss: the task has a likelihood, so it must return the tensors "output" and "target"`},
+		{"objective.py", "def loss(model, batch): return {'loss': model(batch[0]).sum(), 'loss_low': 1}", "the score loss_low needs another name"},
 		{"data/sets.py", "last if => 1 / 0 if", "sets.py:load: it raised ZeroDivisionError"},
 	} {
 		_, err := loadEdited(t, c[0], c[1])

@@ -20,6 +20,7 @@ from .survey import Survey, survey_loss
 
 _SCORE_NAME = re.compile("[a-z][a-z0-9_]*")
 _SHARE_NAME = re.compile("(.*_)?(accuracy|score)")  # as in the host's package metric
+_END_NAME = re.compile("(.*)_(low|high)")
 _RANKED_NAME = re.compile("(.*_)?(accuracy|score|loss|error)")
 
 
@@ -109,6 +110,10 @@ class Objective:
         for name, number in outcome.numbers.items():
             if not (isinstance(name, str) and _SCORE_NAME.fullmatch(name)):
                 raise user.Mistake(f"the score {name!r} needs a name of lower-case letters, digits and underscores")
+            if (end := _END_NAME.fullmatch(name)) and end[1] in {*outcome.numbers, "accuracy"}:
+                raise user.Mistake(
+                    f"the score {name} needs another name: in a CSV, it is an end of {end[1]}'s interval"
+                )
             values = torch.as_tensor(number, dtype=torch.float64, device=count.device)
             if values.ndim:
                 scores[name] = torch.stack([values.sum(), values.new_tensor(values.numel())])
