@@ -2,8 +2,14 @@ package main
 
 import (
 	"maps"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/suite"
 )
 
 const studiedSuite = `trials = 2
@@ -56,4 +62,43 @@ func TestADryRunCountsWhatIsMissingAndStoresNothing(t *testing.T) {
 	d.start("run", "s.toml", "--out=out").exits(0)
 	d.start("run", "s.toml", "--out=out", "--dry-run").prints("Nothing to run")
 	d.start("run", "s.toml", "--out=out", "--dry-run", "--seeds=4").prints("1 (40 steps in all)", "About 2 trials to run")
+}
+
+// boundsHeard notes whether any time left was only a bound.
+type boundsHeard struct{ times, bounds int }
+
+func (*boundsHeard) Begin(store.Phase, int, int)    {}
+func (*boundsHeard) Done(*study.Job, study.Outcome) {}
+func (*boundsHeard) Warn(error)                     {}
+
+func (h *boundsHeard) TimeLeft(_ time.Duration, atLeast bool) {
+	if h.times++; atLeast {
+		h.bounds++
+	}
+}
+
+func TestTheTimeLeftLeavesOutARowThatIsStored(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": `trials = 2
+seeds = 1
+task = [{ task = "waves.toml", steps = 40 }]
+optimizer = [{ spec = "sgd:lr=0.01" }, { spec = "adam" }]
+`})
+	found, err := suite.Find(filepath.Join(d.dir, "s.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder := store.Folder(filepath.Join(d.dir, "out"))
+	for _, rows := range [][]string{{"sgd"}, {"sgd", "adam"}} {
+		options := study.Options{Optimizers: rows, Threads: 1, Catalog: bundledCatalog(t), Engines: new(engineFlags).choose, Folder: folder}
+		planned, err := study.New(t.Context(), found, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// While adam is tuned, sgd has no pace. So the time left is only a bound if it counts sgd's final trial.
+		var heard boundsHeard
+		if _, err := planned.Run(t.Context(), study.Local{Folder: folder, Jobs: 1, Warn: heard.Warn}, &heard); err != nil || heard.times == 0 || heard.bounds > 0 {
+			t.Errorf("%v: %+v, %v", rows, heard, err)
+		}
+	}
 }

@@ -89,8 +89,7 @@ optimizer = [{ spec = "sgdm" }]
 	}
 }
 
-func TestBuiltInSuitesPlanAtBothSizes(t *testing.T) {
-	t.Parallel()
+func bundledCatalog(t *testing.T) *plugin.Catalog {
 	sources, err := bundled()
 	if err != nil {
 		t.Fatal(err)
@@ -100,7 +99,12 @@ func TestBuiltInSuitesPlanAtBothSizes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	catalog := plugin.NewCatalog(sources, nil)
+	return plugin.NewCatalog(sources, nil)
+}
+
+func TestBuiltInSuitesPlanAtBothSizes(t *testing.T) {
+	t.Parallel()
+	catalog := bundledCatalog(t)
 	for _, name := range suite.Names() {
 		found, err := suite.Find(name)
 		if err != nil {

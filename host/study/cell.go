@@ -50,7 +50,7 @@ type order struct {
 
 // startTuning begins the row's searches. Those of a rerun build on the searches of the row that it repeats.
 func (c *cell) startTuning(studies int) {
-	c.searches, c.row.Final = nil, nil // a Forecast may have left some
+	c.searches, c.row.Final = nil, nil // a replay may have left some
 	if c.tuning = c.plan.Trials > 0; !c.tuning {
 		return
 	}

@@ -35,10 +35,8 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 	}
 	s.notes = nil // Run may follow
 	defer s.startTuning()()
-	for _, c := range s.cells() {
-		if err := c.replay(s.options.Folder, s.seeds, executor.Warn); err != nil {
-			return nil, err
-		}
+	if err := s.replay(executor.Warn); err != nil {
+		return nil, err
 	}
 	for _, t := range s.tables {
 		for _, c := range t.cells {
@@ -52,7 +50,16 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 	return forecasts, nil
 }
 
-// replay takes the row as far as stored results go.
+// replay takes each row as far as stored results go.
+func (s *Study) replay(warn func(error)) error {
+	for _, c := range s.cells() {
+		if err := c.replay(s.options.Folder, s.seeds, warn); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *cell) replay(folder store.Folder, seeds int, warn func(error)) error {
 	fill := func(orders []order) (all bool) {
 		all = true

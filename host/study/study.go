@@ -95,12 +95,15 @@ func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (
 	if err := s.options.Folder.Prepare(); err != nil {
 		return nil, err
 	}
+	countdown, err := s.startCountdown()
+	if err != nil {
+		return nil, err
+	}
 	r := &runner{
 		Study: s, executor: executor, observer: observer, warned: map[string]bool{},
-		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second), countdown: countdown{began: time.Now()},
+		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second), countdown: countdown,
 	}
-	err := r.tune(ctx)
-	if err == nil {
+	if err = r.tune(ctx); err == nil {
 		err = r.runFinals(ctx)
 	}
 	s.complete = err == nil
