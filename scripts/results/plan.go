@@ -36,7 +36,7 @@ var plans = []plan{
 	{Name: "quick", Tests: "The README's first run", suite: "quick"},
 	{
 		Name: "language", Tests: "Matrix preconditioners against AdamW on a small transformer",
-		suite: "language", rows: languageRows, steps: 2000, trials: 5,
+		suite: "language", tasks: []string{"ptb-small"}, rows: languageRows, steps: 1000,
 	},
 	{
 		Name: "pendulums", Tests: "Moreau: M-GD swings a pendulum up at a lower cost",
@@ -98,7 +98,7 @@ var plans = []plan{
 		suite: "moreau", full: true, tasks: []string{"cifar10-mlp", "cifar10-allcnn"}, trials: 64,
 	},
 	{
-		Name: "language-gpt", Tests: "Matrix preconditioners beat AdamW on `shakespeare-gpt` too",
+		Name: "language-gpt", Tests: "Matrix preconditioners beat AdamW on `shakespeare-small` and `shakespeare-gpt`",
 		suite: "language", full: true, rows: languageRows,
 	},
 }
