@@ -82,6 +82,7 @@ func (c *cell) replay(folder store.Folder, seeds int, warn func(error)) error {
 func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecast, error) {
 	f := Forecast{Task: c.table.name, Row: c.row.Label}
 	f.Tuning, f.Final = c.toDo(seeds)
+	timedThreads := 0
 	for _, phase := range []store.Phase{store.Tuning, store.Final} {
 		work := map[store.Phase]Workload{store.Tuning: f.Tuning, store.Final: f.Final}[phase]
 		if work.Trials == 0 {
@@ -90,8 +91,9 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 		job := c.order(new(store.Trial), c.planOf(phase, c.row.Settings), c.final()).job
 		rehearse := func(budget time.Duration) (rehearsal, error) { return job.rehearse(ctx, executor, budget) }
 		brief, err := rehearse(briefTiming)
-		if err == nil && f.TimePerStep == 0 { // the phases differ only in what they score
+		if err == nil && job.Plan.Threads != timedThreads { // tuning may have fewer threads than the final trials
 			f.TimePerStep, err = steadyPace(brief, rehearse)
+			timedThreads = job.Plan.Threads
 		}
 		if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
 			return Forecast{Task: f.Task, Row: f.Row, NotApplicable: unfit.Reason}, nil
