@@ -92,7 +92,8 @@ func (r *Result) Score(measure metric.Metric) (value float64, ok bool) {
 	return value, ok
 }
 
-// OwnScores lists the final scores that only the task's loss function gives. A text's perplexity is not stored, so any that is counts.
+// OwnScores lists the final scores that only the task's loss function gives.
+// A stored perplexity is one of them, because that of a text is computed from its loss.
 func (r *Result) OwnScores() []metric.Metric {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Final)), func(m metric.Metric) bool { return !m.IsOwn() && !m.Is(metric.Perplexity) })
 }
