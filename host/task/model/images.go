@@ -1,6 +1,10 @@
 package model
 
-import "github.com/optzoo/optzoo/internal/usage"
+import (
+	"cmp"
+
+	"github.com/optzoo/optzoo/internal/usage"
+)
 
 func addConvolution(b *builder, name string, s *settings) error {
 	filters := Convolution{
@@ -10,10 +14,7 @@ func addConvolution(b *builder, name string, s *settings) error {
 		Pad:     s.integer("pad", 0, 0, MaxWindow),
 		Bias:    s.boolean("bias", true),
 	}
-	if err := s.check(); err != nil {
-		return err
-	}
-	if err := b.last.holdsWindow(filters.Size, filters.Pad); err != nil {
+	if err := cmp.Or(s.check(), b.last.holdsWindow(filters.Size, filters.Pad)); err != nil {
 		return err
 	}
 	b.startStage()
@@ -72,10 +73,7 @@ func addAveragePool(b *builder, _ string, s *settings) error { return b.pool(s, 
 func (b *builder) pool(s *settings, largest bool) error {
 	size := s.integer("size", required, 1, MaxWindow)
 	stride := s.integer("stride", size, 1, MaxWindow)
-	if err := s.check(); err != nil {
-		return err
-	}
-	if err := b.last.holdsWindow(size, 0); err != nil {
+	if err := cmp.Or(s.check(), b.last.holdsWindow(size, 0)); err != nil {
 		return err
 	}
 	b.emitPooling(Pooling{Height: size, Width: size, Stride: stride, Max: largest})
@@ -83,10 +81,7 @@ func (b *builder) pool(s *settings, largest bool) error {
 }
 
 func addGlobalPool(b *builder, _ string, s *settings) error {
-	if err := s.check(); err != nil {
-		return err
-	}
-	if err := b.last.holdsWindow(1, 0); err != nil {
+	if err := cmp.Or(s.check(), b.last.holdsWindow(1, 0)); err != nil {
 		return err
 	}
 	b.emitPooling(Pooling{Height: b.last.height, Width: b.last.width})

@@ -1,11 +1,5 @@
 package model
 
-import (
-	"slices"
-
-	"github.com/optzoo/optzoo/internal/usage"
-)
-
 // Loss is a way to score outputs against targets.
 type Loss int
 
@@ -22,12 +16,7 @@ const (
 var lossNames = []string{MSE: "mse", CrossEntropy: "cross_entropy", BCE: "bce"}
 
 // ParseLoss reads the name that String writes. Its error is a usage error.
-func ParseLoss(name string) (Loss, error) {
-	if i := slices.Index(lossNames, name); i >= 0 {
-		return Loss(i), nil
-	}
-	return 0, usage.Unknown("loss", name, lossNames)
-}
+func ParseLoss(name string) (Loss, error) { return parseName[Loss]("loss", name, lossNames) }
 
 func (l Loss) String() string {
 	if l == NoLikelihood {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/optzoo/optzoo/internal/usage"
+	"github.com/x448/float16"
 )
 
 // Precision says which of a model's float32 values are rounded, and to what format.
@@ -38,31 +38,21 @@ func (p Precision) String() string { return precisionNames[p] }
 
 // ParsePrecision reads the name that String writes. Its error is a usage error.
 func ParsePrecision(name string) (Precision, error) {
-	if i := slices.Index(precisionNames, name); i >= 0 {
-		return Precision(i), nil
-	}
-	return 0, usage.Unknown("precision", name, precisionNames)
+	return parseName[Precision]("precision", name, precisionNames)
 }
 
 // Nearest returns the nearest value that can be stored, ties to even. Float16 has its subnormals, and overflows to infinity.
 func (p Precision) Nearest(v float32) float32 {
-	const ( // of Float16
-		smallestNormal = 0x1p-14
-		subnormalStep  = 0x1p-24
-		overflow       = 65520 // halfway from the largest value to 2¹⁶
-	)
-	switch magnitude := math.Abs(float64(v)); {
-	case !p.RoundsStored():
+	switch {
+	case !p.RoundsStored() || math.IsNaN(float64(v)):
 		return v
-	case p == BFloat16:
-		return dropBits(v, 16)
-	case magnitude < smallestNormal:
-		return float32(math.RoundToEven(float64(v)/subnormalStep) * subnormalStep)
-	case magnitude >= overflow:
-		return v * float32(math.Inf(1))
-	default:
-		return dropBits(v, 13)
+	case p == Float16:
+		return float16.Fromfloat32(v).Float32()
 	}
+	const dropped = 1<<16 - 1 // the bits of a float32 that bfloat16 lacks
+	bits := math.Float32bits(v)
+	bits += dropped>>1 + bits>>16&1
+	return math.Float32frombits(bits &^ dropped)
 }
 
 // RoundEach replaces each value by the nearest. It is for work off the clock: an engine has a faster way.
@@ -70,15 +60,4 @@ func (p Precision) RoundEach(values []float32) {
 	for i, v := range values {
 		values[i] = p.Nearest(v)
 	}
-}
-
-// dropBits rounds away the last bits of v's significand, ties to even.
-func dropBits(v float32, count int) float32 {
-	if math.IsNaN(float64(v)) {
-		return v
-	}
-	bits := math.Float32bits(v)
-	dropped := uint32(1)<<count - 1
-	bits += dropped>>1 + bits>>count&1
-	return math.Float32frombits(bits &^ dropped)
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -19,14 +21,11 @@ func addResidual(b *builder, name string, s *settings) error {
 	}
 	preactivated := s.boolean("preact", false)
 	r.dropout = s.probability("dropout", 0)
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.check(), b.last.holdsWindow(1, 0)); err != nil {
 		return err
 	}
 	if r.dropout > 0 && !preactivated {
 		return usage.Errorf("only the pre-activation block has dropout; add preact=true")
-	}
-	if err := b.last.holdsWindow(1, 0); err != nil {
-		return err
 	}
 	b.startStage()
 	if preactivated {

@@ -17,11 +17,11 @@ type Roles map[string]Role
 func ParseRoles(names map[string]string) (Roles, error) {
 	roles := make(Roles, len(names))
 	for _, pattern := range slices.Sorted(maps.Keys(names)) {
-		role := slices.Index(roleNames, names[pattern])
-		if role < 0 {
-			return nil, usage.Unknown("role", names[pattern], roleNames)
+		role, err := parseName[Role]("role", names[pattern], roleNames)
+		if err != nil {
+			return nil, err
 		}
-		roles[pattern] = Role(role)
+		roles[pattern] = role
 	}
 	return roles, nil
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -81,10 +82,10 @@ func (s *settings) probability(key string, fallback float32) float32 {
 // check reports an unknown key before any other fault, as a misspelled key also
 // leaves the right one missing.
 func (s *settings) check() error {
-	for _, key := range slices.Sorted(maps.Keys(s.values)) {
-		if !slices.Contains(s.known, key) {
-			return usage.Unknown("key", key, s.known)
-		}
-	}
-	return s.fault
+	return cmp.Or(usage.Among("key", s.known, slices.Sorted(maps.Keys(s.values))...), s.fault)
+}
+
+// parseName gives the constant that is a name's index among the names.
+func parseName[T ~int](kind, name string, names []string) (T, error) {
+	return T(max(0, slices.Index(names, name))), usage.Among(kind, names, name)
 }

@@ -5,13 +5,13 @@ package numpy
 import (
 	"fmt"
 	"io"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"codeberg.org/sbinet/npyio/npy/float16"
+	npyfloat16 "codeberg.org/sbinet/npyio/npy/float16"
+	"github.com/x448/float16"
 )
 
 // Array has one row for each index of its first axis, and its other axes flattened in C order.
@@ -67,8 +67,8 @@ func (a *Array) Load() error {
 		a.words = values
 	case []bool:
 		a.number = func(offset int) float64 { return truth[values[offset]] }
-	case []float16.Num:
-		a.number = func(offset int) float64 { return widen(values[offset]) }
+	case []npyfloat16.Num: // npyio's own conversion gives nearly zero for a subnormal number
+		a.number = func(offset int) float64 { return float64(float16.Frombits(values[offset].Uint16()).Float32()) }
 	case []float32:
 		a.number = numbers(values)
 	case []float64:
@@ -88,16 +88,6 @@ var truth = map[bool]float64{true: 1}
 
 func numbers[T float32 | float64](values []T) func(int) float64 {
 	return func(offset int) float64 { return float64(values[offset]) }
-}
-
-// widen mends npyio's conversion, which gives nearly zero for a subnormal number.
-func widen(half float16.Num) float64 {
-	const exponentBits, fractionBits = 0x7c00, 0x3ff
-	value := float64(half.Float32())
-	if half.Uint16()&exponentBits == 0 {
-		return math.Copysign(float64(half.Uint16()&fractionBits)*0x1p-24, value)
-	}
-	return value
 }
 
 // layOut finds where the values lie. In Fortran order the first axis runs fastest.

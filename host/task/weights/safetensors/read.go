@@ -4,7 +4,6 @@ package safetensors
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -91,7 +90,7 @@ func readHeader(file io.ReaderAt, size int64) ([]byte, error) {
 	if _, err := file.ReadAt(opening[:], 0); err != nil {
 		return nil, err
 	}
-	length := binary.LittleEndian.Uint64(opening[:])
+	length := little.Uint64(opening[:])
 	switch {
 	case bytes.HasPrefix(opening[:], []byte("PK\x03\x04")):
 		return nil, errors.New("a zip archive, as torch.save writes; save the state_dict with safetensors.torch.save_file")

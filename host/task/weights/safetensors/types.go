@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/x448/float16"
 )
 
 // A Kind of number has several types.
@@ -36,7 +38,7 @@ var (
 	types = map[string]number{
 		"F64":  double,
 		"F32":  single,
-		"F16":  scalar(Float, little.Uint16, fromFloat16, nil, nil),
+		"F16":  scalar(Float, little.Uint16, func(bits uint16) float32 { return float16.Frombits(bits).Float32() }, nil, nil),
 		"BF16": scalar(Float, little.Uint16, func(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }, nil, nil),
 		"I64":  scalar(Integer, little.Uint64, cast[uint64, int64], little.AppendUint64, cast[int64, uint64]),
 		"I32":  scalar(Integer, little.Uint32, cast[uint32, int32], little.AppendUint32, cast[int32, uint32]),
@@ -70,19 +72,6 @@ func pair(part number) number {
 		kind: Complex, bytes: 2 * part.bytes,
 		decode: func(b []byte) complex128 { return complex(real(part.decode(b)), real(part.decode(b[part.bytes:]))) },
 		encode: func(b []byte, x complex128) []byte { return part.encode(part.encode(b, x), complex(imag(x), 0)) },
-	}
-}
-
-// fromFloat16 widens 1 bit of sign, 5 of exponent and 10 of fraction.
-func fromFloat16(half uint16) float32 {
-	sign, exponent, fraction := uint32(half>>15)<<31, uint32(half>>10)&0x1f, uint32(half)&0x3ff
-	switch exponent {
-	case 0:
-		return math.Float32frombits(sign | math.Float32bits(float32(fraction)*0x1p-24))
-	case 0x1f:
-		return math.Float32frombits(sign | 0xff<<23 | fraction<<13)
-	default:
-		return math.Float32frombits(sign | (exponent+127-15)<<23 | fraction<<13)
 	}
 }
 

@@ -3,7 +3,6 @@ package safetensors
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -66,7 +65,7 @@ func Write(w io.Writer, tensors []Float32s, metadata map[string]string) error {
 
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	_, _ = out.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(header))))
+	_, _ = out.Write(little.AppendUint64(nil, uint64(len(header))))
 	_, _ = out.Write(header)
 	for _, tensor := range tensors {
 		var content []byte
