@@ -30,15 +30,16 @@ type view struct {
 }
 
 func views(layout *model.Layout, params, buffers []float32) []view {
-	l, aliases := layout, map[string][]string{}
-	for _, alias := range slices.Sorted(maps.Keys(l.Aliases)) {
-		aliases[l.Aliases[alias]] = append(aliases[l.Aliases[alias]], alias)
+	aliases := map[string][]string{}
+	for _, alias := range slices.Sorted(maps.Keys(layout.Aliases)) {
+		first := layout.Aliases[alias]
+		aliases[first] = append(aliases[first], alias)
 	}
 	var all []view
-	for _, tensor := range l.Parameters {
+	for _, tensor := range layout.Parameters {
 		all = append(all, view{tensor, params, aliases[tensor.Name]})
 	}
-	for _, tensor := range l.Buffers {
+	for _, tensor := range layout.Buffers {
 		all = append(all, view{tensor, buffers, aliases[tensor.Name]})
 	}
 	return all
@@ -57,30 +58,22 @@ func (v view) kinds() []safetensors.Kind {
 // offsets yields the place in the flat vector of each element, in row-major order, or of each word of a wide tensor.
 func (v view) offsets() iter.Seq[int] {
 	if v.Wide != "" {
-		words := safetensors.WordsOf(v.Wide)
-		for _, side := range v.Shape {
-			words *= side
-		}
-		v.Shape, v.Strides = []int{words}, []int{1}
+		v.Shape, v.Strides = []int{safetensors.WordsOf(v.Wide) * model.Product(v.Shape...)}, []int{1}
 	}
-	return func(yield func(int) bool) {
-		if slices.Contains(v.Shape, 0) {
-			return
-		}
-		index, offset := make([]int, len(v.Shape)), v.Offset
-		for yield(offset) {
-			axis := len(index) - 1
-			for ; axis >= 0 && index[axis] == v.Shape[axis]-1; axis-- {
-				offset -= index[axis] * v.Strides[axis]
-				index[axis] = 0
-			}
-			if axis < 0 {
-				return
-			}
-			index[axis]++
-			offset += v.Strides[axis]
+	return func(yield func(int) bool) { walk(v.Offset, v.Shape, v.Strides, yield) }
+}
+
+// walk yields the offsets of a strided tensor, and reports whether yield took them all.
+func walk(offset int, shape, strides []int, yield func(int) bool) bool {
+	if len(shape) == 0 {
+		return yield(offset)
+	}
+	for i := range shape[0] {
+		if !walk(offset+i*strides[0], shape[1:], strides[1:], yield) {
+			return false
 		}
 	}
+	return true
 }
 
 // Save writes the parameters and running statistics, atomically, with the entries of metadata.
@@ -91,12 +84,11 @@ func Save(path string, layout *model.Layout, params, buffers []float32, metadata
 
 // CheckSave finds what would stop Save, by writing as many bytes beside path and deleting them.
 func CheckSave(path string, layout *model.Layout, metadata map[string]string) error {
-	l := layout
-	if len(l.Unsavable) > 0 {
+	if len(layout.Unsavable) > 0 {
 		return usage.Errorf("%s in the module's state_dict is no dense tensor, and safetensors can't hold it; "+
-			"keep it out of the state_dict, as with persistent=False", l.Unsavable[0])
+			"keep it out of the state_dict, as with persistent=False", layout.Unsavable[0])
 	}
-	zeros := make([]float32, max(l.Size, l.BufferSize))
+	zeros := make([]float32, max(layout.Size, layout.BufferSize))
 	return atomicfile.DryRun(path, content(layout, zeros, zeros, metadata))
 }
 
