@@ -8,13 +8,11 @@ import (
 )
 
 // isolate gives the child a process group, so that Ctrl-C reaches only the
-// host, and so that killAll reaches its own children.
+// host, and so that KillAll reaches its own children.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithHost(cmd.SysProcAttr)
 }
 
-// askToExit reports whether the process could be told to.
-func askToExit(cmd *exec.Cmd) bool { return cmd.Process.Signal(syscall.SIGTERM) == nil }
-
-func killAll(cmd *exec.Cmd) { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+// KillAll kills the process and its own children.
+func (c *Child) KillAll() { _ = syscall.Kill(-c.Cmd.Process.Pid, syscall.SIGKILL) }

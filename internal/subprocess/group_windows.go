@@ -10,7 +10,5 @@ func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-func killAll(cmd *exec.Cmd) { _ = cmd.Process.Kill() }
-
-// askToExit can't: Windows has no such signal. Nor does a plugin there have a socket file to remove.
-func askToExit(*exec.Cmd) bool { return false }
+// KillAll kills the process. Windows leaves its own children running.
+func (c *Child) KillAll() { _ = c.Cmd.Process.Kill() }

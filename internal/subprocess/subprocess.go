@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os/exec"
 	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -33,7 +34,7 @@ func Start(cmd *exec.Cmd) (*Child, error) {
 			return
 		}
 		if errors.Is(cmd.Wait(), exec.ErrWaitDelay) {
-			killAll(cmd)
+			c.KillAll()
 		}
 		close(c.Gone)
 	}()
@@ -50,8 +51,5 @@ func (c *Child) EndsWithin(wait time.Duration) bool {
 	}
 }
 
-// AskToExit reports whether the process could be told to.
-func (c *Child) AskToExit() bool { return askToExit(c.Cmd) }
-
-// KillAll kills the process and its own children.
-func (c *Child) KillAll() { killAll(c.Cmd) }
+// AskToExit reports whether the process could be told to. Windows has no such signal, nor has a plugin there a socket file to remove.
+func (c *Child) AskToExit() bool { return c.Cmd.Process.Signal(syscall.SIGTERM) == nil }
