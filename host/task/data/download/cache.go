@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -188,8 +187,7 @@ func (f File) verify(content []byte) (sum string, err error) {
 			return "", err
 		}
 	}
-	digest := sha256.Sum256(content)
-	sum = hex.EncodeToString(digest[:])
+	sum = fmt.Sprintf("%x", sha256.Sum256(content))
 	if f.SHA256 != "" && sum != f.SHA256 && !f.matchesUnzipped(content) {
 		return "", fmt.Errorf("its SHA-256 is %s, not %s", sum, f.SHA256)
 	}
@@ -203,7 +201,7 @@ func (f File) matchesUnzipped(content []byte) bool {
 	}
 	hash := sha256.New()
 	_, err = io.Copy(hash, io.LimitReader(unzipped, maxBytes))
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == f.Unzipped
+	return err == nil && fmt.Sprintf("%x", hash.Sum(nil)) == f.Unzipped
 }
 
 // install checks content and puts it in the bundle's folder.

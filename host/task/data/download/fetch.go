@@ -60,18 +60,17 @@ func (c Cache) fetchOnline(ctx context.Context, b Bundle) error {
 }
 
 func (c Cache) download(ctx context.Context, b Bundle) error {
-	base := c.baseURL(b)
-	if b.Archive.Name != "" {
-		content, err := c.get(ctx, b, base, b.Archive)
-		if err != nil {
-			return err
-		}
-		if _, err := b.Archive.verify(content); err != nil {
-			return fmt.Errorf("%s arrived cut off or corrupt: %w", b.Archive.Name, err)
-		}
-		return c.unpack(b, content)
+	if b.Archive.Name == "" {
+		return c.installEach(b, func(file File) ([]byte, error) { return c.get(ctx, b, file) })
 	}
-	return c.installEach(b, func(file File) ([]byte, error) { return c.get(ctx, b, base, file) })
+	content, err := c.get(ctx, b, b.Archive)
+	if err != nil {
+		return err
+	}
+	if _, err := b.Archive.verify(content); err != nil {
+		return fmt.Errorf("%s arrived cut off or corrupt: %w", b.Archive.Name, err)
+	}
+	return c.unpack(b, content)
 }
 
 // baseURL is the address of the folder that has the bundle's archive, or else its files.

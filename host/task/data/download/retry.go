@@ -18,9 +18,10 @@ const maxTries = 5
 // firstPause doubles with each such try.
 var firstPause = 500 * time.Millisecond
 
-// get downloads a file of the bundle, from the folder at the address base.
-func (c Cache) get(ctx context.Context, b Bundle, base string, file File) ([]byte, error) {
-	c.say("Fetching %s", base+file.Name)
+// get downloads one of the bundle's files, or its archive.
+func (c Cache) get(ctx context.Context, b Bundle, file File) ([]byte, error) {
+	url := c.baseURL(b) + file.Name
+	c.say("Fetching %s", url)
 	part := openPartial(c.Folder(b), file.Name)
 	defer part.close()
 
@@ -28,11 +29,11 @@ func (c Cache) get(ctx context.Context, b Bundle, base string, file File) ([]byt
 	pauses.InitialInterval, pauses.Multiplier = firstPause, 2
 	furthest := len(part.bytes)
 	try := func() (whole bool, err error) {
-		err = c.receive(ctx, base+file.Name, file, part)
+		err = c.receive(ctx, url, file, part)
 		switch {
 		case err == nil:
 			return true, nil
-		case ctx.Err() != nil || !mayPass(err):
+		case ctx.Err() != nil || isFinal(err):
 			return false, backoff.Permanent(err)
 		case len(part.bytes) > furthest:
 			furthest = len(part.bytes)
@@ -55,27 +56,19 @@ func (c Cache) get(ctx context.Context, b Bundle, base string, file File) ([]byt
 	return part.bytes, nil
 }
 
-// mayPass says whether another try could end otherwise.
-func mayPass(err error) bool {
-	if refused, ok := errors.AsType[refusal](err); ok {
-		return refused.code >= http.StatusInternalServerError ||
-			refused.code == http.StatusRequestTimeout || refused.code == http.StatusTooManyRequests
-	}
+// isFinal says whether another try would end in the same way.
+func isFinal(err error) bool {
+	_, permanent := errors.AsType[*backoff.PermanentError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !untrusted && !errors.Is(err, errTooLarge)
+	return permanent || untrusted || errors.Is(err, errTooLarge)
 }
 
-// refusal is an answer that holds no file.
-type refusal struct {
-	code   int
-	status string
-}
-
-func (r refusal) Error() string { return "the server answered " + r.status }
-
-// refusalOf also carries the pause that the server asks for, if it does.
+// refusalOf is the error for an answer that holds no file. It carries the pause that a busy server asks for, if it does.
 func refusalOf(response *http.Response) error {
-	err := refusal{response.StatusCode, response.Status}
+	err, code := fmt.Errorf("the server answered %s", response.Status), response.StatusCode
+	if code < http.StatusInternalServerError && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests {
+		return backoff.Permanent(err)
+	}
 	if seconds, failure := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); failure == nil {
 		return fmt.Errorf("%w (%w)", err, backoff.RetryAfter(int(seconds)))
 	}
