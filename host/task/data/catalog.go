@@ -20,14 +20,18 @@ type Dataset struct {
 	generate func(input []int) *Examples
 }
 
+var builtIn = slices.Concat(published, generated)
+
 // Datasets lists the sets that are fetched on first use.
 func Datasets() []Dataset { return slices.Clone(published) }
 
 // Find looks a name up among Datasets.
 func Find(name string) (Dataset, error) { return findAmong(published, name) }
 
-func findRecipeDataset(name string) (Dataset, error) {
-	return findAmong(slices.Concat(published, generated), name)
+// dataset gives the built-in set that the recipe names, or else the zero value. Check reports an unknown name.
+func (r Recipe) dataset() Dataset {
+	set, _ := findAmong(builtIn, r.Dataset)
+	return set
 }
 
 func findAmong(sets []Dataset, name string) (Dataset, error) {

@@ -93,14 +93,14 @@ func (e *Examples) planOneHot(column int, train []int32) oneHot {
 		}
 	}
 	var seen []table.Label
-	known := map[category]bool{}
+	spellings := map[category]string{} // the first of each
 	for index, label := range labels {
-		if inTraining[index] && !known[categoryOf(label)] {
-			known[categoryOf(label)] = true
+		if _, known := spellings[categoryOf(label)]; inTraining[index] && !known {
+			spellings[categoryOf(label)] = label.Text
 			seen = append(seen, label)
 		}
 	}
-	sorted := slices.SortedFunc(maps.Keys(known), category.compare)
+	sorted := slices.SortedFunc(maps.Keys(spellings), category.compare)
 	code := oneHot{width: len(sorted), places: make([]int, len(labels))}
 	for index, label := range labels {
 		place, found := slices.BinarySearchFunc(sorted, categoryOf(label), category.compare)
@@ -109,13 +109,10 @@ func (e *Examples) planOneHot(column int, train []int32) oneHot {
 		}
 		code.places[index] = place
 	}
-	spellings := make([]string, code.width)
-	for index, label := range slices.Backward(labels) {
-		if inTraining[index] {
-			spellings[code.places[index]] = label.Text
-		}
+	described := &e.preprocessing.Columns[column]
+	for _, each := range sorted {
+		described.Categories = append(described.Categories, spellings[each])
 	}
-	e.preprocessing.Columns[column].Categories = spellings
 	e.noteDoubtfulCategories(seen)
 	e.noteUnseenCategories(column, code)
 	return code

@@ -42,6 +42,9 @@ type Examples struct {
 	notes         []string
 }
 
+// pool counts the rows of the training data, before the recipe holds any of them out.
+func (e *Examples) pool() int { return e.rows - e.validationRows - e.testRows }
+
 func (e *Examples) note(format string, args ...any) {
 	e.notes = append(e.notes, fmt.Sprintf(format, args...))
 }
@@ -69,17 +72,13 @@ func Open(ctx context.Context, source Source, recipe Recipe) (*Examples, error) 
 }
 
 func read(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {
-	if recipe.Text != "" {
+	switch {
+	case recipe.Text != "":
 		return readTexts(recipe)
-	}
-	if recipe.Dataset == "" {
+	case recipe.Dataset == "":
 		return readFiles(recipe)
 	}
-	set, err := findRecipeDataset(recipe.Dataset)
-	if err != nil {
-		return nil, err
-	}
-	return set.open(ctx, source, recipe)
+	return recipe.dataset().open(ctx, source, recipe)
 }
 
 func (e *Examples) checkInput() error {

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -25,7 +24,6 @@ func readFiles(recipe Recipe) (*Examples, error) {
 			targetShape = shape
 		}
 	}
-	notes := droppedRows(recipe.Train, all)
 
 	columns.Inputs, columns.Targets, columns.Drop, columns.Categorical = all.InputNames, all.TargetNames, nil, nil
 	for i, categories := range all.Categories {
@@ -46,7 +44,6 @@ func readFiles(recipe Recipe) (*Examples, error) {
 		if err := checkSameShapes(held.path, more.Shapes, all.Shapes); err != nil {
 			return nil, err
 		}
-		notes = append(notes, droppedRows(held.path, more)...)
 		added[i] = more.Rows
 		all.Append(more)
 	}
@@ -55,7 +52,6 @@ func readFiles(recipe Recipe) (*Examples, error) {
 		return nil, err
 	}
 	examples.validationRows, examples.testRows, examples.targetShape = added[0], added[1], targetShape
-	examples.notes = append(notes, examples.notes...)
 	examples.noteUntrainedClass(all)
 	return examples, nil
 }
@@ -71,13 +67,6 @@ func (r Recipe) columns() table.Columns {
 		Classes:     r.Classes,
 		Missing:     r.Missing,
 	}
-}
-
-func droppedRows(name string, rows *table.Table) []string {
-	if rows.Dropped == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s: dropped %d of %d rows for missing values (%s)", name, rows.Dropped, rows.Rows+rows.Dropped, rows.DroppedFor)}
 }
 
 // checkImageShape refuses an array of images whose axes are not those of the model's input.
@@ -106,7 +95,7 @@ func checkSameShapes(path string, held, train map[string][]int) error {
 func fromTable(name string, rows *table.Table, recipe Recipe) (*Examples, error) {
 	examples := &Examples{
 		name: name, rows: rows.Rows, width: len(rows.InputNames), inputs: rows.Inputs,
-		inputNames: rows.InputNames, categories: rows.Categories,
+		inputNames: rows.InputNames, categories: rows.Categories, notes: rows.Notes,
 	}
 	examples.preprocessing.TargetColumns = rows.TargetNames
 	for _, name := range rows.InputNames {

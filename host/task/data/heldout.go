@@ -24,7 +24,7 @@ func (p part) String() string { return fmt.Sprintf("the %s data (%s)", p.split, 
 
 // parts lists the training data, before any of it is held out, and then the other splits that were given.
 func (e *Examples) parts() []part {
-	pool, test := e.rows-e.validationRows-e.testRows, e.rows-e.testRows
+	pool, test := e.pool(), e.rows-e.testRows
 	return slices.DeleteFunc([]part{
 		{"training", e.name, 0, pool},
 		{"validation", cmp.Or(e.recipe.Validation.File, e.name), pool, test},
@@ -85,13 +85,13 @@ func (e *Examples) checkHeldOutRows() error {
 	if err := e.checkApart(measure{unit: "rows", cut: cut, refuse: !e.isTruthTable(), note: true}); err != nil {
 		return err
 	}
-	pool := int32(e.parts()[0].to)
-	if e.recipe.Validation.count(int(pool))+e.recipe.Test.count(int(pool)) == 0 {
+	pool := e.pool()
+	if e.recipe.Validation.count(pool)+e.recipe.Test.count(pool) == 0 {
 		return nil
 	}
 	train, validation, test, err := e.split()
 	if err == nil {
-		drawn := slices.DeleteFunc(slices.Concat(validation, test), func(row int32) bool { return row >= pool })
+		drawn := slices.DeleteFunc(slices.Concat(validation, test), func(row int32) bool { return int(row) >= pool })
 		e.noteRepeats("rows", e.hashRows(drawn), e.hashRows(train))
 	}
 	return err
@@ -150,7 +150,7 @@ func (e *Examples) checkHeldOutText(content []byte) error {
 			return err
 		}
 	}
-	own := e.parts()[0].to
+	own := e.pool()
 	if trained := own - e.recipe.Validation.count(own) - e.recipe.Test.count(own); 0 < trained && trained < own {
 		e.noteRepeats("passages", passages(trained, own), passages(0, trained))
 	}

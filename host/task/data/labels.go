@@ -60,12 +60,8 @@ func (e *Examples) setNumberLabels(rows *table.Table, kind Targets) error {
 		e.targets, e.targetWidth = perRow(numbers, rows.LabelOfRow), 1
 		return nil
 	}
-	indices := make([]int32, len(numbers))
-	for i, number := range numbers {
-		indices[i] = int32(number)
-	}
 	e.topLabel = &rows.Labels[slices.Index(numbers, slices.Max(numbers))]
-	e.classes, e.labels = int(slices.Max(numbers))+1, perRow(indices, rows.LabelOfRow)
+	e.classes, e.labels = int(slices.Max(numbers))+1, perRow(converted[int32](numbers), rows.LabelOfRow)
 	return nil
 }
 
@@ -100,7 +96,7 @@ func (e *Examples) CheckClassCount() error {
 func (e *Examples) noteUntrainedClass(rows *table.Table) {
 	trained := make([]bool, e.classes)
 	for row, class := range e.labels {
-		if row < e.rows-e.validationRows-e.testRows {
+		if row < e.pool() {
 			trained[class] = true
 		} else if !trained[class] {
 			label := rows.Labels[rows.LabelOfRow[row]]

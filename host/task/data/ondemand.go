@@ -35,11 +35,7 @@ func onDemand(recipe Recipe, given Tensors) (*Examples, error) {
 }
 
 // prepareOnDemand makes sets that have rows and no values.
-func (e *Examples) prepareOnDemand() (*Splits, error) {
-	train, validation, test, err := e.split()
-	if err != nil {
-		return nil, err
-	}
+func (e *Examples) prepareOnDemand(train, validation, test []int32) *Splits {
 	stored := new(storage)
 	subset := func(members []int32) *Set {
 		set := stored.subset(members)
@@ -53,5 +49,5 @@ func (e *Examples) prepareOnDemand() (*Splits, error) {
 		Train: subset(train), Validation: subset(validation), Test: subset(test),
 		Checksum:      fmt.Sprint(Version, e.checksum, len(train), len(validation), len(test)),
 		Preprocessing: &Preprocessing{Version: preprocessingVersion},
-	}, nil
+	}
 }

@@ -1,12 +1,14 @@
 package data
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/optzoo/optzoo/host/task/data/download"
 	"github.com/optzoo/optzoo/host/task/data/gunzip"
 	"github.com/optzoo/optzoo/host/task/data/idx"
+	"github.com/optzoo/optzoo/internal/headroom"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -21,25 +23,27 @@ type pictures struct {
 	labelBytes int
 }
 
-func (p *pictures) empty() *Examples {
-	width := product(p.shape)
-	return &Examples{
-		rows: p.rows, testRows: p.testRows,
-		width: width, shape: p.shape, pixels: make([]byte, 0, p.rows*width),
-		classes: p.classes,
+func (d Dataset) readPictures(ctx context.Context, source Source) (*Examples, error) {
+	p, width := d.pictures, product(d.pictures.shape)
+	if err := headroom.Require(d.Name, int64(p.rows*width)); err != nil {
+		return nil, err
 	}
-}
-
-func (p *pictures) add(e *Examples, file download.Content) error {
-	e.checksum += file.SHA256
+	e := &Examples{rows: p.rows, testRows: p.testRows, width: width, shape: p.shape, pixels: make([]byte, 0, p.rows*width), classes: p.classes}
 	add := p.addIDX
 	if p.labelBytes > 0 {
 		add = p.addCIFAR
 	}
-	if err := add(e, file.Bytes); err != nil {
-		return usage.Errorf("%s: %w", file.Path, err)
+	err := d.eachFile(ctx, source, func(file download.Content) error {
+		e.checksum += file.SHA256
+		if err := add(e, file.Bytes); err != nil {
+			return usage.Errorf("%s: %w", file.Path, err)
+		}
+		return nil
+	})
+	if err == nil && (len(e.labels) != p.rows || len(e.pixels) != p.rows*width) {
+		err = usage.Errorf("found %d images and %d labels, where %d belong", len(e.pixels)/width, len(e.labels), p.rows)
 	}
-	return nil
+	return e, err
 }
 
 func (p *pictures) addIDX(e *Examples, content []byte) error {
@@ -80,13 +84,6 @@ func (p *pictures) addLabels(e *Examples, labels []byte) error {
 			return fmt.Errorf("holds the label %d, in a set of %d classes", label, p.classes)
 		}
 		e.labels = append(e.labels, int32(label))
-	}
-	return nil
-}
-
-func (p *pictures) complete(e *Examples) error {
-	if len(e.labels) != p.rows || len(e.pixels) != p.rows*e.width {
-		return usage.Errorf("found %d images and %d labels, where %d belong", len(e.pixels)/e.width, len(e.labels), p.rows)
 	}
 	return nil
 }

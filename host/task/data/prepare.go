@@ -29,23 +29,22 @@ func (e *Examples) Prepare(outputs int) (*Splits, error) {
 	if e.text != nil {
 		return e.prepareText(outputs)
 	}
-	if e.onDemand {
-		return e.prepareOnDemand()
-	}
 	train, validation, test, err := e.split()
 	if err != nil {
 		return nil, err
+	}
+	if e.onDemand {
+		return e.prepareOnDemand(train, validation, test), nil
 	}
 	stored := &storage{inputWidth: e.width}
 	if err := e.storeTargets(stored, outputs, train); err != nil {
 		return nil, err
 	}
 	e.storeInputs(stored, train)
-
-	splits := &Splits{Train: stored.subset(train), Validation: stored.subset(validation), Test: stored.subset(test)}
-	splits.Preprocessing = e.described()
-	splits.Checksum, err = e.digest(stored, train, validation, test)
-	return splits, err
+	return &Splits{
+		Train: stored.subset(train), Validation: stored.subset(validation), Test: stored.subset(test),
+		Checksum: e.digest(stored, train, validation, test), Preprocessing: e.described(),
+	}, nil
 }
 
 func (s *storage) subset(members []int32) *Set {
@@ -57,8 +56,7 @@ func (s *storage) subset(members []int32) *Set {
 
 // split draws the test rows first, so that they stay the same when the validation share changes.
 func (e *Examples) split() (train, validation, test []int32, err error) {
-	all := allRows(e.rows)
-	pool := e.rows - e.validationRows - e.testRows
+	all, pool := allRows(e.rows), e.pool()
 	train, validation, test = all[:pool], all[pool:e.rows-e.testRows], all[e.rows-e.testRows:]
 
 	forValidation, forTest := e.recipe.Validation.count(pool), e.recipe.Test.count(pool)
@@ -102,7 +100,7 @@ func (e *Examples) storeInputs(stored *storage, train []int32) {
 	if e.recipe.Standardize {
 		e.preprocessing.Inputs = standardizeColumns(e.inputs, e.width, train)
 	}
-	stored.inputs = narrowed(e.inputs)
+	stored.inputs = converted[float32](e.inputs)
 	if len(input) == 3 {
 		channelsLast(stored.inputs, input[0], input[1]*input[2])
 	}
@@ -122,7 +120,7 @@ func (e *Examples) storeTargets(stored *storage, outputs int, train []int32) err
 		if e.recipe.Standardize && e.recipe.Targets == Numbers {
 			e.preprocessing.Targets = standardizeColumns(e.targets, e.targetWidth, train)
 		}
-		stored.targets = narrowed(e.targets)
+		stored.targets = converted[float32](e.targets)
 	}
 	return nil
 }
@@ -138,7 +136,7 @@ func (e *Examples) storeLabels(stored *storage, outputs int) error {
 			e.name, e.classes, outputs)
 	}
 	if e.recipe.Targets == ClassIndex || binaryChoice {
-		stored.targets, stored.targetWidth = narrowed(e.labels), len(e.labels)/e.rows
+		stored.targets, stored.targetWidth = converted[float32](e.labels), len(e.labels)/e.rows
 		return nil
 	}
 	if e.rows*outputs > table.MaxValues {
@@ -188,36 +186,32 @@ func standardized(value, mean, spread float64) float64 {
 	return (value - mean) / spread
 }
 
-func narrowed[T float64 | int32](values []T) []float32 {
-	narrow := make([]float32, len(values))
+func converted[To, From float32 | float64 | int32](values []From) []To {
+	result := make([]To, len(values))
 	for i, value := range values {
-		narrow[i] = float32(value)
+		result[i] = To(value)
 	}
-	return narrow
+	return result
 }
 
-func (e *Examples) digest(stored *storage, splits ...[]int32) (string, error) {
+func (e *Examples) digest(stored *storage, splits ...[]int32) string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, Version, e.checksum, e.Input(), stored.targetWidth, len(stored.inputs), len(stored.targets))
-	var parts []any
+	write := func(value any) { _ = binary.Write(hash, binary.LittleEndian, value) } // a hash takes all it is given
 	for _, values := range [][]float32{stored.inputs, stored.targets} {
 		for chunk := range slices.Chunk(values, 1<<14) { // binary.Write copies all that it is given
-			parts = append(parts, chunk)
+			write(chunk)
 		}
 	}
 	if stored.images != nil {
-		parts = append(parts, stored.images.levels)
+		write(stored.images.levels)
 	}
 	if stored.oneHot { // results then have an accuracy, which those of the same rows as numbers lack
-		parts = append(parts, true)
+		write(true)
 	}
 	for _, members := range splits {
-		parts = append(parts, int64(len(members)), members)
+		write(int64(len(members)))
+		write(members)
 	}
-	for _, part := range parts {
-		if err := binary.Write(hash, binary.LittleEndian, part); err != nil {
-			return "", err
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return hex.EncodeToString(hash.Sum(nil))
 }

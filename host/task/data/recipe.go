@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,19 +51,40 @@ const (
 
 // Check finds the faults that show without reading any data.
 func (r Recipe) Check() error {
-	switch sources := slices.DeleteFunc([]string{r.Dataset, r.Train, r.Function, r.Text}, func(name string) bool { return name == "" }); {
+	sources := slices.DeleteFunc([]string{r.Dataset, r.Train, r.Function, r.Text}, func(name string) bool { return name == "" })
+	switch set, unknown := findAmong(builtIn, r.Dataset); {
 	case len(sources) != 1:
 		return usage.Errorf(`[data] needs either train = "FILE.csv" or dataset = "NAME", or else text = "FILE.txt" or torch = "FILE.py:load"`)
+	case r.Dataset != "" && unknown != nil:
+		return unknown
 	case r.Validation.Fraction+r.Test.Fraction >= 1:
 		return usage.Errorf("validation and test leave no rows to train on; their fractions must sum to less than 1")
 	case r.Dataset != "" && (r.Validation.File != "" || r.Test.File != ""):
 		return usage.Errorf("with dataset = %q, validation and test are a fraction or a number of rows, not a file", r.Dataset)
+	case r.Context != 0 && !r.IsText():
+		return usage.Errorf(`context is for a text: text = "FILE.txt" or dataset = "tinyshakespeare"`)
+	case r.Augment && set.pictures == nil:
+		return usage.Errorf("augment works on the built-in image sets only")
 	case r.Function != "":
 		return r.checkFunction()
 	case r.IsText():
 		return r.checkText()
-	case r.Context != 0 && r.Dataset == "":
-		return errContext
+	}
+	return cmp.Or(r.checkTargets(), r.Dialect.Check(), r.checkDataset())
+}
+
+func (r Recipe) namesColumns() bool {
+	return len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0
+}
+
+const tableKeys = "target, drop, classes, categorical, missing, separator, decimal, header and header_line"
+
+func (r Recipe) hasTableKeys() bool {
+	return r.namesColumns() || r.Missing != table.Refuse || r.Dialect != table.Dialect{}
+}
+
+func (r Recipe) checkTargets() error {
+	switch {
 	case r.Reconstruct && (len(r.Target) > 0 || len(r.Classes) > 0 || r.Targets == ClassIndex):
 		return usage.Errorf("reconstruct makes the inputs the targets; it takes mse or bce, and no target or classes")
 	case r.Reconstruct && r.Targets == Probabilities && r.Standardize:
@@ -74,28 +96,11 @@ func (r Recipe) Check() error {
 	case len(r.Target) > 1 && (r.Targets == ClassIndex || len(r.Classes) > 0):
 		return usage.Errorf("class labels are in one column, but target names %d", len(r.Target))
 	}
-	if err := r.Dialect.Check(); err != nil {
-		return err
-	}
-	if r.Dataset != "" {
-		return r.checkDataset()
-	}
-	if r.Augment {
-		return errAugment
-	}
 	return nil
 }
 
-var (
-	errAugment = usage.Errorf("augment works on the built-in image sets only")
-	errContext = usage.Errorf(`context is for a text: text = "FILE.txt" or dataset = "tinyshakespeare"`)
-)
-
 // IsText reports whether the examples are windows of a text, in which each token predicts the next.
-func (r Recipe) IsText() bool {
-	set, _ := findRecipeDataset(r.Dataset)
-	return r.Text != "" || set.text != nil
-}
+func (r Recipe) IsText() bool { return r.Text != "" || r.dataset().text != nil }
 
 // Describe says what the data is, such as "mnist" or "the text input.txt".
 func (r Recipe) Describe() string {
@@ -111,19 +116,11 @@ func (r Recipe) Describe() string {
 }
 
 func (r Recipe) checkDataset() error {
-	set, err := findRecipeDataset(r.Dataset)
-	if err != nil {
-		return err
-	}
-	switch {
-	case r.Context != 0:
-		return errContext
-	case set.table == nil && len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0:
+	switch set := r.dataset(); {
+	case r.Dataset != "" && set.table == nil && r.namesColumns():
 		return usage.Errorf("dataset %q has no named columns; leave out target, drop, classes and categorical", r.Dataset)
 	case set.pictures != nil && r.Test != Holdout{}:
 		return usage.Errorf("dataset %q comes with its own test set; leave out test", r.Dataset)
-	case set.pictures == nil && r.Augment:
-		return errAugment
 	case set.generate != nil && r.Targets == ClassIndex:
 		return usage.Errorf("dataset %q has no class labels; use the loss mse", r.Dataset)
 	}
@@ -132,11 +129,10 @@ func (r Recipe) checkDataset() error {
 
 // Outputs gives the number of model outputs that the data calls for, if that is known without reading it.
 func (r Recipe) Outputs() (count int, known bool) {
-	set, err := findRecipeDataset(r.Dataset)
-	switch {
+	switch set := r.dataset(); {
 	case set.text != nil:
 		return set.text.vocabulary, true
-	case err != nil || set.pictures == nil:
+	case set.pictures == nil:
 		return 0, false
 	case r.Reconstruct:
 		return product(set.pictures.shape), true
@@ -155,7 +151,7 @@ func product(shape []int) int {
 
 // PictureShape is that of a built-in set's images, or nil.
 func (r Recipe) PictureShape() []int {
-	if set, _ := findRecipeDataset(r.Dataset); set.pictures != nil {
+	if set := r.dataset(); set.pictures != nil {
 		return set.pictures.shape
 	}
 	return nil
@@ -168,6 +164,5 @@ func (r Recipe) HasValidation() bool {
 
 // HasTest reports whether the recipe gives a test set. One with a function may.
 func (r Recipe) HasTest() bool {
-	set, _ := findRecipeDataset(r.Dataset)
-	return r.Test != Holdout{} || set.pictures != nil || r.isSplitText() || r.Function != ""
+	return r.Test != Holdout{} || r.dataset().pictures != nil || r.isSplitText() || r.Function != ""
 }

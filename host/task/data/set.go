@@ -4,6 +4,8 @@
 // and encodes them for one model. The resulting sets are immutable, and may be shared.
 package data
 
+import "slices"
+
 // Version changes whenever the same recipe, files and seed would give other batches.
 const Version = 1
 
@@ -48,9 +50,10 @@ func (s *Set) Read(first, count int, dst *Batch) {
 }
 
 func (s *storage) size(batch *Batch, rows int) {
+	inputs, targets := rows*s.inputWidth, rows*s.targetWidth
 	batch.Rows = rows
-	batch.Inputs = resized(batch.Inputs, rows*s.inputWidth)
-	batch.Targets = resized(batch.Targets, rows*s.targetWidth)
+	batch.Inputs = slices.Grow(batch.Inputs[:0], inputs)[:inputs]
+	batch.Targets = slices.Grow(batch.Targets[:0], targets)[:targets]
 }
 
 // put makes a row of the storage the i-th example of the batch.
@@ -75,13 +78,6 @@ func (s *storage) put(batch *Batch, i, row int, seen view) {
 
 func rowOf[T any](matrix []T, row, width int) []T {
 	return matrix[row*width : (row+1)*width]
-}
-
-func resized(buffer []float32, length int) []float32 {
-	if cap(buffer) < length {
-		return make([]float32, length)
-	}
-	return buffer[:length]
 }
 
 // NewSet makes a set of rows that are ready for a model. It keeps the slices.

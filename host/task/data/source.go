@@ -3,21 +3,15 @@ package data
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/optzoo/optzoo/host/task/data/download"
-	"github.com/optzoo/optzoo/internal/headroom"
 )
 
 // Source says where built-in data sets are kept, and whether missing ones may be fetched.
-type Source struct {
-	Dir      string // empty means DefaultDir
-	Mirror   string // the URL of a copy of a data folder, which replaces the published addresses
-	Offline  bool
-	Progress io.Writer // takes progress bars and notes on the data; may be nil
-}
+// An empty Dir means DefaultDir. Progress also takes the notes on the data.
+type Source download.Cache
 
 // DefaultDir is $OPTZOO_DATA, or else a folder in the user's cache, or else one in the working folder.
 func DefaultDir() string {
@@ -63,16 +57,7 @@ func (d Dataset) open(ctx context.Context, source Source, recipe Recipe) (exampl
 	case d.text != nil:
 		examples, err = d.readText(ctx, source, recipe)
 	case d.pictures != nil:
-		if err := headroom.Require(d.Name, int64(d.pictures.rows*product(d.pictures.shape))); err != nil {
-			return nil, err
-		}
-		examples = d.pictures.empty()
-		err = d.eachFile(ctx, source, func(file download.Content) error {
-			return d.pictures.add(examples, file)
-		})
-		if err == nil {
-			err = d.pictures.complete(examples)
-		}
+		examples, err = d.readPictures(ctx, source)
 	default:
 		err = d.eachFile(ctx, source, func(file download.Content) (err error) {
 			examples, err = d.table.read(file, recipe)

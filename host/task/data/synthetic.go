@@ -10,8 +10,8 @@ const syntheticValues = 1 << 26
 // is its own stand-in. The recipe must state its input, or name a built-in text.
 func Synthetic(recipe Recipe, outputs, batch int) (*Examples, error) {
 	const trainingBatches = 8
-	set, err := findRecipeDataset(recipe.Dataset)
-	if err == nil && set.generate != nil {
+	set := recipe.dataset()
+	if set.generate != nil {
 		return Open(context.Background(), Source{}, recipe)
 	}
 	if recipe.IsText() {
@@ -59,7 +59,7 @@ func syntheticText(recipe Recipe, size int) *Examples {
 	for i := range content {
 		content[i] = byte(i % vocabulary)
 	}
-	e := fromText("synthetic text", content, recipe.Context)
+	e := &Examples{name: "synthetic text", rows: len(content), width: recipe.Context, text: newText(content)}
 	if recipe.HasValidation() {
 		e.validationRows = part / 4
 	}

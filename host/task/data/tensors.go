@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/optzoo/optzoo/host/task/data/table"
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
@@ -42,16 +41,19 @@ func FromTensors(recipe Recipe, given Tensors) (*Examples, error) {
 		}
 	}
 	e := &Examples{
-		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: widened(given.Inputs),
+		recipe: recipe, name: recipe.Function, notes: notes, width: product(given.Shape), inputs: converted[float64](given.Inputs),
 		rows: given.Rows, validationRows: given.ValidationRows, testRows: given.TestRows, targetShape: given.TargetShape, sketch: given.Sketch,
 	}
 	if recipe.Standardize && given.Type != "float32" {
 		return nil, usage.Errorf("the inputs of %s are %s, and only floats are standardized; leave out standardize", e.name, given.Type)
 	}
-	if recipe.Targets != ClassIndex {
-		e.targets, e.targetWidth = widened(given.Targets), len(given.Targets)/given.Rows
-	} else if err := e.setClasses(given.Targets); err != nil {
-		return nil, err
+	if recipe.Targets == ClassIndex {
+		e.labels, e.classes = converted[int32](given.Targets), int(slices.Max(given.Targets))+1
+	} else {
+		e.targets, e.targetWidth = converted[float64](given.Targets), len(given.Targets)/given.Rows
+	}
+	if e.classes > maxClasses {
+		return nil, usage.Errorf("%s: a class is a whole number from 0 to %d, found %d", e.name, maxClasses-1, e.classes-1)
 	}
 	if err := cmp.Or(e.checkInput(), checkImageShape(recipe.Input, e.name, given.Shape)); err != nil {
 		return nil, err
@@ -69,36 +71,14 @@ func (e *Examples) Computed() (outline string, values Sketch) {
 	return fmt.Sprint(Version, e.rows, e.validationRows, e.testRows, e.Input(), e.Outputs(), r.Validation, r.Test, r.Standardize), e.sketch
 }
 
-func (e *Examples) setClasses(targets []float32) error {
-	if e.classes = int(slices.Max(targets)) + 1; e.classes > maxClasses {
-		return usage.Errorf("%s: a class is a whole number from 0 to %d, found %d", e.name, maxClasses-1, e.classes-1)
-	}
-	for _, class := range targets {
-		e.labels = append(e.labels, int32(class))
-	}
-	return nil
-}
-
-func widened(values []float32) []float64 {
-	wide := make([]float64, len(values))
-	for i, value := range values {
-		wide[i] = float64(value)
-	}
-	return wide
-}
-
 func (r Recipe) checkFunction() error {
 	switch {
 	case r.Validation.File != "" || r.Test.File != "":
 		return usage.Errorf("with torch = …, validation and test are a fraction or a number of rows, or come from the function")
-	case len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0 || r.Missing != table.Refuse || r.Dialect != table.Dialect{}:
-		return usage.Errorf("a function's tensors have no columns; leave out target, drop, classes, categorical, missing, separator, decimal, header and header_line")
+	case r.hasTableKeys():
+		return usage.Errorf("a function's tensors have no columns; leave out " + tableKeys)
 	case r.Reconstruct:
 		return usage.Errorf("a function gives its own targets; leave out reconstruct, and have it return (x, x)")
-	case r.Context != 0:
-		return errContext
-	case r.Augment:
-		return errAugment
 	}
 	return nil
 }

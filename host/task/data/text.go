@@ -82,21 +82,23 @@ func readTexts(recipe Recipe) (*Examples, error) {
 	if size := len(parts[0]) + len(parts[1]) + len(parts[2]); size > table.MaxBytes {
 		return nil, usage.Errorf("%s and its held-out files pass the limit of 1 GiB for a text", recipe.Text)
 	}
-	examples, content := joinTexts(recipe.Text, recipe, parts)
-	if err := examples.checkHeldOutText(content); err != nil {
-		return nil, err
-	}
-	examples.text = newText(content)
-	return examples, nil
+	return fromTexts(recipe.Text, recipe, parts)
 }
 
-// joinTexts lays the training, validation and test parts end to end. The examples have no tokens yet.
-func joinTexts(name string, recipe Recipe, parts [3][]byte) (examples *Examples, content []byte) {
-	content = slices.Concat(parts[:]...)
-	return &Examples{
+// fromTexts lays the training, validation and test parts end to end. What counts rows in other examples counts bytes in these.
+func fromTexts(name string, recipe Recipe, parts [3][]byte) (*Examples, error) {
+	content := slices.Concat(parts[:]...)
+	e := &Examples{
 		recipe: recipe, name: name, width: recipe.Context,
 		rows: len(content), validationRows: len(parts[1]), testRows: len(parts[2]),
-	}, content
+	}
+	if recipe.Text != "" { // built-in sets are not checked
+		if err := e.checkHeldOutText(content); err != nil {
+			return nil, err
+		}
+	}
+	e.text = newText(content)
+	return e, nil
 }
 
 func (d Dataset) readText(ctx context.Context, source Source, recipe Recipe) (*Examples, error) {
@@ -110,18 +112,11 @@ func (d Dataset) readText(ctx context.Context, source Source, recipe Recipe) (*E
 	if err != nil {
 		return nil, err
 	}
-	examples, content := joinTexts(d.Name, recipe, parts)
-	examples.text = newText(content)
-	return examples, nil
+	return fromTexts(d.Name, recipe, parts)
 }
 
 func tooShort(what string, size, context int) error {
 	return usage.Errorf("%s has %d bytes, and context = %d needs at least %d; give more text or a shorter context", what, size, context, context+1)
-}
-
-// fromText takes over the content. What counts rows in other examples counts bytes in these.
-func fromText(name string, content []byte, context int) *Examples {
-	return &Examples{name: name, rows: len(content), width: context, text: newText(content)}
 }
 
 // prepareText cuts the text into its training, validation and test parts, in that order.
@@ -130,7 +125,7 @@ func (e *Examples) prepareText(outputs int) (*Splits, error) {
 	if outputs < e.Outputs() {
 		return nil, usage.Errorf("%s has %d distinct bytes, but the model has %d outputs; end it with linear:out=auto", e.name, e.Outputs(), outputs)
 	}
-	own := e.rows - e.validationRows - e.testRows
+	own := e.pool()
 	cutValidation, cutTest := e.recipe.Validation.count(own), e.recipe.Test.count(own)
 	trained := own - cutValidation - cutTest
 	if trained <= 0 && cutValidation+cutTest > 0 {
@@ -184,7 +179,7 @@ func (s *storage) windows(start, size int) *Set {
 
 // isSplitText reports whether the data is a built-in text that comes with its held-out parts.
 func (r Recipe) isSplitText() bool {
-	set, _ := findRecipeDataset(r.Dataset)
+	set := r.dataset()
 	return set.text != nil && set.text.split
 }
 
@@ -196,14 +191,12 @@ func (r Recipe) checkText() error {
 		return usage.Errorf(`a text needs loss = "cross_entropy"`)
 	case r.Input != nil:
 		return usage.Errorf("the input of a text's model is its context; leave out input")
-	case len(r.Target)+len(r.Drop)+len(r.Classes)+len(r.Categorical) > 0 || r.Missing != table.Refuse || r.Dialect != table.Dialect{}:
-		return usage.Errorf("a text has no columns; leave out target, drop, classes, categorical, missing, separator, decimal, header and header_line")
+	case r.hasTableKeys():
+		return usage.Errorf("a text has no columns; leave out " + tableKeys)
 	case r.Reconstruct:
 		return usage.Errorf("a text's targets are its next tokens; leave out reconstruct")
 	case r.isSplitText() && (r.Validation != Holdout{} || r.Test != Holdout{}):
 		return usage.Errorf("dataset %q comes with its own validation and test sets; leave out validation and test, or set them to 0", r.Dataset)
-	case r.Augment:
-		return errAugment
 	}
 	return nil
 }

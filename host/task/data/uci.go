@@ -84,10 +84,5 @@ func (p *publishedTable) read(file download.Content, recipe Recipe) (*Examples, 
 	if err != nil {
 		return nil, err
 	}
-	examples, err := fromTable(file.Path, rows, recipe)
-	if err != nil {
-		return nil, err
-	}
-	examples.notes = append(droppedRows(file.Path, rows), examples.notes...)
-	return examples, nil
+	return fromTable(file.Path, rows, recipe)
 }

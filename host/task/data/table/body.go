@@ -92,12 +92,11 @@ func (b *body) text(column int) string { return b.record[column] }
 func (b *body) number(column int) (float64, bool) { return b.notation.parse(b.record[column]) }
 
 func (b *body) notANumber(column int) error {
-	cell := Clean(b.record[column])
+	cell, advice := Clean(b.record[column]), b.rows.adviceForWord(column)
 	if isNumber(cell) && !isAddress(cell) {
 		return usage.Errorf("%s: %q is not a number with the decimal mark %q (%s); use one mark throughout or set decimal; otherwise %s",
-			b.place(column), cell, b.notation.decimal, b.notationReason, b.rows.adviceForWord(column))
+			b.place(column), cell, b.notation.decimal, b.notationReason, advice)
 	}
-	advice := b.rows.adviceForWord(column)
 	switch {
 	case slices.ContainsFunc(b.record, isNumber):
 	case b.absent:
@@ -135,7 +134,7 @@ func (b *body) read(columns Columns) (*Table, error) {
 			lastLine = b.lineOf(0)
 		}
 	}
-	if b.rows.Rows+b.rows.Dropped == 0 {
+	if b.rows.Rows+b.rows.dropped == 0 {
 		return nil, usage.Errorf("%s has no rows below its header on line %d", b.file, b.line)
 	}
 	if b.rows.endsInTotals() {

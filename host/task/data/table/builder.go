@@ -29,8 +29,9 @@ type builder struct {
 
 	known map[int]map[string]int32 // for each column of words, their places in its list
 	gaps  []int                    // the columns in which the current row has no value
-	lost  []int                    // for each column, the dropped rows that had no value in it
 
+	dropped     int          // rows left out for a missing value
+	lost        []int        // for each column, the dropped rows that had no value in it
 	droppedSums [2][]float64 // of each input and each target
 }
 
@@ -48,6 +49,7 @@ func newBuilder(h header, chosen selection, columns Columns, rows, values int) (
 		Table:     &Table{InputNames: h.namesOf(chosen.inputs), TargetNames: h.namesOf(chosen.targets)},
 		selection: chosen, file: h.file, names: h.names, columns: columns,
 		known: map[int]map[string]int32{}, lost: make([]int, len(h.names)),
+		droppedSums: [2][]float64{make([]float64, len(chosen.inputs)), make([]float64, len(chosen.targets))},
 	}
 	b.Inputs = make([]float64, 0, min(rows*len(chosen.inputs), values))
 	b.Categories = make([][]Label, len(chosen.inputs))
@@ -74,7 +76,7 @@ func (b *builder) add(r row) error {
 	b.sumDropped(0, b.Inputs[inputsBefore:])
 	b.sumDropped(1, b.Targets[targetsBefore:])
 	b.Inputs, b.Targets = b.Inputs[:inputsBefore], b.Targets[:targetsBefore]
-	b.Dropped++
+	b.dropped++
 	for _, column := range b.gaps {
 		b.lost[column]++
 	}
@@ -115,7 +117,7 @@ func (b *builder) number(r row, column int, unit bool) (float64, error) {
 	value, ok := r.number(column)
 	if !ok {
 		cell := Clean(r.text(column))
-		if isMissing(cell) || MayBeMissing(cell) {
+		if lacksValue(cell) {
 			return math.NaN(), b.gap(r, column, "is not a number", "")
 		}
 		if value, ok = Truth(cell); !ok {
@@ -199,10 +201,12 @@ func (b *builder) adviceForWord(column int) string {
 }
 
 func (b *builder) finish() (*Table, error) {
-	b.DroppedFor = Tally(b.names, b.lost)
+	tally := Tally(b.names, b.lost)
 	if b.Rows == 0 {
-		return nil, usage.Errorf("%s: each of its %d rows has a missing value (%s); leave such columns out with drop",
-			b.file, b.Dropped, b.DroppedFor)
+		return nil, usage.Errorf("%s: each of its %d rows has a missing value (%s); leave such columns out with drop", b.file, b.dropped, tally)
+	}
+	if b.dropped > 0 {
+		b.Notes = []string{fmt.Sprintf("%s: dropped %d of %d rows for missing values (%s)", b.file, b.dropped, b.Rows+b.dropped, tally)}
 	}
 	return b.Table, nil
 }
@@ -218,11 +222,8 @@ func Tally(names []string, counts []int) string {
 	}
 	slices.SortStableFunc(columns, func(a, b int) int { return counts[b] - counts[a] })
 	var items []string
-	for _, column := range columns[:min(len(columns), mostListed)] {
+	for _, column := range columns {
 		items = append(items, fmt.Sprintf("%d in %q", counts[column], names[column]))
 	}
-	if len(columns) > mostListed {
-		items = append(items, "…")
-	}
-	return strings.Join(items, ", ")
+	return usage.List(items, mostListed)
 }

@@ -69,13 +69,6 @@ func (h header) standsOut(below [][]string) bool {
 	return isAxis(numbersIn(h.names, numbered), rows, h.names[0] == "")
 }
 
-func lacksValue(cell string) bool { return isMissing(cell) || MayBeMissing(cell) }
-
-func isValue(cell string) bool {
-	_, isTruth := Truth(cell)
-	return isTruth || isNumber(cell)
-}
-
 // numbersIn gives NaN for a cell that is no number.
 func numbersIn(row []string, columns []int) []float64 {
 	numbers := make([]float64, len(columns))

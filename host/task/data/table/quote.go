@@ -35,8 +35,7 @@ func (b *body) holdsRows(cell string, before, after int) bool {
 			continue
 		}
 		wanted++
-		text := Clean(swallowed[column])
-		if _, isTruth := Truth(text); isTruth || isNumber(text) || isMissing(text) || MayBeMissing(text) {
+		if text := Clean(swallowed[column]); isValue(text) || lacksValue(text) {
 			found++
 		}
 	}

@@ -108,10 +108,8 @@ type Table struct {
 	// Categories has a list for each input, which is nil unless it is categorical. Inputs then holds an index into that.
 	Categories [][]Label
 
-	// Of the first file alone:
-	Dropped    int              // rows left out for a missing value
-	DroppedFor string           // a tally of the columns at fault
-	Shapes     map[string][]int // of one row of each NumPy array, by its name; or of a file without a header
+	Notes  []string         // tell of the rows that were left out for a missing value
+	Shapes map[string][]int // in the first file, of one row of each NumPy array, by its name; or of a file without a header
 }
 
 // Label is one of the texts in a column of labels or categories.
@@ -125,6 +123,7 @@ type Label struct {
 // Append adds the rows of a table with the same columns. Labels and categories may then hold a text twice.
 func (t *Table) Append(more *Table) {
 	t.Rows += more.Rows
+	t.Notes = append(t.Notes, more.Notes...)
 	before := len(t.Inputs)
 	t.Inputs = append(t.Inputs, more.Inputs...)
 	for column, categories := range more.Categories {

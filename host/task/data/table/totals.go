@@ -6,7 +6,7 @@ import "math"
 // rows, or within the range of the others, that can happen by chance.
 func (b *builder) endsInTotals() bool {
 	const fewestRows, rounding = 7, 1e-3
-	if b.Rows+b.Dropped < fewestRows || b.Rows == 0 {
+	if b.Rows+b.dropped < fewestRows || b.Rows == 0 {
 		return false
 	}
 	standsOut := false
@@ -17,10 +17,7 @@ func (b *builder) endsInTotals() bool {
 			if math.IsNaN(last) || part == 0 && b.Categories[column] != nil {
 				continue
 			}
-			var sum, largest float64
-			if column < len(b.droppedSums[part]) {
-				sum = b.droppedSums[part][column]
-			}
+			sum, largest := b.droppedSums[part][column], 0.0
 			for i := column; i < above; i += width {
 				if !math.IsNaN(matrix[i]) {
 					sum += matrix[i]
@@ -39,9 +36,6 @@ func (b *builder) endsInTotals() bool {
 // sumDropped counts the inputs, or else the targets, of a row that is left out.
 func (b *builder) sumDropped(part int, values []float64) {
 	for column, value := range values {
-		if column == len(b.droppedSums[part]) {
-			b.droppedSums[part] = append(b.droppedSums[part], 0)
-		}
 		if !math.IsNaN(value) {
 			b.droppedSums[part][column] += value
 		}

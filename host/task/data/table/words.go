@@ -23,6 +23,15 @@ func isMissing(cell string) bool {
 // MayBeMissing reports whether a label or category, such as "None", could also stand for no value.
 func MayBeMissing(word string) bool { return slices.Contains(doubtfulMarks, word) }
 
+// lacksValue reports whether a cleaned cell stands for no value, in a column of numbers.
+func lacksValue(cell string) bool { return isMissing(cell) || MayBeMissing(cell) }
+
+// isValue reports whether a column of numbers can hold a cleaned cell.
+func isValue(cell string) bool {
+	_, isTruth := Truth(cell)
+	return isTruth || isNumber(cell)
+}
+
 // Truth reads true as 1 and false as 0, in any letter case.
 func Truth(word string) (value float64, ok bool) {
 	if strings.EqualFold(word, "true") {
