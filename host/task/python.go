@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/optzoo/optzoo/host/task/data"
@@ -74,9 +75,9 @@ type moduleIdentity struct {
 
 var functionName = regexp.MustCompile(`(?s)^.*[^/\\]\.py:[\pL_][\pL\pN_]*$`)
 
-func checkFunction(table, function, example string) error {
+func checkFunction(key, function, example string) error {
 	if function != "" && !functionName.MatchString(function) {
-		return usage.Errorf(`torch in [%s] names a Python file and a function, as in "mine.py:%s"; found %s`, table, example, usage.Quote(function))
+		return usage.Errorf(`%s names a Python file and a function, as in "mine.py:%s"; found %s`, key, example, usage.Quote(function))
 	}
 	return nil
 }
@@ -130,8 +131,11 @@ func (t *Task) examples(ctx context.Context, source data.Source, python Python) 
 }
 
 func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, module *Module, python Python) (*Problem, error) {
-	if err := surveyWithData(ctx, module, python); err != nil {
+	if err := python.Survey(ctx, module); err != nil {
 		return nil, err
+	}
+	if module.Datasets != nil { // only a sample of that data is hashed, so its files count as the module's
+		module.Files = slices.Compact(slices.Sorted(slices.Values(append(module.Files, module.Datasets.Files...))))
 	}
 	var err error
 	if module.Code, err = checksum.Files(module.Files); err != nil {
@@ -150,8 +154,8 @@ func (t *Task) moduleProblem(ctx context.Context, examples *data.Examples, modul
 	if module.Args != nil {
 		outline = append(outline, string(module.Args))
 	}
-	if module.Datasets != nil {
-		outline = append(outline, module.outline())
+	if sets := module.Datasets; sets != nil { // workers read on one thread each, and the engine on all of the trial's
+		outline = append(outline, []any{functionOf(module.LossFunction), functionOf(sets.Load), sets.Version, sets.Workers == 0})
 	}
 	problem, err := t.prepare(examples, reading{}, outputs, moduleIdentity{outline, module.Behaviour})
 	if err != nil {

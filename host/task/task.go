@@ -133,6 +133,8 @@ func (t *Task) check() error {
 		return usage.Errorf("roles in [model] is for a PyTorch module; those of layers are known")
 	case t.Args != nil && t.Build == "":
 		return usage.Errorf(`args in [model] is for the function of torch = "FILE.py:build"`)
+	case t.LossFunction != "" && (t.Build == "" || t.Data.Function == ""):
+		return usage.Errorf(`a loss function needs torch = "FILE.py:build" in [model], and torch = "FILE.py:load" in [data]`)
 	case t.Workers != nil && t.Data.Function == "":
 		return usage.Errorf(`workers in [data] is for the Datasets of torch = "FILE.py:load"`)
 	case valueOr(t.Workers, 0) < 0 || valueOr(t.Workers, 0) > MaxWorkers:
@@ -141,7 +143,12 @@ func (t *Task) check() error {
 		return usage.Errorf("input is [features] or [channels, height, width], with 1 to %d values in all; found %v",
 			model.MaxWidth, input)
 	}
-	if err := cmp.Or(checkFunction("model", t.Build, "build"), checkFunction("data", t.Data.Function, "load"), t.checkLoss(), t.Data.Check()); err != nil {
+	if err := cmp.Or(
+		checkFunction("torch in [model]", t.Build, "build"),
+		checkFunction("torch in [data]", t.Data.Function, "load"),
+		checkFunction("loss", t.LossFunction, "loss"),
+		t.Data.Check(),
+	); err != nil {
 		return err
 	}
 	_, _, err := t.Model()
@@ -149,14 +156,7 @@ func (t *Task) check() error {
 }
 
 func isInputShape(shape []int) bool {
-	room := model.MaxWidth
-	for _, side := range shape {
-		if side < 1 || side > room {
-			return false
-		}
-		room /= side
-	}
-	return len(shape) == 1 || len(shape) == 3
+	return (len(shape) == 1 || len(shape) == 3) && slices.Min(shape) >= 1 && model.Product(shape...) <= model.MaxWidth
 }
 
 // Model plans the task's model without its data. That can't be done, and known is false, if the
