@@ -259,16 +259,12 @@ func parseHeader(stated *bool) table.Header {
 	return table.NoHeader
 }
 
-// parseColumns takes 2 for "2". It keeps nil apart from an empty list.
-func parseColumns(key string, columns []any) ([]string, error) {
-	if columns == nil {
-		return nil, nil
-	}
-	names := make([]string, len(columns))
-	for i, column := range columns {
+// parseColumns takes 2 for "2".
+func parseColumns(key string, columns []any) (names []string, err error) {
+	for _, column := range columns {
 		switch column.(type) {
 		case string, int64:
-			names[i] = fmt.Sprint(column)
+			names = append(names, fmt.Sprint(column))
 		default:
 			return nil, usage.Errorf("%s lists names in quotes or whole numbers; found %v", key, column)
 		}

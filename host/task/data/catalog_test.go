@@ -121,7 +121,9 @@ func TestPublishedTable(t *testing.T) {
 			t.Errorf("took %q", sound[:length])
 		}
 	}
-	wantRows(t, must(openFiles(t, Dataset{table: published}, Recipe{}, 1, sound)).Train, []float32{3, 5}, []float32{4, 6.25})
+	for _, unnamed := range []Recipe{{}, {Target: []string{}}} {
+		wantRows(t, must(openFiles(t, Dataset{table: published}, unnamed, 1, sound)).Train, []float32{3, 5}, []float32{4, 6.25})
+	}
 }
 
 func TestEachPublishedTableIsRefusedWhenCutInItsLastCell(t *testing.T) {

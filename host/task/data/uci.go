@@ -76,7 +76,7 @@ func (p *publishedTable) check(content []byte) error {
 
 // read parses a checked file. A recipe that names no columns gets the set's usual ones.
 func (p *publishedTable) read(file download.Content, recipe Recipe) (*Examples, error) {
-	if recipe.Target == nil && !recipe.Reconstruct {
+	if len(recipe.Target) == 0 && !recipe.Reconstruct {
 		recipe.Target = p.target
 		recipe.Drop = slices.Concat(p.drop, recipe.Drop)
 	}
