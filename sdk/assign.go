@@ -89,17 +89,23 @@ func (n *node) scaling() (a Number, x *node) {
 
 func (n *node) isProduct() bool { return n.op == proto.Op_OP_MATMUL || n.op == proto.Op_OP_GRAM }
 
-// accumulate does t ← keep·t + a·product.
+// accumulate does t ← keep·t + a·product. For a Gram matrix, t is symmetric.
 func (t Tensor) accumulate(keep, a Number, product *node) Tensor {
-	x := t.host.tensorOf(product.x)
-	matMul, gram := proto.Op_OP_MATMUL, proto.Op_OP_GRAM
+	t.mustBe("the product's place", product.rows, product.cols)
+	out, op, x := &t.host.out, product.op, t.host.tensorOf(product.x)
 	if product.inBFloat16 {
-		matMul, gram = proto.Op_OP_MATMUL_BFLOAT16, proto.Op_OP_GRAM_BFLOAT16
+		op = roundedProducts[op]
 	}
 	if product.op == proto.Op_OP_GRAM {
-		return t.addGram(gram, keep, a, x)
+		out.emit(op, t.handle, x.operand(), out.number(a), out.number(keep))
+	} else {
+		out.emit(op, t.handle, x.operand(), t.host.tensorOf(product.y).operand(), out.number(a), out.number(keep))
 	}
-	return t.addProduct(matMul, keep, a, x, t.host.tensorOf(product.y))
+	return t
+}
+
+var roundedProducts = map[proto.Op]proto.Op{
+	proto.Op_OP_MATMUL: proto.Op_OP_MATMUL_BFLOAT16, proto.Op_OP_GRAM: proto.Op_OP_GRAM_BFLOAT16,
 }
 
 // compute gives the operands of a command that writes t. The first is computed last, and in t itself if that can be spared.

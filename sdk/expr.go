@@ -104,7 +104,9 @@ func (e Expr) Over(x Operand) Expr { return binary(proto.Op_OP_DIV, e.node, node
 // MatMul is the matrix product ex.
 func (e Expr) MatMul(x Operand) Expr {
 	y := nodeOf(x)
-	mustMultiply(Tensor{rows: e.rows, cols: e.cols}, Tensor{rows: y.rows, cols: y.cols})
+	if e.cols != y.rows {
+		panic(fmt.Sprintf("sdk: a %d×%d matrix can't be multiplied by a %d×%d one", e.rows, e.cols, y.rows, y.cols))
+	}
 	return Expr{&node{op: proto.Op_OP_MATMUL, x: e.node, y: y, rows: e.rows, cols: y.cols}}
 }
 

@@ -10,7 +10,7 @@ type Host struct {
 	params  Tensor
 	blocks  []Block
 	stages  []Stage
-	memory  sharedMemory
+	memory  func() []float32
 	// Whether Total and Step.RateFactor have been called.
 	askedTotal, askedRateFactor bool
 }
@@ -19,7 +19,7 @@ func newHost(stream proto.OptimizerService_TrainServer, setup *proto.Setup) *Hos
 	h := &Host{
 		out:     commands{stream: stream, list: new(proto.Commands)},
 		problem: setup.GetProblem(),
-		memory:  sharedMemory{description: setup.GetMemory()},
+		memory:  sharedMemory(setup.GetMemory()),
 	}
 	h.params = dense(h.adopt(), int(h.problem.GetSize()), 1)
 	h.blocks, h.stages = layout(h.problem)

@@ -40,9 +40,10 @@ type leaving struct{}
 
 func (l *local) run(op proto.Op, in []int) {
 	number := func(i int) float64 { return l.valueOf(in[i]) }
-	each := func(formula func(at func(operand int) float64) float64) {
-		for k := range l.values[in[0]] {
-			l.values[in[0]][k] = formula(func(i int) float64 { return l.values[in[i]][k] })
+	tensor := func(i int) []float64 { return l.values[in[i]] }
+	each := func(formula func(k int) float64) {
+		for k := range tensor(0) {
+			tensor(0)[k] = formula(k)
 		}
 	}
 	switch op {
@@ -57,18 +58,18 @@ func (l *local) run(op proto.Op, in []int) {
 		l.push(proto.Function(in[0]).Apply(number(1), number(2), number(3)))
 	case proto.Op_OP_DOT:
 		var sum float64
-		for k, x := range l.values[in[0]] {
-			sum += x * l.values[in[1]][k]
+		for k, x := range tensor(0) {
+			sum += x * tensor(1)[k]
 		}
 		l.push(sum)
 	case proto.Op_OP_ASSIGN, proto.Op_OP_FILL:
-		each(func(func(int) float64) float64 { return number(1) })
+		each(func(int) float64 { return number(1) })
 	case proto.Op_OP_COPY:
-		each(func(at func(int) float64) float64 { return at(1) })
+		each(func(k int) float64 { return tensor(1)[k] })
 	case proto.Op_OP_AFFINE:
-		each(func(at func(int) float64) float64 { return number(2)*at(1) + number(3) })
+		each(func(k int) float64 { return number(2)*tensor(1)[k] + number(3) })
 	case proto.Op_OP_COMBINE:
-		each(func(at func(int) float64) float64 { return number(3)*at(1) + number(4)*at(2) })
+		each(func(k int) float64 { return number(3)*tensor(1)[k] + number(4)*tensor(2)[k] })
 	default:
 		panic(fmt.Sprintf("sdk: a Local has no %v", op))
 	}

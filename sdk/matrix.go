@@ -1,10 +1,6 @@
 package sdk
 
-import (
-	"fmt"
-
-	"github.com/optzoo/optzoo/sdk/proto"
-)
+import "github.com/optzoo/optzoo/sdk/proto"
 
 // MatMul returns the product of two or more matrices, taken from the left.
 func MatMul(x, y Tensor, more ...Tensor) Tensor {
@@ -17,29 +13,6 @@ func MatMul(x, y Tensor, more ...Tensor) Tensor {
 
 // Gram returns xxᵀ, at half the cost of a general product.
 func Gram(x Tensor) Tensor { return x.Gram().Eval() }
-
-// addProduct does t ← keep·t + a·xy.
-func (t Tensor) addProduct(op proto.Op, keep, a Number, x, y Tensor) Tensor {
-	mustMultiply(x, y)
-	t.mustBe("the product's place", x.rows, y.cols)
-	out := &t.host.out
-	out.emit(op, t.handle, x.operand(), y.operand(), out.number(a), out.number(keep))
-	return t
-}
-
-func mustMultiply(x, y Tensor) {
-	if x.cols != y.rows {
-		panic(fmt.Sprintf("sdk: a %v matrix can't be multiplied by a %v one", x, y))
-	}
-}
-
-// addGram does t ← keep·t + a·xxᵀ, for a symmetric t.
-func (t Tensor) addGram(op proto.Op, keep, a Number, x Tensor) Tensor {
-	t.mustBe("the Gram matrix's place", x.rows, x.rows)
-	out := &t.host.out
-	out.emit(op, t.handle, x.operand(), out.number(a), out.number(keep))
-	return t
-}
 
 // SetInverse does t ← x⁻¹ for a symmetric positive definite x, and returns 1.
 // If that fails in float32 and again in float64, it leaves t alone and returns 0.

@@ -2,24 +2,19 @@ package sdk
 
 import (
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
 // sharedMemory maps the host's tensors on first use: most optimizers never do.
-type sharedMemory struct {
-	description *proto.Memory
-	mapped      []float32
-}
-
-func (m *sharedMemory) floats() []float32 {
-	if m.mapped == nil {
-		start, err := mapShared(m.description)
+func sharedMemory(description *proto.Memory) func() []float32 {
+	return sync.OnceValue(func() []float32 {
+		start, err := mapShared(description)
 		if err != nil {
 			panic(fmt.Sprintf("sdk: mapping the host's memory: %v", err))
 		}
-		m.mapped = unsafe.Slice((*float32)(start), m.description.GetBytes()/4)
-	}
-	return m.mapped
+		return unsafe.Slice((*float32)(start), description.GetBytes()/4)
+	})
 }

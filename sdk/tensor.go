@@ -69,7 +69,7 @@ func (t Tensor) Clone() Tensor { return t.blank().Set(t) }
 func (t Tensor) Map() []float32 {
 	t.mustBeContiguous("Map")
 	offset := t.owner().out.offset(t.value)
-	return t.host.memory.floats()[offset : offset+t.Size() : offset+t.Size()]
+	return t.host.memory()[offset : offset+t.Size() : offset+t.Size()]
 }
 
 func (t Tensor) view(offset, rows, cols, rowStride, colStride int) Tensor {
