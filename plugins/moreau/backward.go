@@ -1,7 +1,7 @@
 package moreau
 
 import (
-	"iter"
+	"slices"
 
 	"github.com/optzoo/optzoo/sdk"
 )
@@ -41,16 +41,14 @@ func newLink(stage stageFunc, w, x sdk.Tensor) link {
 // cost is a function to minimize, with its gradient.
 type cost func(point sdk.Tensor) (value sdk.Scalar, gradient sdk.Tensor)
 
-// carry yields each link's place, from the last, with the λ at its output. Each round is a scope.
+// carry visits each link's place, from the last, with the λ at its output. Each visit is a scope.
 //
 //	λ ← state(φ(w, ·), x, λ)
-func (s solver) carry(links []link, lambda sdk.Tensor) iter.Seq2[int, sdk.Tensor] {
-	return func(yield func(int, sdk.Tensor) bool) {
-		for t, more := len(links)-1, true; t >= 0 && more; t-- {
-			s.Scope(func() { more = yield(t, lambda) })
-			if t > 0 {
-				lambda = s.back(s.State, links[t].state, lambda)
-			}
+func (s solver) carry(links []link, lambda sdk.Tensor, visit func(t int, lambda sdk.Tensor)) {
+	for t, link := range slices.Backward(links) {
+		s.Scope(func() { visit(t, lambda) })
+		if t > 0 {
+			lambda = s.back(s.State, link.state, lambda)
 		}
 	}
 }

@@ -121,9 +121,9 @@ func Gradient(f Chain, w [][]float64, alpha float64, options Options) (value flo
 		return local.Scalar(value), local.Column(gradient)
 	}
 	gradient = make([][]float64, len(w))
-	for t, lambda := range s.carry(links, s.envelope(alpha, h, x)) {
+	s.carry(links, s.envelope(alpha, h, x), func(t int, lambda sdk.Tensor) {
 		gradient[t] = local.Floats(s.back(s.Weight, links[t].weights, lambda))
-	}
+	})
 	value, _ = f.Cost(local.Floats(x))
 	return value, gradient, nil
 }

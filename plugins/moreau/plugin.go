@@ -62,7 +62,7 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 		New: func() sdk.Optimizer {
 			o := newStagewise()
 			o.seed, o.options.State, o.options.Weight, o.options.Inner = "gradient", GBP, IBP, conjugate
-			o.baseName, o.rate.LR, o.lowestRate, o.highestRate = "adam", 1e-3, 1e-5, 1e-1
+			o.baseName, o.recipe.Rate.LR, o.lowestRate, o.highestRate = "adam", 1e-3, 1e-5, 1e-1
 			o.sigma, o.tuned = 1, "gamma"
 			return o
 		},
@@ -82,7 +82,7 @@ var Plugin = sdk.Plugin{Name: "moreau", Optimizers: []sdk.Definition{
 // lower, and leaves on those that it would raise, so activations grow. A regression can diverge at σ = 0.3.
 func newStagewise() *stagewise {
 	return &stagewise{
-		rate: rule.Rate{LR: 0.1}, sigma: 0.01, options: Options{}.withDefaults(),
+		recipe: rule.Recipe{Rate: rule.Rate{LR: 0.1}, Penalty: true}, sigma: 0.01, options: Options{}.withDefaults(),
 		lowestRate: 1e-3, highestRate: 10, tuned: "sigma",
 	}
 }

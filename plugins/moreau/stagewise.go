@@ -2,7 +2,6 @@ package moreau
 
 import (
 	"cmp"
-	"iter"
 
 	"github.com/optzoo/optzoo/sdk"
 	"github.com/optzoo/optzoo/sdk/rule"
@@ -10,10 +9,7 @@ import (
 
 // stagewise gives a base rule the result of the Moreau backward pass, in place of the gradient.
 type stagewise struct {
-	rate     rule.Rate
-	clip     rule.Clip
-	decay    rule.Decay
-	roles    rule.Roles
+	recipe   rule.Recipe
 	baseName string
 	sigma    float64
 	seed     string
@@ -26,9 +22,9 @@ type stagewise struct {
 }
 
 func (o *stagewise) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, o.lowestRate, o.highestRate)
+	o.recipe.Rate.Declare(h, o.lowestRate, o.highestRate)
 	sigma := h.Float(&o.sigma, "sigma", "σ, the envelope's step size; a tiny one nears the gradient, and 0 stands for σ = η").AtLeast(0)
-	o.rate.DeclareAdaptAt(h, "σ = η")
+	o.recipe.Rate.DeclareAdaptAt(h, "σ = η")
 	h.Choice(&o.baseName, "base", "the rule that takes v / σ as its gradient, at its default settings", rule.Names()...)
 	h.Choice(&o.seed, "seed", "the first λ: the Moreau gradient of σh, or σ∇h", "envelope", "gradient")
 	h.Choice(&o.options.State, "state", "the rule that gives the next λ; ibp can point uphill", GBP, MBP, IBP)
@@ -36,9 +32,9 @@ func (o *stagewise) Declare(h *sdk.Hyperparameters) {
 	o.options.declareSolver(h, "the inner solver: fixed steps, a line search and Barzilai–Borwein steps, "+
 		"or conjugate gradients for weight=ibp with bb for the rest", GD, BB, conjugate)
 	gamma := h.Float(&o.options.Gamma, "gamma", "γ, the regularization of ibp").AtLeast(0)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
-	o.roles.Declare(h)
+	o.recipe.Clip.Declare(h)
+	o.recipe.Decay.Declare(h)
+	o.recipe.Roles.Declare(h)
 
 	switch o.tuned {
 	case "sigma":
@@ -49,11 +45,11 @@ func (o *stagewise) Declare(h *sdk.Hyperparameters) {
 }
 
 func (o *stagewise) Setup(s *sdk.Setup) {
-	if o.options.Inner == conjugate && o.options.Weight != IBP {
-		s.Refuse("inner=cg solves only weight=ibp; use inner=gd or inner=bb with weight=" + o.options.Weight)
-	}
 	if o.options.Inner == conjugate {
 		s.Require(sdk.NeedLayerStatistics)
+		if o.options.Weight != IBP {
+			s.Refuse("inner=cg solves only weight=ibp; use inner=gd or inner=bb with weight=" + o.options.Weight)
+		}
 	}
 	o.base = rule.Named(o.baseName)
 	o.base.Setup(s, "base", s.Params())
@@ -64,38 +60,30 @@ func (o *stagewise) Setup(s *sdk.Setup) {
 //	g = v/σ,  for each stage's v
 //	θ ← θ − η d(g + weight_decay·θ)
 func (o *stagewise) Step(s *sdk.Step) {
-	eta, sigma, theta := o.rate.At(s), cmp.Or(o.sigma, o.rate.Adapting(s)), s.Params()
-	g := s.ZerosLike(theta)
-	for stage, v := range o.backward(s, sigma) {
-		stage.Of(g).Assign(v.Times(1 / sigma))
-	}
-	d := o.base.Direction(s.T, o.decay.Penalize(o.clip.Apply(g), theta))
-	o.roles.Descend(s, eta, d)
+	g := o.backward(s, cmp.Or(o.sigma, o.recipe.Rate.Adapting(s)))
+	o.recipe.Descend(s, o.base.Direction(s.T, o.recipe.Prepare(s, g)))
 }
 
-// backward yields each stage x′ = φ(w, x), from the last, with
+// backward returns g. For each stage x′ = φ(w, x), from the last,
 //
 //	v = weight(φ(·, x), w, λ)
 //
 // where λ starts as the Moreau gradient of σh at the output, and is carried back by the state rule.
-func (o *stagewise) backward(s *sdk.Step, sigma float64) iter.Seq2[sdk.Stage, sdk.Tensor] {
-	solver := solver{s.Host, o.options}
-	return func(yield func(sdk.Stage, sdk.Tensor) bool) {
-		s.Scope(func() {
-			links, passes := forward(s)
-			for t, lambda := range solver.carry(links, o.start(s, solver, sigma, passes[len(passes)-1].Output)) {
-				var v sdk.Tensor
-				if o.options.Inner == conjugate {
-					v = invertAffine(s, s.Stages()[t], passes[t], links[t].weights.pull(lambda), o.options)
-				} else {
-					v = solver.back(o.options.Weight, links[t].weights, lambda)
-				}
-				if !yield(s.Stages()[t], v) {
-					return
-				}
+func (o *stagewise) backward(s *sdk.Step, sigma float64) sdk.Tensor {
+	solver, g := solver{s.Host, o.options}, s.ZerosLike(s.Params())
+	s.Scope(func() {
+		links, passes := forward(s)
+		solver.carry(links, o.start(s, solver, sigma, passes[len(passes)-1].Output), func(t int, lambda sdk.Tensor) {
+			var v sdk.Tensor
+			if o.options.Inner == conjugate {
+				v = invertAffine(s, s.Stages()[t], passes[t], links[t].weights.pull(lambda), o.options)
+			} else {
+				v = solver.back(o.options.Weight, links[t].weights, lambda)
 			}
+			s.Stages()[t].Of(g).Assign(v.Times(1 / sigma))
 		})
-	}
+	})
+	return g
 }
 
 // forward runs the stages in turn, and keeps their passes for the solvers' first iterations.

@@ -8,26 +8,24 @@ import (
 
 // quadratic steps to the minimum of a quadratic model of the proximal objective.
 type quadratic struct {
-	rate      rule.Rate
-	clip      rule.Clip
-	decay     rule.Decay
+	recipe    rule.Recipe
 	damping   float64
 	iters     int
 	tolerance float64
 }
 
 func newQuadratic(lr, damping float64) quadratic {
-	return quadratic{rate: rule.Rate{LR: lr}, damping: damping, iters: 20, tolerance: 1e-3}
+	return quadratic{recipe: rule.Recipe{Rate: rule.Rate{LR: lr}, Penalty: true}, damping: damping, iters: 20, tolerance: 1e-3}
 }
 
 func (o *quadratic) Declare(h *sdk.Hyperparameters) {
-	o.rate.Declare(h, 1e-2, 1)
+	o.recipe.Rate.Declare(h, 1e-2, 1)
 	h.Float(&o.damping, "damping", "the weight of the weight-space term, added to the matrix's diagonal").
 		AtLeast(0).SearchLog(1e-6, 10)
 	h.Int(&o.iters, "iters", "the most conjugate-gradient iterations in a step").AtLeast(1).AtMost(sdk.MaxRepeats)
 	h.Float(&o.tolerance, "tolerance", "the residual at which they stop, as a share of ‖g‖").AtLeast(0).Below(1)
-	o.clip.Declare(h)
-	o.decay.Declare(h)
+	o.recipe.Clip.Declare(h)
+	o.recipe.Decay.Declare(h)
 }
 
 func (*quadratic) Setup(*sdk.Setup) {}
@@ -39,8 +37,7 @@ func (o *quadratic) descend(s *sdk.Step, pass sdk.Pass, decay rule.Decay, g sdk.
 		Gv := pass.GaussNewton(v)
 		return rest.Penalize(Gv.Assign(Gv.Plus(v.Times(everywhere+o.damping))), v)
 	}
-	theta, d := s.Params(), cg.Solve(s.Host, times, g, o.iters, o.tolerance)
-	theta.Assign(theta.Minus(d.Times(o.rate.At(s))))
+	o.recipe.Descend(s, cg.Solve(s.Host, times, g, o.iters, o.tolerance))
 }
 
 type hessianFree struct{ quadratic }
@@ -51,8 +48,8 @@ type hessianFree struct{ quadratic }
 func (o *hessianFree) Step(s *sdk.Step) {
 	pass := s.Batch().Forward(s.Params())
 	_, lambda := s.Batch().LossAt(pass.Output)
-	g := o.decay.Penalize(o.clip.Apply(pass.Backward(lambda)), s.Params())
-	o.descend(s, pass, o.decay, g)
+	g := o.recipe.Prepare(s, pass.Backward(lambda))
+	o.descend(s, pass, o.recipe.Decay, g)
 }
 
 type naturalGradient struct{ quadratic }
@@ -61,6 +58,6 @@ type naturalGradient struct{ quadratic }
 //
 //	θ ← θ − η(F + damping·I)⁻¹g
 func (o *naturalGradient) Step(s *sdk.Step) {
-	g := o.decay.Penalize(o.clip.Gradient(s), s.Params())
+	g := o.recipe.Gradient(s)
 	o.descend(s, s.ExtraBatch(1).Forward(s.Params()), rule.Decay{}, g)
 }

@@ -157,7 +157,7 @@ func (t Tile) Cut(split func(length int) []Span) iter.Seq[Tile] {
 }
 
 func (t Tile) part(rows, cols Span) Tile {
-	t.Shape = append(Shape(nil), t.Shape...)
+	t.Shape = slices.Clone(t.Shape)
 	t.Shape[t.rowMode] = t.Shape[t.rowMode] / t.rows.Count * rows.Count
 	t.Shape[t.colMode] = t.Shape[t.colMode] / t.cols.Count * cols.Count
 	t.rows, t.cols = Span{t.rows.First + rows.First, rows.Count}, Span{t.cols.First + cols.First, cols.Count}
