@@ -6,8 +6,8 @@ import "github.com/optzoo/optzoo/sdk/proto"
 // has used besides: temporaries, activations and the factorizations' workspace.
 func (m *Machine) Memory() (kept, scratch int64) {
 	floats := 0
-	for _, named := range m.state {
-		if v := m.table[named.handle]; v.kind == scalarKind {
+	for _, handle := range m.handles {
+		if v := m.table[handle]; v.kind == scalarKind {
 			kept += 8
 		} else {
 			floats += v.tensor.Size()

@@ -33,12 +33,13 @@ type Machine struct {
 	Config
 	values
 	decoder
-	needs
 
 	layout  *model.Layout
 	journal *journal.Journal
 	frames  []frame
 	current stepState
+	// The needs that are known to be met: by a check in advance, or at their first use.
+	declared, undeclared []proto.Need
 
 	evaluated tensor
 	refreshed refreshedStatistics

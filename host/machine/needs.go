@@ -15,9 +15,6 @@ var needed = map[proto.Need]string{
 	proto.Need_NEED_STAGES:           "a model that is a chain of stages",
 }
 
-// needs holds those that are known to be met: by a check in advance, or at their first use.
-type needs struct{ declared, undeclared []proto.Need }
-
 // Declare checks what an optimizer says that it needs. Its error is an *engine.Unmet.
 func (m *Machine) Declare(needs []proto.Need) (err error) {
 	defer engine.Catch(&err)

@@ -24,10 +24,10 @@ func (m *Machine) Save(w io.Writer, blob []byte) (err error) {
 		header.Curves[name] = math.Float64bits(last)
 	}
 	arrays := [][]float32{m.Engine.Load(m.params()), m.Buffers()}
-	for _, named := range m.state {
-		saved := snapshot.State{Name: named.name}
-		if v := m.table[named.handle]; v.kind == scalarKind {
-			saved.Scalar = math.Float64bits(m.Engine.Read(engine.Scalar(named.handle)))
+	for _, name := range m.state {
+		saved, handle := snapshot.State{Name: name}, m.handles[name]
+		if v := m.table[handle]; v.kind == scalarKind {
+			saved.Scalar = math.Float64bits(m.Engine.Read(engine.Scalar(handle)))
 		} else {
 			saved.Floats, arrays = v.tensor.Size(), append(arrays, m.Engine.Load(v.tensor))
 		}
@@ -46,10 +46,10 @@ func (m *Machine) Restore(r io.Reader) (blob []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, named := range m.state {
-		saved := slices.ContainsFunc(header.State, func(s snapshot.State) bool { return s.Name == named.name })
-		if !saved && m.table[named.handle].kind != scalarKind {
-			return nil, fmt.Errorf("the snapshot lacks the optimizer's state %q", named.name)
+	for _, name := range m.state {
+		saved := slices.ContainsFunc(header.State, func(s snapshot.State) bool { return s.Name == name })
+		if !saved && m.table[m.handles[name]].kind != scalarKind {
+			return nil, fmt.Errorf("the snapshot lacks the optimizer's state %q", name)
 		}
 	}
 	for _, saved := range header.State {

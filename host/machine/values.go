@@ -28,13 +28,8 @@ type value struct {
 type values struct {
 	table   []value
 	passes  []pass
-	state   []namedValue
+	state   []string       // its names, in order
 	handles map[string]int // of the state, by name
-}
-
-type namedValue struct {
-	name   string
-	handle int
 }
 
 type mark struct{ handles, passes, top int }
@@ -112,7 +107,7 @@ func (m *Machine) nameState() {
 		m.fail("two pieces of state are named %q", name)
 	}
 	m.handles[name] = len(m.table)
-	m.state = append(m.state, namedValue{name: name, handle: len(m.table)})
+	m.state = append(m.state, name)
 }
 
 func (m *Machine) newView() {

@@ -92,10 +92,12 @@ func launchUnchanged(ctx context.Context, source Source, watched []string, comma
 		watched = nil
 	}
 	for try := 1; ; try++ {
-		before := stamps(watched)
+		before := map[string]string{}
+		for _, path := range watched {
+			before[path] = stamp(path)
+		}
 		d, err := launchDescribed(ctx, source, command())
-		after := stamps(watched)
-		written := slices.IndexFunc(watched, func(path string) bool { return before[path] != after[path] })
+		written := slices.IndexFunc(watched, func(path string) bool { return stamp(path) != before[path] })
 		if written < 0 {
 			return d, err
 		}
@@ -151,12 +153,4 @@ func (o *Optimizer) edited() error {
 		return &Changed{What: path}
 	}
 	return nil
-}
-
-func stamps(paths []string) map[string]string {
-	all := map[string]string{}
-	for _, path := range paths {
-		all[path] = stamp(path)
-	}
-	return all
 }

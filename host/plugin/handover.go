@@ -1,17 +1,15 @@
 package plugin
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/optzoo/optzoo/host/machine/snapshot"
 	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-// In a checkpoint, external state follows the machine's snapshot in pieces. Each
-// starts with its length as a little-endian uint32, and an empty one ends them.
+// In a checkpoint, external state follows the machine's snapshot in pieces. An empty one ends them.
 
 // saveExternal hears the plugin out even if w fails, so that the trial can go on.
 func (s *Session) saveExternal(w io.Writer) error {
@@ -22,17 +20,17 @@ func (s *Session) saveExternal(w io.Writer) error {
 			return err
 		}
 		if piece := list.GetBlob(); len(piece) > 0 && unwritten == nil {
-			unwritten = writePiece(w, piece)
+			unwritten = snapshot.WritePiece(w, piece)
 		}
 		if list.GetDone() {
-			return errors.Join(unwritten, writePiece(w, nil))
+			return errors.Join(unwritten, snapshot.WritePiece(w, nil))
 		}
 	}
 }
 
 func (s *Session) restoreExternal(r io.Reader) error {
 	for {
-		piece, err := readPiece(r)
+		piece, err := snapshot.ReadPiece(r)
 		if err != nil {
 			return err
 		}
@@ -59,19 +57,4 @@ func (s *Session) answer(request *proto.Request) (*proto.Commands, error) {
 		return nil, fmt.Errorf("the optimizer's state can't be carried over: %.500s", refusal)
 	}
 	return list, nil
-}
-
-func writePiece(w io.Writer, piece []byte) error {
-	_, err := w.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(piece))), piece...))
-	return err
-}
-
-func readPiece(r io.Reader) ([]byte, error) {
-	var length uint32
-	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
-		return nil, err
-	}
-	var piece bytes.Buffer
-	_, err := io.CopyN(&piece, r, int64(length))
-	return piece.Bytes(), err
 }

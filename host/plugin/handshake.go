@@ -45,10 +45,6 @@ type standardOutput struct {
 	line []byte
 }
 
-func newStandardOutput(rest *output) *standardOutput {
-	return &standardOutput{rest: rest, received: make(chan handshake, 1)}
-}
-
 func (s *standardOutput) Write(text []byte) (int, error) {
 	if s.gotHandshake {
 		if len(bytes.Trim(text, "\n")) == 0 {

@@ -18,10 +18,6 @@ type output struct {
 	written atomic.Int64
 }
 
-func newOutput(flooded context.CancelCauseFunc) *output {
-	return &output{tail: subprocess.NewTail(), flooded: flooded}
-}
-
 func (o *output) Write(text []byte) (int, error) {
 	defer o.count(len(text))
 	return o.tail.Write(text)

@@ -70,8 +70,8 @@ type process struct {
 func launch(ctx context.Context, cmd *exec.Cmd) (_ *process, err error) {
 	p := &process{socketDir: newSocketDir()}
 	p.life, p.stop = context.WithCancelCause(context.Background())
-	p.output = newOutput(p.stop)
-	stdout := newStandardOutput(p.output)
+	p.output = &output{tail: subprocess.NewTail(), flooded: p.stop}
+	stdout := &standardOutput{rest: p.output, received: make(chan handshake, 1)}
 	cmd.Env = slices.Concat(os.Environ(), handshakeEnv(), socketEnv(p.socketDir))
 	cmd.Stdout, cmd.Stderr = stdout, p.output
 	if p.Child, err = subprocess.Start(cmd); err != nil {

@@ -46,17 +46,17 @@ type Config struct {
 
 // Session is one trial's conversation with a process that serves no other meanwhile.
 type Session struct {
-	config  Config
-	rig     *rig.Rig
-	process *process
-	stream  proto.OptimizerService_TrainClient
-	silence *time.Timer
+	optimizer *Optimizer
+	config    Config
+	rig       *rig.Rig
+	process   *process
+	stream    proto.OptimizerService_TrainClient
+	silence   *time.Timer
 	// hangUp ends the life of the stream, and leaves the process.
 	life   context.Context
 	hangUp func()
-	// reusable, unless nil, is an optimizer whose process can serve another trial, if this one ends at rest.
-	reusable *Optimizer
-	atRest   bool
+	// atRest says that the plugin has finished its last answer, so that its process could serve another trial.
+	atRest bool
 
 	blob     []byte
 	restored bool // the plugin has yet to get the blob back
@@ -66,8 +66,6 @@ type Session struct {
 	total, rows int      // as revised, or 0
 	rateFactor  *float64 // as revised, or nil
 
-	// handsOver says that the plugin's external state is part of a checkpoint.
-	handsOver bool
 	// interrupted is the context of Start, which also ends a Save or Restore.
 	interrupted context.Context
 	// crashed is a failure between grants.
@@ -98,28 +96,25 @@ func Start(ctx context.Context, optimizer *Optimizer, config Config) (*Session, 
 
 // start launches a process, unless it is given one.
 func start(ctx context.Context, optimizer *Optimizer, config Config, settings map[string]string, given spare) (*Session, error) {
-	s := &Session{config: config, process: given.process, handsOver: optimizer.ExternalState && optimizer.HandsOverState, interrupted: ctx}
-	if optimizer.reusable && config.Spares != nil {
-		s.reusable = optimizer
-	}
+	s := &Session{optimizer: optimizer, config: config, process: given.process, interrupted: ctx}
 	var err error
 	s.rig, err = rig.New(rig.Config{
 		Problem: config.Problem, Threads: config.Threads, Seed: config.Seed, Steps: config.Steps,
 		MemoryLimit: config.MemoryLimit, Open: config.Engine, Region: given.region,
 	})
 	if err == nil {
-		err = s.setUp(ctx, optimizer, settings)
+		err = s.setUp(ctx, settings)
 	}
 	if err != nil {
-		s.reusable = nil
+		s.atRest = false
 		_ = s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[string]string) (err error) {
-	if err := s.rig.Declare(optimizer.needs); err != nil {
+func (s *Session) setUp(ctx context.Context, settings map[string]string) (err error) {
+	if err := s.rig.Declare(s.optimizer.needs); err != nil {
 		return notApplicableIfUnmet(err)
 	}
 	if s.config.Init != nil {
@@ -130,8 +125,8 @@ func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[
 
 	if s.process == nil {
 		var memory *proto.Memory
-		s.process, err = optimizer.launch(ctx, func() *exec.Cmd {
-			cmd := optimizer.Source.command()
+		s.process, err = s.optimizer.launch(ctx, func() *exec.Cmd {
+			cmd := s.optimizer.Source.command()
 			memory = s.rig.Share(cmd)
 			return cmd
 		})
@@ -143,7 +138,7 @@ func (s *Session) setUp(ctx context.Context, optimizer *Optimizer, settings map[
 	s.life, s.hangUp = context.WithCancel(s.process.life)
 	context.AfterFunc(s.life, s.rig.Interrupt)
 	s.silence = s.process.hangTimer(s.config.Patience)
-	setup := &proto.Setup{Optimizer: optimizer.Name, Settings: settings, Problem: s.rig.Describe(), Memory: s.process.memory}
+	setup := &proto.Setup{Optimizer: s.optimizer.Name, Settings: settings, Problem: s.rig.Describe(), Memory: s.process.memory}
 	return s.converse(ctx, &proto.Request{Kind: &proto.Request_Setup{Setup: setup}})
 }
 
@@ -298,9 +293,12 @@ func (s *Session) finish(blob []byte) error {
 	return s.rig.Finish()
 }
 
+// handsOver reports whether the plugin's external state is part of a checkpoint.
+func (s *Session) handsOver() bool { return s.optimizer.ExternalState && s.optimizer.HandsOverState }
+
 // Save writes all that later steps depend on.
 func (s *Session) Save(w io.Writer) error {
-	if err := s.rig.Save(w, s.blob); err != nil || !s.handsOver {
+	if err := s.rig.Save(w, s.blob); err != nil || !s.handsOver() {
 		return err
 	}
 	defer s.process.stopWith(s.interrupted)()
@@ -311,7 +309,7 @@ func (s *Session) Save(w io.Writer) error {
 func (s *Session) Restore(r io.Reader) (err error) {
 	s.blob, err = s.rig.Restore(r)
 	s.restored = true
-	if err != nil || !s.handsOver {
+	if err != nil || !s.handsOver() {
 		return err
 	}
 	defer s.process.stopWith(s.interrupted)()
@@ -322,11 +320,11 @@ func (s *Session) Restore(r io.Reader) (err error) {
 // *Crash if the plugin had to be killed, or failed on its way out.
 func (s *Session) Close() (err error) {
 	// A plugin that is not at rest may still write to the memory.
-	if s.reusable != nil && s.atRest && s.process.life.Err() == nil {
+	if s.atRest && s.optimizer.reusable && s.config.Spares != nil && s.process.life.Err() == nil {
 		s.hangUp()
 		region, err := s.rig.CloseKeepingRegion()
-		s.config.Spares.keep(spare{s.process, region, s.reusable.Source.String()})
-		s.process, s.rig, s.reusable = nil, nil, nil
+		s.config.Spares.keep(spare{s.process, region, s.optimizer.Source.String()})
+		s.process, s.rig, s.atRest = nil, nil, false
 		return err
 	}
 	if s.process != nil {

@@ -34,17 +34,14 @@ type Progress struct {
 	Warnings  []string           // each warning so far, once
 }
 
-// Lasting is the part of a journal that goes into a checkpoint.
-type Lasting struct {
-	FirstLoss float64 // the first that was above zero
-	Curves    map[string]float64
-	Warnings  []string
-}
-
 // Journal is one trial's. A loss or a curve's value is announced where the plugin asks for it, and
 // is filled in when the engine has computed it. What was announced after a divergence never happened.
 type Journal struct {
-	Lasting
+	// These three go into a checkpoint.
+	FirstLoss float64 // the first that was above zero
+	Curves    map[string]float64
+	Warnings  []string
+
 	awaited  []entry
 	diverged bool
 	granted  time.Time
@@ -69,7 +66,7 @@ type entry struct {
 }
 
 // New returns an empty journal.
-func New() *Journal { return &Journal{Lasting: Lasting{Curves: map[string]float64{}}} }
+func New() *Journal { return &Journal{Curves: map[string]float64{}} }
 
 // Grant starts the clock, and the counts afresh.
 func (j *Journal) Grant() {

@@ -1,21 +1,18 @@
-// Package snapshot is the format of the host's part of a checkpoint: the length of a JSON header,
-// as a little-endian uint32, then the header, then little-endian float32: the parameters, the
-// running statistics, and each tensor of state in the header's order.
+// Package snapshot is the format of the host's part of a checkpoint: a JSON header as one piece, then
+// little-endian float32: the parameters, the running statistics, and each tensor of state in the header's order.
 package snapshot
 
 import (
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/optzoo/optzoo/sdk/proto"
 )
 
-const (
-	version        = 1
-	maxHeaderBytes = 64 << 20
-)
+const version = 1
 
 // Header is all but the arrays. A float64 is stored as its bits, since JSON has no NaN.
 type Header struct {
@@ -42,7 +39,7 @@ func Write(w io.Writer, header Header, arrays [][]float32) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text...)); err != nil {
+	if err := WritePiece(w, text); err != nil {
 		return err
 	}
 	return inChunks(arrays, func(chunk []float32) error { return binary.Write(w, binary.LittleEndian, chunk) })
@@ -55,15 +52,8 @@ func ReadArrays(r io.Reader, arrays [][]float32) error {
 
 // ReadHeader reads the start of a snapshot.
 func ReadHeader(r io.Reader) (header Header, err error) {
-	var length uint32
-	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
-		return header, err
-	}
-	if length > maxHeaderBytes {
-		return header, errors.New("the snapshot's header is damaged")
-	}
-	text := make([]byte, length)
-	if _, err := io.ReadFull(r, text); err != nil {
+	text, err := ReadPiece(r)
+	if err != nil {
 		return header, err
 	}
 	if err := json.Unmarshal(text, &header); err != nil {
@@ -73,6 +63,26 @@ func ReadHeader(r io.Reader) (header Header, err error) {
 		return header, fmt.Errorf("the snapshot has version %d, and this host reads version %d", header.Version, version)
 	}
 	return header, nil
+}
+
+// WritePiece writes some bytes after their length, which is a little-endian uint32.
+func WritePiece(w io.Writer, piece []byte) error {
+	_, err := w.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(piece))), piece...))
+	return err
+}
+
+// ReadPiece reads what WritePiece wrote. No piece is longer than a plugin's message.
+func ReadPiece(r io.Reader) ([]byte, error) {
+	var length uint32
+	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
+		return nil, err
+	}
+	if length > proto.MaxListBytes {
+		return nil, fmt.Errorf("the snapshot is damaged: it gives %d bytes as the length of a piece", length)
+	}
+	piece := make([]byte, length)
+	_, err := io.ReadFull(r, piece)
+	return piece, err
 }
 
 // inChunks keeps encoding/binary's copy of the data small.

@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/machine/journal"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/task"
+	"github.com/optzoo/optzoo/internal/finite"
 )
 
 // Outcome is how a short run ended.
@@ -55,8 +56,8 @@ func (o *Outcome) advance(ctx context.Context, session *plugin.Session, saved *b
 	}
 	o.Last, o.Buffers = slices.Clone(m.Evaluated()), slices.Clone(m.Buffers())
 	for _, weight := range o.Last {
-		if size := math.Abs(float64(weight)); math.IsNaN(size) || math.IsInf(size, 0) {
-			return fmt.Errorf("a weight is %v after %d steps", size, m.Step())
+		if !finite.Is(float64(weight)) {
+			return fmt.Errorf("a weight is %v after %d steps", weight, m.Step())
 		}
 	}
 	if o.Diverged {
