@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // operation is something that every instruction set can do to each lane.
 type operation int
@@ -119,11 +122,5 @@ func (x *expr) schedule() []*expr {
 
 // arguments lists the nodes of x that are opElement, or opScalar.
 func (x *expr) arguments(op operation) []*expr {
-	var found []*expr
-	for _, node := range x.schedule() {
-		if node.op == op {
-			found = append(found, node)
-		}
-	}
-	return found
+	return slices.DeleteFunc(x.schedule(), func(node *expr) bool { return node.op != op })
 }

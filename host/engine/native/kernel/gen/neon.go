@@ -142,26 +142,28 @@ func frame(component gotypes.Component) string {
 func (n *neon) param(name string) gotypes.Component { return n.signature.Params().Lookup(name) }
 func (n *neon) result() string                      { return frame(n.signature.Results().At(0)) }
 
-func (n *neon) loadInt(name, to string)  { n.emit("MOVD %s, %s", frame(n.param(name)), to) }
-func (n *neon) loadBase(name, to string) { n.emit("MOVD %s, %s", frame(n.param(name).Base()), to) }
-func (n *neon) loadLen(name, to string)  { n.emit("MOVD %s, %s", frame(n.param(name).Len()), to) }
+func (n *neon) loadInt(name, to string)    { n.emit("MOVD %s, %s", frame(n.param(name)), to) }
+func (n *neon) loadStride(name, to string) { n.inBytes(frame(n.param(name)), to) }
+func (n *neon) loadBase(name, to string)   { n.emit("MOVD %s, %s", frame(n.param(name).Base()), to) }
+func (n *neon) loadLen(name, to string)    { n.emit("MOVD %s, %s", frame(n.param(name).Len()), to) }
 
-// loadStride loads a stride, in bytes.
-func (n *neon) loadStride(name, to string) {
-	n.loadInt(name, to)
+// inBytes loads a count of float32s, and converts it to bytes.
+func (n *neon) inBytes(from, to string) {
+	n.emit("MOVD %s, %s", from, to)
 	n.emit("LSL $2, %s", to)
 }
 
 // temporary is the integer register that any few lines may overwrite.
 const temporary = "R17"
 
-// broadcast fills a vector with a 32-bit immediate, or the word at an address.
+// constant puts the same 32 bits in every lane.
+func (n *neon) constant(bits uint32, to int) {
+	n.emit("MOVD $0x%08x, %s", bits, temporary)
+	n.emit("VDUP %s, V%d.S4", temporary, to)
+}
+
+// broadcast does so with the word at an address.
 func (n *neon) broadcast(from string, to int) {
-	if strings.HasPrefix(from, "$") {
-		n.emit("MOVD %s, %s", from, temporary)
-		n.emit("VDUP %s, V%d.S4", temporary, to)
-		return
-	}
 	n.emit("FMOVS %s, F%d", from, to)
 	n.emit("VDUP V%d.S[0], V%d.S4", to, to)
 }

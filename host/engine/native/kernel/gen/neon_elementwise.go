@@ -86,7 +86,7 @@ func (n *neon) elementwise(f formula) {
 func (n *neon) loadConstants(node *expr, registers *registerFile) {
 	for _, arg := range node.args {
 		if arg.op == opConstant && registers.find(arg) < 0 {
-			n.broadcast(fmt.Sprintf("$0x%08x", arg.bits), registers.assign(arg))
+			n.constant(arg.bits, registers.assign(arg))
 		}
 	}
 }

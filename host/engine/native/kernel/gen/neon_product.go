@@ -33,14 +33,9 @@ func (t neonTile) field(name string) string {
 	return fmt.Sprintf("%d(%s)", fieldOffset("tile", name), tileArgs)
 }
 
-func (t neonTile) stride(name, to string) {
-	t.emit("MOVD %s, %s", t.field(name), to)
-	t.emit("LSL $2, %s", to)
-}
-
 func (t neonTile) pointToRows(matrix, stride string) {
 	t.emit("MOVD %s, R0", t.field(matrix))
-	t.stride(stride, tileStep)
+	t.inBytes(t.field(stride), tileStep)
 	for i := 1; i < t.rows; i++ {
 		t.emit("ADD %s, R%d, R%d", tileStep, i-1, i)
 	}
@@ -63,9 +58,9 @@ func (t neonTile) loadRow() {
 func (t neonTile) accumulate() {
 	t.clear(firstSum, t.rows*t.vectors)
 	t.pointToRows("a", "aRowStride")
-	t.stride("aColStride", tileStep)
+	t.inBytes(t.field("aColStride"), tileStep)
 	t.emit("MOVD %s, %s", t.field("b"), tileB)
-	t.stride("bStride", tileBStep)
+	t.inBytes(t.field("bStride"), tileBStep)
 	t.emit("MOVD %s, %s", t.field("depth"), tileCount)
 	t.countDown(tileCount, 1, func() {
 		t.loadRow()

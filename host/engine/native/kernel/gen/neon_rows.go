@@ -69,7 +69,7 @@ func (r *neonRows) startRow(ofRow []*expr) {
 		}
 	}
 	for _, t := range r.totals {
-		r.broadcast(fmt.Sprintf("$0x%08x", t.neutral().bits), r.held.assign(t.to))
+		r.constant(t.neutral().bits, r.held.assign(t.to))
 	}
 }
 

@@ -68,15 +68,20 @@ func (x x86Kernels) dot() {
 	x.returnTotal(sums)
 }
 
+// addWide adds so many vectors of a slice to their sums, which are two for each.
+func (x x86Kernels) addWide(sums []reg.VecVirtual, slice reg.Register, m x86.Mask, ways int, at x86.Locator) {
+	for way := range ways {
+		for half, v := range x.widen(at(slice, way), m) {
+			asm.VADDPD(v, sums[2*way+half], sums[2*way+half])
+		}
+	}
+}
+
 func (x x86Kernels) sum() {
 	begin(x.kernel("sum", sumSignature), sumSignature)
 	values, sums := x86.SliceBase("x"), x.Zeros(2*reduceWays)
 	x.EachVectorUnrolled(x86.SliceLen("x"), reduceWays, func(m x86.Mask, ways int, at x86.Locator) {
-		for way := range ways {
-			for half, v := range x.widen(at(values, way), m) {
-				asm.VADDPD(v, sums[2*way+half], sums[2*way+half])
-			}
-		}
+		x.addWide(sums, values, m, ways, at)
 	})
 	x.returnTotal(sums)
 }
@@ -107,11 +112,7 @@ func (x x86Kernels) columnSums() {
 		passes++
 		row, sums := x86.Word(src), x.Zeros(2*ways)
 		x86.CountDown(fmt.Sprintf("pass%d", passes), x86.Argument("rows"), 1, func() {
-			for way := range ways {
-				for half, v := range x.widen(at(row, way), m) {
-					asm.VADDPD(v, sums[2*way+half], sums[2*way+half])
-				}
-			}
+			x.addWide(sums, row, m, ways, at)
 			asm.ADDQ(stride, row)
 		})
 		for way := range ways {

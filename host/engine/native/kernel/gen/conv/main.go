@@ -38,7 +38,7 @@ func main() {
 		set.strips()
 	}
 	isa{x86.AVX512, true}.products()
-	sparse()
+	isa{ISA: x86.AVX2}.sparse()
 	x86.Generate("go_asm.h")
 }
 
