@@ -33,7 +33,7 @@ func (*direct) Setup(*sdk.Setup) {}
 //	g = y/(α√K)
 //	θ ← θ − ηKg
 func (o *direct) Step(s *sdk.Step) {
-	alpha := o.rate.Adapting(s)
+	alpha := envelopeStep(s, &o.rate)
 	y := solver{s.Host, o.options}.envelope(alpha, o.stretchedLoss(s), s.Params())
 	g := o.clip.Apply(o.rolesTo(-0.5).Scale(s, y.Assign(y.Times(1/alpha))))
 	o.roles.Descend(s, o.rate.At(s), g)

@@ -60,9 +60,12 @@ func (o *stagewise) Setup(s *sdk.Setup) {
 //	g = v/σ,  for each stage's v
 //	θ ← θ − η d(g + weight_decay·θ)
 func (o *stagewise) Step(s *sdk.Step) {
-	g := o.backward(s, cmp.Or(o.sigma, o.recipe.Rate.Adapting(s)))
+	g := o.backward(s, cmp.Or(o.sigma, envelopeStep(s, &o.recipe.Rate)))
 	o.recipe.Descend(s, o.base.Direction(s.T, o.recipe.Prepare(s, g)))
 }
+
+// envelopeStep is η as an envelope's step size. That is a divisor, so where a user's scheduler has made it 0, the peak stands in.
+func envelopeStep(s *sdk.Step, rate *rule.Rate) float64 { return cmp.Or(rate.Adapting(s), rate.LR) }
 
 // backward returns g. For each stage x′ = φ(w, x), from the last,
 //
