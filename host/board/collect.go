@@ -35,12 +35,12 @@ func (b *Board) CollectReference(run *store.Run, today []store.Task) (*Entry, er
 	for _, want := range today {
 		table := findings.Task(want.Name)
 		switch {
-		case table == nil || table.Baseline != b.baseline().Label || table.Ladder() == nil:
+		case table == nil || table.Baseline != b.baseline().Label || table.Ladder == nil:
 			return nil, fmt.Errorf("it has no runs of %s at several lengths on %s", b.baseline().Label, want.Name)
 		case table.Problem != want.Problem || table.Steps != want.Steps || table.Metric != want.Metric || !slices.Equal(table.Recipe, want.Recipe):
 			return nil, fmt.Errorf("it ran %s with another model, data, length, metric or recipe than the board has", want.Name)
 		}
-		rows = append(rows, table.Ladder()...)
+		rows = append(rows, table.Ladder...)
 	}
 	entry, err := b.collect(reference, rows)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
-	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -47,13 +46,13 @@ func (r *Report) WriteCSV(w io.Writer, table CSVTable) error {
 	}
 	switch table {
 	case CurvesTable:
-		return writeCSV(w, curveColumns, r.curvePoints)
+		return writeCSV(w, curveColumns, r.study.Rows(), curveReadings)
 	case WatchTable:
-		return writeCSV(w, watchColumns, r.watchedValues)
+		return writeCSV(w, watchColumns, r.study.Rows(), watchReadings)
 	case TrialsTable:
-		return writeCSV(w, r.trialColumns(), r.trials)
+		return writeCSV(w, r.trialColumns(), r.study.Rows(), trialsOf)
 	}
-	return writeCSV(w, r.summaryColumns(), r.summaries)
+	return writeCSV(w, r.summaryColumns(), r.study.Tasks, summariesOf)
 }
 
 // column is a CSV column's name, and how it reads its cell off a line's record.
@@ -62,35 +61,23 @@ type column[Record any] struct {
 	cell func(Record) string
 }
 
-func writeCSV[Record any](w io.Writer, columns []column[Record], records iter.Seq[Record]) error {
+// writeCSV asks for the records of one part at a time, since all of a run's curves can be large.
+func writeCSV[Part, Record any](w io.Writer, columns []column[Record], parts []Part, recordsOf func(Part) []Record) error {
 	out, line := csv.NewWriter(w), make([]string, len(columns))
 	for i, column := range columns {
 		line[i] = csvText(column.name)
 	}
-	if err := out.Write(line); err != nil {
-		return err
-	}
-	for record := range records {
-		for i, column := range columns {
-			line[i] = column.cell(record)
-		}
-		if err := out.Write(line); err != nil {
-			return err
+	_ = out.Write(line) // Error reports a write that failed
+	for _, part := range parts {
+		for _, record := range recordsOf(part) {
+			for i, column := range columns {
+				line[i] = column.cell(record)
+			}
+			_ = out.Write(line)
 		}
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// rows yields every row of every task, the best first. Reruns come last.
-func (r *Report) rows(yield func(*analysis.Row) bool) {
-	for _, task := range r.study.Tasks {
-		for _, row := range task.All() {
-			if !yield(row) {
-				return
-			}
-		}
-	}
 }
 
 // rowSummary is a line of SummaryTable.
@@ -102,29 +89,26 @@ type rowSummary struct {
 	differing  []analysis.Setting
 }
 
-func (r *Report) summaries(yield func(rowSummary) bool) {
-	for _, task := range r.study.Tasks {
-		differing := analysis.DifferingSettings(task.StoredRows())
-		for i, row := range task.All() {
-			line := rowSummary{Row: row, rank: i + 1, differing: differing}
-			if base := task.Row(task.Baseline); base != nil && base != row {
-				line.difference = row.DifferenceFrom(base)
-			}
-			line.speedUp, _ = row.SpeedUp()
-			if !yield(line) {
-				return
-			}
+func summariesOf(task *analysis.Task) (lines []rowSummary) {
+	differing := analysis.DifferingSettings(task.StoredRows())
+	for i, row := range task.All() {
+		line := rowSummary{Row: row, rank: i + 1, differing: differing}
+		if base := task.Row(task.Baseline); base != nil && base != row {
+			line.difference = row.DifferenceFrom(base)
 		}
+		line.speedUp, _ = row.SpeedUp()
+		lines = append(lines, line)
 	}
+	return lines
 }
 
 // summaryColumns are the same for every run, but for the tasks' own scores. Those come last, so that the others keep their places.
 func (r *Report) summaryColumns() []column[rowSummary] {
-	var statuses []column[rowSummary]
-	for _, status := range append([]store.Status{store.OK}, failures...) {
-		statuses = append(statuses, column[rowSummary]{string(status), func(s rowSummary) string { return strconv.Itoa(s.Counts[status]) }})
-	}
 	type columns = []column[rowSummary]
+	var counts columns
+	for _, status := range statuses {
+		counts = append(counts, column[rowSummary]{string(status), func(s rowSummary) string { return strconv.Itoa(s.Counts[status]) }})
+	}
 	return slices.Concat(
 		columns{
 			{"task", func(s rowSummary) string { return csvText(s.Task.Name) }},
@@ -133,7 +117,7 @@ func (r *Report) summaryColumns() []column[rowSummary] {
 			{"metric", func(s rowSummary) string { return csvText(string(s.Task.Metric)) }},
 			{"steps", func(s rowSummary) string { return csvCount(s.StepsTaken().Median) }},
 		},
-		statuses,
+		counts,
 		columns{{"missing", func(s rowSummary) string { return strconv.Itoa(s.Missing) }}},
 		metricColumns(rowMetrics),
 		columns{
@@ -159,7 +143,7 @@ func (r *Report) summaryColumns() []column[rowSummary] {
 			{"lacks", func(s rowSummary) string { return csvText(strings.Join(s.Lacks, ",")) }},
 			{"differing_settings", func(s rowSummary) string { return csvText(ownValues(s.Row, s.differing)) }},
 		},
-		metricColumns(r.ownScores()),
+		metricColumns(analysis.OwnScores(r.study.Tasks...)),
 	)
 }
 
@@ -174,10 +158,7 @@ func (s rowSummary) sweep() *store.Sweep { return cmp.Or(s.Task.Sweep, &store.Sw
 
 // intervalColumns are a median and the ends of its interval.
 func intervalColumns(name string, of func(rowSummary) stats.Summary) []column[rowSummary] {
-	return bracketColumns(name, func(s rowSummary) analysis.Bracket {
-		summary := of(s)
-		return analysis.Bracket{Least: summary, Most: summary}
-	})[:3]
+	return bracketColumns(name, func(s rowSummary) analysis.Bracket { return analysis.Exactly(of(s)) })[:3]
 }
 
 // bracketColumns leave the median empty if only its bounds are known, so that no bound is taken for a measurement.

@@ -127,7 +127,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 // facts count what was run.
 func (r *Report) facts() []pageFact {
 	tasks, trials, failed := map[string]bool{}, 0, 0
-	for row := range r.rows {
+	for _, row := range r.study.Rows() {
 		tasks[row.Task.SuiteName()] = true
 		trials, failed = trials+len(row.Results), failed+row.Failures()
 	}

@@ -80,7 +80,7 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 		Counts: row.Counts, Missing: row.Missing, Metrics: map[metric.Metric]*schema.Summary{},
 		BestSoFar: numbers(row.BestSoFar()), Notes: r.allNotes(row), Trials: []schema.Trial{},
 	}
-	metrics := slices.Concat(rowMetrics, row.Task.OwnScores())
+	metrics := slices.Concat(rowMetrics, analysis.OwnScores(row.Task))
 	for _, perplexity := range metric.Of(metric.Perplexity) {
 		if row.Task.Has(perplexity) {
 			metrics = append(metrics, perplexity)

@@ -27,7 +27,8 @@ const (
 	mostWarnings = 3
 )
 
-var failures = []store.Status{store.Diverged, store.Crashed, store.Timeout}
+// statuses has OK, and then each kind of failure.
+var statuses = []store.Status{store.OK, store.Diverged, store.Crashed, store.Timeout}
 
 // when is the note if the condition is true, and otherwise nothing.
 func when(condition bool, note string) string {
@@ -129,7 +130,7 @@ func listed(words []string) string {
 }
 
 // failureNotes gives the first cause of each kind of failure.
-func failureNotes(row *analysis.Row) []string { return causes(row, failures...) }
+func failureNotes(row *analysis.Row) []string { return causes(row, statuses[1:]...) }
 
 func causes(row *analysis.Row, kinds ...store.Status) []string {
 	var notes []string
@@ -157,7 +158,7 @@ func (r *Report) allNotes(row *analysis.Row) []string {
 // tally counts a row's trials by how they ended: "4 ok, 2 diverged".
 func tally(row *analysis.Row) string {
 	var parts []string
-	for _, status := range append([]store.Status{store.OK}, failures...) {
+	for _, status := range statuses {
 		if count := row.Counts[status]; count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, figure.Status(status)))
 		}

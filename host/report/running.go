@@ -18,7 +18,7 @@ func (r *Report) runningSection() document.Section {
 	table := document.Table{Subject: []string{"running"}, Columns: []document.Column{
 		textColumn("task"), textColumn("optimizer"), textColumn("trial"), numberColumn("step"), numberColumn("batch loss"), textColumn("last heard"),
 	}}
-	for row := range r.rows {
+	for _, row := range r.study.Rows() {
 		for _, trial := range slices.Concat(row.Tuning, row.Final) {
 			running := row.Source.Unfinished.Of(trial.ID)
 			if running == nil || trial.Result != nil {

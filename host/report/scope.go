@@ -37,13 +37,13 @@ func lengthShare(checks []analysis.Check) string {
 
 // placesOf sets one row among its rivals: "behind kfac; ahead of sgdm and adam".
 func placesOf(checks []analysis.Check) string {
-	var rivals groups
+	var rivals analysis.Groups
 	for _, check := range checks {
 		if check.Effect.N > 0 {
-			rivals.add(place(check), rival(check))
+			rivals = rivals.With(place(check), rival(check))
 		}
 	}
-	return strings.Join(rivals.phrases(), "; ")
+	return strings.Join(phrases(rivals), "; ")
 }
 
 // place says on which side of its rival a row's median lies, with "perhaps" unless that is significant.
@@ -67,55 +67,37 @@ func place(check analysis.Check) string {
 
 // lacks lists what a run would need to cover a claim's scope.
 func lacks(judgement analysis.Judgement) []string {
-	var needs, tuning groups
+	var needs, tuning analysis.Groups
 	for _, task := range judgement.Lacking {
-		needs.add("results on", task)
+		needs = needs.With("results on", task)
 	}
 	for _, check := range judgement.Checks {
 		switch coverage := check.Coverage; {
 		case coverage.Outside:
 		case coverage.OtherBatch:
-			needs.add("the suite's batch size on", check.Task)
+			needs = needs.With("the suite's batch size on", check.Task)
 		case coverage.OtherPrecision != "":
-			needs.add("the suite's precision on", check.Task)
+			needs = needs.With("the suite's precision on", check.Task)
 		case coverage.Absent != "":
-			needs.add("results of", coverage.Absent)
+			needs = needs.With("results of", coverage.Absent)
 		default:
 			if coverage.Short() {
-				needs.add(figure.Count(coverage.NeededSteps, "step")+" on", check.Task)
+				needs = needs.With(figure.Count(coverage.NeededSteps, "step")+" on", check.Task)
 			}
 			if coverage.Undertuned() {
-				tuning.add(fmt.Sprintf("a tuning budget of %s, not %.3g, on", fullRuns(coverage.NeededTuning), coverage.Tuning), check.Task)
+				tuning = tuning.With(fmt.Sprintf("a tuning budget of %s, not %.3g, on", fullRuns(coverage.NeededTuning), coverage.Tuning), check.Task)
 			} else if coverage.Untuned != "" {
-				tuning.add("tuned or given hyperparameters for", coverage.Untuned)
+				tuning = tuning.With("tuned or given hyperparameters for", coverage.Untuned)
 			}
 		}
 	}
-	return append(needs.phrases(), tuning.phrases()...)
+	return phrases(append(needs, tuning...))
 }
 
-// groups gathers names under the words that lead up to them, in the order that they come.
-type groups struct {
-	leads []string
-	names map[string][]string
-}
-
-func (g *groups) add(lead, name string) {
-	if g.names == nil {
-		g.names = map[string][]string{}
+// phrases puts each group's names after its value, which holds the words that lead up to them.
+func phrases(groups analysis.Groups) (texts []string) {
+	for _, group := range groups {
+		texts = append(texts, group.Value+" "+listed(group.Names))
 	}
-	if g.names[lead] == nil {
-		g.leads = append(g.leads, lead)
-	}
-	if !slices.Contains(g.names[lead], name) {
-		g.names[lead] = append(g.names[lead], name)
-	}
-}
-
-func (g *groups) phrases() []string {
-	var phrases []string
-	for _, lead := range g.leads {
-		phrases = append(phrases, lead+" "+listed(g.names[lead]))
-	}
-	return phrases
+	return texts
 }

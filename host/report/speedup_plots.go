@@ -10,10 +10,10 @@ import (
 
 // speedUpPlots set where each row ended beside where the baseline ends at each of its lengths.
 func (r *Report) speedUpPlots(task *analysis.Task) []plot {
-	if task.Ladder() == nil {
+	if task.Ladder == nil {
 		return nil
 	}
-	contended := slices.ContainsFunc(slices.Concat(task.Ranked, task.Ladder()), (*analysis.Row).Contended)
+	contended := slices.ContainsFunc(slices.Concat(task.Ranked, task.Ladder), (*analysis.Row).Contended)
 	clock := "seconds on the optimizer's clock" + when(contended, " (contended)")
 	return []plot{
 		speedUpBars(task, contended),
@@ -53,7 +53,7 @@ func (r *Report) speedUpPlot(task *analysis.Task, along string, x chart.Axis, ef
 	for _, row := range rows {
 		runs, shape := []*analysis.Row{row}, chart.Dots
 		if row.Label == task.Baseline {
-			runs, shape = task.Ladder(), chart.Joined
+			runs, shape = task.Ladder, chart.Joined
 		}
 		var ends []chart.Point
 		for _, run := range runs {

@@ -13,7 +13,7 @@ import (
 
 // addSpeedUps adds the table of each row's speed-up over the baseline, and that of the runs which measure it.
 func (r *Report) addSpeedUps(section *document.Section, task *analysis.Task) {
-	ladder := task.Ladder()
+	ladder := task.Ladder
 	if ladder == nil {
 		return
 	}

@@ -166,7 +166,7 @@ func shownScores(task *analysis.Task) []metric.Metric {
 
 // otherOwnScores are a loss function's own, on the split that ranks the rows. A perplexity already stands beside its loss.
 func otherOwnScores(task *analysis.Task) []metric.Metric {
-	return slices.DeleteFunc(task.OwnScores(), func(score metric.Metric) bool {
+	return slices.DeleteFunc(analysis.OwnScores(task), func(score metric.Metric) bool {
 		return score == task.Metric || score.Is(metric.Perplexity) || score.Split() != task.Metric.Split()
 	})
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -17,98 +16,8 @@ const (
 	missingStatus = "missing"
 )
 
-// outcome is what there is of a trial so far, which may be nothing, and how it stands.
-func outcome(row *analysis.Row, trial store.Trial) (result *store.Result, status string) {
-	if trial.Result != nil {
-		return trial.Result, string(trial.Result.Status)
-	}
-	if running := row.Source.Unfinished.Of(trial.ID); running != nil {
-		return running.Result, runningStatus
-	}
-	return nil, missingStatus
-}
-
-// trialCells say which final trial a line is of. They are cells already, as many lines share them.
-type trialCells struct{ task, optimizer, seed, status string }
-
-func (c trialCells) whose() trialCells { return c }
-
-// afterTrialCells gives a table its first columns.
-func afterTrialCells[Line interface{ whose() trialCells }](others []column[Line]) []column[Line] {
-	return append([]column[Line]{
-		{"task", func(line Line) string { return line.whose().task }},
-		{"optimizer", func(line Line) string { return line.whose().optimizer }},
-		{"seed", func(line Line) string { return line.whose().seed }},
-		{"status", func(line Line) string { return line.whose().status }},
-	}, others...)
-}
-
-// finalResults yields those of the final trials that have ended or are running.
-func (r *Report) finalResults(yield func(trialCells, *store.Result) bool) {
-	for row := range r.rows {
-		for _, trial := range row.Final {
-			result, status := outcome(row, trial)
-			cells := trialCells{csvText(row.Task.Name), csvText(row.Label), strconv.FormatUint(trial.Seed, 10), status}
-			if result != nil && !yield(cells, result) {
-				return
-			}
-		}
-	}
-}
-
-// curvePoint is a line of CurvesTable: a score or a recorded value at one evaluation of a final trial.
-type curvePoint struct {
-	trialCells
-	// These are cells too.
-	kind, curve string
-
-	step int
-	// seconds and gradients are NaN at a step that had no evaluation.
-	seconds, gradients, value float64
-}
-
-var curveColumns = afterTrialCells([]column[curvePoint]{
-	{"step", func(p curvePoint) string { return strconv.Itoa(p.step) }},
-	{"seconds", func(p curvePoint) string { return csvNumber(p.seconds) }},
-	{"gradients", func(p curvePoint) string { return csvNumber(p.gradients) }},
-	{"kind", func(p curvePoint) string { return p.kind }},
-	{"curve", func(p curvePoint) string { return p.curve }},
-	{"value", func(p curvePoint) string { return csvNumber(p.value) }},
-})
-
-func (r *Report) curvePoints(yield func(curvePoint) bool) {
-	for cells, result := range r.finalResults {
-		for _, point := range readings(result, curvePoint{trialCells: cells}) {
-			if !yield(point) {
-				return
-			}
-		}
-	}
-}
-
-// readings completes a point with each of a trial's values in turn.
-func readings(result *store.Result, point curvePoint) (points []curvePoint) {
-	history := result.History
-	add := func(kind, name string, curve store.Curve) {
-		point.kind, point.curve = kind, csvText(name)
-		for i, step := range curve.Steps {
-			point.step, point.value, point.seconds, point.gradients = step, curve.Values[i], math.NaN(), math.NaN()
-			if at, evaluated := slices.BinarySearch(history.Steps, step); evaluated {
-				point.seconds, point.gradients = history.Seconds[at], history.Gradients[at]
-			}
-			points = append(points, point)
-		}
-	}
-	for _, score := range slices.Sorted(maps.Keys(history.Scores)) {
-		add("score", string(score), store.Curve{Steps: history.Steps, Values: history.Scores[score]})
-	}
-	for _, name := range slices.Sorted(maps.Keys(result.Curves)) {
-		add("recorded", name, result.Curves[name])
-	}
-	return points
-}
-
 // trialLine is a line of TrialsTable. Its index counts the row's tuning trials, and then the final ones.
+// Its Result is what there is of the trial so far, which may be nothing.
 type trialLine struct {
 	store.Trial
 	row    *analysis.Row
@@ -117,18 +26,20 @@ type trialLine struct {
 	status string
 }
 
-func (r *Report) trials(yield func(trialLine) bool) {
-	for row := range r.rows {
-		for i, trial := range slices.Concat(row.Tuning, row.Final) {
-			line := trialLine{Trial: trial, row: row, index: i, phase: store.Final}
-			if i < len(row.Tuning) {
-				line.phase = store.Tuning
-			}
-			if line.Result, line.status = outcome(row, trial); !yield(line) {
-				return
-			}
+func trialsOf(row *analysis.Row) (lines []trialLine) {
+	for i, trial := range slices.Concat(row.Tuning, row.Final) {
+		line := trialLine{Trial: trial, row: row, index: i, phase: store.Final, status: missingStatus}
+		if i < len(row.Tuning) {
+			line.phase = store.Tuning
 		}
+		if trial.Result != nil {
+			line.status = string(trial.Result.Status)
+		} else if running := row.Source.Unfinished.Of(trial.ID); running != nil {
+			line.Result, line.status = running.Result, runningStatus
+		}
+		lines = append(lines, line)
 	}
+	return lines
 }
 
 // trialColumns end with one for each hyperparameter that any trial has.
@@ -176,22 +87,112 @@ func (r *Report) trialColumns() []column[trialLine] {
 }
 
 // trialMetrics is all that a line about one trial can give.
-func (r *Report) trialMetrics() []metric.Metric { return slices.Concat(rowMetrics, r.ownScores()) }
-
-func (r *Report) ownScores() (scores []metric.Metric) {
-	for _, task := range r.study.Tasks {
-		scores = append(scores, task.OwnScores()...)
-	}
-	slices.Sort(scores)
-	return slices.Compact(scores)
+func (r *Report) trialMetrics() []metric.Metric {
+	return slices.Concat(rowMetrics, analysis.OwnScores(r.study.Tasks...))
 }
 
 func (r *Report) settingNames() []string {
 	names := map[string]string{}
-	for trial := range r.trials {
-		if trial.Result != nil {
-			maps.Copy(names, trial.Result.Key.Settings)
+	for _, row := range r.study.Rows() {
+		for _, trial := range trialsOf(row) {
+			if trial.Result != nil {
+				maps.Copy(names, trial.Result.Key.Settings)
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// reading is a line of CurvesTable or of WatchTable: a value at one step of a final trial.
+type reading struct {
+	result *store.Result
+	// These are cells already, as many lines share them.
+	task, optimizer, seed, status, kind, name string
+
+	part  *store.Part
+	step  int
+	value float64
+}
+
+// readingColumns puts a table's own columns between those that both have.
+func readingColumns(own []column[reading]) []column[reading] {
+	first := []column[reading]{
+		{"task", func(r reading) string { return r.task }},
+		{"optimizer", func(r reading) string { return r.optimizer }},
+		{"seed", func(r reading) string { return r.seed }},
+		{"status", func(r reading) string { return r.status }},
+		{"step", func(r reading) string { return strconv.Itoa(r.step) }},
+	}
+	return append(slices.Concat(first, own), column[reading]{"value", func(r reading) string { return csvNumber(r.value) }})
+}
+
+var curveColumns = readingColumns([]column[reading]{
+	{"seconds", func(r reading) string { return r.atEvaluation(r.result.History.Seconds) }},
+	{"gradients", func(r reading) string { return r.atEvaluation(r.result.History.Gradients) }},
+	{"kind", func(r reading) string { return r.kind }},
+	{"curve", func(r reading) string { return r.name }},
+})
+
+var watchColumns = readingColumns([]column[reading]{
+	{"level", func(r reading) string { return csvText(string(r.part.Level)) }},
+	{"role", func(r reading) string { return csvText(r.part.Role) }},
+	{"block", func(r reading) string { return csvText(r.part.Name) }},
+	{"size", func(r reading) string { return strconv.Itoa(r.part.Size) }},
+	{"quantity", func(r reading) string { return r.name }},
+})
+
+// atEvaluation reads a column of the history. It is empty at a step that had no evaluation.
+func (r reading) atEvaluation(column []float64) string {
+	if at, evaluated := slices.BinarySearch(r.result.History.Steps, r.step); evaluated {
+		return csvNumber(column[at])
+	}
+	return ""
+}
+
+// blankReadings has one without a value for each of the row's final trials that has ended or is running.
+func blankReadings(row *analysis.Row) (blanks []reading) {
+	for _, t := range trialsOf(row)[len(row.Tuning):] {
+		if t.Result != nil {
+			blanks = append(blanks, reading{
+				result: t.Result, task: csvText(row.Task.Name), optimizer: csvText(row.Label), seed: strconv.FormatUint(t.Seed, 10), status: t.status,
+			})
+		}
+	}
+	return blanks
+}
+
+// along completes a blank reading with each value of a curve in turn.
+func (r reading) along(kind, name string, curve store.Curve) []reading {
+	r.kind, r.name = kind, csvText(name)
+	readings := make([]reading, len(curve.Steps))
+	for i := range readings {
+		r.step, r.value = curve.Steps[i], curve.Values[i]
+		readings[i] = r
+	}
+	return readings
+}
+
+func curveReadings(row *analysis.Row) (readings []reading) {
+	for _, blank := range blankReadings(row) {
+		history, curves := blank.result.History, blank.result.Curves
+		for _, score := range slices.Sorted(maps.Keys(history.Scores)) {
+			readings = append(readings, blank.along("score", string(score), store.Curve{Steps: history.Steps, Values: history.Scores[score]})...)
+		}
+		for _, name := range slices.Sorted(maps.Keys(curves)) {
+			readings = append(readings, blank.along("recorded", name, curves[name])...)
+		}
+	}
+	return readings
+}
+
+func watchReadings(row *analysis.Row) (readings []reading) {
+	for _, blank := range blankReadings(row) {
+		for _, part := range blank.result.WatchedParts() {
+			blank.part = &part
+			for _, quantity := range slices.Sorted(maps.Keys(part.Curves)) {
+				readings = append(readings, blank.along("watched", string(quantity), part.Curves[quantity])...)
+			}
+		}
+	}
+	return readings
 }

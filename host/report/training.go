@@ -42,17 +42,25 @@ func stepsAxis(task *analysis.Task) chart.Axis {
 	return chart.Axis{Label: "steps", Whole: true, Log: task.TimeBudget > 0}
 }
 
-// follow draws the median of a row's ended trials, and each of its running ones by itself.
-func (p *plot) follow(r *Report, row *analysis.Row, points func(...*store.Result) []chart.Point) {
-	name := label(row) + " (running)"
-	for _, running := range row.Running {
-		if series := p.add(r, row, chart.Line, points(running)); series != nil {
-			series.Name, series.Provisional, name = name, true, ""
+// follow draws the median of each row's ended trials, and each running trial by itself.
+func (p *plot) follow(r *Report, task *analysis.Task, points func(...*store.Result) []chart.Point) {
+	for _, row := range task.Ranked {
+		name := label(row) + " (running)"
+		for _, running := range row.Running {
+			if series := p.add(r, row, chart.Line, points(running)); series != nil {
+				series.Name, series.Provisional, name = name, true, ""
+			}
+		}
+		if series := p.add(r, row, chart.Line, points(row.Results...)); series != nil && row.Failed(task.Metric) {
+			series.Name += " (failed)"
 		}
 	}
-	if series := p.add(r, row, chart.Line, points(row.Results...)); series != nil && row.Failed(row.Task.Metric) {
-		series.Name += " (failed)"
-	}
+}
+
+func (p *plot) followCurve(r *Report, task *analysis.Task, curveOf func(*store.Result) store.Curve) {
+	p.follow(r, task, func(results ...*store.Result) []chart.Point {
+		return bandPoints(analysis.FollowCurve(curveOf, results...), 1, false)
+	})
 }
 
 const trainingCaption = bandCaption + " A line ends where half of the seeds have failed."
@@ -75,12 +83,9 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 	if timed && slices.ContainsFunc(task.Ranked, (*analysis.Row).Contended) {
 		p.X.Label += " (contended)"
 	}
-	points := func(results ...*store.Result) []chart.Point {
+	p.follow(r, task, func(results ...*store.Result) []chart.Point {
 		return bandPoints(analysis.FollowScore(score, results...), unit, timed)
-	}
-	for _, row := range task.Ranked {
-		p.follow(r, row, points)
-	}
+	})
 	p.Y.Ceiling = lossCeiling(score, task)
 	p.Y.Log = p.Y.Log && !goesNegative(score, task)
 	return p
@@ -88,21 +93,17 @@ func (r *Report) scorePlot(task *analysis.Task, score metric.Metric, timed bool)
 
 // goesNegative may be true of a user's own loss, such as a density's.
 func goesNegative(score metric.Metric, task *analysis.Task) bool {
-	return slices.ContainsFunc(task.Ranked, func(row *analysis.Row) bool {
-		return row.Any(func(result *store.Result) bool {
-			return slices.ContainsFunc(result.History.Scores[score], func(value float64) bool { return value < 0 })
-		})
+	return slices.ContainsFunc(task.Results(), func(result *store.Result) bool {
+		return slices.ContainsFunc(result.History.Scores[score], func(value float64) bool { return value < 0 })
 	})
 }
 
 // lossCeiling is ten times the highest first loss, past which a curve has only blown up. An accuracy has none.
 func lossCeiling(score metric.Metric, task *analysis.Task) float64 {
 	start := 0.0
-	for _, row := range task.Ranked {
-		for _, result := range slices.Concat(row.Results, row.Running) {
-			if scores := result.History.Scores[score]; len(scores) > 0 && !score.IsAccuracy() {
-				start = max(start, scores[0])
-			}
+	for _, result := range task.Begun() {
+		if scores := result.History.Scores[score]; len(scores) > 0 && !score.IsAccuracy() {
+			start = max(start, scores[0])
 		}
 	}
 	return 10 * start
@@ -130,21 +131,21 @@ func (r *Report) curvePlot(task *analysis.Task, name string) plot {
 		subject: []string{task.Name, "curve", name},
 		caption: trainingCaption,
 	}
-	var values []float64
-	for _, row := range task.Ranked {
-		p.follow(r, row, func(results ...*store.Result) []chart.Point {
-			points := bandPoints(analysis.FollowCurve(name, results...), 1, false)
-			for _, point := range points {
-				values = append(values, point.Y)
-			}
-			return points
-		})
-	}
-	p.Y.Log = spansDecades(values)
+	p.followCurve(r, task, func(result *store.Result) store.Curve { return result.Curves[name] })
+	p.Y.Log = spansDecades(heights(p.Series...))
 	if name == "lr" {
 		p.Title, p.Y, p.subject = task.Name+": learned rates", chart.Axis{Label: "learning rate", Log: true}, []string{task.Name, "rates"}
 	}
 	return p
+}
+
+func heights(all ...chart.Series) (values []float64) {
+	for _, series := range all {
+		for _, point := range series.Points {
+			values = append(values, point.Y)
+		}
+	}
+	return values
 }
 
 // spansDecades reports whether the finite values call for a logarithmic axis.

@@ -43,10 +43,7 @@ func (r *Report) responsePlots(row *analysis.Row) (plots []plot) {
 	var span []float64
 	for dimension := range row.Space {
 		if p := r.responsePlot(row, dimension); len(p.Series) > 0 {
-			for _, point := range p.Series[0].Points {
-				span = append(span, point.Y)
-			}
-			plots = append(plots, p)
+			plots, span = append(plots, p), append(span, heights(p.Series[0])...)
 		}
 	}
 	for i := range plots {

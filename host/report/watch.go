@@ -1,10 +1,8 @@
 package report
 
 import (
-	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
@@ -72,11 +70,7 @@ func (r *Report) watchPlots(task *analysis.Task) []plot {
 func (r *Report) watchedAlongTraining(task *analysis.Task, w watched, part int, title string) plot {
 	p := w.plot(task, title, "steps", stepsAxis(task))
 	p.caption += " " + trainingCaption
-	for _, row := range task.Ranked {
-		p.follow(r, row, func(results ...*store.Result) []chart.Point {
-			return bandPoints(analysis.FollowWatched(part, w.Quantity, results...), 1, false)
-		})
-	}
+	p.followCurve(r, task, func(result *store.Result) store.Curve { return analysis.WatchedCurve(result, part, w.Quantity) })
 	p.Y.Log = w.needsLogAxis(p.Series)
 	return p
 }
@@ -105,52 +99,11 @@ func (r *Report) watchedAcrossBlocks(task *analysis.Task, w watched, blocks []in
 
 // needsLogAxis passes over zeros, such as the last update of a schedule. They lie on the axis's edge.
 func (w watched) needsLogAxis(all []chart.Series) bool {
-	var values []float64
-	for _, series := range all {
-		for _, point := range series.Points {
-			if point.Y > 0 {
-				values = append(values, point.Y)
-			}
-		}
-	}
-	return w.Quantity != store.Cosine && spansDecades(values)
+	positive := slices.DeleteFunc(heights(all...), func(value float64) bool { return value <= 0 })
+	return w.Quantity != store.Cosine && spansDecades(positive)
 }
 
 // Watched reports whether any of the rows that it shows was watched.
 func (r *Report) Watched() bool {
 	return slices.ContainsFunc(r.study.Tasks, func(task *analysis.Task) bool { return task.WatchedParts() != nil })
-}
-
-// watchedValue is a line of WatchTable.
-type watchedValue struct {
-	trialCells
-	part     *store.Part
-	quantity store.Quantity
-	step     int
-	value    float64
-}
-
-var watchColumns = afterTrialCells([]column[watchedValue]{
-	{"step", func(v watchedValue) string { return strconv.Itoa(v.step) }},
-	{"level", func(v watchedValue) string { return csvText(string(v.part.Level)) }},
-	{"role", func(v watchedValue) string { return csvText(v.part.Role) }},
-	{"block", func(v watchedValue) string { return csvText(v.part.Name) }},
-	{"size", func(v watchedValue) string { return strconv.Itoa(v.part.Size) }},
-	{"quantity", func(v watchedValue) string { return csvText(string(v.quantity)) }},
-	{"value", func(v watchedValue) string { return csvNumber(v.value) }},
-})
-
-func (r *Report) watchedValues(yield func(watchedValue) bool) {
-	for cells, result := range r.finalResults {
-		for _, part := range result.WatchedParts() {
-			for _, quantity := range slices.Sorted(maps.Keys(part.Curves)) {
-				curve := part.Curves[quantity]
-				for i, step := range curve.Steps {
-					if !yield(watchedValue{cells, &part, quantity, step, curve.Values[i]}) {
-						return
-					}
-				}
-			}
-		}
-	}
 }

@@ -36,11 +36,12 @@ type Task struct {
 	Ranked []*Row
 	// Reruns repeat one of those at another length, and so have no rank.
 	Reruns []*Row
+	// Ladder lists the baseline and its reruns, from the shortest. It is nil if there are no reruns.
+	Ladder []*Row
 	// Goal is the value of the task's metric that counts as arriving, if there is one.
 	Goal *float64
 
 	byLabel map[string]*Row
-	ladder  []*Row
 	// firstLoss is the training loss before any step.
 	firstLoss float64
 }
@@ -53,15 +54,13 @@ func New(run *store.Run) *Study {
 // newStudy takes the run that each row of each task came from.
 func newStudy(run *store.Run, sourceOf func(task, label string) *store.Run, sources ...*store.Run) *Study {
 	study := &Study{Run: run, Sources: sources, byName: map[string]*Task{}}
-	seen := map[string]bool{}
 	for i := range run.Tasks {
 		task := newTask(&run.Tasks[i], sourceOf)
 		study.Tasks = append(study.Tasks, task)
 		study.byName[task.Name] = task
 		for _, row := range task.Rows {
-			if !seen[row.Label] && !slices.Contains(task.Reruns, task.Row(row.Label)) {
-				seen[row.Label] = true
-				study.Labels = append(study.Labels, row.Label)
+			if !slices.Contains(task.Reruns, task.Row(row.Label)) {
+				study.Labels = appendNew(study.Labels, row.Label)
 			}
 		}
 	}
@@ -81,12 +80,8 @@ func (s *Study) TasksOf(name string) []*Task {
 func (s *Study) Machines() []store.Machine {
 	var machines []store.Machine
 	for _, task := range s.Tasks {
-		for _, row := range task.Ranked {
-			for _, result := range row.Results {
-				if !slices.Contains(machines, result.Machine) {
-					machines = append(machines, result.Machine)
-				}
-			}
+		for _, result := range task.Results() {
+			machines = appendNew(machines, result.Machine)
 		}
 	}
 	if machines == nil {
@@ -95,12 +90,16 @@ func (s *Study) Machines() []store.Machine {
 	return machines
 }
 
-// Contended reports whether any final trial was timed beside others.
-func (s *Study) Contended() bool {
-	return slices.ContainsFunc(s.Tasks, func(task *Task) bool {
-		return slices.ContainsFunc(task.All(), (*Row).Contended)
-	})
+// Rows lists every row of every task, the best first. A task's reruns come after its other rows.
+func (s *Study) Rows() (rows []*Row) {
+	for _, task := range s.Tasks {
+		rows = append(rows, task.All()...)
+	}
+	return rows
 }
+
+// Contended reports whether any final trial was timed beside others.
+func (s *Study) Contended() bool { return slices.ContainsFunc(s.Rows(), (*Row).Contended) }
 
 func newTask(stored *store.Task, sourceOf func(task, label string) *store.Run) *Task {
 	task := &Task{Task: stored, byLabel: map[string]*Row{}}
@@ -110,7 +109,7 @@ func newTask(stored *store.Task, sourceOf func(task, label string) *store.Run) *
 		task.byLabel[row.Label] = row
 	}
 	task.setRerunsApart()
-	task.ladder = task.findLadder()
+	task.Ladder = task.findLadder()
 	task.firstLoss = task.findFirstLoss()
 	task.Goal = task.findGoal()
 	task.rank()
@@ -123,24 +122,35 @@ func (t *Task) Row(label string) *Row { return t.byLabel[label] }
 // All lists the ranked rows, and then the reruns.
 func (t *Task) All() []*Row { return slices.Concat(t.Ranked, t.Reruns) }
 
+// Results lists those of the ranked rows.
+func (t *Task) Results() (results []*store.Result) {
+	for _, row := range t.Ranked {
+		results = append(results, row.Results...)
+	}
+	return results
+}
+
+// Begun lists the Results, and what there is of the trials under way.
+func (t *Task) Begun() (results []*store.Result) {
+	for _, row := range t.Ranked {
+		results = append(append(results, row.Results...), row.Running...)
+	}
+	return results
+}
+
 // Has reports whether any trial of the task measured a score.
 func (t *Task) Has(score metric.Metric) bool {
-	return slices.ContainsFunc(t.Ranked, func(row *Row) bool {
-		return row.Any(func(result *store.Result) bool {
-			_, measured := result.Score(score)
-			return measured
-		})
+	return slices.ContainsFunc(t.Results(), func(result *store.Result) bool {
+		_, measured := result.Score(score)
+		return measured
 	})
 }
 
 // Figures lists what the task's probe measured, if it has one.
 func (t *Task) Figures() []metric.Metric {
 	figures := map[metric.Metric]bool{}
-	for _, row := range t.Ranked {
-		for _, result := range row.Results {
-			if result.Probe == nil {
-				continue
-			}
+	for _, result := range t.Results() {
+		if result.Probe != nil {
 			for name := range result.Probe.Figures {
 				figures[metric.Metric("probe:"+name)] = true
 			}
@@ -149,11 +159,10 @@ func (t *Task) Figures() []metric.Metric {
 	return slices.Sorted(maps.Keys(figures))
 }
 
-// OwnScores lists those that only the task's loss function gives.
-func (t *Task) OwnScores() []metric.Metric {
-	var scores []metric.Metric
-	for _, row := range t.Ranked {
-		for _, result := range row.Results {
+// OwnScores lists those that only the tasks' loss functions give.
+func OwnScores(tasks ...*Task) (scores []metric.Metric) {
+	for _, task := range tasks {
+		for _, result := range task.Results() {
 			scores = append(scores, result.OwnScores()...)
 		}
 	}
@@ -164,11 +173,9 @@ func (t *Task) OwnScores() []metric.Metric {
 // Curves names what the task's optimizers recorded, in trials that have ended or not.
 func (t *Task) Curves() []string {
 	names := map[string]bool{}
-	for _, row := range t.Ranked {
-		for _, result := range slices.Concat(row.Results, row.Running) {
-			for name := range result.Curves {
-				names[name] = true
-			}
+	for _, result := range t.Begun() {
+		for name := range result.Curves {
+			names[name] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(names))

@@ -46,9 +46,9 @@ func (s *Study) Judge() []Judgement {
 	for i, claim := range s.Run.Claims {
 		judgement := &judgements[i]
 		*judgement = Judgement{Claim: claim, Cases: map[Verdict]int{}, ScopeCases: map[Verdict]int{}}
-		var outlook outlook
+		outlook := newOutlook()
 		for _, comparison := range claim.Compare {
-			judgement.weigh(s, comparison, &outlook)
+			judgement.weigh(s, comparison, outlook)
 		}
 		judgement.Verdict = quantify(claim.On, judgement.Cases)
 		judgement.Standing = judgement.Verdict
@@ -60,7 +60,7 @@ func (s *Study) Judge() []Judgement {
 }
 
 // weigh adds the cases of one comparison.
-func (j *Judgement) weigh(study *Study, comparison suite.Comparison, outlook *outlook) {
+func (j *Judgement) weigh(study *Study, comparison suite.Comparison, outlook outlook) {
 	against := comparison.Against
 	if comparison.Value != nil {
 		against = []string{""}
@@ -90,7 +90,8 @@ func (j *Judgement) weigh(study *Study, comparison suite.Comparison, outlook *ou
 	}
 	for _, name := range inScope {
 		if !weighed[name] {
-			j.ScopeCases[outlook.addUnknown()]++
+			outlook.count(Holds, Fails)
+			j.ScopeCases[NotTested]++
 			j.Lacking = appendNew(j.Lacking, name)
 		}
 	}

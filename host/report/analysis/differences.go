@@ -100,7 +100,7 @@ func TuningBudget(run *store.Run) float64 {
 	for _, task := range run.Tasks {
 		for _, row := range task.Rows {
 			if len(row.Tuning) > 0 {
-				return share(row.Budget, store.Length{Steps: task.Steps, Seconds: task.TimeBudget}) / row.Rerun.Stretch()
+				return inFinalTrials(row.Budget, &task) / row.Rerun.Stretch()
 			}
 		}
 	}

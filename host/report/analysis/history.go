@@ -28,24 +28,6 @@ type track struct {
 	values      []float64
 }
 
-func scoreTrack(result *store.Result, score metric.Metric) track {
-	seed := track{Result: result, values: anchored(result, score)}
-	for i := range seed.values {
-		seed.evaluations = append(seed.evaluations, i)
-	}
-	return seed
-}
-
-func curveTrack(result *store.Result, curve store.Curve) track {
-	seed := track{Result: result}
-	for i, step := range curve.Steps {
-		if evaluation, found := slices.BinarySearch(result.History.Steps, step); found {
-			seed.evaluations, seed.values = append(seed.evaluations, evaluation), append(seed.values, curve.Values[i])
-		}
-	}
-	return seed
-}
-
 // sampleAt is Sample, read at the evaluation nearest to a share of training unless that is 0.
 // A trial that fails later has the worst value all the same.
 func (r *Row) sampleAt(score metric.Metric, share float64) stats.Sample {
@@ -67,16 +49,26 @@ func (r *Row) sampleAt(score metric.Metric, share float64) stats.Sample {
 func FollowScore(score metric.Metric, results ...*store.Result) []Moment {
 	var tracks []track
 	for _, result := range results {
-		tracks = append(tracks, scoreTrack(result, score))
+		seed := track{Result: result, values: anchored(result, score)}
+		for i := range seed.values {
+			seed.evaluations = append(seed.evaluations, i)
+		}
+		tracks = append(tracks, seed)
 	}
 	return follow(tracks, Direction(score))
 }
 
-// FollowCurve follows a recorded value over the seeds of one row.
-func FollowCurve(name string, results ...*store.Result) []Moment {
+// FollowCurve follows a recorded or watched value over the seeds of one row.
+func FollowCurve(curveOf func(*store.Result) store.Curve, results ...*store.Result) []Moment {
 	var tracks []track
 	for _, result := range results {
-		tracks = append(tracks, curveTrack(result, result.Curves[name]))
+		seed, curve := track{Result: result}, curveOf(result)
+		for i, step := range curve.Steps {
+			if evaluation, found := slices.BinarySearch(result.History.Steps, step); found {
+				seed.evaluations, seed.values = append(seed.evaluations, evaluation), append(seed.values, curve.Values[i])
+			}
+		}
+		tracks = append(tracks, seed)
 	}
 	return follow(tracks, stats.Lower)
 }

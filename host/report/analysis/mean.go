@@ -25,9 +25,9 @@ func Restore(table *store.Task, tuningNoise map[string]float64) *Task {
 func MeanSpeedUp(rows ...*Row) stats.Summary {
 	var found, least, most []stats.Sample
 	for _, row := range rows {
-		found = append(found, row.onScale(row.Task.Ladder()))
+		found = append(found, row.onScale(row.Task.Ladder))
 		least = append(least, row.onScale(row.Task.idealLadder()))
-		most = append(most, row.Ideal().onScale(row.Task.Ladder()))
+		most = append(most, row.Ideal().onScale(row.Task.Ladder))
 	}
 	return geometricMean(found).Covering(geometricMean(least)).Covering(geometricMean(most))
 }

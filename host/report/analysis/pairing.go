@@ -17,11 +17,9 @@ const (
 
 func (t *Task) findFirstLoss() float64 {
 	var losses []float64
-	for _, row := range t.Ranked {
-		for _, result := range row.Results {
-			if history := result.History.Scores[metric.TrainLoss]; len(history) > 0 {
-				losses = append(losses, history[0])
-			}
+	for _, result := range t.Results() {
+		if history := result.History.Scores[metric.TrainLoss]; len(history) > 0 {
+			losses = append(losses, history[0])
 		}
 	}
 	return stats.Summarize(losses).Median

@@ -31,7 +31,7 @@ func (r *Row) Progress() (spent, best []float64) {
 		if score := r.Expected(i); trial.Result.Status == store.OK && direction.Gain(score) > direction.Gain(leading) {
 			leading = score
 		}
-		total += share(trial.Result.Key.Length(), store.Length{Steps: r.Task.Steps, Seconds: r.Task.TimeBudget})
+		total += inFinalTrials(trial.Result.Key.Length(), r.Task.Task)
 		spent, best = append(spent, total), append(best, leading)
 	}
 	return spent, best

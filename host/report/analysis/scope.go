@@ -61,40 +61,33 @@ func (c *Check) cover(claim suite.Claim, task *Task) {
 }
 
 // outlook gathers the verdicts on a scope's cases twice: were all that the run leaves unknown to hold, and were it to fail.
-type outlook struct{ best, worst []Verdict }
+type outlook struct{ best, worst map[Verdict]int }
+
+func newOutlook() outlook { return outlook{map[Verdict]int{}, map[Verdict]int{}} }
 
 // add takes the checks of one case, and returns the verdict on it.
-func (o *outlook) add(checks []Check) Verdict {
-	var parts outlook
+func (o outlook) add(checks []Check) Verdict {
+	parts := newOutlook()
 	for _, check := range checks {
 		if check.Coverage.Counts() {
-			parts.best, parts.worst = append(parts.best, check.Verdict), append(parts.worst, check.Verdict)
+			parts.count(check.Verdict, check.Verdict)
 		} else {
-			parts.addUnknown()
+			parts.count(Holds, Fails)
 		}
 	}
-	o.best = append(o.best, quantify(suite.All, count(parts.best)))
-	o.worst = append(o.worst, quantify(suite.All, count(parts.worst)))
+	o.count(quantify(suite.All, parts.best), quantify(suite.All, parts.worst))
 	return parts.verdict(suite.All)
 }
 
-func (o *outlook) addUnknown() Verdict {
-	o.best, o.worst = append(o.best, Holds), append(o.worst, Fails)
-	return NotTested
+func (o outlook) count(best, worst Verdict) {
+	o.best[best]++
+	o.worst[worst]++
 }
 
 // verdict is NotTested if what is unknown could change it.
-func (o *outlook) verdict(on suite.Quantifier) Verdict {
-	if best := quantify(on, count(o.best)); best == quantify(on, count(o.worst)) {
+func (o outlook) verdict(on suite.Quantifier) Verdict {
+	if best := quantify(on, o.best); best == quantify(on, o.worst) {
 		return best
 	}
 	return NotTested
-}
-
-func count(verdicts []Verdict) map[Verdict]int {
-	counts := map[Verdict]int{}
-	for _, verdict := range verdicts {
-		counts[verdict]++
-	}
-	return counts
 }

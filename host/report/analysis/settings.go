@@ -24,16 +24,31 @@ type Setting struct {
 	Values []Group `json:"values"`
 }
 
-// Group is the rows that have one value, by their labels.
+// Group is the names that have one value, such as the labels of the rows that share a setting.
 type Group struct {
 	Value string   `json:"value"`
-	Rows  []string `json:"rows"`
+	Names []string `json:"rows"`
+}
+
+// Groups keeps its values, and the names of each, in the order that they first came.
+type Groups []Group
+
+// With adds names to the group of a value.
+func (g Groups) With(value string, names ...string) Groups {
+	i := slices.IndexFunc(g, func(group Group) bool { return group.Value == value })
+	if i < 0 {
+		i, g = len(g), append(g, Group{Value: value})
+	}
+	for _, name := range names {
+		g[i].Names = appendNew(g[i].Names, name)
+	}
+	return g
 }
 
 // Of gives a row's value, if the row has the setting.
 func (s Setting) Of(label string) (value string, ok bool) {
 	for _, group := range s.Values {
-		if slices.Contains(group.Rows, label) {
+		if slices.Contains(group.Names, label) {
 			return group.Value, true
 		}
 	}
@@ -43,7 +58,7 @@ func (s Setting) Of(label string) (value string, ok bool) {
 // DifferingSettings lists, by name, the fixed settings that two or more of the rows have, and not all with
 // one value. To search what another row holds fixed is such a difference, and so is a row's own precision.
 func DifferingSettings(rows []*store.Row) []Setting {
-	byName := map[string][]Group{}
+	byName := map[string]Groups{}
 	for _, row := range rows {
 		if row.NotApplicable != "" {
 			continue
@@ -51,13 +66,13 @@ func DifferingSettings(rows []*store.Row) []Setting {
 		settings := SettingsInEffect(row)
 		settings[Precision] = cmp.Or(row.Precision, TaskPrecision)
 		for name, value := range settings {
-			byName[name] = addToGroup(byName[name], value, row.Label)
+			byName[name] = byName[name].With(value, row.Label)
 		}
 	}
 	var differing []Setting
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		if groups := byName[name]; len(groups) > 1 {
-			slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(len(a.Rows), len(b.Rows)) })
+			slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(len(a.Names), len(b.Names)) })
 			differing = append(differing, Setting{name, groups})
 		}
 	}
@@ -65,25 +80,15 @@ func DifferingSettings(rows []*store.Row) []Setting {
 }
 
 // LackedKeys lists each key of the recipe that some of the rows ran without, with those rows.
-func LackedKeys(rows []*store.Row) []Group {
-	var groups []Group
+func LackedKeys(rows []*store.Row) (groups Groups) {
 	for _, row := range rows {
 		if row.NotApplicable != "" {
 			continue
 		}
 		for _, key := range row.Lacks {
-			groups = addToGroup(groups, key, row.Label)
+			groups = groups.With(key, row.Label)
 		}
 	}
-	return groups
-}
-
-func addToGroup(groups []Group, value, label string) []Group {
-	i := slices.IndexFunc(groups, func(group Group) bool { return group.Value == value })
-	if i < 0 {
-		return append(groups, Group{value, []string{label}})
-	}
-	groups[i].Rows = append(groups[i].Rows, label)
 	return groups
 }
 

@@ -24,12 +24,9 @@ func (t *Task) setRerunsApart() {
 	}
 }
 
-// Ladder lists the baseline and its reruns, from the shortest. It is nil if there are no reruns.
-func (t *Task) Ladder() []*Row { return t.ladder }
-
 // idealLadder is the Ladder as perfect tuning might have left it.
 func (t *Task) idealLadder() (ladder []*Row) {
-	for _, rung := range t.ladder {
+	for _, rung := range t.Ladder {
 		ladder = append(ladder, rung.Ideal())
 	}
 	return ladder
@@ -52,6 +49,9 @@ func (t *Task) findLadder() []*Row {
 // Bracket holds a figure that on some seeds is known only to lie past a bound. Least and Most
 // summarize the least and the most that it can be on each, and are equal if there are no such seeds.
 type Bracket struct{ Least, Most stats.Summary }
+
+// Exactly is the Bracket of a figure that is known on every seed.
+func Exactly(figure stats.Summary) Bracket { return Bracket{figure, figure} }
 
 // Interval holds the true median at least as surely as a Summary's does.
 func (b Bracket) Interval() stats.Summary {
@@ -80,7 +80,7 @@ type SpeedUp struct {
 
 // SpeedUp compares each of the row's trials with the Ladder's on the same seed, if there are any such pairs.
 func (r *Row) SpeedUp() (speedUp SpeedUp, ok bool) {
-	ladder := r.Task.Ladder()
+	ladder := r.Task.Ladder
 	if slices.Contains(ladder, r) {
 		return speedUp, false
 	}

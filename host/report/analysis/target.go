@@ -46,9 +46,7 @@ func sampled(result *store.Result, score metric.Metric) bool {
 
 // Sampled reports whether any cost to the target was read from a history that had to be moved to end at its final score.
 func (t *Task) Sampled() bool {
-	return slices.ContainsFunc(t.Ranked, func(row *Row) bool {
-		return row.Any(func(result *store.Result) bool { return sampled(result, t.Metric) })
-	})
+	return slices.ContainsFunc(t.Results(), func(result *store.Result) bool { return sampled(result, t.Metric) })
 }
 
 // anchored is a score's history, moved so that it ends at the final score. A fixed sample is

@@ -62,7 +62,7 @@ func (r *Row) TuningBudget() float64 {
 	if !r.Tuned() {
 		return 0
 	}
-	return share(r.Budget, store.Length{Steps: r.Task.Steps, Seconds: r.Task.TimeBudget}) / r.Rerun.Stretch()
+	return inFinalTrials(r.Budget, r.Task.Task) / r.Rerun.Stretch()
 }
 
 // SpentShare is how much of its Budget the row has used.
@@ -71,6 +71,10 @@ func (r *Row) SpentShare() float64 {
 		return 0
 	}
 	return share(r.Spent(), r.Budget) / float64(r.Studies())
+}
+
+func inFinalTrials(length store.Length, task *store.Task) float64 {
+	return share(length, store.Length{Steps: task.Steps, Seconds: task.TimeBudget})
 }
 
 func share(part, whole store.Length) float64 {

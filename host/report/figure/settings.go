@@ -40,9 +40,9 @@ func settingText(setting analysis.Setting) string {
 	const mostNamed = 3
 	var values []string
 	for i, group := range setting.Values {
-		rows := strings.Join(group.Rows, ", ")
-		if i == len(setting.Values)-1 && len(group.Rows) > mostNamed {
-			rows = fmt.Sprintf("%d others", len(group.Rows))
+		rows := strings.Join(group.Names, ", ")
+		if i == len(setting.Values)-1 && len(group.Names) > mostNamed {
+			rows = fmt.Sprintf("%d others", len(group.Names))
 		}
 		values = append(values, fmt.Sprintf("%s (%s)", group.Value, rows))
 	}
@@ -50,19 +50,13 @@ func settingText(setting analysis.Setting) string {
 }
 
 // lackTexts gives one line to the keys that the same rows lack: "clip_grad, schedule (lbfgs)".
-func lackTexts(keys []analysis.Group) []string {
-	var texts []string
-	for len(keys) > 0 {
-		var names []string
-		rows := keys[0].Rows
-		keys = slices.DeleteFunc(keys, func(key analysis.Group) bool {
-			same := slices.Equal(key.Rows, rows)
-			if same {
-				names = append(names, key.Value)
-			}
-			return same
-		})
-		texts = append(texts, fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(rows, ", ")))
+func lackTexts(keys analysis.Groups) (texts []string) {
+	var byRows analysis.Groups
+	for _, key := range keys {
+		byRows = byRows.With(strings.Join(key.Names, ", "), key.Value)
+	}
+	for _, group := range byRows {
+		texts = append(texts, fmt.Sprintf("%s (%s)", strings.Join(group.Names, ", "), group.Value))
 	}
 	return texts
 }

@@ -14,17 +14,9 @@ import (
 )
 
 // warnings gathers equal messages about many rows into one.
-type warnings struct {
-	messages []string
-	rows     map[string][]string
-}
+type warnings struct{ analysis.Groups }
 
-func (w *warnings) add(message string, rows ...string) {
-	if _, seen := w.rows[message]; !seen {
-		w.messages = append(w.messages, message)
-	}
-	w.rows[message] = append(w.rows[message], rows...)
-}
+func (w *warnings) add(message string, rows ...string) { w.Groups = w.With(message, rows...) }
 
 func (w *warnings) differ(what string, before, after any, rows ...string) {
 	if before != after {
@@ -35,17 +27,17 @@ func (w *warnings) differ(what string, before, after any, rows ...string) {
 func (w *warnings) list() []string {
 	const named = 3
 	var lines []string
-	for _, message := range w.messages {
-		if rows := w.rows[message]; len(rows) > 0 {
-			message += " (" + usage.List(rows, named) + ")"
+	for _, group := range w.Groups {
+		if len(group.Names) > 0 {
+			group.Value += " (" + usage.List(group.Names, named) + ")"
 		}
-		lines = append(lines, message)
+		lines = append(lines, group.Value)
 	}
 	return lines
 }
 
 func (c *Comparison) findWarnings(before, after *analysis.Study) []string {
-	w := warnings{rows: map[string][]string{}}
+	var w warnings
 	w.differ("machine", machines(before), machines(after))
 	w.differ("suite", before.Run.Suite, after.Run.Suite)
 	w.differ("--full", before.Run.Full, after.Run.Full)
