@@ -12,7 +12,6 @@ import (
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
-	"github.com/optzoo/optzoo/host/report/stats"
 )
 
 const (
@@ -95,7 +94,7 @@ func (b *Board) Section(track Track, standings []Standing) document.Section {
 	for i, s := range standings {
 		name, mark := document.Cell{Text: s.label(), Best: !s.Stored}, when(s.marked() > 0, meanNote)
 		ranking.Rows = append(ranking.Rows, []document.Cell{
-			{Text: strconv.Itoa(i + 1)}, name, speedUpCell(&section, s.Steps, mark), speedUpCell(&section, s.Seconds(), mark),
+			{Text: strconv.Itoa(i + 1)}, name, figure.Ratio(s.Steps).Cell(&section, mark), figure.Ratio(s.Seconds()).Cell(&section, mark),
 			{Text: fmt.Sprintf("×%.2f", s.StepCost)},
 		})
 		detail.Rows = append(detail.Rows, []document.Cell{name})
@@ -133,18 +132,7 @@ func (w WorkloadScore) Cell(section *document.Section) document.Cell {
 	case w.Below == len(m.Scores):
 		return section.Cell("too slow", lowEnd+"every seed ended worse than the reference's shortest run")
 	}
-	return speedUpCell(section, w.Steps, when(w.Failed > 0, failedNote), when(w.Below > 0, belowNote), when(w.Above > 0, aboveNote))
-}
-
-func speedUpCell(section *document.Section, speedUp stats.Summary, notes ...string) document.Cell {
-	estimate := figure.SpeedUp(bracket(speedUp))
-	cell := section.Cell(estimate.Median, notes...)
-	cell.Interval = estimate.Interval
-	return cell
-}
-
-func bracket(speedUp stats.Summary) analysis.Bracket {
-	return analysis.Bracket{Least: speedUp, Most: speedUp}
+	return figure.Ratio(w.Steps).Cell(section, when(w.Failed > 0, failedNote), when(w.Below > 0, belowNote), when(w.Above > 0, aboveNote))
 }
 
 // Chart has a pair of bars for each standing.
@@ -152,7 +140,7 @@ func (b *Board) Chart(track Track, standings []Standing) chart.Chart {
 	bars := report.SpeedUps{Task: b.trackTitle(track), Baseline: "tuned " + b.Reference.Name}
 	for _, s := range standings {
 		label := s.label() + when(s.marked() > 0, " *")
-		bars.Rows = append(bars.Rows, report.SpeedUpRow{Label: label, Steps: bracket(s.Steps), Seconds: bracket(s.Seconds())})
+		bars.Rows = append(bars.Rows, report.SpeedUpRow{Label: label, Steps: analysis.Exactly(s.Steps), Seconds: analysis.Exactly(s.Seconds())})
 	}
 	drawn := bars.Chart()
 	drawn.X.Label = "geometric mean over " + figure.Count(len(b.Workloads), "workload")
@@ -165,7 +153,7 @@ func (b *Board) Chart(track Track, standings []Standing) chart.Chart {
 // sentence says a fresh entry's result so that it can stand alone. A stored entry of the same name is no rival.
 func (b *Board) sentence(own Standing, standings []Standing) string {
 	result := fmt.Sprintf("%s has a speed-up over tuned %s of %v in steps and %v in seconds",
-		own.Name, b.Reference.Name, figure.SpeedUp(bracket(own.Steps)), figure.SpeedUp(bracket(own.Seconds())))
+		own.Name, b.Reference.Name, figure.Ratio(own.Steps), figure.Ratio(own.Seconds()))
 	terms := fmt.Sprintf("optzoo's %s (version %d, %s track%s)", b.Suite.Name, Version, own.Track,
 		when(own.Track == Tuned && own.TuningSeed != b.Suite.TuningSeed, fmt.Sprintf(", with tuning seed %d", own.TuningSeed)))
 	marks := when(own.marked() > 0, fmt.Sprintf(" On %s, some or all seeds count at an end of the scale.", figure.Count(own.marked(), "workload")))
@@ -184,7 +172,7 @@ func Bars(standings []Standing) document.Table {
 	table := document.Table{Columns: []document.Column{{Title: "optimizer"}, {Title: "speed-up in steps"}}}
 	for _, s := range standings {
 		bar := strings.Repeat("█", int(math.Ceil(longestBar*(s.Steps.Median/standings[0].Steps.Median))))
-		table.Rows = append(table.Rows, []document.Cell{{Text: s.label()}, {Text: bar + " " + figure.SpeedUp(bracket(s.Steps)).Median}})
+		table.Rows = append(table.Rows, []document.Cell{{Text: s.label()}, {Text: bar + " " + figure.Ratio(s.Steps).Median}})
 	}
 	return table
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -112,7 +113,7 @@ func effectCells(section *document.Section, check analysis.Check) []document.Cel
 		note = "not an interval over seeds: the bounds are the learning rates tried on each side of the limit"
 	}
 	return []document.Cell{
-		estimateCell(section, figure.Effect(check.Metric, check.Effect, check.Ratio), when(check.Contended, figure.Contended), note),
+		figure.Effect(check.Metric, check.Effect, check.Ratio).Cell(section, when(check.Contended, figure.Contended), note),
 		section.Cell(count),
 	}
 }
@@ -132,11 +133,7 @@ func claimRule(judgement analysis.Judgement) string {
 	case suite.Agree:
 		relation = "equal" + when(margin != "", " to within "+margin)
 	}
-	quantifier := "all"
-	if judgement.On == suite.Most {
-		quantifier = "most"
-	}
-	return fmt.Sprintf("%s, in %s cases", relation, quantifier)
+	return fmt.Sprintf("%s, in %s cases", relation, cmp.Or(judgement.On, suite.All))
 }
 
 // caseCounts says how the cases came out.

@@ -142,7 +142,7 @@ func (r *Report) pageSweep(id string, family analysis.Family, plots sectionPlots
 	for _, series := range family {
 		part.Series = append(part.Series, r.sweepSection(series))
 		if !r.view.EveryValue {
-			addSweepWinners(&part.Winners, series)
+			addWinners(&part.Winners, series.Name, sweptName(series.Setting), series.Tasks...)
 			part.Crashes = append(part.Crashes, crashes(series.Tasks...)...)
 		}
 	}
@@ -160,7 +160,7 @@ func (r *Report) pageTask(id string, task *analysis.Task, plots sectionPlots) pa
 	}
 	addBaseline(&part.Details, task)
 	addTarget(&part.Details, task)
-	addWinners(&part.Details, task)
+	addWinners(&part.Details, task.Name, "", task)
 	return part
 }
 

@@ -119,6 +119,17 @@ func (r *Report) rowJSON(row *analysis.Row) schema.Row {
 	return entry
 }
 
+func speedUpJSON(row *analysis.Row) *schema.SpeedUp {
+	speedUp, ok := row.SpeedUp()
+	if !ok {
+		return nil
+	}
+	bracket := func(b analysis.Bracket) schema.Bracket {
+		return schema.Bracket{Least: summaryJSON(b.Least), Most: summaryJSON(b.Most)}
+	}
+	return &schema.SpeedUp{Steps: bracket(speedUp.Steps), Seconds: bracket(speedUp.Seconds), Above: speedUp.Above, Below: speedUp.Below, Stalled: speedUp.Stalled}
+}
+
 func claimJSON(j analysis.Judgement) schema.Claim {
 	claim := schema.Claim{
 		Text: j.Text, Verdict: j.Verdict, Relation: j.Relation, At: j.At, Margin: j.Margin, Factor: j.Factor,

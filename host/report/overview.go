@@ -91,12 +91,7 @@ func (r *Report) warnings() []string {
 	return warnings
 }
 
-func titled(name, summary string) string {
-	if summary == "" {
-		return name
-	}
-	return name + ": " + summary
-}
+func titled(name, summary string) string { return name + when(summary != "", ": "+summary) }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 

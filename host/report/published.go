@@ -51,8 +51,7 @@ func (r *Report) publishedSection() document.Section {
 		}
 		published := section.Cell(figure.Value(entry.Metric, entry.Values[entry.label]), entry.Source)
 		shorter := fmt.Sprintf("shorter than published: %.0f of %d steps", entry.row.StepsTaken().Median, entry.row.Task.FullSteps)
-		ours := summaryCell(&section, entry.row, entry.Metric)
-		ours.Notes = append(ours.Notes, section.Cell("", when(entry.shorter(), shorter)).Notes...)
+		ours := section.Noted(summaryCell(&section, entry.row, entry.Metric), when(entry.shorter(), shorter))
 		table.Rows = append(table.Rows, []document.Cell{
 			section.Cell(entry.Task), labelCell(&section, entry.row), section.Cell(entry.Metric.Title()), published, ours,
 		})

@@ -100,7 +100,7 @@ func (r *Report) sections(format Format) []document.Section {
 		results = append(results, r.resultSection(task))
 		addBaseline(&baseline, task)
 		addTarget(&target, task)
-		addWinners(&tuning, task)
+		addWinners(&tuning, task.Name, "", task)
 	}
 	for _, family := range r.study.Families() {
 		for _, series := range family {
@@ -109,7 +109,7 @@ func (r *Report) sections(format Format) []document.Section {
 		results = append(results, optimumSection(family))
 	}
 	for _, series := range r.briefSeries() {
-		addSweepWinners(&tuning, series)
+		addWinners(&tuning, series.Name, sweptName(series.Setting), series.Tasks...)
 	}
 	if format != Brief {
 		results = append(results, baseline, target, r.profileSection())

@@ -7,7 +7,6 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
-	"github.com/optzoo/optzoo/host/report/schema"
 	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
@@ -50,7 +49,7 @@ func bracketCell(section *document.Section, bracket analysis.Bracket, notes ...s
 	if bracket.Failed() {
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	}
-	return estimateCell(section, figure.SpeedUp(bracket), append(notes, fewSeeds(bracket.Interval()))...)
+	return figure.SpeedUp(bracket).Cell(section, append(notes, fewSeeds(bracket.Interval()))...)
 }
 
 func (r *Report) ladderTable(section *document.Section, task *analysis.Task, ladder []*analysis.Row) document.Table {
@@ -72,19 +71,8 @@ func (r *Report) ladderTable(section *document.Section, task *analysis.Task, lad
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			labelCell(section, row, r.rowNotes(row)...), section.Cell(steps), summaryCell(section, row, task.Metric),
-			estimateCell(section, figure.Spread(metric.SecondsToTarget, row.SecondsTaken()), when(row.Contended(), figure.Contended)), trialsCell(section, row),
+			figure.Spread(metric.SecondsToTarget, row.SecondsTaken()).Cell(section, when(row.Contended(), figure.Contended)), trialsCell(section, row),
 		})
 	}
 	return table
-}
-
-func speedUpJSON(row *analysis.Row) *schema.SpeedUp {
-	speedUp, ok := row.SpeedUp()
-	if !ok {
-		return nil
-	}
-	bracket := func(b analysis.Bracket) schema.Bracket {
-		return schema.Bracket{Least: summaryJSON(b.Least), Most: summaryJSON(b.Most)}
-	}
-	return &schema.SpeedUp{Steps: bracket(speedUp.Steps), Seconds: bracket(speedUp.Seconds), Above: speedUp.Above, Below: speedUp.Below, Stalled: speedUp.Stalled}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
+	"github.com/optzoo/optzoo/internal/usage"
 )
 
 // summarySection has a line for each task: who leads, and how clearly.
@@ -70,13 +72,10 @@ func someLabels(rows []*analysis.Row) string {
 	for _, row := range rows {
 		labels = append(labels, label(row)+when(row.Failures() > 0, fmt.Sprintf(" (%d failed)", row.Failures())))
 	}
-	switch {
-	case len(labels) == 0:
-		return "none"
-	case len(labels) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(labels[:most-1], ", "), len(labels)-most+1)
+	if len(labels) > most {
+		return usage.List(labels, most-1)
 	}
-	return strings.Join(labels, ", ")
+	return cmp.Or(strings.Join(labels, ", "), "none")
 }
 
 // claimTally counts the claims by how they stand: "Claims: holds (2), not tested (1)."
@@ -85,11 +84,5 @@ func claimTally(judgements []analysis.Judgement) string {
 	for _, judgement := range judgements {
 		counts[judgement.Standing]++
 	}
-	var parts []string
-	for _, verdict := range []analysis.Verdict{analysis.Holds, analysis.Fails, analysis.Undecided, analysis.NotTested} {
-		if counts[verdict] > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%d)", verdict, counts[verdict]))
-		}
-	}
-	return "Claims: " + strings.Join(parts, ", ") + "."
+	return "Claims: " + figure.Tally(counts, analysis.Holds, analysis.Fails, analysis.Undecided, analysis.NotTested) + "."
 }

@@ -46,8 +46,7 @@ func (r *Report) sweepSection(series *analysis.Series) document.Section {
 			for _, label := range labels {
 				cell := document.Cell{Text: figure.Absent}
 				if row := task.Row(label); row != nil {
-					cell = best.cell(&section, row, measure)
-					cell.Notes = slices.Sorted(slices.Values(append(cell.Notes, section.Cell("", r.sweepNotes(row)...).Notes...)))
+					cell = section.Noted(best.cell(&section, row, measure), r.sweepNotes(row)...)
 				}
 				cells = append(cells, cell)
 			}

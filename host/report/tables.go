@@ -84,7 +84,7 @@ func (r *Report) resultSection(task *analysis.Task) document.Section {
 		}
 		var steps document.Cell
 		if task.TimeBudget > 0 {
-			steps = estimateCell(&section, figure.Spread(metric.StepsToTarget, row.StepsTaken()))
+			steps = figure.Spread(metric.StepsToTarget, row.StepsTaken()).Cell(&section)
 		}
 		table.Rows = append(table.Rows, append(cells, steps, trialsCell(&section, row)))
 	}
@@ -113,12 +113,6 @@ func untunedOnAny(tasks []*analysis.Task, label string) bool {
 
 func labelCell(section *document.Section, row *analysis.Row, notes ...string) document.Cell {
 	return section.Cell(label(row), append([]string{untunedNote(row)}, notes...)...)
-}
-
-func estimateCell(section *document.Section, estimate figure.Estimate, notes ...string) document.Cell {
-	cell := section.Cell(estimate.Median, notes...)
-	cell.Interval = estimate.Interval
-	return cell
 }
 
 // runLength says how long a task's final trials are.
@@ -184,16 +178,14 @@ func summaryCell(section *document.Section, row *analysis.Row, measure metric.Me
 	switch {
 	case measure == metric.Memory && row.Uncounted():
 		return section.Cell("?", uncountedNote)
-	case summary.N == 0:
-		return section.Cell(figure.Absent)
-	case !finite.Is(summary.Median) && measure.Is(metric.ToTarget):
+	case summary.N == 0, !finite.Is(summary.Median) && measure.Is(metric.ToTarget):
 		return section.Cell(figure.Absent)
 	case !finite.Is(summary.Median):
 		return document.Cell{Text: "failed", Tone: document.Bad}
 	case measure == metric.Memory:
-		return estimateCell(section, figure.Spread(measure, summary))
+		return figure.Spread(measure, summary).Cell(section)
 	}
-	return estimateCell(section, figure.Spread(measure, summary), fewSeeds(summary), when(measure.IsTime() && row.Contended(), figure.Contended),
+	return figure.Spread(measure, summary).Cell(section, fewSeeds(summary), when(measure.IsTime() && row.Contended(), figure.Contended),
 		when(measure.Is(metric.ToTarget) && row.ArrivesUnseen(), unseenNote), trainSampleNote(row, measure), dataWaitNote(row, measure))
 }
 
@@ -255,7 +247,7 @@ func differenceCells(section *document.Section, row, base *analysis.Row) []docum
 	case difference.Low == 0 && difference.High == 0:
 		verdict, note = document.Cell{Text: "tie"}, tieNote
 	}
-	return []document.Cell{estimateCell(section, figure.Effect(measure, difference, false), note), verdict}
+	return []document.Cell{figure.Effect(measure, difference, false).Cell(section, note), verdict}
 }
 
 // goalText says what counts as arriving: "test accuracy ≥ 97.00%".
@@ -265,6 +257,10 @@ func goalText(task *analysis.Task) string {
 		relation = "≥"
 	}
 	return task.Metric.Title() + " " + relation + " " + figure.Value(task.Metric, *task.Goal)
+}
+
+func costColumns() []document.Column {
+	return []document.Column{textColumn("optimizer"), numberColumn("steps"), numberColumn("gradients"), numberColumn("time"), numberColumn("reached")}
 }
 
 // addTarget adds the table of what each row spent to reach the task's target.
@@ -277,9 +273,7 @@ func addTarget(section *document.Section, task *analysis.Task) {
 		Caption: fmt.Sprintf("%s, to %s%s", task.Name, goalText(task), when(task.Target == nil, origin)),
 		Subject: []string{task.Name, "target"},
 		Key:     tuningKey(task),
-		Columns: []document.Column{
-			textColumn("optimizer"), numberColumn("steps"), numberColumn("gradients"), numberColumn("time"), numberColumn("reached"),
-		},
+		Columns: costColumns(),
 	}
 	best := bestOf(task, metric.Of(metric.ToTarget)...)
 	for _, row := range task.Ranked {
@@ -314,9 +308,7 @@ func (r *Report) profileSection() document.Section {
 	table := document.Table{
 		Caption: fmt.Sprintf("Of %d tasks, on how many the cost to the target is the lowest / within 2× / within 10× of the lowest", len(steps[0])),
 		Subject: []string{"profiles"},
-		Columns: []document.Column{
-			textColumn("optimizer"), numberColumn("steps"), numberColumn("gradients"), numberColumn("time"), numberColumn("reached"),
-		},
+		Columns: costColumns(),
 	}
 	reading := func(p stats.Profile) string {
 		return fmt.Sprintf("%d / %d / %d", p.Within(1), p.Within(2), p.Within(10))

@@ -20,26 +20,33 @@ func noiseKey(tasks ...*analysis.Task) string {
 }
 
 // addWinners adds the table of what each row was given for tuning, what it chose, and how much better it might have chosen.
-func addWinners(section *document.Section, task *analysis.Task) {
-	if tunesOn(task) {
-		section.Add(winnersTable(task.Name, task))
-	}
-}
-
-// addSweepWinners adds one such table for all the values of a series.
-func addSweepWinners(section *document.Section, series *analysis.Series) {
-	if !slices.ContainsFunc(series.Tasks, tunesOn) {
+// It is of one task, or of all those of a series, and then swept heads a column of their values.
+func addWinners(section *document.Section, name, swept string, tasks ...*analysis.Task) {
+	if !slices.ContainsFunc(tasks, tunesOn) {
 		return
 	}
-	table := winnersTable(series.Name, series.Tasks[0])
-	table.Columns, table.Rows = slices.Insert(table.Columns, 0, textColumn(sweptName(series.Setting))), nil
-	for _, task := range series.Tasks {
-		own := winnersTable(series.Name, task)
-		if own.Caption != table.Caption { // the lengths differ
-			table.Caption = chosenOn(series.Name, task)
+	table := document.Table{
+		Caption: name + ", chosen on " + tasks[0].Metric.TunedOn().Title(),
+		Subject: []string{name, "tuning"},
+		Key:     noiseMeaning,
+		Columns: []document.Column{
+			textColumn(swept), textColumn("optimizer"), textColumn("winner"), numberColumn("score"), numberColumn("tuning noise"),
+			numberColumn("budget"), numberColumn("spent"), numberColumn("trials"), numberColumn("failed"),
+		},
+	}
+	length := commonLength(tasks[0])
+	if length != (store.Length{}) && !slices.ContainsFunc(tasks, func(task *analysis.Task) bool { return commonLength(task) != length }) {
+		table.Caption += " after " + lengthText(length)
+	}
+	for _, task := range tasks {
+		value := "" // an empty column is dropped
+		if swept != "" {
+			value = task.Sweep.Value
 		}
-		for _, line := range own.Rows {
-			table.Rows = append(table.Rows, append(plainCells(task.Sweep.Value), line...))
+		for _, row := range task.All() {
+			for _, line := range winnerLines(row) {
+				table.Rows = append(table.Rows, append(plainCells(value), plainCells(line...)...))
+			}
 		}
 	}
 	section.Add(table)
@@ -49,45 +56,21 @@ func tunesOn(task *analysis.Task) bool {
 	return slices.ContainsFunc(task.Ranked, (*analysis.Row).Tuned)
 }
 
-func chosenOn(name string, task *analysis.Task) string {
-	return name + ", chosen on " + task.Metric.TunedOn().Title()
-}
-
-func winnersTable(name string, task *analysis.Task) document.Table {
-	table := document.Table{
-		Caption: chosenOn(name, task),
-		Subject: []string{name, "tuning"},
-		Key:     noiseMeaning,
-		Columns: []document.Column{
-			textColumn("optimizer"), textColumn("winner"), numberColumn("score"), numberColumn("tuning noise"),
-			numberColumn("budget"), numberColumn("spent"), numberColumn("trials"), numberColumn("failed"),
-		},
-	}
-	if length := commonLength(task); length != (store.Length{}) {
-		table.Caption += " after " + lengthText(length)
-	}
-	for _, row := range task.All() {
-		switch {
-		case len(row.Space) > 0:
-			table.Rows = append(table.Rows, winnerLines(row)...)
-		case row.NotApplicable == "":
-			table.Rows = append(table.Rows, plainCells(label(row), "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"))
-		}
-	}
-	return table
-}
-
 // winnerLines has one for each study's winner. The first also holds what is true of the whole row.
-func winnerLines(row *analysis.Row) (lines [][]document.Cell) {
+func winnerLines(row *analysis.Row) (lines [][]string) {
 	whole := []string{
 		figure.Absent, lengthText(row.Budget) + when(row.Studies() > 1, fmt.Sprintf(" × %d", row.Studies())),
 		percent(row.SpentShare()), strconv.Itoa(len(row.Tuning)), strconv.Itoa(row.TuningFailures()),
 	}
 	switch {
+	case len(row.Space) == 0 && row.NotApplicable != "":
+		return nil
+	case len(row.Space) == 0:
+		return [][]string{{label(row), "not tuned", figure.Absent, figure.Absent, "none", figure.Absent, "0", "0"}}
 	case row.Winner == nil && len(row.Final) == 0:
-		return append(lines, plainCells(append([]string{row.Label, "not yet chosen", figure.Absent}, whole...)...))
+		return [][]string{append([]string{row.Label, "not yet chosen", figure.Absent}, whole...)}
 	case row.Winner == nil:
-		return append(lines, plainCells(append([]string{row.Label, "none", figure.Absent}, whole...)...))
+		return [][]string{append([]string{row.Label, "none", figure.Absent}, whole...)}
 	}
 	if noise := row.TuningNoise(); noise > 0 {
 		whole[0] = fmt.Sprintf("%.1f%%", 100*noise)
@@ -100,7 +83,7 @@ func winnerLines(row *analysis.Row) (lines [][]document.Cell) {
 		if trial.Result != nil {
 			own[2] = figure.Value(row.Task.Metric.TunedOn(), scores[winner])
 		}
-		lines, whole = append(lines, plainCells(append(own, whole...)...)), make([]string, len(whole))
+		lines, whole = append(lines, append(own, whole...)), make([]string, len(whole))
 	}
 	return lines
 }

@@ -17,8 +17,6 @@ type Section struct {
 	Tables []Table
 	Notes  []string
 	Lists  []List
-
-	noteNumbers map[string]int
 }
 
 // List is a title, and a line for each item under it, if it has any.
@@ -68,22 +66,19 @@ const (
 	Bad  Tone = "bad"
 )
 
-// Cell makes a cell with footnotes. Equal notes share a number within the
-// section, and empty ones are left out.
-func (s *Section) Cell(text string, notes ...string) Cell {
-	if s.noteNumbers == nil {
-		s.noteNumbers = map[string]int{}
-	}
-	cell := Cell{Text: text}
+// Cell makes a cell with footnotes.
+func (s *Section) Cell(text string, notes ...string) Cell { return s.Noted(Cell{Text: text}, notes...) }
+
+// Noted adds footnotes to a cell. Equal notes share a number within the section, and empty ones are left out.
+func (s *Section) Noted(cell Cell, notes ...string) Cell {
 	for _, note := range notes {
 		if note == "" {
 			continue
 		}
-		if s.noteNumbers[note] == 0 {
+		if !slices.Contains(s.Notes, note) {
 			s.Notes = append(s.Notes, note)
-			s.noteNumbers[note] = len(s.Notes)
 		}
-		cell.Notes = append(cell.Notes, s.noteNumbers[note])
+		cell.Notes = append(cell.Notes, 1+slices.Index(s.Notes, note))
 	}
 	slices.Sort(cell.Notes)
 	cell.Notes = slices.Compact(cell.Notes)

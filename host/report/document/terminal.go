@@ -2,6 +2,7 @@ package document
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -59,12 +60,7 @@ func writeRuled(w io.Writer, table Table) error {
 		tablewriter.WithAlignment(alignment),
 	)
 	ruled.Header(titles)
-	for _, texts := range fitted(table) {
-		if err := ruled.Append(texts); err != nil {
-			return err
-		}
-	}
-	return ruled.Render()
+	return errors.Join(ruled.Bulk(fitted(table)), ruled.Render())
 }
 
 // marks writes footnote numbers as benchstat does: " ¹ ³".

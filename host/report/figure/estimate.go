@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
+	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/stats"
 	"github.com/optzoo/optzoo/host/suite/metric"
 	"github.com/optzoo/optzoo/internal/finite"
@@ -15,6 +16,11 @@ type Estimate struct{ Median, Interval string }
 
 // String writes both: "1.707 [1.700, 1.713]".
 func (e Estimate) String() string { return strings.TrimSpace(e.Median + " " + e.Interval) }
+
+// Cell puts the estimate in a cell, with footnotes of the section.
+func (e Estimate) Cell(section *document.Section, notes ...string) document.Cell {
+	return section.Noted(document.Cell{Text: e.Median, Interval: e.Interval}, notes...)
+}
 
 // Notation writes a number with this many more digits than usual.
 type Notation func(value float64, extraDigits int) string
@@ -63,10 +69,13 @@ func Spread(measure metric.Metric, summary stats.Summary) Estimate {
 // Effect writes a paired difference in a metric, or a ratio, with its interval.
 func Effect(measure metric.Metric, effect stats.Summary, ratio bool) Estimate {
 	if ratio {
-		return SpeedUp(analysis.Bracket{Least: effect, Most: effect})
+		return Ratio(effect)
 	}
 	return Changes(measure).Estimate(effect)
 }
+
+// Ratio writes a quotient that is known on every seed, with its interval.
+func Ratio(ratio stats.Summary) Estimate { return SpeedUp(analysis.Exactly(ratio)) }
 
 // SpeedUp writes as much as is known of a quotient: "×1.50", "> ×2.00", "< ×0.500" or "×1.90 to ×2.00", with its interval.
 func SpeedUp(bracket analysis.Bracket) Estimate {

@@ -58,10 +58,7 @@ func Changes(measure metric.Metric) Notation {
 	}
 }
 
-// Percent writes a relative change, with its sign.
-func Percent(fraction float64) string { return Percents(fraction, 0) }
-
-// Percents is the notation of Percent.
+// Percents is the notation of a relative change, with its sign.
 var Percents Notation = func(fraction float64, extra int) string {
 	switch {
 	case math.IsInf(fraction, 1):
@@ -78,7 +75,7 @@ var Percents Notation = func(fraction float64, extra int) string {
 func Shift(shift stats.Shift) string {
 	change := "~"
 	if shift.Sign() != 0 {
-		change = Percent(shift.Change)
+		change = Percents(shift.Change, 0)
 	}
 	return fmt.Sprintf("%s (%s)", change, shift.Comparison)
 }
@@ -97,6 +94,17 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Tally lists the counts of those kinds that have any: "holds (2), not tested (1)".
+func Tally[Kind comparable](counts map[Kind]int, kinds ...Kind) string {
+	var parts []string
+	for _, kind := range kinds {
+		if counts[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%v (%d)", kind, counts[kind]))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // significant keeps trailing zeros, so that a column's numbers look alike. Thousands get no exponent.

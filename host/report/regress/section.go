@@ -2,7 +2,8 @@ package regress
 
 import (
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/document"
@@ -72,15 +73,9 @@ func (c *Change) median(row *analysis.Row) string {
 
 // tally counts the rows by outcome: "14 rows: regression (1), same bits (13)."
 func (c *Comparison) tally() string {
-	var counts [SameBits + 1]int
+	counts := map[Outcome]int{}
 	for _, change := range c.Changes {
 		counts[change.Outcome]++
 	}
-	var parts []string
-	for outcome, count := range counts {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%d)", Outcome(outcome), count))
-		}
-	}
-	return figure.Count(len(c.Changes), "row") + ": " + strings.Join(parts, ", ") + "."
+	return figure.Count(len(c.Changes), "row") + ": " + figure.Tally(counts, slices.Sorted(maps.Keys(counts))...) + "."
 }

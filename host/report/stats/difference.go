@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -73,13 +74,10 @@ func Unpaired(base, other Sample) Shift {
 
 // Sign is that of the change if it is significant, and otherwise 0.
 func (s Shift) Sign() int {
-	switch {
-	case s.P > s.Alpha || s.Change == 0:
+	if s.P > s.Alpha {
 		return 0
-	case s.Change > 0:
-		return +1
 	}
-	return -1
+	return cmp.Compare(s.Change, 0)
 }
 
 func sample(values []float64) *benchmath.Sample {
