@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"errors"
@@ -20,9 +19,6 @@ import (
 	"github.com/optzoo/optzoo/internal/spec"
 )
 
-//go:embed leaderboard.md.tmpl
-var leaderboardLayout string
-
 const languageWorkload = "board-language"
 
 // nanoGPT has the steps to the target in modded-nanogpt's optimizer track, with the baseline first.
@@ -38,51 +34,34 @@ var nanoGPT = []struct {
 	{"SOAP with Hyperball", "soap", 3125},
 }
 
-type leaderboardPage struct {
-	*board.Board
-	Version                       int
-	Tracks                        []trackPart
-	Workloads, StepCosts, NanoGPT string
-}
-
-type trackPart struct {
-	Name           board.Track
-	Chart, Tables  string
-	Fixed, Missing []string
-}
-
 // renderLeaderboard gives the page and its charts, by their names in docs.
-func renderLeaderboard(b *board.Board) (map[string][]byte, error) {
+func renderLeaderboard(b *board.Board) (files map[string][]byte, err error) {
 	if err := errors.Join(b.Faults...); err != nil {
 		return nil, err
 	}
-	files, page := map[string][]byte{}, leaderboardPage{Board: b, Version: board.Version}
+	files = map[string][]byte{}
 	for _, track := range board.Tracks() {
-		part := trackPart{Name: track, Fixed: fixedSettings(b, track), Missing: b.Missing(track)}
-		if b.Reference != nil {
-			standings := b.Standings(track)
-			part.Tables = markdown(b.Section(track, standings))
-			if len(standings) > 0 {
-				var svg bytes.Buffer
-				bars := b.Chart(track, standings)
-				if err := bars.WriteSVG(&svg); err != nil {
-					return nil, err
-				}
-				part.Chart = "leaderboard." + string(track) + ".svg"
-				files[part.Chart] = svg.Bytes()
-			}
+		if standings := standingsOf(b, track); len(standings) > 0 {
+			bars := b.Chart(track, standings)
+			files[chartFile(track)] = bars.SVG()
 		}
-		page.Tracks = append(page.Tracks, part)
 	}
-	if b.Reference != nil {
-		page.Workloads, page.StepCosts = markdown(workloadSection(b)), markdown(stepCostSection(b))
-	}
-	page.NanoGPT = markdown(nanoGPTSection(b))
-
-	var text bytes.Buffer
-	err := template.Must(template.New("page").Parse(leaderboardLayout)).Execute(&text, page)
-	files["leaderboard.md"] = text.Bytes()
+	files["leaderboard.md"], err = execute("leaderboard.md.tmpl", b, template.FuncMap{
+		"version": func() int { return board.Version }, "tracks": board.Tracks, "standingsOf": standingsOf, "chartFile": chartFile,
+		"fixedSettings": fixedSettings, "markdown": markdown,
+		"workloadSection": workloadSection, "stepCostSection": stepCostSection, "nanoGPTSection": nanoGPTSection,
+	})
 	return files, err
+}
+
+func chartFile(track board.Track) string { return "leaderboard." + string(track) + ".svg" }
+
+// standingsOf gives none while the board lacks its reference.
+func standingsOf(b *board.Board, track board.Track) []board.Standing {
+	if b.Reference == nil {
+		return nil
+	}
+	return b.Standings(track)
 }
 
 // markdown writes a section without its heading.
@@ -123,7 +102,7 @@ func stepCostSection(b *board.Board) (section document.Section) {
 		table.Columns = append(table.Columns, document.Column{Title: w.Name, Numeric: true})
 	}
 	table.Columns = append(table.Columns, document.Column{Title: "CPU"})
-	for _, s := range b.Standings(board.Tuned) {
+	for _, s := range standingsOf(b, board.Tuned) {
 		row := []document.Cell{{Text: s.Name}}
 		for _, w := range s.Workloads {
 			row = append(row, document.Cell{Text: fmt.Sprintf("×%.2f", w.StepCost)})
@@ -160,10 +139,7 @@ func workloadSection(b *board.Board) (section document.Section) {
 
 // nanoGPTSection sets each tuned entry of a method beside that method's figure.
 func nanoGPTSection(b *board.Board) (section document.Section) {
-	var standings []board.Standing
-	if b.Reference != nil {
-		standings = b.Standings(board.Tuned)
-	}
+	standings := standingsOf(b, board.Tuned)
 	table := document.Table{Columns: []document.Column{
 		{Title: "method"}, {Title: "steps there", Numeric: true}, {Title: "speed-up there", Numeric: true},
 		{Title: "entry here"}, {Title: "speed-up here", Numeric: true},

@@ -6,7 +6,7 @@ package main
 import (
 	"bytes"
 	"context"
-	_ "embed"
+	"embed"
 	"errors"
 	"log"
 	"os"
@@ -24,8 +24,8 @@ import (
 
 const docsFolder = ".."
 
-//go:embed optimizers.md.tmpl
-var layout string
+//go:embed *.md.tmpl
+var templates embed.FS
 
 func main() {
 	serveIfAsked()
@@ -71,13 +71,12 @@ func render(ctx context.Context) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files["optimizers.md"], err = renderOptimizers(optimizers)
+	files["optimizers.md"], err = execute("optimizers.md.tmpl", optimizers, template.FuncMap{"trim": strings.TrimSpace, "cell": strings.NewReplacer("|", `\|`).Replace})
 	return files, err
 }
 
-func renderOptimizers(optimizers []*plugin.Optimizer) ([]byte, error) {
-	functions := template.FuncMap{"trim": strings.TrimSpace, "cell": strings.NewReplacer("|", `\|`).Replace}
+func execute(name string, content any, functions template.FuncMap) ([]byte, error) {
 	var page bytes.Buffer
-	err := template.Must(template.New("page").Funcs(functions).Parse(layout)).Execute(&page, optimizers)
+	err := template.Must(template.New(name).Funcs(functions).ParseFS(templates, name)).Execute(&page, content)
 	return page.Bytes(), err
 }

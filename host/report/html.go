@@ -28,31 +28,24 @@ var (
 
 // page is what the HTML template shows.
 type page struct {
-	Style            template.CSS
-	Script           template.JS
 	Policy           string
+	Script           template.JS
 	Overview         document.Section
 	Summary, Running document.Section
 	Facts            []pageFact
 	Headlines        []*pagePlot
-	Claims           []pageClaim
+	Claims           []analysis.Judgement
 	Sweeps           []pageSweep
 	Tasks            []pageTask
 	Profiles         document.Section
 	ProfilePlots     []*pagePlot
 	Published        document.Section
-	Commands         []string
+	Sources          []*store.Run
 	Scope, Setup     document.Section
 }
 
 // pageFact is a figure on the size of the run.
 type pageFact struct{ Value, Name string }
-
-type pageClaim struct {
-	Text     string
-	Verdict  analysis.Verdict
-	Evidence document.Section
-}
 
 type pageSweep struct {
 	ID      string
@@ -76,15 +69,17 @@ type pageCrash struct {
 	Stderr []string
 }
 
-func pageLayout() (*template.Template, error) {
-	return template.New("page").Funcs(template.FuncMap{"text": document.Printable}).Parse(pageSource)
+// With this policy the browser itself refuses to fetch anything, or to run a script.
+const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'"
+
+func pageLayout() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"text": document.Printable, "svg": inlineSVG, "evidence": evidenceSection, "commandLine": commandLine,
+		"style": func() template.CSS { return template.CSS(pageStyle) },
+	}).Parse(pageSource))
 }
 
 func (r *Report) writeHTML(w io.Writer) error {
-	layout, err := pageLayout()
-	if err != nil {
-		return err
-	}
 	drawn, headlines, err := r.drawPlots()
 	if err != nil {
 		return err
@@ -94,22 +89,12 @@ func (r *Report) writeHTML(w io.Writer) error {
 	hash := sha256.Sum256([]byte(script))
 	judgements, leftOut := r.shownClaims()
 	content := page{
-		Style:  template.CSS(pageStyle),
-		Script: template.JS(script),
-		// The browser itself then refuses to fetch anything, or to run any other script.
-		Policy: fmt.Sprintf("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'",
-			base64.StdEncoding.EncodeToString(hash[:])),
+		Policy: fmt.Sprintf("%s; script-src 'sha256-%s'", pagePolicy, base64.StdEncoding.EncodeToString(hash[:])),
+		Script: template.JS(script), Claims: judgements, Sources: r.study.Sources,
 		Overview: r.overview(), Profiles: r.profileSection(), Published: r.publishedSection(),
 		Facts: r.facts(), Headlines: headlines, ProfilePlots: drawn[profilesSection].full,
 		Summary: r.summarySection(nil), Running: r.runningSection(), Scope: r.scopeSection(leftOut), Setup: r.setupSection(),
 	}
-	for _, source := range r.study.Sources {
-		content.Commands = append(content.Commands, commandLine(source))
-	}
-	for _, judgement := range judgements {
-		content.Claims = append(content.Claims, pageClaim{judgement.Text, judgement.Standing, evidenceSection(judgement)})
-	}
-
 	for i, task := range r.detailedTasks() {
 		content.Tasks = append(content.Tasks, r.pageTask(taskSection(i), task, drawn[taskSection(i)]))
 	}
@@ -118,7 +103,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 	}
 
 	out := bufio.NewWriter(w)
-	if err := layout.Execute(out, content); err != nil {
+	if err := pageLayout().Execute(out, content); err != nil {
 		return err
 	}
 	return out.Flush()

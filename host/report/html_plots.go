@@ -3,7 +3,6 @@ package report
 import (
 	"html/template"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,10 +51,8 @@ func (r *Report) drawPlots() (bySection map[string]sectionPlots, headlines []*pa
 			p.Size = cellSize
 		}
 		drawing.Go(func() error {
-			var svg strings.Builder
-			err := p.WriteSVG(&svg)
-			drawn.SVG = template.HTML(svg.String()) // the chart has escaped its text
-			return err
+			drawn.SVG = inlineSVG(p.Chart)
+			return nil
 		})
 	}
 	if len(headlines) == 1 { // its section follows at once
@@ -63,3 +60,6 @@ func (r *Report) drawPlots() (bySection map[string]sectionPlots, headlines []*pa
 	}
 	return bySection, headlines, drawing.Wait()
 }
+
+// inlineSVG can go into a page as it is, since the chart has escaped its text.
+func inlineSVG(c chart.Chart) template.HTML { return template.HTML(c.SVG()) }

@@ -3,9 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"encoding/json"
-	"html/template"
 	"io"
-	"strings"
 
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/document"
@@ -39,7 +37,8 @@ func (s Sheet) Write(w io.Writer, format Format) error {
 	case JSON:
 		return json.NewEncoder(w).Encode(s.JSON)
 	case HTML:
-		return s.writeHTML(w)
+		content := map[string]any{"Policy": pagePolicy, "Overview": s.Sections[0], "Sections": s.Sections[1:], "Charts": s.Charts}
+		return pageLayout().ExecuteTemplate(w, "sheet", content)
 	}
 	return usage.Unknown("format", string(format), SheetFormats())
 }
@@ -52,20 +51,4 @@ func (s Sheet) writeCSV(w io.Writer) error {
 		}
 	}
 	return csv.NewWriter(w).WriteAll(lines)
-}
-
-func (s Sheet) writeHTML(w io.Writer) error {
-	layout, err := pageLayout()
-	if err != nil {
-		return err
-	}
-	var charts []template.HTML
-	for _, c := range s.Charts {
-		var svg strings.Builder
-		if err := c.WriteSVG(&svg); err != nil {
-			return err
-		}
-		charts = append(charts, template.HTML(svg.String())) // the chart has escaped its text
-	}
-	return layout.ExecuteTemplate(w, "sheet", map[string]any{"Style": template.CSS(pageStyle), "Sections": s.Sections, "Charts": charts})
 }

@@ -32,7 +32,7 @@ type Series struct {
 	Style  int    // equal numbers look alike on every chart; Neutral is grey
 	Shape  Shape
 	Points []Point
-	// Provisional draws a line dotted, and dots pale.
+	// Provisional draws a line dotted.
 	Provisional bool
 	// Bare leaves the markers off a line, where they could be taken for measurements.
 	Bare bool

@@ -59,10 +59,7 @@ func (s Series) look() look {
 		style.color = tint(style.color, lightest+(darkest-lightest)*float64(v.Index)/float64(v.Of-1))
 		style.marker = markers[v.Index%len(markers)]
 	}
-	switch {
-	case s.Provisional && s.Shape == Dots:
-		style.color = tint(style.color, 2.0/3)
-	case s.Provisional:
+	if s.Provisional {
 		style.dashes = []vg.Length{1, 2.5}
 	}
 	return style

@@ -15,21 +15,23 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// WriteSVG writes the chart as one svg element, fit for a file of its own or for an HTML page.
-func (c *Chart) WriteSVG(w io.Writer) error {
+// SVG is the chart as one svg element, fit for a file of its own or for an HTML page.
+func (c *Chart) SVG() []byte {
 	l := c.layout()
 	canvas := vgsvg.New(l.size())
 	c.draw(canvas, l)
 	var file bytes.Buffer
-	if _, err := canvas.WriteTo(&file); err != nil {
-		return err
-	}
+	_, _ = canvas.WriteTo(&file) // a Buffer can't fail
 	element := file.Bytes()[bytes.Index(file.Bytes(), []byte("<svg")):]
 	// Arial and Helvetica have the same widths, for readers who lack Liberation Sans.
-	element = bytes.ReplaceAll(element,
+	return bytes.ReplaceAll(element,
 		[]byte(`"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`),
 		[]byte(`"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`))
-	_, err := w.Write(element)
+}
+
+// WriteSVG writes the chart's SVG.
+func (c *Chart) WriteSVG(w io.Writer) error {
+	_, err := w.Write(c.SVG())
 	return err
 }
 
