@@ -64,10 +64,7 @@ func (b *Board) overview() document.Section {
 }
 
 func (b *Board) trackTitle(track Track) string {
-	if b.Partial() {
-		return string(track) + " track, partial"
-	}
-	return string(track) + " track"
+	return string(track) + " track" + when(b.Partial(), ", partial")
 }
 
 // Section has a track's ranking, and its table by workload.
@@ -137,17 +134,16 @@ func (w WorkloadScore) Cell(section *document.Section) document.Cell {
 
 // Chart has a pair of bars for each standing.
 func (b *Board) Chart(track Track, standings []Standing) chart.Chart {
-	bars := report.SpeedUps{Task: b.trackTitle(track), Baseline: "tuned " + b.Reference.Name}
+	anyMarked := slices.ContainsFunc(standings, func(s Standing) bool { return s.marked() > 0 })
+	bars := report.SpeedUps{
+		Task: b.trackTitle(track), Baseline: "tuned " + b.Reference.Name,
+		AxisLabel: "geometric mean over " + figure.Count(len(b.Workloads), "workload") + when(anyMarked, " (* partly off the scale)"),
+	}
 	for _, s := range standings {
 		label := s.label() + when(s.marked() > 0, " *")
 		bars.Rows = append(bars.Rows, report.SpeedUpRow{Label: label, Steps: analysis.Exactly(s.Steps), Seconds: analysis.Exactly(s.Seconds())})
 	}
-	drawn := bars.Chart()
-	drawn.X.Label = "geometric mean over " + figure.Count(len(b.Workloads), "workload")
-	if slices.ContainsFunc(standings, func(s Standing) bool { return s.marked() > 0 }) {
-		drawn.X.Label += " (* partly off the scale)"
-	}
-	return drawn
+	return bars.Chart()
 }
 
 // sentence says a fresh entry's result so that it can stand alone. A stored entry of the same name is no rival.

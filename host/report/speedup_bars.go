@@ -4,13 +4,11 @@ import (
 	"github.com/optzoo/optzoo/host/report/analysis"
 	"github.com/optzoo/optzoo/host/report/chart"
 	"github.com/optzoo/optzoo/host/report/figure"
-	"github.com/optzoo/optzoo/host/suite/metric"
 )
 
-// SpeedUps is all that a task's bar chart shows. A JSON report has it too.
+// SpeedUps is all that a bar chart of speed-ups shows.
 type SpeedUps struct {
-	Task, Baseline string
-	Metric         metric.Metric
+	Task, Baseline, AxisLabel string
 	// Contended says that the times were taken beside other trials.
 	Contended bool
 	Rows      []SpeedUpRow
@@ -26,7 +24,7 @@ type SpeedUpRow struct {
 func (s SpeedUps) Chart() chart.Chart {
 	c := chart.Chart{
 		Title: s.Task + ": speed-up over " + s.Baseline,
-		X:     chart.Axis{Label: "speed-up to the same " + s.Metric.Title()},
+		X:     chart.Axis{Label: s.AxisLabel},
 		Y:     chart.Axis{Named: true},
 	}
 	if len(s.Rows) == 0 {

@@ -23,7 +23,7 @@ func (r *Report) speedUpPlots(task *analysis.Task) []plot {
 }
 
 func speedUpBars(task *analysis.Task, contended bool) plot {
-	bars := SpeedUps{Task: task.Name, Baseline: label(task.Row(task.Baseline)), Metric: task.Metric, Contended: contended}
+	bars := SpeedUps{Task: task.Name, Baseline: label(task.Row(task.Baseline)), AxisLabel: "speed-up to the same " + task.Metric.Title(), Contended: contended}
 	stalled := false
 	for _, row := range task.Ranked {
 		if speedUp, ok := row.SpeedUp(); ok {

@@ -62,7 +62,7 @@ func (p plan) work() (map[string]float64, error) {
 // cases lists all that Hours looks up.
 func (e *experiments) cases() ([]string, error) {
 	wanted := map[string]float64{}
-	for _, r := range e.NotRun() {
+	for _, r := range e.NotRun {
 		work, err := r.work()
 		if err != nil {
 			return nil, err

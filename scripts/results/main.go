@@ -1,7 +1,7 @@
 // Command results writes the pages on the papers' experiments from the reports
 // that scripts/experiments stores in docs/results.
 //
-//	results          writes docs/results.md, docs/results/tables.md and the chart of speed-ups
+//	results          writes docs/results.md and docs/results/tables.md
 //	results -plans   prints each experiment's name and command
 //	results -cases   prints the cases of `bench speed` that the costs rest on
 package main
@@ -65,6 +65,17 @@ func run(onlyCases bool) error {
 		}
 	}
 	return nil
+}
+
+// files gives the content of each page, by its path.
+func (e *experiments) files() (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for name, path := range pages {
+		if files[path], err = e.render(name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 func (e *experiments) render(name string) ([]byte, error) {

@@ -17,8 +17,9 @@ import (
 
 // experiments is all that is planned and stored.
 type experiments struct {
-	all       []*experiment
-	StepTimes struct {
+	// Run has those with a stored report.
+	Run, NotRun []*experiment
+	StepTimes   struct {
 		Machine store.Machine
 		Seconds map[string]float64 // by case of `bench speed`
 	}
@@ -37,10 +38,14 @@ func load(dir string) (*experiments, error) {
 		if err := readJSON(filepath.Join(dir, p.Name+".json"), &e.Report); err != nil {
 			return nil, err
 		}
+		if len(e.Report.Tasks) == 0 {
+			stored.NotRun = append(stored.NotRun, e)
+			continue
+		}
 		if err := e.check(); err != nil {
 			return nil, fmt.Errorf("the stored run of %s %w; run scripts/experiments %[1]s", p.Name, err)
 		}
-		stored.all = append(stored.all, e)
+		stored.Run = append(stored.Run, e)
 	}
 	return stored, readJSON(filepath.Join(dir, "step-times.json"), &stored.StepTimes)
 }
@@ -51,8 +56,6 @@ var cleanCommit = regexp.MustCompile(`commit [0-9a-f]+$`)
 func (e *experiment) check() error {
 	// --offline changes no result.
 	switch ran := strings.ReplaceAll(strings.Join(e.Report.Command, " "), " --offline", ""); {
-	case !e.Ran():
-		return nil
 	case !e.Report.Complete:
 		return errors.New("was cut short")
 	case ran != e.Command():
@@ -82,26 +85,13 @@ func readJSON(path string, value any) error {
 
 // Named finds an experiment that was run, or gives nil.
 func (e *experiments) Named(name string) *experiment {
-	for _, found := range e.Run() {
+	for _, found := range e.Run {
 		if found.Name == name {
 			return found
 		}
 	}
 	return nil
 }
-
-// Run lists the experiments that have a stored report.
-func (e *experiments) Run() []*experiment {
-	return slices.DeleteFunc(slices.Clone(e.all), func(found *experiment) bool { return !found.Ran() })
-}
-
-// NotRun lists the others.
-func (e *experiments) NotRun() []*experiment {
-	return slices.DeleteFunc(slices.Clone(e.all), (*experiment).Ran)
-}
-
-// Ran reports whether a run is stored.
-func (e *experiment) Ran() bool { return len(e.Report.Tasks) > 0 }
 
 // HasSection reports whether results.md.tmpl words the experiment itself. Any other gets a plain table of verdicts.
 func (e *experiment) HasSection() bool {
