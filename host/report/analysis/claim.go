@@ -90,7 +90,7 @@ func (j *Judgement) weigh(study *Study, comparison suite.Comparison, outlook out
 	}
 	for _, name := range inScope {
 		if !weighed[name] {
-			outlook.count(Holds, Fails)
+			outlook.countUnknown()
 			j.ScopeCases[NotTested]++
 			j.Lacking = appendNew(j.Lacking, name)
 		}

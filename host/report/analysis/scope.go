@@ -72,7 +72,7 @@ func (o outlook) add(checks []Check) Verdict {
 		if check.Coverage.Counts() {
 			parts.count(check.Verdict, check.Verdict)
 		} else {
-			parts.count(Holds, Fails)
+			parts.countUnknown()
 		}
 	}
 	o.count(quantify(suite.All, parts.best), quantify(suite.All, parts.worst))
@@ -83,6 +83,8 @@ func (o outlook) count(best, worst Verdict) {
 	o.best[best]++
 	o.worst[worst]++
 }
+
+func (o outlook) countUnknown() { o.count(Holds, Fails) }
 
 // verdict is NotTested if what is unknown could change it.
 func (o outlook) verdict(on suite.Quantifier) Verdict {
