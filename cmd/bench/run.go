@@ -152,7 +152,7 @@ func (f *runFlags) settleShared(cmd *cobra.Command, name string) error {
 		}
 		f.Threads = cmp.Or(f.Threads, max(1, hardware.Threads()/f.jobs))
 	case slurmExecutor:
-		f.Threads, f.engines.elsewhere = cmp.Or(f.Threads, 1), true
+		f.Threads, f.Remote, f.engines.elsewhere = cmp.Or(f.Threads, 1), true, true
 	default:
 		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
 	}

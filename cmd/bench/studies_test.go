@@ -2,6 +2,7 @@ package main
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -62,6 +63,22 @@ func TestADryRunCountsWhatIsMissingAndStoresNothing(t *testing.T) {
 	d.start("run", "s.toml", "--out=out").exits(0)
 	d.start("run", "s.toml", "--out=out", "--dry-run").prints("Nothing to run")
 	d.start("run", "s.toml", "--out=out", "--dry-run", "--seeds=4").prints("1 (40 steps in all)", "About 2 trials to run")
+}
+
+func TestADryRunForSlurmCountsTheResultsOfAnyCPU(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"s.toml": studiedSuite})
+	run := []string{"run", "s.toml", "--out=out", "--threads=1", "--trials=0"}
+	d.start(append(run, "--dry-run", "--executor=slurm")...).prints("About 6 trials to run")
+	d.start(run...).exits(0)
+	folder := store.Folder(d.path("out"))
+	for entry := range d.load("out").AllTrials() {
+		entry.Result.Key.CPU = "a node's"
+		d.must(folder.WriteResult(entry.Result))
+		d.must(os.Remove(folder.ResultPath(entry.ID)))
+	}
+	d.start(append(run, "--dry-run", "--executor=slurm")...).prints("Nothing to run")
+	d.start(append(run, "--dry-run")...).prints("About 6 trials to run")
 }
 
 // boundsHeard notes whether any time left was only a bound.

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,7 +45,7 @@ func (f Folder) Prepare() error {
 // IDsByWork lists the stored trials by Key.Work: the same work may have run on several types of CPU.
 func (f Folder) IDsByWork() (map[string][]string, error) {
 	entries, err := os.ReadDir(f.Path(trialsDir))
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	ids := map[string][]string{}

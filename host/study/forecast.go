@@ -52,19 +52,23 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 
 // replay takes each row as far as stored results go.
 func (s *Study) replay(warn func(error)) error {
+	stored, err := s.storedResults(warn)
+	if err != nil {
+		return err
+	}
 	for _, c := range s.cells() {
-		if err := c.replay(s.options.Folder, s.seeds, warn); err != nil {
+		if err := c.replay(stored, s.seeds); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *cell) replay(folder store.Folder, seeds int, warn func(error)) error {
+func (c *cell) replay(stored func(*Job) *store.Result, seeds int) error {
 	fill := func(orders []order) (all bool) {
 		all = true
 		for _, o := range orders {
-			o.entry.Result = o.job.Stored(folder, warn)
+			o.entry.Result = stored(o.job)
 			all = all && o.entry.Result != nil
 		}
 		return all

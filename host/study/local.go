@@ -31,9 +31,6 @@ type Local struct {
 	Progress func(job *Job, step int, meanLoss float64)
 }
 
-// Remote implements Executor.
-func (Local) Remote() bool { return false }
-
 // Execute implements Executor.
 func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome)) (err error) {
 	timed := slices.DeleteFunc(slices.Clone(jobs), (*Job).untimed)

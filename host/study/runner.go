@@ -101,17 +101,13 @@ func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders [][]or
 			}
 		}
 	}
-	stored, err := r.options.Folder.IDsByWork()
+	stored, err := r.storedResults(r.observer.Warn)
 	if err != nil {
 		return err
 	}
 	var missing []*Job
 	for _, job := range jobs {
-		ids := stored[job.Work]
-		if !r.executor.Remote() {
-			ids = []string{job.trial.Key().ID()}
-		}
-		if result := job.stored(r.options.Folder, ids, r.observer.Warn); result != nil {
+		if result := stored(job); result != nil {
 			fill(job, Outcome{Result: result})
 		} else {
 			missing = append(missing, job)
@@ -177,6 +173,16 @@ func distinctJobs(orders []order) ([]*Job, map[string][]order) {
 		byWork[o.job.Work] = append(byWork[o.job.Work], o)
 	}
 	return jobs, byWork
+}
+
+// storedResults returns a function that finds a job's result in the folder.
+func (s *Study) storedResults(warn func(error)) (func(*Job) *store.Result, error) {
+	folder := s.options.Folder
+	if !s.options.Remote {
+		return func(job *Job) *store.Result { return job.Stored(folder, warn) }, nil
+	}
+	ids, err := folder.IDsByWork()
+	return func(job *Job) *store.Result { return job.stored(folder, ids[job.Work], warn) }, err
 }
 
 // stored returns the first of these results that settles the job, if any does.

@@ -46,6 +46,8 @@ type Options struct {
 	Engines engine.Chooser
 	Data    data.Source
 	Folder  store.Folder
+	// Remote says that trials run on other machines, whose type of CPU is not known beforehand. A stored result from any type then counts.
+	Remote bool
 	// Command is the command line, for the manifest.
 	Command []string
 	// TaskFlag is the flag that gives Tasks, for messages.
@@ -66,8 +68,6 @@ type Observer interface {
 
 // Executor runs jobs somewhere.
 type Executor interface {
-	// Remote is true if jobs run on other machines, whose type of CPU is not known beforehand.
-	Remote() bool
 	// Execute calls done once for each job, from one goroutine at a time, unless it returns an error first.
 	Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome)) error
 }

@@ -55,9 +55,6 @@ type round struct {
 	refused     refusal
 }
 
-// Remote implements study.Executor.
-func (*Executor) Remote() bool { return true }
-
 // Execute implements study.Executor. It attaches to the jobs that an earlier run left in
 // the queue, submits the rest as there is room, and cancels them all if ctx ends.
 func (e *Executor) Execute(ctx context.Context, jobs []*study.Job, done func(*study.Job, study.Outcome)) error {
