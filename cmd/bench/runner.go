@@ -34,7 +34,10 @@ func (a *app) newRunner(ctx context.Context, s *suite.Suite, f runFlags) (*runne
 	return &runner{app: a, flags: f, study: planned, progress: progress, local: local}, nil
 }
 
-func (r *runner) close() { r.local.Spares.Close() }
+func (r *runner) close() {
+	r.study.Close()
+	r.local.Spares.Close()
+}
 
 // run returns what study.Run does.
 func (r *runner) run(ctx context.Context) (run *store.Run, err error) {

@@ -94,7 +94,7 @@ func (h *boundsHeard) TimeLeft(_ time.Duration, atLeast bool) {
 	}
 }
 
-func TestTheTimeLeftLeavesOutARowThatIsStored(t *testing.T) {
+func TestTheTimeLeftLeavesOutWhatIsStored(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, map[string]string{"s.toml": `trials = 2
 seeds = 1
@@ -106,16 +106,51 @@ optimizer = [{ spec = "sgd:lr=0.01" }, { spec = "adam" }]
 		t.Fatal(err)
 	}
 	folder := store.Folder(filepath.Join(d.dir, "out"))
-	for _, rows := range [][]string{{"sgd"}, {"sgd", "adam"}} {
-		options := study.Options{Optimizers: rows, Threads: 1, Catalog: bundledCatalog(t), Engines: new(engineFlags).choose, Folder: folder}
+	// The second run finds sgd's trials whole, and the third only in part.
+	for _, c := range []struct {
+		rows  []string
+		seeds int
+	}{{[]string{"sgd"}, 1}, {[]string{"sgd", "adam"}, 1}, {[]string{"sgd", "adam:beta1=0.5"}, 2}} {
+		options := study.Options{Optimizers: c.rows, Seeds: c.seeds, Threads: 1, Catalog: bundledCatalog(t), Engines: new(engineFlags).choose, Folder: folder}
 		planned, err := study.New(t.Context(), found, options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		// While adam is tuned, sgd has no pace. So the time left is only a bound if it counts sgd's final trial.
+		// While adam is tuned, sgd runs nothing. So the time left is only a bound if it overlooks sgd's stored trial.
 		var heard boundsHeard
 		if _, err := planned.Run(t.Context(), study.Local{Folder: folder, Jobs: 1, Warn: heard.Warn}, &heard); err != nil || heard.times == 0 || heard.bounds > 0 {
-			t.Errorf("%v: %+v, %v", rows, heard, err)
+			t.Errorf("%v: %+v, %v", c, heard, err)
 		}
+		planned.Close()
+	}
+}
+
+func TestARunAfterAForecastReadsNoStoredTrialAgain(t *testing.T) {
+	t.Parallel()
+	// Halton's search of one dimension shows that it matters, so no further trials check that.
+	d := newDesk(t, map[string]string{"s.toml": `tuner = "halton"
+trials = 2
+seeds = 2
+task = [{ task = "waves.toml", steps = 40 }]
+optimizer = [{ spec = "sgd", tune = ["lr"], search.lr = { low = 0.001, high = 0.01 } }]
+`})
+	d.start("run", "s.toml", "--out=out", "--threads=1").exits(0)
+	found, err := suite.Find(d.path("s.toml"))
+	d.must(err)
+	folder := store.Folder(d.path("out"))
+	planned, err := study.New(t.Context(), found, study.Options{Threads: 1, Catalog: bundledCatalog(t), Engines: new(engineFlags).choose, Folder: folder})
+	d.must(err)
+	defer planned.Close()
+	var heard boundsHeard
+	executor := study.Local{Folder: folder, Jobs: 1, Warn: heard.Warn}
+	_, err = planned.Forecast(t.Context(), executor)
+	d.must(err)
+
+	// A trial that was looked for again would now run again.
+	d.must(os.RemoveAll(d.path("out", "trials")))
+	run, err := planned.Run(t.Context(), executor, &heard)
+	d.must(err)
+	if again := d.glob("out/trials/*"); len(again) > 0 || run.Missing > 0 || !run.Complete {
+		t.Errorf("%d trials ran again, and %d are missing; complete: %t", len(again), run.Missing, run.Complete)
 	}
 }

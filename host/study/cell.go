@@ -34,8 +34,10 @@ type cell struct {
 	plan     tune.Plan
 	searches []*tune.Search
 	// original is the cell whose searches this one's build on, or nil. Tuning is true until its own have ended.
-	original       *cell
-	tuning         bool
+	original *cell
+	tuning   bool
+	// rounds are the tuning orders that the runner has not yet taken, and finals those that follow the tuning.
+	rounds, finals []order
 	untimedThreads int
 	// overhead is that of its latest trial.
 	overhead float64
@@ -46,11 +48,13 @@ type order struct {
 	cell  *cell
 	job   *Job
 	entry *store.Trial
+	turn  int // among its cell's orders
 }
+
+func (o order) fill(result *store.Result) { o.entry.ID, o.entry.Result = result.Key.ID(), result }
 
 // startTuning begins the row's searches. Those of a rerun build on the searches of the row that it repeats.
 func (c *cell) startTuning(studies int) {
-	c.searches, c.row.Final = nil, nil // a replay may have left some
 	if c.tuning = c.plan.Trials > 0; !c.tuning {
 		return
 	}
@@ -75,22 +79,34 @@ func (c *cell) stopTuning() {
 	c.tuning = false
 }
 
-// nextRound orders the next tuning trials. There are none while the original is being tuned.
-func (c *cell) nextRound() (orders []order, err error) {
-	if !c.tuning || c.original != nil && c.original.tuning {
-		return nil, nil
-	}
-	for _, search := range c.searches {
-		if round, more := search.Next(); more {
-			own, err := c.tuningOrders(search.Trials[round.First:], round.Each)
-			if err != nil {
-				return nil, err
-			}
-			orders = append(orders, own...)
+// advance takes the row as far as stored results go: to a round of tuning that lacks some, or else to its final trials.
+// A rerun waits while its original is being tuned.
+func (c *cell) advance(stored lookup, seeds int) error {
+	for c.tuning && (c.original == nil || !c.original.tuning) && stored.fill(c.rounds) == nil {
+		if err := c.orderRound(); err != nil {
+			return err
 		}
 	}
-	c.tuning = len(orders) > 0
-	return orders, nil
+	if !c.tuning && c.finals == nil && c.row.NotApplicable == "" {
+		c.orderFinals(seeds)
+		stored.fill(c.finals)
+	}
+	return nil
+}
+
+// orderRound orders the next trials of each search, or ends the tuning if there are none.
+func (c *cell) orderRound() error {
+	c.tuning = false
+	for _, search := range c.searches {
+		if round, more := search.Next(); more {
+			orders, err := c.tuningOrders(search.Trials[round.First:], round.Each)
+			if err != nil {
+				return err
+			}
+			c.rounds, c.tuning = append(c.rounds, orders...), true
+		}
+	}
+	return nil
 }
 
 // record is the row as it stands.
@@ -132,19 +148,14 @@ func (c *cell) settingsOf(entry store.Trial) (map[string]string, error) {
 	return settings, nil
 }
 
-// finalOrders orders a trial from each final seed. The studies' winners take turns.
-func (c *cell) finalOrders(seeds int) []order {
-	if c.row.NotApplicable != "" {
-		return nil
-	}
+// orderFinals orders a trial from each final seed. The studies' winners take turns.
+func (c *cell) orderFinals(seeds int) {
 	c.row.Final = make([]store.Trial, seeds)
-	orders := make([]order, seeds)
-	for n := range orders {
+	for n := range seeds {
 		study := n % max(len(c.searches), 1)
 		c.row.Final[n] = store.Trial{Seed: FirstSeed + uint64(n), Study: study}
-		orders[n] = c.order(&c.row.Final[n], c.planOf(store.Final, c.settingsAfter(study)), c.final())
+		c.finals = append(c.finals, c.order(&c.row.Final[n], c.planOf(store.Final, c.settingsAfter(study)), c.final()))
 	}
-	return orders
 }
 
 func (c *cell) settingsAfter(study int) map[string]string {
@@ -177,7 +188,7 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	}
 	key := job.trial.Key()
 	job.Work, entry.ID = key.Work(), key.ID()
-	return order{c, &job, entry}
+	return order{cell: c, job: &job, entry: entry}
 }
 
 // timePerStep is as the row's latest sound trial had it, or 0.
@@ -203,6 +214,6 @@ func (c *cell) timePerStep() float64 {
 func (c *cell) clearIfNotApplicable() {
 	if c.row.NotApplicable != "" {
 		c.stopTuning()
-		c.searches, c.row.Budget, c.row.Idle, c.row.Final = nil, store.Length{}, nil, nil
+		c.searches, c.finals, c.row.Budget, c.row.Idle, c.row.Final = nil, nil, store.Length{}, nil, nil
 	}
 }

@@ -34,56 +34,22 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 		executor.Warn(note)
 	}
 	s.notes = nil // Run may follow
-	defer s.startTuning()()
-	if err := s.replay(executor.Warn); err != nil {
+	if err := s.advance(executor.Warn); err != nil {
 		return nil, err
 	}
+	rehearse := func(job *Job, budget time.Duration) (rehearsal, error) { return job.rehearse(ctx, executor, budget) }
 	for _, t := range s.tables {
 		for _, c := range t.cells {
-			forecast, err := c.forecast(ctx, s.seeds, executor)
-			if err != nil {
+			forecasts = append(forecasts, c.forecast(s.seeds, executor, rehearse))
+			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			forecasts = append(forecasts, forecast)
 		}
 	}
 	return forecasts, nil
 }
 
-// replay takes each row as far as stored results go.
-func (s *Study) replay(warn func(error)) error {
-	stored, err := s.storedResults(warn)
-	if err != nil {
-		return err
-	}
-	for _, c := range s.cells() {
-		if err := c.replay(stored, s.seeds); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *cell) replay(stored func(*Job) *store.Result, seeds int) error {
-	fill := func(orders []order) (all bool) {
-		all = true
-		for _, o := range orders {
-			o.entry.Result = stored(o.job)
-			all = all && o.entry.Result != nil
-		}
-		return all
-	}
-	for c.tuning {
-		orders, err := c.nextRound()
-		if err != nil || c.tuning && (len(orders) == 0 || !fill(orders)) {
-			return err
-		}
-	}
-	fill(c.finalOrders(seeds))
-	return nil
-}
-
-func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecast, error) {
+func (c *cell) forecast(seeds int, executor Local, rehearseJob func(*Job, time.Duration) (rehearsal, error)) Forecast {
 	f := Forecast{Task: c.table.name, Row: c.row.Label}
 	f.Tuning, f.Final = c.toDo(seeds)
 	timedThreads := 0
@@ -93,22 +59,22 @@ func (c *cell) forecast(ctx context.Context, seeds int, executor Local) (Forecas
 			continue
 		}
 		job := c.order(new(store.Trial), c.planOf(phase, c.row.Settings), c.final()).job
-		rehearse := func(budget time.Duration) (rehearsal, error) { return job.rehearse(ctx, executor, budget) }
+		rehearse := func(budget time.Duration) (rehearsal, error) { return rehearseJob(job, budget) }
 		brief, err := rehearse(briefTiming)
 		if err == nil && job.Plan.Threads != timedThreads { // tuning may have fewer threads than the final trials
 			f.TimePerStep, err = steadyPace(brief, rehearse)
 			timedThreads = job.Plan.Threads
 		}
 		if unfit, ok := errors.AsType[*plugin.NotApplicable](err); ok {
-			return Forecast{Task: f.Task, Row: f.Row, NotApplicable: unfit.Reason}, nil
+			return Forecast{Task: f.Task, Row: f.Row, NotApplicable: unfit.Reason}
 		}
 		if err != nil {
 			f.Seconds, f.Failure = 0, err.Error()
-			return f, ctx.Err()
+			return f
 		}
 		f.Seconds += c.seconds(work, f.TimePerStep, brief.overhead) / float64(executor.width(job))
 	}
-	return f, nil
+	return f
 }
 
 // rehearsal is the timing of a job's first steps.

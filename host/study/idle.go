@@ -27,13 +27,13 @@ func (r *runner) findIdle(ctx context.Context) error {
 		}
 	}
 	for _, mostSteps := range []int{shortCheckSteps, math.MaxInt} {
-		var orders [][]order
+		var orders []order
 		for _, check := range checks {
 			own, err := check.orders(mostSteps)
 			if err != nil {
 				return err
 			}
-			orders = append(orders, own)
+			orders = append(orders, own...)
 		}
 		if err := r.runOrders(ctx, Checking, orders); err != nil {
 			return err

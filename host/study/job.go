@@ -118,11 +118,6 @@ func (j *Job) Unload() {
 	}
 }
 
-// Stored returns the job's result on this type of machine, if the folder has one that settles it.
-func (j *Job) Stored(folder store.Folder, warn func(error)) *store.Result {
-	return j.stored(folder, []string{j.trial.Key().ID()}, warn)
-}
-
 // Run runs the trial and stores its result. The only error is ctx's: any other costs this trial alone.
 func (j *Job) Run(ctx context.Context, folder store.Folder, sharing trial.Sharing, warn func(error)) (Outcome, error) {
 	j.trial.Folder, j.trial.Sharing, j.trial.Warn = folder, sharing, warn

@@ -22,7 +22,7 @@ import (
 // MaxTrials is the most trials that one run may consist of.
 const MaxTrials = 200_000
 
-// New plans a study, and loads its data.
+// New plans a study, and loads its data. The caller closes it.
 func New(ctx context.Context, s *suite.Suite, options Options) (*Study, error) {
 	study, err := Plan(ctx, s, options)
 	if err != nil {
@@ -152,7 +152,7 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	}
 	for _, place := range series(entry) {
 		t := &table{
-			task: found, recipe: shared, entry: entry, name: tableName(entry, place), summary: found.Summary,
+			index: len(p.tables), task: found, recipe: shared, entry: entry, name: tableName(entry, place), summary: found.Summary,
 			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch, otherPrecision: otherPrecision,
 		}
 		for _, e := range entrants {

@@ -3,9 +3,6 @@ package study
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -42,31 +39,15 @@ func (s *Study) cells() (cells []*cell) {
 	return append(cells, reruns...)
 }
 
-// startTuning begins every row's searches, and returns the function that frees them.
-func (s *Study) startTuning() (stop func()) {
-	for _, c := range s.cells() {
-		c.startTuning(s.studies)
-	}
-	return func() {
-		for _, c := range s.cells() {
-			c.stopTuning()
-		}
-	}
-}
-
 // tune runs a round of every row at once, so that a cluster gets all the work that there is.
 func (r *runner) tune(ctx context.Context) error {
-	defer r.startTuning()()
 	for {
-		var orders [][]order
+		if err := r.advance(func(error) {}); err != nil { // runOrders warns of damaged files
+			return err
+		}
+		var orders []order
 		for _, c := range r.cells() {
-			round, err := c.nextRound()
-			if err != nil {
-				return err
-			}
-			if len(round) > 0 {
-				orders = append(orders, round)
-			}
+			orders, c.rounds = append(orders, c.rounds...), nil
 		}
 		if len(orders) == 0 {
 			return r.findIdle(ctx)
@@ -78,41 +59,24 @@ func (r *runner) tune(ctx context.Context) error {
 }
 
 func (r *runner) runFinals(ctx context.Context) error {
-	var orders [][]order
+	var orders []order
 	for _, c := range r.cells() {
-		orders = append(orders, c.finalOrders(r.seeds))
+		orders = append(orders, c.finals...)
 	}
 	return r.runOrders(ctx, store.Final, orders)
 }
 
-// runOrders fills each cell's orders, and runs those whose results are not in the folder.
-func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders [][]order) error {
-	jobs, byWork := distinctJobs(inTurns(orders))
-	if len(jobs) == 0 {
+// runOrders fills the orders, and runs those whose results are not in the folder.
+func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders []order) error {
+	if len(orders) == 0 {
 		return nil
 	}
-	fill := func(job *Job, outcome Outcome) {
-		for _, o := range byWork[job.Work] {
-			if phase != Checking {
-				o.cell.row.NotApplicable = cmp.Or(o.cell.row.NotApplicable, outcome.NotApplicable)
-			}
-			if outcome.Result != nil {
-				o.entry.ID, o.entry.Result, o.cell.overhead = outcome.Result.Key.ID(), outcome.Result, outcome.overhead
-			}
-		}
-	}
-	stored, err := r.storedResults(r.observer.Warn)
+	stored, err := r.lookup(r.observer.Warn)
 	if err != nil {
 		return err
 	}
-	var missing []*Job
-	for _, job := range jobs {
-		if result := stored(job); result != nil {
-			fill(job, Outcome{Result: result})
-		} else {
-			missing = append(missing, job)
-		}
-	}
+	jobs, _ := distinctJobs(orders)
+	missing, byWork := distinctJobs(inTurns(stored.fill(orders)))
 	// This lets a report show the run so far. The last writing is the one that must not fail.
 	if _, err := r.publish(); err != nil {
 		r.observer.Warn(err)
@@ -128,7 +92,14 @@ func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders [][]or
 			r.observer.Warn(outcome.Unsaved)
 		}
 		r.mistake = cmp.Or(r.mistake, outcome.Mistake)
-		fill(job, outcome)
+		for _, o := range byWork[job.Work] {
+			if outcome.Result != nil {
+				o.fill(outcome.Result)
+				o.cell.overhead = outcome.overhead
+			} else if phase != Checking {
+				o.cell.row.NotApplicable = outcome.NotApplicable
+			}
+		}
 		r.tellTimeLeft(outcome)
 		r.observer.Done(job, outcome)
 	})
@@ -139,26 +110,13 @@ func (r *runner) runOrders(ctx context.Context, phase store.Phase, orders [][]or
 }
 
 // inTurns lets the rows of each table take turns, so that a machine whose speed drifts is unfair to none of them.
-func inTurns(byCell [][]order) []order {
-	type turn struct {
-		order
-		table, n int
+func inTurns(orders []order) []order {
+	turns := map[*cell]int{}
+	for i, o := range orders {
+		orders[i].turn = turns[o.cell]
+		turns[o.cell]++
 	}
-	var turns []turn
-	tables := map[*table]int{}
-	for _, orders := range byCell {
-		for n, o := range orders {
-			if _, known := tables[o.cell.table]; !known {
-				tables[o.cell.table] = len(tables)
-			}
-			turns = append(turns, turn{o, tables[o.cell.table], n})
-		}
-	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.n, b.n)) })
-	orders := make([]order, len(turns))
-	for i, t := range turns {
-		orders[i] = t.order
-	}
+	slices.SortStableFunc(orders, func(a, b order) int { return cmp.Or(a.cell.table.index-b.cell.table.index, a.turn-b.turn) })
 	return orders
 }
 
@@ -173,29 +131,4 @@ func distinctJobs(orders []order) ([]*Job, map[string][]order) {
 		byWork[o.job.Work] = append(byWork[o.job.Work], o)
 	}
 	return jobs, byWork
-}
-
-// storedResults returns a function that finds a job's result in the folder.
-func (s *Study) storedResults(warn func(error)) (func(*Job) *store.Result, error) {
-	folder := s.options.Folder
-	if !s.options.Remote {
-		return func(job *Job) *store.Result { return job.Stored(folder, warn) }, nil
-	}
-	ids, err := folder.IDsByWork()
-	return func(job *Job) *store.Result { return job.stored(folder, ids[job.Work], warn) }, err
-}
-
-// stored returns the first of these results that settles the job, if any does.
-func (j *Job) stored(folder store.Folder, ids []string, warn func(error)) *store.Result {
-	for _, id := range ids {
-		result, err := folder.ReadResult(id)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			warn(fmt.Errorf("%w; its trial runs again", err))
-		case j.Limits.Settles(result):
-			return result
-		}
-	}
-	return nil
 }

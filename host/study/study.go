@@ -56,7 +56,7 @@ type Options struct {
 
 // Observer follows a study. Its methods may be called from several goroutines at once.
 type Observer interface {
-	// Begin announces a phase, or a round of one, of so many trials, of which some are already stored.
+	// Begin announces so many trials of a phase, of which some are already stored. Tuning has many such rounds.
 	Begin(phase store.Phase, trials, stored int)
 	// Done reports the end of a trial that was not.
 	Done(job *Job, outcome Outcome)
@@ -86,7 +86,7 @@ type Study struct {
 	complete bool
 }
 
-// Run carries the study out. It returns the folder's run as far as it got, even beside an error,
+// Run carries the study out, once. It returns the folder's run as far as it got, even beside an error,
 // which may be ctx's, the executor's, or a count of crashed trials and unwritten files.
 func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (*store.Run, error) {
 	for _, note := range s.notes {
@@ -95,15 +95,12 @@ func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (
 	if err := s.options.Folder.Prepare(); err != nil {
 		return nil, err
 	}
-	countdown, err := s.startCountdown()
-	if err != nil {
-		return nil, err
-	}
 	r := &runner{
 		Study: s, executor: executor, observer: observer, warned: map[string]bool{},
-		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second), countdown: countdown,
+		machine: trial.ThisMachine(), started: time.Now().UTC().Truncate(time.Second), countdown: countdown{began: time.Now()},
 	}
-	if err = r.tune(ctx); err == nil {
+	err := r.tune(ctx)
+	if err == nil {
 		err = r.runFinals(ctx)
 	}
 	s.complete = err == nil
@@ -129,6 +126,13 @@ func (s *Study) Run(ctx context.Context, executor Executor, observer Observer) (
 
 // Complete reports whether Run has been through all of the study's own trials. Another run's rows may have more to come.
 func (s *Study) Complete() bool { return s.complete }
+
+// Close frees the searches that have not ended.
+func (s *Study) Close() {
+	for _, c := range s.cells() {
+		c.stopTuning()
+	}
+}
 
 func shortfall(crashed, unsaved int) error {
 	var faults []error

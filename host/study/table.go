@@ -20,6 +20,7 @@ import (
 
 // table is a suite's task, at one value of its sweep or its batch sizes if it has any.
 type table struct {
+	index         int // among the study's tables
 	entry         suite.Task
 	name, summary string
 	// listed is true of a task of the suite's file, and place is nil unless the table is one of a series.
@@ -85,7 +86,7 @@ func tableName(entry suite.Task, place *store.Sweep) string {
 	return fmt.Sprintf("%s %s=%s", entry.Name, cmp.Or(place.Setting, "batch"), place.Value)
 }
 
-// load reads the data, which the lengths of trials depend on, and gives each cell its tuning budget.
+// load reads the data, which the lengths of trials depend on, and starts each row's tuning.
 func (s *Study) load(ctx context.Context) error {
 	if err := s.startEngines(ctx); err != nil {
 		return err
@@ -113,6 +114,9 @@ func (s *Study) load(ctx context.Context) error {
 			s.notes = append(s.notes, fmt.Errorf("%s: the training set has only %d rows, and that is the batch's real size", t.name, t.batch))
 		}
 		s.notes = append(s.notes, t.planTuning(s.tuning)...)
+	}
+	for _, c := range s.cells() {
+		c.startTuning(s.studies)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package study
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/optzoo/optzoo/host/store"
@@ -68,18 +67,6 @@ func doneOf(search *tune.Search) (done Workload) {
 type countdown struct {
 	began, told time.Time
 	seconds     float64
-	// unfinished leaves out the rows that the folder has whole, which a run finds only round by round.
-	unfinished []*cell
-}
-
-func (s *Study) startCountdown() (countdown, error) {
-	defer s.startTuning()()
-	err := s.replay(func(error) {}) // the run itself warns of damaged files
-	unfinished := slices.DeleteFunc(s.cells(), func(c *cell) bool {
-		tuning, final := c.toDo(s.seeds)
-		return tuning.Trials+final.Trials == 0
-	})
-	return countdown{began: time.Now(), unfinished: unfinished}, err
 }
 
 // tellTimeLeft does so at most once a second, as it looks at every row.
@@ -92,7 +79,7 @@ func (r *runner) tellTimeLeft(outcome Outcome) {
 	}
 	r.countdown.told = time.Now()
 	left, atLeast := 0.0, false
-	for _, c := range r.countdown.unfinished {
+	for _, c := range r.cells() {
 		tuning, final := c.toDo(r.seeds)
 		pace := c.timePerStep()
 		left += c.seconds(tuning, pace, c.overhead) + c.seconds(final, pace, c.overhead)
