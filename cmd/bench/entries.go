@@ -153,14 +153,7 @@ func newSuiteEntry(s *suite.Suite) suiteEntry {
 	e := suiteEntry{
 		heading: heading{s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
 		FullTrials: s.FullTrials, TuningShare: s.TuningShare, Rows: s.Labels(), Recipe: s.Recipe.Lines(), EveryOptimizer: s.EveryOptimizer,
-	}
-	for _, t := range s.Tasks {
-		if t.Only != suite.Full {
-			e.Tasks = append(e.Tasks, t.Name)
-		}
-		if t.Only != suite.Default {
-			e.FullTasks = append(e.FullTasks, t.Name)
-		}
+		Tasks: suite.NamesOf(s.TasksOfRun(false)), FullTasks: suite.NamesOf(s.TasksOfRun(true)),
 	}
 	for _, claim := range s.Claims {
 		e.Claims = append(e.Claims, claim.Text)

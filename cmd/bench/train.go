@@ -185,19 +185,15 @@ func follow(t *trial.Trial, progress *meter) {
 }
 
 func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*trial.Trial, error) {
-	wanted, err := spec.Parse(f.optimizer)
-	if err != nil {
-		return nil, err
-	}
 	catalog, err := a.catalog()
 	if err != nil {
 		return nil, err
 	}
 	t := &trial.Trial{Plan: f.Plan, Limits: f.limits, RoughHistory: true, RoughTrainScore: !f.json}
-	if t.Optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
+	if t.Optimizer, t.Settings, err = trial.Untuned(ctx, f.optimizer, found, catalog); err != nil {
 		return nil, err
 	}
-	warnings, err := trial.CheckShipped(ctx, found, catalog, wanted.Name)
+	warnings, err := trial.CheckShipped(ctx, found, catalog, t.Optimizer.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -205,13 +201,10 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 		return nil, fmt.Errorf("%s: %w", found.Origin, err)
 	}
 	if _, lacks := (recipe.Recipe{Fixed: found.Recipe.Fixed}).For(t.Optimizer.Keys()); lacks != nil {
-		warnings = append(warnings, fmt.Errorf("%s runs without these keys of the task's recipe, which it lacks: %s", wanted.Name, strings.Join(lacks, ", ")))
+		warnings = append(warnings, fmt.Errorf("%s runs without these keys of the task's recipe, which it lacks: %s", t.Optimizer.Name, strings.Join(lacks, ", ")))
 	}
 	for _, warning := range warnings {
 		newMeter(a.stderr).Warn(warning)
-	}
-	if t.Settings, err = trial.Settings(found, t.Optimizer, wanted.Settings); err != nil {
-		return nil, err
 	}
 	if t.Engine, err = f.engines.choose(ctx, found); err != nil {
 		return nil, err

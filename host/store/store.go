@@ -15,9 +15,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/optzoo/optzoo/internal/usage"
 )
@@ -124,22 +125,18 @@ func Load(dir string) (*Run, error) {
 }
 
 func (r *Run) readResults(folder Folder) {
-	var trials []*Trial
-	for trial := range r.AllTrials() {
-		trials = append(trials, trial)
-	}
+	trials := slices.Collect(r.AllTrials())
 	failures := make([]error, len(trials))
 	readers := runtime.GOMAXPROCS(0)
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for reader := range readers {
-		group.Go(func() error {
+		group.Go(func() {
 			for i := reader; i < len(trials); i += readers {
 				trials[i].Result, failures[i] = folder.ReadResult(trials[i].ID)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // each failure belongs to its trial
+	group.Wait()
 
 	for _, err := range failures {
 		if damage, ok := errors.AsType[*Damage](err); ok {

@@ -123,7 +123,7 @@ func (c *cell) tuningOrders(entries []store.Trial, length store.Length) ([]order
 	for i := range entries {
 		settings, err := c.settingsOf(entries[i])
 		if err != nil {
-			return nil, fmt.Errorf("task %s: row %s: %w", c.table.name, c.row.Label, err)
+			return nil, fmt.Errorf("task %s: row %s: %w", c.table.Name, c.row.Label, err)
 		}
 		orders[i] = c.order(&entries[i], c.planOf(store.Tuning, settings), length)
 	}
@@ -133,9 +133,9 @@ func (c *cell) tuningOrders(entries []store.Trial, length store.Length) ([]order
 // planOf has a tuning trial score only what chooses the winner, and only at its end.
 func (c *cell) planOf(phase store.Phase, settings map[string]string) trial.Plan {
 	plan := c.template.Plan
-	plan.Phase, plan.Settings, plan.Tracked = phase, settings, c.table.entry.Metric.Split()
+	plan.Phase, plan.Settings, plan.Tracked = phase, settings, c.table.Metric.Split()
 	if phase == store.Tuning {
-		plan.Points, plan.Tracked, plan.Watch = 1, c.table.entry.Metric.TunedOn().Split(), false
+		plan.Points, plan.Tracked, plan.Watch = 1, c.table.Metric.TunedOn().Split(), false
 	}
 	return plan
 }
@@ -177,15 +177,10 @@ func (c *cell) order(entry *store.Trial, plan trial.Plan, length store.Length) o
 	plan.Seed = entry.Seed
 	plan.Steps, plan.TimeBudget = c.table.limits(length)
 	job := c.template
-	shared := job.trial
 	if job.Plan = plan; job.untimed() {
 		plan.Threads = cmp.Or(c.untimedThreads, plan.Threads)
 	}
-	job.Plan, job.seconds = plan, c.timePerStep()*float64(plan.Steps)
-	job.trial = &trial.Trial{
-		Problem: shared.Problem, Engine: shared.Engine, Optimizer: shared.Optimizer, Probe: shared.Probe,
-		Plan: plan, Limits: job.Limits,
-	}
+	job.Plan, job.trial.Plan, job.seconds = plan, plan, c.timePerStep()*float64(plan.Steps)
 	key := job.trial.Key()
 	job.Work, entry.ID = key.Work(), key.ID()
 	return order{cell: c, job: &job, entry: entry}

@@ -50,7 +50,7 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 }
 
 func (c *cell) forecast(seeds int, executor Local, rehearseJob func(*Job, time.Duration) (rehearsal, error)) Forecast {
-	f := Forecast{Task: c.table.name, Row: c.row.Label}
+	f := Forecast{Task: c.table.Name, Row: c.row.Label}
 	f.Tuning, f.Final = c.toDo(seeds)
 	timedThreads := 0
 	for _, phase := range []store.Phase{store.Tuning, store.Final} {
@@ -94,7 +94,7 @@ func steadyPace(brief rehearsal, rehearse func(budget time.Duration) (rehearsal,
 }
 
 func (j *Job) rehearse(ctx context.Context, executor Local, budget time.Duration) (r rehearsal, err error) {
-	short := *j.trial
+	short := j.trial
 	short.Spares, short.Warn = executor.Spares, executor.Warn
 	short.TimeBudget = min(cmp.Or(short.TimeBudget, budget), budget)
 	short.Skipped = func(rest time.Duration) { r.overhead += rest.Seconds() }

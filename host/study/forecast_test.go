@@ -54,11 +54,11 @@ func TestAForecastTimesEachNumberOfThreadsOnce(t *testing.T) {
 		seconds     float64
 		longTimings int
 	}{1: {10 + 2*2.5, 2}, 4: {3 * 2.5, 1}} {
-		c := &cell{table: &table{lengths: lengths{steps: 100}}, untimedThreads: tuningThreads, searches: []*tune.Search{{}}}
+		c := &cell{table: &table{Task: store.Task{Steps: 100}}, untimedThreads: tuningThreads, searches: []*tune.Search{{}}}
 		c.plan = tune.Plan{Tuner: suite.Halton, Trials: 1, Share: 1, Final: store.Length{Steps: 100}}
 		c.template = Job{
 			Engine: engine.Choice{Device: "cpu"}, Plan: trial.Plan{Threads: 4},
-			trial: &trial.Trial{Problem: &task.Problem{}, Optimizer: &plugin.Optimizer{}, Engine: idleEngine{}},
+			trial: trial.Trial{Problem: &task.Problem{}, Optimizer: &plugin.Optimizer{}, Engine: idleEngine{}},
 		}
 		longTimings := 0
 		got := c.forecast(2, Local{Jobs: 1}, func(job *Job, budget time.Duration) (rehearsal, error) {

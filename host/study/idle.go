@@ -47,7 +47,7 @@ func (r *runner) findIdle(ctx context.Context) error {
 		for _, name := range slices.Sorted(maps.Keys(check.suspects)) {
 			row.Idle = append(row.Idle, name)
 			r.observer.Warn(fmt.Errorf("%s, %s: %s is searched, but changes nothing: two values of it gave the same weights after %d steps",
-				check.cell.table.name, row.Label, name, check.winner.Result.Steps))
+				check.cell.table.Name, row.Label, name, check.winner.Result.Steps))
 		}
 	}
 	return nil

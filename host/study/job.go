@@ -32,7 +32,7 @@ type Job struct {
 	Plan      trial.Plan     `json:"plan"`
 	Limits    trial.Limits   `json:"limits"`
 
-	trial *trial.Trial
+	trial trial.Trial
 	// progress, unless nil, hears of each of the trial's grants.
 	progress func(step int, meanLoss float64)
 	// seconds is a guess at its time, and mayWait says that a larger share of the memory can be had later.
@@ -92,7 +92,7 @@ func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Sou
 	if err != nil {
 		return err
 	}
-	j.trial = &trial.Trial{Engine: provider, Plan: j.Plan, Limits: j.Limits}
+	j.trial = trial.Trial{Engine: provider, Plan: j.Plan, Limits: j.Limits}
 	if j.trial.Problem, err = provider.Load(ctx, found, source); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (j *Job) Load(ctx context.Context, catalog *plugin.Catalog, source data.Sou
 
 // Unload ends the engine that Load started, if it did.
 func (j *Job) Unload() {
-	if j.trial != nil {
+	if j.trial.Engine != nil {
 		j.trial.Engine.Close()
 	}
 }

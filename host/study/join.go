@@ -34,7 +34,7 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 	joined = own
 	joined.Tasks = slices.Clone(own.Tasks)
 	for _, old := range j.earlier.Tasks {
-		if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.name == old.Name }); i >= 0 {
+		if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.Name == old.Name }); i >= 0 {
 			joined.Tasks[i] = j.joinRows(s.tables[i], old)
 		} else if old.Rows = j.keep(old, nil); len(old.Rows) > 0 {
 			old.Baseline = baseline(old.Rows, old.Baseline)
@@ -58,7 +58,7 @@ func (s *Study) join(own store.Manifest, earlier *store.Manifest) (joined store.
 }
 
 func (j *joiner) joinRows(own *table, old store.Task) store.Task {
-	joined, kept := own.describe(), j.keep(old, own)
+	joined, kept := own.record(), j.keep(old, own)
 	if len(kept) == 0 {
 		return joined
 	}
@@ -82,7 +82,10 @@ func (j *joiner) keep(old store.Task, own *table) (kept []store.Row) {
 		reason := cmp.Or(j.runDifference(), j.tableDifference(old, own))
 		if reason == "" {
 			j.options.Folder.ReadResults(&row)
-			reason = cmp.Or(trialDifference(row, own), j.termsDifference(row, old))
+			reason = trialDifference(row, own)
+		}
+		if reason == "" && store.Differ(row.Terms, j.suite.Terms(old.SuiteName(), row.SuiteLabel())) {
+			reason = "what its suite file says"
 		}
 		if reason != "" {
 			j.left[reason] = append(j.left[reason], row.Label+" on "+old.Name)
@@ -130,21 +133,14 @@ func (j *joiner) tableDifference(old store.Task, own *table) string {
 	case own == nil && slices.ContainsFunc(j.tables, func(t *table) bool { return t.entry.Name == old.SuiteName() }):
 		return "the values that it sweeps"
 	case own == nil:
-	case old.Steps != own.steps || old.TuningSteps != own.tuningSteps || old.TimeBudget != own.timeBudget.Seconds():
+	case old.Steps != own.Steps || old.TuningSteps != own.TuningSteps || old.TimeBudget != own.TimeBudget:
 		return "its length"
-	case old.Metric != own.entry.Metric:
+	case old.Metric != own.Metric:
 		return "its metric"
-	case store.Differ(old.Problem, own.fingerprint("")):
+	case store.Differ(old.Problem, own.Problem):
 		return "its task or data"
-	case !slices.Equal(old.Recipe, own.recipe.Lines()):
+	case !slices.Equal(old.Recipe, own.Recipe):
 		return "its recipe"
-	}
-	return ""
-}
-
-func (j *joiner) termsDifference(row store.Row, old store.Task) string {
-	if store.Differ(row.Terms, j.suite.Terms(old.SuiteName(), row.SuiteLabel())) {
-		return "what its suite file says"
 	}
 	return ""
 }

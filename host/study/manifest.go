@@ -1,8 +1,6 @@
 package study
 
-import (
-	"github.com/optzoo/optzoo/host/store"
-)
+import "github.com/optzoo/optzoo/host/store"
 
 // manifest describes the study as it stands. It is built afresh from the tables and their
 // cells, each of which keeps its own record, and nothing that runs trials holds on to it.
@@ -22,22 +20,9 @@ func (r *runner) manifest() store.Manifest {
 // Tables describes the study's own rows as they stand, without those that its folder has from other runs.
 func (s *Study) Tables() (tables []store.Task) {
 	for _, t := range s.tables {
-		tables = append(tables, t.describe())
+		tables = append(tables, t.record())
 	}
 	return tables
-}
-
-func (t *table) describe() store.Task {
-	task := store.Task{
-		Name: t.name, Summary: t.summary, Listed: t.listed, Metric: t.entry.Metric, Target: t.entry.Target, Sweep: t.place,
-		Steps: t.steps, FullSteps: t.fullSteps, TuningSteps: t.tuningSteps, TimeBudget: t.timeBudget.Seconds(), Batch: t.batch,
-		OtherBatch: t.otherBatch, OtherPrecision: t.otherPrecision, Problem: t.fingerprint(""), Recipe: t.recipe.Lines(),
-	}
-	for _, c := range t.cells {
-		task.Rows = append(task.Rows, c.record())
-	}
-	task.Baseline = baseline(task.Rows, t.entry.Baseline)
-	return task
 }
 
 // publish writes the manifest, joined with the rows that the folder has from other runs.

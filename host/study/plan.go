@@ -140,9 +140,8 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 	shared := recipe.Merge(found.Recipe, p.suite.Recipe, entry.Recipe)
 	err = cmp.Or(
 		trial.CheckRecipe(ctx, shared, p.options.Catalog),
-		checkMetric(found, entry.Metric, p.tuning.Trials > 0),
+		checkHeldOut(entry.Metric, p.tuning.Trials > 0, found.HasValidation(), found.HasTest()),
 		p.checkShipped(ctx, found, entrants),
-		p.checkSweep(ctx, entry, entrants),
 	)
 	if err != nil {
 		return err
@@ -151,10 +150,10 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 		shared.Search = nil
 	}
 	for _, place := range series(entry) {
-		t := &table{
-			index: len(p.tables), task: found, recipe: shared, entry: entry, name: tableName(entry, place), summary: found.Summary,
-			listed: slices.Contains(p.suite.TaskNames(), entry.Name), place: place, ownBatch: found.Batch, otherPrecision: otherPrecision,
-		}
+		t := &table{index: len(p.tables), entry: entry, variant: found, shared: shared, Task: store.Task{
+			Name: tableName(entry, place), Summary: found.Summary, Listed: slices.Contains(p.suite.TaskNames(), entry.Name),
+			Metric: entry.Metric, Target: entry.Target, Sweep: place, Recipe: shared.Lines(), OtherPrecision: otherPrecision,
+		}}
 		for _, e := range entrants {
 			c := &cell{table: t, trials: e.Trials(p.tuning.Trials), untimedThreads: p.options.UntimedThreads}
 			if err := p.planRow(ctx, e, c); err != nil {
@@ -162,10 +161,13 @@ func (p *planner) planTask(ctx context.Context, entry suite.Task, entrants []*en
 			}
 			t.cells = append(t.cells, c)
 		}
-		if otherPrecision != "" {
-			t.summary = strings.TrimPrefix(t.summary+", with --precision "+otherPrecision, ", ")
+		if err := p.checkSweep(t); err != nil {
+			return fmt.Errorf("sweep: %w", err)
 		}
-		t.otherBatch = p.changesBatch(entry, t.cells[0].variant.Batch)
+		if otherPrecision != "" {
+			t.Summary = strings.TrimPrefix(t.Summary+", with --precision "+otherPrecision, ", ")
+		}
+		t.OtherBatch = p.changesBatch(entry, t.cells[0].variant.Batch)
 		p.tables = append(p.tables, t)
 	}
 	return nil
@@ -182,24 +184,16 @@ func (p *planner) changesBatch(entry suite.Task, size int) bool {
 }
 
 // checkSweep refuses a sweep of a hyperparameter that none of the suite's rows has. With --opt, those chosen may all lack it.
-func (p *planner) checkSweep(ctx context.Context, entry suite.Task, entrants []*entrant) error {
-	if len(entry.Sweep) == 0 || len(p.options.Optimizers) > 0 {
+func (p *planner) checkSweep(t *table) error {
+	if len(t.entry.Sweep) == 0 || len(p.options.Optimizers) > 0 {
 		return nil
 	}
 	var known []string
-	for _, e := range entrants {
-		optimizer, err := p.options.Catalog.Find(ctx, e.Parsed.Name)
-		if err != nil {
-			return err
-		}
-		known = append(known, optimizer.Keys()...)
+	for _, c := range t.cells {
+		known = append(known, c.template.trial.Optimizer.Keys()...)
 	}
-	for setting := range entry.Sweep {
-		if !slices.Contains(known, setting) {
-			return fmt.Errorf("sweep: %w", usage.Unknown("hyperparameter", setting, slices.Compact(slices.Sorted(slices.Values(known)))))
-		}
-	}
-	return nil
+	slices.Sort(known)
+	return usage.Among("hyperparameter", slices.Compact(known), t.Sweep.Setting)
 }
 
 func (p *planner) checkShipped(ctx context.Context, found *task.Task, entrants []*entrant) error {
@@ -222,7 +216,7 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 	variant := Variant{Source: found.Origin, Overrides: entry.Overrides()}
 	variant.Overrides.Precision = cmp.Or(e.Precision, entry.Precision)
 	swept := map[string]string{}
-	switch place := c.table.place; {
+	switch place := c.table.Sweep; {
 	case place == nil:
 	case place.Setting == "":
 		variant.Overrides.Batch, _ = strconv.Atoi(place.Value) // it was written from a number
@@ -233,10 +227,10 @@ func (p *planner) planRow(ctx context.Context, e *entrant, c *cell) error {
 		return err
 	}
 	c.template = Job{
-		Task: c.table.name, Row: e.name, Variant: variant, Optimizer: e.Parsed.Name, Probe: p.suite.Probe,
+		Task: c.table.Name, Row: e.name, Variant: variant, Optimizer: e.Parsed.Name, Probe: p.suite.Probe,
 		Plan:   trial.Plan{Points: p.points(), Threads: p.options.Threads, Watch: *cmp.Or(p.options.Watch, &p.suite.Watch)},
 		Limits: p.options.Limits,
-		trial:  &trial.Trial{Optimizer: optimizer},
+		trial:  trial.Trial{Optimizer: optimizer, Limits: p.options.Limits},
 	}
 	c.row = store.Row{
 		Label: e.name, Optimizer: optimizer.Name, Given: e.givenText(), Listed: e.listed, Precision: e.Precision, Rerun: e.Rerun,
@@ -258,7 +252,7 @@ func (p *planner) planSettings(e *entrant, c *cell, swept map[string]string) (er
 	if p.tuning.Trials == 0 && !p.options.NoShipped {
 		shipped.Fixed = c.variant.Shipped(optimizer.Name)
 	}
-	shared, c.row.Lacks = c.table.recipe.For(optimizer.Keys())
+	shared, c.row.Lacks = c.table.shared.For(optimizer.Keys())
 	terms := recipe.Merge(shared, own, recipe.Recipe{Fixed: swept})
 
 	c.start = spec.Spec{Settings: shipped.Fixed}.With(shared.Fixed).With(terms.Fixed)
@@ -278,25 +272,20 @@ func (p *planner) planSettings(e *entrant, c *cell, swept map[string]string) (er
 	return nil
 }
 
-// checkMetric makes sure that the task can give the metric, and can choose a winner without its test data.
-func checkMetric(t *task.Task, measure metric.Metric, tuned bool) error {
-	has := map[metric.Split]bool{metric.Train: true, metric.Validation: t.HasValidation(), metric.Test: t.HasTest()}
-	return checkHeldOut(has, measure, tuned)
-}
-
-// checkSplits looks again once the data is loaded, which is when a function's splits are known, and whether there are classes.
-func checkSplits(problem *task.Problem, measure metric.Metric, tuned bool) error {
+// checkScores follows the loading of the data, which is when a function's splits are known, and whether there are classes.
+func checkScores(problem *task.Problem, measure metric.Metric, tuned bool) error {
 	if measure.IsOwn() && (!problem.OnDemand() || !slices.Contains(problem.Module.Scores, measure.ScoreName())) {
 		return usage.Errorf("the metric is %s, but the task has no loss function that returns %q", measure, measure.ScoreName())
 	}
 	if !measure.IsOwn() && measure.IsAccuracy() && !problem.HasAccuracy() {
 		return usage.Errorf("the metric is %s, but only a task with class labels, and an output for each class, has an accuracy", measure)
 	}
-	has := map[metric.Split]bool{metric.Train: true, metric.Validation: problem.Validation != nil, metric.Test: problem.Test != nil}
-	return checkHeldOut(has, measure, tuned)
+	return checkHeldOut(measure, tuned, problem.Validation != nil, problem.Test != nil)
 }
 
-func checkHeldOut(has map[metric.Split]bool, measure metric.Metric, tuned bool) error {
+// checkHeldOut makes sure that a task can give the metric, and can choose a winner without its test data.
+func checkHeldOut(measure metric.Metric, tuned, hasValidation, hasTest bool) error {
+	has := map[metric.Split]bool{metric.Train: true, metric.Validation: hasValidation, metric.Test: hasTest}
 	switch {
 	case !has[measure.Split()]:
 		return usage.Errorf("the metric is %s, but the task holds out no such rows; set %q in its [data] table", measure, measure.Split())

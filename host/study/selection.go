@@ -19,11 +19,7 @@ import (
 // selectTasks gives the suite's tasks of the size asked for, or else the named ones, in the suite or not.
 func selectTasks(s *suite.Suite, names []string, full bool) ([]suite.Task, error) {
 	if len(names) == 0 {
-		other := suite.Full
-		if full {
-			other = suite.Default
-		}
-		return slices.DeleteFunc(slices.Clone(s.Tasks), func(t suite.Task) bool { return t.Only == other }), nil
+		return s.TasksOfRun(full), nil
 	}
 	var tasks []suite.Task
 	for _, name := range names {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study/tune"
@@ -20,32 +21,38 @@ import (
 
 // table is a suite's task, at one value of its sweep or its batch sizes if it has any.
 type table struct {
-	index         int // among the study's tables
-	entry         suite.Task
-	name, summary string
-	// listed is true of a task of the suite's file, and place is nil unless the table is one of a series.
-	listed bool
-	place  *store.Sweep
-	// task is the suite's variant of it, before any row's precision, and recipe what every row is given.
-	task   *task.Task
-	recipe recipe.Recipe
-	// ownBatch is the batch size at which the suite and the task count their steps.
-	ownBatch       int
-	otherBatch     bool   // than any that the suite gives it
-	otherPrecision string // likewise, or empty
-	lengths
-	// tuningSteps is the length of a trial of suite.Halton, if the table is tuned.
-	tuningSteps int
-	cells       []*cell
+	// Task is its record, but for the rows and the baseline.
+	store.Task
+	index int // among the study's tables
+	entry suite.Task
+	// variant is the suite's of the task, before any row's precision or a series' batch size. Steps are counted at its batch size.
+	variant *task.Task
+	// shared is what every row is given.
+	shared     recipe.Recipe
+	timeBudget time.Duration
+	cells      []*cell
 }
+
+// record is the table as it stands.
+func (t *table) record() store.Task {
+	record := t.Task
+	for _, c := range t.cells {
+		record.Rows = append(record.Rows, c.record())
+	}
+	record.Baseline = baseline(record.Rows, t.entry.Baseline)
+	return record
+}
+
+// problem is the first row's. The others differ from it at most in precision.
+func (t *table) problem() *task.Problem { return t.cells[0].template.trial.Problem }
 
 // fingerprint is the Key.Problem of a row in that precision, or in the table's own if it is empty.
 func (t *table) fingerprint(precision string) string {
 	parsed, err := model.ParsePrecision(precision)
 	if err != nil {
-		parsed = t.task.Precision
+		parsed = t.variant.Precision
 	}
-	return t.cells[0].template.trial.Problem.FingerprintAt(parsed)
+	return t.problem().FingerprintAt(parsed)
 }
 
 // withBatches applies --batch. One size replaces the task's, and several make a series.
@@ -98,20 +105,18 @@ func (s *Study) load(ctx context.Context) error {
 			err = fmt.Errorf("%w\nTo go on without this task, name the others with %s", err, s.options.TaskFlag)
 		}
 		if err == nil {
-			err = checkSplits(t.cells[0].template.trial.Problem, t.entry.Metric, s.tuning.Trials > 0)
-		}
-		if err == nil {
-			t.lengths, err = newLengths(t.entry, s.options, t.cells[0].template.trial.Problem, t.ownBatch)
+			err = cmp.Or(checkScores(t.problem(), t.Metric, s.tuning.Trials > 0), t.setLengths(s.options))
 		}
 		if err != nil {
-			return fmt.Errorf("task %s: %w", t.name, err)
+			return fmt.Errorf("task %s: %w", t.Name, err)
 		}
+		t.Problem = t.fingerprint("")
 		if limit := s.options.Limits.TimeLimit; limit > 0 && limit <= t.timeBudget {
 			s.notes = append(s.notes, fmt.Errorf("%s: the time limit of %v ends trials as timeouts before their time budget of %v is spent",
-				t.name, limit, t.timeBudget))
+				t.Name, limit, t.timeBudget))
 		}
-		if size := t.cells[0].variant.Batch; t.place != nil && t.place.Setting == "" && size > t.batch {
-			s.notes = append(s.notes, fmt.Errorf("%s: the training set has only %d rows, and that is the batch's real size", t.name, t.batch))
+		if size := t.cells[0].variant.Batch; t.Sweep != nil && t.Sweep.Setting == "" && size > t.Batch {
+			s.notes = append(s.notes, fmt.Errorf("%s: the training set has only %d rows, and that is the batch's real size", t.Name, t.Batch))
 		}
 		s.notes = append(s.notes, t.planTuning(s.tuning)...)
 	}
@@ -178,8 +183,8 @@ func (t *table) planTuning(plan tune.Plan) (notes []error) {
 	if plan.Trials == 0 {
 		return nil
 	}
-	plan.Metric, plan.Final, plan.MinSteps = t.entry.Metric.TunedOn(), t.final(), t.entry.MinTuningSteps
-	t.tuningSteps = plan.Short().Steps
+	plan.Metric, plan.Final, plan.MinSteps = t.Metric.TunedOn(), t.final(), t.entry.MinTuningSteps
+	t.TuningSteps = plan.Short().Steps
 	for _, c := range t.cells {
 		if len(c.space) == 0 {
 			continue
@@ -188,7 +193,7 @@ func (t *table) planTuning(plan tune.Plan) (notes []error) {
 		c.plan, c.row.Budget = plan, plan.Budget()
 		if size := c.space.GridSize(); plan.Tuner == suite.Halton && size > float64(plan.Trials) {
 			notes = append(notes, fmt.Errorf("%s, %s: the grid has %.0f points, and the budget explores %d; raise trials to try them all",
-				t.name, c.row.Label, size, plan.Trials))
+				t.Name, c.row.Label, size, plan.Trials))
 		}
 	}
 	return notes

@@ -37,7 +37,7 @@ func (c *cell) toDo(seeds int) (tuning, final Workload) {
 		return tuning, final
 	}
 	for _, search := range c.searches {
-		if search.Ended() {
+		if search.Ended {
 			continue
 		}
 		done := doneOf(search)

@@ -213,10 +213,12 @@ func (s *Suite) Labels() []string {
 }
 
 // TaskNames lists the suite's tasks, of both sizes.
-func (s *Suite) TaskNames() []string {
-	names := make([]string, len(s.Tasks))
-	for i, task := range s.Tasks {
-		names[i] = task.Name
+func (s *Suite) TaskNames() []string { return NamesOf(s.Tasks) }
+
+// NamesOf lists the names of some tasks.
+func NamesOf(tasks []Task) (names []string) {
+	for _, task := range tasks {
+		names = append(names, task.Name)
 	}
 	return names
 }

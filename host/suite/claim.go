@@ -58,11 +58,7 @@ func (c *Claim) fillDefaults(s *Suite) {
 		return
 	}
 	if len(c.Scope.Tasks) == 0 {
-		for _, task := range s.Tasks {
-			if task.Only != Default {
-				c.Scope.Tasks = append(c.Scope.Tasks, task.Name)
-			}
-		}
+		c.Scope.Tasks = NamesOf(s.TasksOfRun(true))
 	}
 	for i, comparison := range c.Compare {
 		if row := slices.Index(s.Labels(), comparison.Row); row >= 0 && len(comparison.Tasks) == 0 {
@@ -71,21 +67,16 @@ func (c *Claim) fillDefaults(s *Suite) {
 	}
 }
 
-func (c Claim) checkAt() error {
+// checkScope checks when in training, and on which runs, the claim is judged.
+func (c Claim) checkScope(s *Suite) error {
+	scope := c.Scope
 	switch {
 	case !(c.At >= 0 && c.At < 1):
 		return fmt.Errorf("at is %v; it must be a share of training between 0 and 1", c.At)
 	case c.At > 0 && c.Metric != "" && !c.Metric.Is(metric.Score):
 		return fmt.Errorf("at needs a loss or an accuracy, and the metric is %s", c.Metric)
-	}
-	return nil
-}
-
-// checkScope checks when in training, and on which runs, the claim is judged.
-func (c Claim) checkScope(s *Suite) error {
-	scope := c.Scope
-	if err := c.checkAt(); err != nil || scope == nil {
-		return err
+	case scope == nil:
+		return nil
 	}
 	if err := usage.Among("task", s.TaskNames(), scope.Tasks...); err != nil {
 		return fmt.Errorf("scope.tasks: %w", err)

@@ -35,23 +35,21 @@ func (r Row) Trials(usual int) int {
 	return *r.LengthTrials
 }
 
-// addReruns appends a row for each of each row's Lengths.
-func (s *Suite) addReruns() error {
-	for i, row := range s.Rows {
-		if row.Lengths == nil && row.LengthTrials == nil {
-			continue
-		}
-		if err := s.checkLengths(row); err != nil {
-			return fmt.Errorf("optimizer %d: %w", i+1, err)
-		}
-		for _, length := range row.Lengths {
-			rerun := row
-			rerun.Label, rerun.Lengths, rerun.Rerun = fmt.Sprintf("%s@%gx", row.Label, length), nil, &Rerun{row.Label, length}
-			s.Rows = append(s.Rows, rerun)
-			for _, task := range s.Tasks {
-				inherit(task.Settings, rerun.Label, row.Label)
-				inherit(task.Search, rerun.Label, row.Label)
-			}
+// addReruns appends a row for each of a row's Lengths.
+func (s *Suite) addReruns(row Row) error {
+	if row.Lengths == nil && row.LengthTrials == nil {
+		return nil
+	}
+	if err := s.checkLengths(row); err != nil {
+		return err
+	}
+	for _, length := range row.Lengths {
+		rerun := row
+		rerun.Label, rerun.Lengths, rerun.Rerun = fmt.Sprintf("%s@%gx", row.Label, length), nil, &Rerun{row.Label, length}
+		s.Rows = append(s.Rows, rerun)
+		for _, task := range s.Tasks {
+			inherit(task.Settings, rerun.Label, row.Label)
+			inherit(task.Search, rerun.Label, row.Label)
 		}
 	}
 	return nil

@@ -132,6 +132,11 @@ const (
 	Full    Size = "full"
 )
 
+// TasksOfRun lists the tasks of a run with --full, or of one without.
+func (s *Suite) TasksOfRun(full bool) []Task {
+	return slices.DeleteFunc(slices.Clone(s.Tasks), func(t Task) bool { return t.Only != "" && (t.Only == Full) != full })
+}
+
 // Row is an optimizer as a suite enters it.
 type Row struct {
 	// Spec names the optimizer. The settings that it gives are not tuned.
@@ -227,5 +232,5 @@ func (s *Suite) fillDefaults() error {
 	for i := range s.Claims {
 		s.Claims[i].fillDefaults(s)
 	}
-	return s.addReruns()
+	return checkEach("optimizer", s.Rows, s.addReruns)
 }

@@ -39,7 +39,7 @@ func (r *run) estimate(secondsPerStep float64) int {
 }
 
 // pilot gives a plugin that can't follow a changing total a good first one.
-func (r *run) pilot(ctx context.Context, start func(total int) error) error {
+func (r *run) pilot(ctx context.Context) error {
 	if r.TimeBudget == 0 || r.session.FollowsTotal() {
 		return nil
 	}
@@ -61,14 +61,14 @@ func (r *run) pilot(ctx context.Context, start func(total int) error) error {
 		taken, seconds = taken+progress.Steps, seconds+progress.Elapsed.Seconds()
 	}
 	if pace == 0 {
-		return start(r.told)
+		return r.start(ctx, r.told)
 	}
-	return start(r.estimate(pace))
+	return r.start(ctx, r.estimate(pace))
 }
 
 // fitToBudget returns how many of so many steps fit before a point of the history,
 // and sees to it that the plugin's total suits them.
-func (r *run) fitToBudget(point, steps int, start func(total int) error) (int, error) {
+func (r *run) fitToBudget(ctx context.Context, point, steps int) (int, error) {
 	done, pace, allowed := r.Result.Steps, r.Result.TimePerStep(), r.TimeBudget.Seconds()
 	if done == 0 {
 		return 1, nil
@@ -84,7 +84,7 @@ func (r *run) fitToBudget(point, steps int, start func(total int) error) (int, e
 		r.told = total
 		r.session.ReviseTotal(total)
 	case !r.fixed && (r.drift(total) > maxDrift || done > r.told):
-		if err := r.restart(total, start); err != nil {
+		if err := r.restart(ctx, total); err != nil {
 			return 0, err
 		}
 	}
@@ -98,13 +98,13 @@ func (r *run) drift(total int) float64 {
 }
 
 // restart resumes the plugin with another total, or with the old one if its state won't fit the new.
-func (r *run) restart(total int, start func(total int) error) (err error) {
+func (r *run) restart(ctx context.Context, total int) (err error) {
 	var snapshot bytes.Buffer
 	if r.fixed = r.session.Save(&snapshot) != nil; r.fixed {
 		return nil
 	}
 	for _, total := range []int{total, r.told} {
-		if err = start(total); err == nil {
+		if err = r.start(ctx, total); err == nil {
 			err = r.session.Restore(bytes.NewReader(snapshot.Bytes()))
 		}
 		if r.fixed = r.fixed || err != nil; err == nil {

@@ -35,8 +35,8 @@ func (r *run) checkpointIfDue(ctx context.Context) {
 }
 
 // startOrResume starts a session, and brings it to the trial's checkpoint if there is a sound one.
-func (r *run) startOrResume(ctx context.Context, start func() error) error {
-	if err := start(); err != nil || r.Folder == "" || !r.Optimizer.Resumes() {
+func (r *run) startOrResume(ctx context.Context) error {
+	if err := r.start(ctx, r.firstTotal()); err != nil || r.Folder == "" || !r.Optimizer.Resumes() {
 		return err
 	}
 	id := r.Result.Key.ID()
@@ -49,7 +49,7 @@ func (r *run) startOrResume(ctx context.Context, start func() error) error {
 	}
 	r.warn(fmt.Errorf("%w; the trial starts over", err))
 	r.Folder.RemoveCheckpoint(id)
-	return start() // the session may be half restored
+	return r.start(ctx, r.firstTotal()) // the session may be half restored
 }
 
 func (r *run) restore(checkpoint *bufio.Reader) error {

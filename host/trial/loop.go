@@ -28,9 +28,12 @@ type run struct {
 	*Trial
 	state
 	budget
-	session *plugin.Session
-	watcher *watch.Watcher
-	saved   time.Time // of the last checkpoint, or of the start
+	// trainedOn gives the batches, and init the first weights. They are the trial's own, except in a probe.
+	trainedOn *task.Problem
+	init      func(params, buffers []float32) error
+	session   *plugin.Session
+	watcher   *watch.Watcher
+	saved     time.Time // of the last checkpoint, or of the start
 }
 
 // state is the trial's own part of a checkpoint.
@@ -40,29 +43,31 @@ type state struct {
 	Latest map[string]float64 `json:"latest"`
 }
 
-// train runs the trial's steps on the batches of problem, and scores them on the trial's own.
-func (r *run) train(ctx context.Context, problem *task.Problem, init func(params, buffers []float32) error) error {
-	start := func(total int) (err error) {
-		_ = r.closeSession() // one that failed to restore, or that had another total
-		r.told = total
-		r.session, err = plugin.Start(ctx, r.Optimizer, plugin.Config{
-			Problem: problem, Engine: r.Engine.Open, Threads: r.Threads, Settings: r.Settings,
-			Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Spares: r.Spares, Init: init,
-		})
+// start begins a session for so many steps, in place of one that failed to restore or had another total.
+func (r *run) start(ctx context.Context, total int) (err error) {
+	_ = r.closeSession()
+	r.told = total
+	r.session, err = plugin.Start(ctx, r.Optimizer, plugin.Config{
+		Problem: r.trainedOn, Engine: r.Engine.Open, Threads: r.Threads, Settings: r.Settings,
+		Seed: r.Seed, Steps: total, Patience: r.Patience, MemoryLimit: r.MemoryLimit, Spares: r.Spares, Init: r.init,
+	})
+	return err
+}
+
+// train takes the trial's steps, and scores them along the way and at the end.
+func (r *run) train(ctx context.Context) error {
+	if err := r.startOrResume(ctx); err != nil {
 		return err
 	}
-	if err := r.startOrResume(ctx, func() error { return start(r.firstTotal()) }); err != nil {
-		return err
-	}
-	if err := r.pilot(ctx, start); err != nil {
+	if err := r.pilot(ctx); err != nil {
 		return err
 	}
 	r.saved = time.Now()
-	r.watcher = &watch.Watcher{Open: r.Engine.Open, Problem: problem, Threads: r.Threads, MemoryLimit: r.MemoryLimit}
+	r.watcher = &watch.Watcher{Open: r.Engine.Open, Problem: r.trainedOn, Threads: r.Threads, MemoryLimit: r.MemoryLimit}
 	defer func() { _ = r.watcher.Close() }() // its measurements are complete
 
 	for point := len(r.Result.History.Steps); point <= r.points(); point++ {
-		if err := r.stepTo(ctx, point, start); err != nil {
+		if err := r.stepTo(ctx, point); err != nil {
 			return err
 		}
 		if err := r.recordPoint(ctx); err != nil {
@@ -83,11 +88,11 @@ func (r *run) train(ctx context.Context, problem *task.Problem, init func(params
 }
 
 // stepTo grants the steps before a point of the history.
-func (r *run) stepTo(ctx context.Context, point int, start func(total int) error) (err error) {
+func (r *run) stepTo(ctx context.Context, point int) (err error) {
 	for target := r.stepAt(point); r.Result.Steps < target; {
 		steps := min(r.grantSize(), target-r.Result.Steps)
 		if r.TimeBudget > 0 {
-			if steps, err = r.fitToBudget(point, steps, start); steps == 0 {
+			if steps, err = r.fitToBudget(ctx, point, steps); steps == 0 {
 				return err
 			}
 		}

@@ -31,15 +31,7 @@ func NewProbe(ctx context.Context, given probe.Spec, problem *task.Problem, cata
 	if problem.Layout().Inputs != 1 || problem.Layout().Outputs != 1 || problem.Loss != model.MSE {
 		return nil, usage.Errorf("a probe needs a task with one input, one output and the loss mse")
 	}
-	fit, err := spec.Parse(given.Fit)
-	if err != nil {
-		return nil, err
-	}
-	fitter, err := catalog.Find(ctx, fit.Name)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := Settings(problem.Task, fitter, fit.Settings)
+	fitter, settings, err := Untuned(ctx, given.Fit, problem.Task, catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +63,13 @@ func (r *run) probe(ctx context.Context) error {
 	}
 
 	inputs, targets := picture.Batches(all.Inputs, all.Targets)
-	err = r.train(ctx, r.Problem.TrainedOn(inputs, targets, all.Rows), func(params, buffers []float32) error {
+	r.trainedOn = r.Problem.TrainedOn(inputs, targets, all.Rows)
+	r.init = func(params, buffers []float32) error {
 		copy(params, fitted.Params)
 		copy(buffers, fitted.Buffers)
 		return nil
-	})
-	if err != nil {
+	}
+	if err := r.train(ctx); err != nil {
 		return err
 	}
 	last, err := r.weights(ctx)

@@ -12,11 +12,20 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// Settings resolves those of an untuned run. Over the optimizer's defaults go those that the task ships
-// for it, then what it can take of the task's recipe, and then those given.
-func Settings(t *task.Task, optimizer *plugin.Optimizer, given map[string]string) (map[string]string, error) {
+// Untuned finds the optimizer that a spec names, and its settings for a run without tuning. Over the optimizer's
+// defaults go those that the task ships for it, then what it can take of the task's recipe, and then the spec's.
+func Untuned(ctx context.Context, text string, t *task.Task, catalog *plugin.Catalog) (*plugin.Optimizer, map[string]string, error) {
+	wanted, err := spec.Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	optimizer, err := catalog.Find(ctx, wanted.Name)
+	if err != nil {
+		return nil, nil, err
+	}
 	shared, _ := t.Recipe.For(optimizer.Keys())
-	return optimizer.Resolve(spec.Spec{Settings: t.Shipped(optimizer.Name)}.With(shared.Fixed).With(given).Settings)
+	settings, err := optimizer.Resolve(spec.Spec{Settings: t.Shipped(optimizer.Name)}.With(shared.Fixed).With(wanted.Settings).Settings)
+	return optimizer, settings, err
 }
 
 // CheckRecipe refuses a key that no known optimizer has, as every row would run without it.
@@ -29,9 +38,9 @@ func CheckRecipe(ctx context.Context, r recipe.Recipe, catalog *plugin.Catalog) 
 	for _, optimizer := range optimizers {
 		known = append(known, optimizer.Keys()...)
 	}
-	if _, unknown := r.For(known); len(unknown) > 0 {
-		slices.Sort(known)
-		return fmt.Errorf("recipe: %w", usage.Unknown("hyperparameter", unknown[0], slices.Compact(known)))
+	slices.Sort(known)
+	if err := usage.Among("hyperparameter", slices.Compact(known), r.Keys()...); err != nil {
+		return fmt.Errorf("recipe: %w", err)
 	}
 	return nil
 }

@@ -137,7 +137,7 @@ func (l Limits) Settles(result *store.Result) bool {
 // the crash of a plugin or an engine are results. The error is ctx's, a *plugin.NotApplicable,
 // a usage error from a task's own code, or the host's own.
 func (t *Trial) Run(ctx context.Context) (*store.Result, error) {
-	r := &run{Trial: t, state: state{Result: t.Blank()}}
+	r := &run{Trial: t, state: state{Result: t.Blank()}, trainedOn: t.Problem, init: t.Init}
 	err := r.probeOrTrain(ctx)
 	if unclean := r.closeSession(); unclean != nil && err == nil {
 		r.Result.Warnings = append(r.Result.Warnings, "after its last step: "+unclean.Error())
@@ -150,7 +150,7 @@ func (r *run) probeOrTrain(ctx context.Context) (err error) {
 	if r.Probe != nil {
 		return r.probe(ctx)
 	}
-	return r.train(ctx, r.Problem, r.Init)
+	return r.train(ctx)
 }
 
 // Blank is the result of the trial before its first step.

@@ -20,8 +20,10 @@ type Search struct {
 	// inherited is the trials of the search that this one builds on.
 	inherited []store.Trial
 	rounds    []store.Round
-	ended     bool
-	next      func() (store.Round, bool)
+
+	// Next adds a round to Trials. The caller fills in its results before it asks for another. Ended is set once it has no more.
+	Next  func() (round store.Round, more bool)
+	Ended bool
 	// Stop frees a search that is not to be taken to its end.
 	Stop func()
 }
@@ -32,22 +34,16 @@ func (p Plan) Start(space Space, earlier *Search) *Search {
 	if earlier != nil && !reflect.DeepEqual(earlier.given.Dimensions(), space.Dimensions()) {
 		earlier = nil
 	}
-	s.next, s.Stop = iter.Pull(func(run func(store.Round) bool) {
+	s.Next, s.Stop = iter.Pull(func(run func(store.Round) bool) {
 		if p.Tuner == suite.Refine {
 			p.refine(s, earlier, run)
 		} else {
 			p.halton(s, run)
 		}
-		s.ended = true
+		s.Ended = true
 	})
 	return s
 }
-
-// Next adds a round to Trials. The caller fills in its results before it asks for another.
-func (s *Search) Next() (round store.Round, more bool) { return s.next() }
-
-// Ended reports whether Next has no more to give.
-func (s *Search) Ended() bool { return s.ended }
 
 // Record writes a row's searches into it, one after the other.
 func Record(row *store.Row, searches []*Search) {

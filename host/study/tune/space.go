@@ -210,39 +210,27 @@ func (s Space) spread(n, seed int) []point {
 	return points
 }
 
+// sequence is the start of a scrambled Halton sequence. Its shares of the ranges are the same for every row.
 func (s Space) sequence(n, seed int) (points []point) {
-	for _, shares := range haltonShares(n, len(s), seed) {
-		points = append(points, s.at(shares))
+	unit := mat.NewDense(n, len(s), nil)
+	samplemv.Halton{
+		Kind: samplemv.Owen,
+		Q:    distmv.NewUnitUniform(len(s), nil),
+		Src:  rand.NewPCG(1+uint64(seed), 1),
+	}.Sample(unit)
+	for i := range n {
+		points = append(points, s.at(unit.RawRowView(i)))
 	}
 	return points
 }
 
-// haltonShares is the start of a scrambled Halton sequence in the unit cube, which is the same for every row.
-func haltonShares(n, dimensions, seed int) (rows [][]float64) {
-	unit := mat.NewDense(n, dimensions, nil)
-	samplemv.Halton{
-		Kind: samplemv.Owen,
-		Q:    distmv.NewUnitUniform(dimensions, nil),
-		Src:  rand.NewPCG(1+uint64(seed), 1),
-	}.Sample(unit)
-	for i := range n {
-		rows = append(rows, unit.RawRowView(i))
-	}
-	return rows
-}
-
-func (s Space) grid() []point {
+func (s Space) grid() (points []point) {
 	var sizes []int
 	for _, d := range s {
 		sizes = append(sizes, len(d.listed))
 	}
-	var points []point
 	for _, places := range combin.Cartesian(sizes) {
-		p := make(point, len(s))
-		for i, d := range s {
-			p[i] = d.listed[places[i]]
-		}
-		points = append(points, p)
+		points = append(points, s.each(func(i int, d dimension) float64 { return d.listed[places[i]] }))
 	}
 	return points
 }

@@ -33,21 +33,15 @@ func parseStep(ctx context.Context, text, precision string, catalog *plugin.Cata
 	if !complete {
 		return nil, usage.Errorf("%q: write step:TASK:OPTIMIZER, as in step:mnist-mlp:sgdm", "step:"+text)
 	}
-	wanted, err := spec.Parse(specText)
-	if err != nil {
-		return nil, err
-	}
 	var s step
+	var err error
 	if s.task, err = task.Find(taskName); err != nil {
 		return nil, err
 	}
 	if s.task, err = s.task.With(task.Overrides{Precision: precision, Layers: withoutTransformerDropout(s.task.Layers)}); err != nil {
 		return nil, err
 	}
-	if s.optimizer, err = catalog.Find(ctx, wanted.Name); err != nil {
-		return nil, err
-	}
-	if s.settings, err = trial.Settings(s.task, s.optimizer, wanted.Settings); err != nil {
+	if s.optimizer, s.settings, err = trial.Untuned(ctx, specText, s.task, catalog); err != nil {
 		return nil, err
 	}
 	s.engine, err = choose(ctx, s.task)
