@@ -23,7 +23,7 @@ type blockEntry struct {
 func (a *app) blocksOf(ctx context.Context, t *task.Task) ([]blockEntry, error) {
 	layout, err := a.foundLayout(ctx, *t)
 	if err != nil {
-		newMeter(a.stderr).Warn(fmt.Errorf("the blocks are not known: %w", err))
+		a.meter.Warn(fmt.Errorf("the blocks are not known: %w", err))
 		return nil, ctx.Err()
 	}
 	if layout, err = layout.WithRoles(t.Roles); err != nil {
@@ -42,9 +42,7 @@ func (a *app) foundLayout(ctx context.Context, t task.Task) (*model.Layout, erro
 	if network, known, err := t.Model(); err == nil && known {
 		return &network.Layout, nil
 	}
-	var engines engineFlags
-	defer engines.close()
-	provider, err := engines.choose(ctx, &t)
+	provider, err := a.engines.choose(ctx, &t)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/optzoo/optzoo/host/plugin"
@@ -31,6 +33,15 @@ func (a *app) catalog() (*plugin.Catalog, error) {
 		return nil, err
 	}
 	return plugin.NewCatalog(sources, a.pluginPaths), nil
+}
+
+// optimizers lists those of the catalog.
+func (a *app) optimizers(ctx context.Context) ([]*plugin.Optimizer, error) {
+	catalog, err := a.catalog()
+	if err != nil {
+		return nil, err
+	}
+	return catalog.All(ctx)
 }
 
 func (a *app) servePluginCommand() *cobra.Command {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/optzoo/optzoo/internal/finite"
 	"github.com/optzoo/optzoo/internal/usage"
 )
-
-var compareFormats = []string{string(report.Table), string(report.Markdown)}
 
 func (a *app) compareCommand() *cobra.Command {
 	var (
@@ -35,9 +32,6 @@ count only with --timings.`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if !slices.Contains(compareFormats, format) {
-				return usage.Unknown("format", format, compareFormats)
-			}
 			if options.Threshold, err = parseThreshold(threshold); err != nil {
 				return err
 			}
@@ -46,7 +40,7 @@ count only with --timings.`,
 	}
 	command.Flags().StringVar(&threshold, "threshold", "5%", "by how much a row may get worse, as 5% or 0.05")
 	command.Flags().BoolVar(&options.Timings, "timings", false, "also fail on a slower time per step")
-	choiceFlag(command, &format, "format", compareFormats, "the table's format")
+	choiceFlag(command, &format, "format", []string{string(report.Table), string(report.Markdown)}, "the table's format")
 	return command
 }
 
@@ -87,7 +81,7 @@ func (a *app) compareResults(oldDir, newDir string, options regress.Options, for
 		return err
 	}
 	for _, warning := range comparison.Warnings {
-		fmt.Fprintln(a.stderr, "warning:", document.Printable(warning))
+		a.warn(warning)
 	}
 	if failing := comparison.Failing(); failing > 0 {
 		return fmt.Errorf("%d of %d rows failed the comparison", failing, len(comparison.Changes))

@@ -22,11 +22,7 @@ func completeNameOrFile(names func() []string) cobra.CompletionFunc {
 
 // completeSpec offers optimizers, and after a colon their hyperparameters.
 func (a *app) completeSpec(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	catalog, err := a.catalog()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	optimizers, _ := catalog.All(cmd.Context()) // a broken plugin is for the command itself to report
+	optimizers, _ := a.optimizers(cmd.Context()) // a broken plugin is for the command itself to report
 	name, _, hasSettings := strings.Cut(typed, ":")
 	settled := typed[:1+strings.LastIndexAny(typed, ":,")]
 
@@ -60,4 +56,8 @@ func startingWith(prefix string, names []string) []string {
 // completeFlag sets how a flag's value is completed. Naming no flag is a bug of ours.
 func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+}
+
+func completeChoices(cmd *cobra.Command, flag string, choices []string) {
+	completeFlag(cmd, flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -42,7 +42,7 @@ func (r *runner) dryRun(ctx context.Context) error {
 
 func (r *runner) forecast(ctx context.Context) ([]study.Forecast, error) {
 	executor := r.local
-	if r.flags.executor == slurmExecutor {
+	if r.flags.Remote {
 		executor.Jobs = 1
 	}
 	return r.study.Forecast(ctx, executor)
@@ -58,7 +58,7 @@ func (r *runner) total(forecasts []study.Forecast) string {
 		return "Nothing to run: the folder has every trial."
 	}
 	total := fmt.Sprintf("About %s to run, in %s", figure.Count(trials, "trial"), timeText(seconds, untimed))
-	if r.flags.executor == slurmExecutor {
+	if r.flags.Remote {
 		total += " if they ran one after another on this machine"
 	}
 	return total + "."

@@ -31,8 +31,9 @@ func (e *engineFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&e.Name, "engine", "", "what computes: native or torch (default: native, unless the task or the device needs torch)")
 	flags.StringVar(&e.Device, "device", "", "where PyTorch computes: cpu, cuda or cuda:N (default: cpu)")
 	flags.BoolVar(&e.TF32, "tf32", false, "let a GPU multiply in TF32, which is faster and less exact")
-	completeFlag(cmd, "engine", cobra.FixedCompletions(engineNames, cobra.ShellCompDirectiveNoFileComp))
-	completeFlag(cmd, "device", cobra.FixedCompletions([]string{"cpu", "cuda"}, cobra.ShellCompDirectiveNoFileComp))
+	completeChoices(cmd, "engine", engineNames)
+	completeChoices(cmd, "device", []string{"cpu", "cuda"})
+	addCheck(cmd, e.check)
 }
 
 var deviceName = regexp.MustCompile(`^(cpu|cuda(:(0|[1-9]\d{0,3}))?)?$`)

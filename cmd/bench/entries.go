@@ -53,7 +53,7 @@ func (s *searchEntry) String() string {
 
 func newOptimizerEntry(o *plugin.Optimizer) optimizerEntry {
 	e := optimizerEntry{
-		heading: heading{o.Name, o.Summary}, Plugin: o.Plugin, Equations: o.Equations,
+		heading: heading{optimizerKind, o.Name, o.Summary}, Plugin: o.Plugin, Equations: o.Equations,
 		ExternalState: o.ExternalState, HandsOverState: o.HandsOverState,
 		Numerics: o.Numerics, Hyperparameters: []hyperparameterEntry{},
 	}
@@ -101,9 +101,9 @@ type taskEntry struct {
 	task *task.Task
 }
 
-func newTaskEntry(t *task.Task) taskEntry {
-	e := taskEntry{
-		heading: heading{t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.LossName(), Batch: t.Batch,
+func newTaskEntry(t *task.Task) *taskEntry {
+	e := &taskEntry{
+		heading: heading{taskKind, t.Name, t.Summary}, Dataset: t.Data.Dataset, Loss: t.LossName(), Batch: t.Batch,
 		Steps: t.Steps, FullSteps: max(t.FullSteps, t.Steps), Layers: t.Layers, Recipe: t.Recipe.Lines(), Shipped: map[string]map[string]string{},
 		Data: t.Data.Describe(), Torch: t.Build, task: t,
 	}
@@ -151,7 +151,7 @@ type suiteEntry struct {
 
 func newSuiteEntry(s *suite.Suite) suiteEntry {
 	e := suiteEntry{
-		heading: heading{s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
+		heading: heading{suiteKind, s.Name, s.Summary}, Metric: s.Metric, Seeds: s.Seeds, Trials: s.Trials,
 		FullTrials: s.FullTrials, TuningShare: s.TuningShare, Rows: s.Labels(), Recipe: s.Recipe.Lines(), EveryOptimizer: s.EveryOptimizer,
 		Tasks: suite.NamesOf(s.TasksOfRun(false)), FullTasks: suite.NamesOf(s.TasksOfRun(true)),
 	}

@@ -17,15 +17,16 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// listing is what `bench list` prints.
-type listing struct {
-	Optimizers []optimizerEntry `json:"optimizers"`
-	Tasks      []taskEntry      `json:"tasks"`
-	Suites     []suiteEntry     `json:"suites"`
-}
+// The kinds of entry, in the order that `bench list` prints them.
+const (
+	optimizerKind = "optimizer"
+	taskKind      = "task"
+	suiteKind     = "suite"
+)
 
 // heading is the part of an entry that the list of everything shows.
 type heading struct {
+	kind    string
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
 }
@@ -47,131 +48,112 @@ func (a *app) listCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeAnyName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			all, err := a.listing(cmd.Context())
+			all, err := a.entries(cmd.Context())
 			if err == nil && len(args) > 0 {
-				err = all.narrow(args[0])
-				if err == nil && len(all.Tasks) == 1 {
-					all.Tasks[0].Blocks, err = a.blocksOf(cmd.Context(), all.Tasks[0].task)
-				}
+				all, err = a.narrow(cmd.Context(), all, args[0])
 			}
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return json.NewEncoder(a.stdout).Encode(all)
+				return json.NewEncoder(a.stdout).Encode(struct {
+					Optimizers []entry `json:"optimizers"`
+					Tasks      []entry `json:"tasks"`
+					Suites     []entry `json:"suites"`
+				}{ofKind(optimizerKind, all), ofKind(taskKind, all), ofKind(suiteKind, all)})
 			}
-			return all.print(a.stdout, len(args) > 0)
+			return printEntries(a.stdout, all, len(args) > 0)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print every detail as JSON")
 	return cmd
 }
 
-func (a *app) listing(ctx context.Context) (*listing, error) {
-	catalog, err := a.catalog()
+func (a *app) entries(ctx context.Context) (all []entry, err error) {
+	optimizers, err := a.optimizers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	optimizers, err := catalog.All(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var all listing
 	for _, optimizer := range optimizers {
-		all.Optimizers = append(all.Optimizers, newOptimizerEntry(optimizer))
+		all = append(all, newOptimizerEntry(optimizer))
 	}
 	for _, name := range task.Names() {
 		found, err := task.Find(name)
 		if err != nil {
 			return nil, err
 		}
-		all.Tasks = append(all.Tasks, newTaskEntry(found))
+		all = append(all, newTaskEntry(found))
 	}
 	for _, name := range suite.Names() {
 		found, err := suite.Find(name)
 		if err != nil {
 			return nil, err
 		}
-		all.Suites = append(all.Suites, newSuiteEntry(found))
+		all = append(all, newSuiteEntry(found))
 	}
-	return &all, nil
+	return all, nil
 }
 
-// narrow keeps the entries of one name. There may be several: moreau is both an optimizer and a suite.
-func (l *listing) narrow(name string) error {
-	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		return l.narrowToFile(name)
-	}
-	var names []string
-	for _, s := range l.sections() {
-		for _, e := range s.entries {
-			names = append(names, e.head().Name)
+// narrow gives the entries of one name or file, and a task its blocks.
+func (a *app) narrow(ctx context.Context, all []entry, name string) ([]entry, error) {
+	kept, err := named(name, all)
+	for _, e := range kept {
+		if e, isTask := e.(*taskEntry); isTask {
+			e.Blocks, err = a.blocksOf(ctx, e.task)
 		}
 	}
-	if !slices.Contains(names, name) {
-		return usage.Unknown("name", name, slices.Compact(slices.Sorted(slices.Values(names))))
-	}
-	l.Optimizers, l.Tasks, l.Suites = named(name, l.Optimizers), named(name, l.Tasks), named(name, l.Suites)
-	return nil
+	return kept, err
 }
 
-// narrowToFile describes a task or suite file in place of the built-in ones.
-func (l *listing) narrowToFile(path string) error {
-	*l = listing{Optimizers: []optimizerEntry{}, Tasks: []taskEntry{}, Suites: []suiteEntry{}}
+// named may find several entries: moreau is both an optimizer and a suite.
+func named(name string, all []entry) ([]entry, error) {
+	if strings.EqualFold(filepath.Ext(name), ".toml") {
+		return inFile(name)
+	}
+	var names []string
+	for _, e := range all {
+		names = append(names, e.head().Name)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(all, func(e entry) bool { return e.head().Name != name }), usage.Among("name", slices.Compact(names), name)
+}
+
+// inFile describes a task or suite file.
+func inFile(path string) ([]entry, error) {
 	asTask, taskErr := task.Find(path)
 	if taskErr == nil {
-		l.Tasks = append(l.Tasks, newTaskEntry(asTask))
-		return nil
+		return []entry{newTaskEntry(asTask)}, nil
 	}
 	asSuite, suiteErr := suite.Find(path)
 	if suiteErr == nil {
-		l.Suites = append(l.Suites, newSuiteEntry(asSuite))
-		return nil
+		return []entry{newSuiteEntry(asSuite)}, nil
 	}
-	return usage.Errorf("%s is neither a task nor a suite\nas a task: %w\nas a suite: %w", path, taskErr, suiteErr)
+	return nil, usage.Errorf("%s is neither a task nor a suite\nas a task: %w\nas a suite: %w", path, taskErr, suiteErr)
 }
 
-func named[E entry](name string, entries []E) []E {
-	return slices.DeleteFunc(entries, func(e E) bool { return e.head().Name != name })
+func ofKind(kind string, all []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(all), func(e entry) bool { return e.head().kind != kind })
 }
 
-type section struct {
-	kind    string
-	entries []entry
-}
-
-func (l *listing) sections() []section {
-	return []section{newSection("optimizer", l.Optimizers), newSection("task", l.Tasks), newSection("suite", l.Suites)}
-}
-
-func newSection[E entry](kind string, entries []E) section {
-	s := section{kind: kind}
-	for _, e := range entries {
-		s.entries = append(s.entries, e)
-	}
-	return s
-}
-
-func (l *listing) print(w io.Writer, detailed bool) error {
-	var paragraphs []string
-	for _, s := range l.sections() {
-		var text strings.Builder
-		if !detailed {
-			fmt.Fprintf(&text, "%ss\n", s.kind)
+func printEntries(w io.Writer, all []entry, detailed bool) error {
+	var text strings.Builder
+	for i, e := range all {
+		h := e.head()
+		opensKind := i == 0 || h.kind != all[i-1].head().kind
+		if opensKind && i > 0 {
+			fmt.Fprintln(&text)
 		}
-		for _, e := range s.entries {
-			if detailed {
-				fmt.Fprintf(&text, "%s\n\n", strings.TrimSuffix(s.kind+" "+e.head().Name+": "+oneLine(e.head().Summary), ": "))
-				e.details(&text)
-			} else {
-				fmt.Fprintf(&text, "  %s\t%s\n", e.head().Name, oneLine(e.head().Summary))
-			}
+		if detailed {
+			fmt.Fprintf(&text, "%s\n\n", strings.TrimSuffix(h.kind+" "+h.Name+": "+oneLine(h.Summary), ": "))
+			e.details(&text)
+			continue
 		}
-		if text.Len() > 0 {
-			paragraphs = append(paragraphs, text.String())
+		if opensKind {
+			fmt.Fprintf(&text, "%ss\n", h.kind)
 		}
+		fmt.Fprintf(&text, "  %s\t%s\n", h.Name, oneLine(h.Summary))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, printable(strings.Join(paragraphs, "\n")))
+	fmt.Fprint(table, printable(text.String()))
 	return table.Flush()
 }

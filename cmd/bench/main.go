@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/trial"
 	"github.com/optzoo/optzoo/internal/hardware"
 	"github.com/optzoo/optzoo/internal/interrupt"
@@ -36,6 +37,9 @@ func main() {
 type app struct {
 	args           []string
 	stdout, stderr io.Writer
+	// meter writes progress and messages to stderr.
+	meter   *meter
+	engines engineFlags
 	// The flags that every command takes.
 	pluginPaths []string
 	offline     bool
@@ -43,7 +47,8 @@ type app struct {
 
 // bench runs a command line, and returns its exit code.
 func bench(args []string, stdout, stderr io.Writer) int {
-	a := &app{args: args, stdout: stdout, stderr: stderr}
+	a := &app{args: args, stdout: stdout, stderr: stderr, meter: newMeter(stderr)}
+	defer a.engines.close()
 	root := a.rootCommand()
 	understood := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -53,19 +58,17 @@ func bench(args []string, stdout, stderr io.Writer) int {
 	}
 
 	cmd, err := root.ExecuteContextC(context.Background())
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case !understood:
-		fmt.Fprintf(stderr, "bench: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
-		return exitUsage
-	case usage.Is(err):
-		fmt.Fprintf(stderr, "bench: %v\n", err)
-		return exitUsage
-	default:
-		fmt.Fprintf(stderr, "bench: %v\n", err)
-		return exitFailed
 	}
+	fmt.Fprintf(stderr, "bench: %v\n", err)
+	if !understood {
+		fmt.Fprintf(stderr, "See `%s --help`.\n", cmd.CommandPath())
+	}
+	if !understood || usage.Is(err) {
+		return exitUsage
+	}
+	return exitFailed
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -99,6 +102,9 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	return root
 }
+
+// warn shows a warning on one line, whatever the files that it quotes hold.
+func (a *app) warn(text string) { a.meter.say("warning: " + document.Printable(text)) }
 
 var errInterrupted = errors.New("interrupted")
 

@@ -14,7 +14,6 @@ import (
 )
 
 func (a *app) pluginCheckCommand() *cobra.Command {
-	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH",
 		Short: "Test a plugin, and say how to fix each failure",
@@ -23,24 +22,18 @@ func (a *app) pluginCheckCommand() *cobra.Command {
 			"It also warns of a hyperparameter that is searched, and changes nothing.",
 		Example: "  bench plugin check ./optzoo-plugin-mine",
 		Args:    cobra.ExactArgs(1),
-		RunE: working(func(ctx context.Context, args []string) error {
-			if err := engines.check(); err != nil {
-				return err
-			}
-			defer engines.close()
-			return a.checkPlugin(ctx, args[0], &engines)
-		}),
+		RunE:    working(func(ctx context.Context, args []string) error { return a.checkPlugin(ctx, args[0]) }),
 	}
-	engines.addFlags(cmd)
+	a.engines.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) checkPlugin(ctx context.Context, path string, engines *engineFlags) error {
+func (a *app) checkPlugin(ctx context.Context, path string) error {
 	source, err := plugin.At(path)
 	if err != nil {
 		return err
 	}
-	provider, err := engines.choose(ctx, nil)
+	provider, err := a.engines.choose(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -59,11 +52,7 @@ func (a *app) checkPlugin(ctx context.Context, path string, engines *engineFlags
 	}
 	// A name that is taken would only show at the first run.
 	a.pluginPaths = append(a.pluginPaths, path)
-	catalog, err := a.catalog()
-	if err != nil {
-		return err
-	}
-	if _, err := catalog.All(ctx); err != nil {
+	if _, err := a.optimizers(ctx); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "\n%d of %d checks passed, and none failed. Try: bench run quick --plugin %s --opt %s --opt adam\n",

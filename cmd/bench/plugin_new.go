@@ -31,7 +31,7 @@ func (a *app) pluginNewCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&language, "lang", "go", "the plugin's `LANGUAGE`: go or python")
 	cmd.Flags().StringVar(&checkout, "sdk", "", "take the SDK from the checkout of optzoo at `PATH` (default: what this bench was built from)")
-	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(scaffold.Languages(), cobra.ShellCompDirectiveNoFileComp))
+	completeChoices(cmd, "lang", scaffold.Languages())
 	_ = cmd.MarkFlagDirname("sdk")
 	return cmd
 }

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/report/chart"
-	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/report/figure"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/internal/atomicfile"
@@ -79,17 +76,8 @@ func parseInto[T any](value *T, parse func(string) (T, error)) func(string) erro
 
 func (o reportOptions) draws() bool { return o.plots != "" || o.format == string(report.HTML) }
 
-// choiceFlag adds a flag that defaults to the first of its choices, and completes them all.
-func choiceFlag(command *cobra.Command, value *string, name string, choices []string, help string) {
-	command.Flags().StringVar(value, name, choices[0], help+": "+strings.Join(choices, ", "))
-	completeFlag(command, name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
-}
-
 func (a *app) writeReport(dirs []string, options reportOptions) (err error) {
 	format, table, plotFormat := report.Format(options.format), report.CSVTable(options.table), report.PlotFormat(options.plotFormat)
-	if err := cmp.Or(format.Check(), table.Check(), plotFormat.Check()); err != nil {
-		return err
-	}
 	runs := make([]*store.Run, len(dirs))
 	for i, dir := range dirs {
 		if runs[i], err = a.loadResults(dir); err != nil {
@@ -116,10 +104,10 @@ func (a *app) writeReport(dirs []string, options reportOptions) (err error) {
 		err = atomicfile.Write(options.out, write)
 	}
 	for _, difference := range findings.Differences() {
-		fmt.Fprintln(a.stderr, "warning:", document.Printable(difference))
+		a.warn(difference)
 	}
 	if table == report.WatchTable && !findings.Watched() {
-		fmt.Fprintln(a.stderr, "warning: the table is empty, because none of these trials was watched; run the suite again with --watch")
+		a.warn("the table is empty, because none of these trials was watched; run the suite again with --watch")
 	}
 	if err != nil || options.plots == "" {
 		return err
@@ -148,7 +136,7 @@ func (a *app) loadResults(dir string) (*store.Run, error) {
 		return nil, err
 	}
 	for _, damage := range run.Damaged {
-		fmt.Fprintln(a.stderr, "warning:", document.Printable(damage.Error()))
+		a.warn(damage.Error())
 	}
 	return run, nil
 }

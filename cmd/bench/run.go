@@ -13,6 +13,7 @@ import (
 	"github.com/optzoo/optzoo/host/report"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/host/study"
+	"github.com/optzoo/optzoo/host/study/slurm"
 	"github.com/optzoo/optzoo/host/suite"
 	"github.com/optzoo/optzoo/host/task"
 	"github.com/optzoo/optzoo/internal/hardware"
@@ -29,16 +30,15 @@ const (
 // runFlags holds the flags of `bench run`.
 type runFlags struct {
 	study.Options
-	engines                               engineFlags
 	trials, tuningSeed, jobs, untimedJobs int
 	dryRun, watch                         bool
 	out, executor                         string
-	slurm                                 slurmFlags
+	slurm                                 slurm.Executor
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
-	f.Engines, f.TaskFlag = f.engines.choose, "--task"
+	f.TaskFlag = "--task"
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE.toml",
 		Short: "Tune and compare the optimizers of a suite",
@@ -54,62 +54,50 @@ func (a *app) runCommand() *cobra.Command {
 		if err := f.settle(cmd, args[0]); err != nil {
 			return err
 		}
-		defer f.engines.close()
 		return a.run(ctx, args[0], f)
 	})
 
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Optimizers, "opt", nil, "run only this optimizer, in the suite or not; settings in the `SPEC` are not tuned (repeatable)")
 	flags.StringArrayVar(&f.Tasks, "task", nil, "run only this task, by `NAME` or file, in the suite or not (repeatable)")
-	flags.IntVar(&f.Seeds, "seeds", 0, "final trials for each row (default: the suite's)")
-	flags.IntVar(&f.Steps, "steps", 0, "steps of a final trial (default: the suite's)")
-	flags.IntVar(&f.Epochs, "epochs", 0, "passes over the training set in a final trial, in place of --steps")
-	flags.DurationVar(&f.TimeBudget, "time-budget", 0, "train a final trial for this long on its clock, such as 30s; --steps is then only a cap")
+	countFlag(cmd, &f.Seeds, "seeds", 1, suite.MaxSeeds, "final trials for each row (default: the suite's)")
+	countFlag(cmd, &f.Steps, "steps", 1, suite.MaxSteps, "steps of a final trial (default: the suite's)")
+	countFlag(cmd, &f.Epochs, "epochs", 1, suite.MaxSteps, "passes over the training set in a final trial, in place of --steps")
+	durationFlag(cmd, &f.TimeBudget, "time-budget", "train a final trial for this long on its clock, such as 30s; --steps is then only a cap")
 	flags.IntSliceVar(&f.Batches, "batch", nil, "examples in a step; several `SIZES`, as in 32,128, each get a table at an equal number of examples")
-	flags.IntVar(&f.trials, "trials", 0, "each row's tuning budget, in trials of the suite's tuning_share; 0 runs the shipped settings (default: the suite's)")
+	countFlag(cmd, &f.trials, "trials", 0, suite.MaxTrials, "each row's tuning budget, in trials of the suite's tuning_share; 0 runs the shipped settings (default: the suite's)")
 	flags.StringVar((*string)(&f.Tuner), "tuner", "", "how the budget is spent: halton or refine (default: the suite's)")
-	flags.IntVar(&f.Studies, "studies", 0, "tune each row this many times, and share the final seeds out among the winners (default: the suite's)")
+	countFlag(cmd, &f.Studies, "studies", 1, suite.MaxStudies, "tune each row this many times, and share the final seeds out among the winners (default: the suite's)")
 	flags.BoolVar(&f.Full, "full", false, "run every task at full length")
 	flags.BoolVar(&f.watch, "watch", false, "record gradients, updates and sharpness at each evaluation of a final trial (default: the suite's)")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/SUITE)")
-	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
-	flags.IntVar(&f.Threads, "threads", 0, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
+	countFlag(cmd, &f.jobs, "jobs", 1, maxThreads, "trials to run side by side (default: tuning trials fill the cores and final ones run alone; no limit on Slurm)")
+	countFlag(cmd, &f.Threads, "threads", 1, maxThreads, "threads for each trial (default: the cores shared among those that run at once; 1 on Slurm)")
 	addPrecisionFlag(cmd, &f.Precision)
 	addLimitFlags(cmd, &f.Limits)
-	f.engines.addFlags(cmd)
+	a.engines.addFlags(cmd)
 	f.addShared(cmd)
 
 	completeFlag(cmd, "opt", a.completeSpec)
 	completeFlag(cmd, "task", completeNameOrFile(task.Names))
-	completeFlag(cmd, "tuner", cobra.FixedCompletions(suite.Tuners(), cobra.ShellCompDirectiveNoFileComp))
+	completeChoices(cmd, "tuner", suite.Tuners())
 	return cmd
 }
 
 // addShared adds the flags that `bench score` has too. The command must have --out.
 func (f *runFlags) addShared(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.IntVar(&f.tuningSeed, "tuning-seed", 0, "draws the tuner's points and its trials' seeds (default: the suite's)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
-	flags.StringVar(&f.executor, "executor", localExecutor, "where trials run: local or slurm")
-	flags.DurationVar(&f.Limits.CheckpointEvery, "checkpoint-every", 30*time.Second, "time between a trial's checkpoints; 0 keeps none")
-	f.slurm.add(cmd)
-	completeFlag(cmd, "executor", cobra.FixedCompletions([]string{localExecutor, slurmExecutor}, cobra.ShellCompDirectiveNoFileComp))
+	f.Limits.CheckpointEvery = 30 * time.Second
+	countFlag(cmd, &f.tuningSeed, "tuning-seed", 0, suite.MaxTuningSeed, "draws the tuner's points and its trials' seeds (default: the suite's)")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "print the trials and their estimated time, from a short timing of each row, and store nothing")
+	choiceFlag(cmd, &f.executor, "executor", []string{localExecutor, slurmExecutor}, "where trials run")
+	durationFlag(cmd, &f.Limits.CheckpointEvery, "checkpoint-every", "time between a trial's checkpoints; 0 keeps none")
+	addSlurmFlags(cmd, &f.slurm)
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
 // settle checks the flags, and fills in the defaults that depend on others.
 func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
-	err := cmp.Or(
-		checkGiven(cmd, "seeds", 1, suite.MaxSeeds),
-		checkGiven(cmd, "steps", 1, suite.MaxSteps),
-		checkGiven(cmd, "epochs", 1, suite.MaxSteps),
-		checkGiven(cmd, "trials", 0, suite.MaxTrials),
-		checkGiven(cmd, "studies", 1, suite.MaxStudies),
-		checkDuration("--time-budget", f.TimeBudget),
-		f.engines.check(),
-		f.checkTraining(cmd),
-	)
-	if err != nil {
+	if err := f.checkTraining(cmd); err != nil {
 		return err
 	}
 	if cmd.Flags().Changed("trials") {
@@ -127,35 +115,23 @@ func (f *runFlags) settle(cmd *cobra.Command, suiteName string) error {
 
 // settleShared is the part of settle that `bench score` needs too. Name is that of the default folder.
 func (f *runFlags) settleShared(cmd *cobra.Command, name string) error {
-	err := cmp.Or(
-		checkGiven(cmd, "tuning-seed", 0, suite.MaxTuningSeed),
-		checkGiven(cmd, "jobs", 1, maxThreads),
-		checkGiven(cmd, "threads", 1, maxThreads),
-		checkLimits(f.Limits),
-	)
-	if err != nil {
-		return err
-	}
 	if cmd.Flags().Changed("tuning-seed") {
 		f.TuningSeed = &f.tuningSeed
 	}
 	f.Folder = store.Folder(cmp.Or(f.out, filepath.Join("results", name)))
 
-	switch f.executor {
-	case localExecutor:
-		if f.slurm.given() {
-			return usage.Errorf("--partition, --time, --clusters, --array-size and --sbatch need --executor slurm")
-		}
-		if f.jobs == 0 {
-			f.jobs, f.UntimedThreads = 1, cmp.Or(f.Threads, 1)
-			f.untimedJobs = hardware.Threads() / f.UntimedThreads
-		}
-		f.Threads = cmp.Or(f.Threads, max(1, hardware.Threads()/f.jobs))
-	case slurmExecutor:
-		f.Threads, f.Remote, f.engines.elsewhere = cmp.Or(f.Threads, 1), true, true
-	default:
-		return usage.Unknown("executor", f.executor, []string{localExecutor, slurmExecutor})
+	if f.Remote = f.executor == slurmExecutor; f.Remote {
+		f.Threads = cmp.Or(f.Threads, 1)
+		return nil
 	}
+	if s := f.slurm; s.Partition != "" || s.Time != "" || s.Clusters != "" || s.ArraySize != 0 || len(s.Flags) > 0 {
+		return usage.Errorf("--partition, --time, --clusters, --array-size and --sbatch need --executor slurm")
+	}
+	if f.jobs == 0 {
+		f.jobs, f.UntimedThreads = 1, cmp.Or(f.Threads, 1)
+		f.untimedJobs = hardware.Threads() / f.UntimedThreads
+	}
+	f.Threads = cmp.Or(f.Threads, max(1, hardware.Threads()/f.jobs))
 	return nil
 }
 
@@ -198,6 +174,6 @@ func (a *app) run(ctx context.Context, suiteName string, f runFlags) error {
 
 	tables := report.New(run)
 	err = errors.Join(err, tables.Write(a.stdout, report.Brief), tables.Save(f.Folder.Path("bench.txt"), report.Benchfmt))
-	r.progress.say(fmt.Sprintf("results are in %s; `bench report` shows more of them, and in other formats", f.Folder))
+	a.meter.say(fmt.Sprintf("results are in %s; `bench report` shows more of them, and in other formats", f.Folder))
 	return err
 }

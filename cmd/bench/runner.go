@@ -22,12 +22,13 @@ type runner struct {
 
 // newRunner plans the study and loads its data. The flags must have their Catalog.
 func (a *app) newRunner(ctx context.Context, s *suite.Suite, f runFlags) (*runner, error) {
+	f.Engines, a.engines.elsewhere = a.engines.choose, f.Remote
 	f.Data, f.Command = a.dataSource(), append([]string{"bench"}, a.args...)
 	planned, err := study.New(ctx, s, f.Options)
 	if err != nil {
 		return nil, err
 	}
-	progress := &studyProgress{meter: newMeter(a.stderr)}
+	progress := &studyProgress{meter: a.meter}
 	local := study.Local{
 		Folder: f.Folder, Jobs: f.jobs, UntimedJobs: f.untimedJobs, Spares: new(plugin.Spares), Warn: progress.Warn, Progress: progress.Step,
 	}
@@ -42,8 +43,8 @@ func (r *runner) close() {
 // run returns what study.Run does.
 func (r *runner) run(ctx context.Context) (run *store.Run, err error) {
 	var executor study.Executor = r.local
-	if r.flags.executor == slurmExecutor {
-		if executor, err = r.app.newSlurmExecutor(r.flags, r.progress); err != nil {
+	if r.flags.Remote {
+		if executor, err = r.app.newSlurmExecutor(r.flags); err != nil {
 			return nil, err
 		}
 		defer r.progress.watch(r.flags.Folder)()

@@ -13,7 +13,6 @@ import (
 	"github.com/optzoo/optzoo/host/machine/sharedmem"
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/report"
-	"github.com/optzoo/optzoo/host/report/document"
 	"github.com/optzoo/optzoo/host/store"
 	"github.com/optzoo/optzoo/internal/atomicfile"
 	"github.com/optzoo/optzoo/internal/hardware"
@@ -30,7 +29,7 @@ type scoreFlags struct {
 
 func (a *app) scoreCommand() *cobra.Command {
 	var f scoreFlags
-	f.Engines, f.TaskFlag = f.engines.choose, "--workload"
+	f.Threads, f.TaskFlag = 1, "--workload"
 	cmd := &cobra.Command{
 		Use:   "score",
 		Short: "Show the leaderboard, or place an optimizer on it",
@@ -64,8 +63,8 @@ func (a *app) scoreCommand() *cobra.Command {
 	flags.StringArrayVar(&f.workloads, "workload", nil, "give a partial score, on only the workload with this `NAME` (repeatable)")
 	flags.BoolVar(&f.json, "json", false, "the same as --format json")
 	flags.StringVar(&f.out, "out", "", "keep results in `DIR` (default: results/score-TRACK)")
-	flags.IntVar(&f.jobs, "jobs", 0, "trials to run side by side (default: they fill the cores; no limit on Slurm)")
-	flags.IntVar(&f.Threads, "threads", 1, "threads for each trial")
+	countFlag(cmd, &f.jobs, "jobs", 1, maxThreads, "trials to run side by side (default: they fill the cores; no limit on Slurm)")
+	countFlag(cmd, &f.Threads, "threads", 1, maxThreads, "threads for each trial")
 	cmd.PersistentFlags().StringVar(&f.board, "board", board.Builtin, "the board's suite, by `NAME` or file; its entries are in the folder of the same name")
 	choiceFlag(cmd, &f.track, "track", usage.Texts(board.Tracks()), "the track to enter, or the only one to show")
 	choiceFlag(cmd, &f.format, "format", report.SheetFormats(), "the output's format")
@@ -79,7 +78,6 @@ func (a *app) scoreCommand() *cobra.Command {
 // withBoard is working, for a command that needs the board and the catalog.
 func (f *scoreFlags) withBoard(a *app, work func(ctx context.Context, b *board.Board, args []string) error) func(*cobra.Command, []string) error {
 	return working(func(ctx context.Context, args []string) (err error) {
-		defer f.engines.close()
 		if f.Catalog, err = a.catalog(); err != nil {
 			return err
 		}
@@ -92,7 +90,7 @@ func (f *scoreFlags) withBoard(a *app, work func(ctx context.Context, b *board.B
 			return err
 		}
 		for _, fault := range b.Faults {
-			fmt.Fprintln(a.stderr, "warning:", document.Printable(fault.Error()))
+			a.warn(fault.Error())
 		}
 		return work(ctx, b, args)
 	})
@@ -100,9 +98,6 @@ func (f *scoreFlags) withBoard(a *app, work func(ctx context.Context, b *board.B
 
 // settle checks the flags, and fills in the defaults that depend on others.
 func (f *scoreFlags) settle(cmd *cobra.Command) error {
-	if err := cmp.Or(usage.Among("track", board.Tracks(), board.Track(f.track)), usage.Among("format", report.SheetFormats(), f.format)); err != nil {
-		return err
-	}
 	for _, name := range []string{"out", "dry-run", "tuning-seed", "executor"} {
 		if cmd.Flags().Changed(name) && len(f.Optimizers) == 0 {
 			return usage.Errorf("--%s needs --opt, the optimizer to score", name)
@@ -113,13 +108,13 @@ func (f *scoreFlags) settle(cmd *cobra.Command) error {
 	}
 	if f.executor == localExecutor && f.jobs == 0 { // no trial's timing counts, so even final ones fill the cores
 		const memoryOfAJob = 1 << 30
-		f.jobs = max(1, min(hardware.Threads()/max(f.Threads, 1), int(sharedmem.Capacity()/memoryOfAJob)))
+		f.jobs = max(1, min(hardware.Threads()/f.Threads, int(sharedmem.Capacity()/memoryOfAJob)))
 	}
 	return f.settleShared(cmd, "score-"+f.track)
 }
 
 func (f *scoreFlags) stopwatch(a *app, spares *plugin.Spares) board.Stopwatch {
-	return board.Stopwatch{Catalog: f.Catalog, Engines: f.Engines, Data: a.dataSource(), Spares: spares}
+	return board.Stopwatch{Catalog: f.Catalog, Engines: a.engines.choose, Data: a.dataSource(), Spares: spares}
 }
 
 func noReference(b *board.Board) error {
@@ -139,13 +134,13 @@ func (a *app) enter(ctx context.Context, b *board.Board, f scoreFlags) error {
 		return r.dryRun(ctx)
 	}
 	if b.Reference == nil {
-		r.progress.Warn(noReference(b))
+		a.meter.Warn(noReference(b))
 	}
 	forecasts, err := r.forecast(ctx)
 	if err != nil {
 		return err
 	}
-	r.progress.say(r.total(forecasts))
+	a.meter.say(r.total(forecasts))
 
 	run, shortfall := r.run(ctx)
 	if !r.study.Complete() {
@@ -157,15 +152,15 @@ func (a *app) enter(ctx context.Context, b *board.Board, f scoreFlags) error {
 		return errors.Join(shortfall, err)
 	}
 	for _, entry := range entries {
-		r.progress.say(fmt.Sprintf("timing the steps of %s; other work on this machine makes that less exact", entry.Name))
+		a.meter.say(fmt.Sprintf("timing the steps of %s; other work on this machine makes that less exact", entry.Name))
 		if err := b.Time(ctx, entry, f.stopwatch(a, r.local.Spares)); err != nil {
 			return errors.Join(shortfall, err)
 		}
 	}
 	if b.Reference != nil {
-		err = cmp.Or(a.showBoard(b, f, []board.Track{track}, entries...), saveChart(b, track, entries, f.Folder, r.progress.say))
+		err = cmp.Or(a.showBoard(b, f, []board.Track{track}, entries...), a.saveChart(b, track, entries, f.Folder))
 	}
-	return errors.Join(shortfall, err, saveEntries(b, entries, f.Folder, r.progress.say))
+	return errors.Join(shortfall, err, a.saveEntries(b, entries, f.Folder))
 }
 
 // showBoard ends a terminal's view of fresh entries with bars.
@@ -177,28 +172,28 @@ func (a *app) showBoard(b *board.Board, f scoreFlags, tracks []board.Track, fres
 	return sheet.Write(a.stdout, format)
 }
 
-func saveChart(b *board.Board, track board.Track, fresh []*board.Entry, folder store.Folder, say func(string)) error {
+func (a *app) saveChart(b *board.Board, track board.Track, fresh []*board.Entry, folder store.Folder) error {
 	bars := b.Chart(track, b.Standings(track, fresh...))
 	svg, pdf := folder.Path("score.svg"), folder.Path("score.pdf")
 	if err := errors.Join(atomicfile.Write(svg, bars.WriteSVG), atomicfile.Write(pdf, bars.WritePDF)); err != nil {
 		return err
 	}
-	say(fmt.Sprintf("the chart is in %s and %s; `bench report %s` shows the trials", svg, filepath.Base(pdf), folder))
+	a.meter.say(fmt.Sprintf("the chart is in %s and %s; `bench report %s` shows the trials", svg, filepath.Base(pdf), folder))
 	return nil
 }
 
 // saveEntries writes those that the board would take.
-func saveEntries(b *board.Board, entries []*board.Entry, folder store.Folder, say func(string)) error {
+func (a *app) saveEntries(b *board.Board, entries []*board.Entry, folder store.Folder) error {
 	for _, entry := range entries {
 		if err := b.Check(entry); err != nil {
-			say(fmt.Sprintf("no entry is written for %s: %v", entry.Name, err))
+			a.meter.say(fmt.Sprintf("no entry is written for %s: %v", entry.Name, err))
 			continue
 		}
 		path := folder.Path("entries", entry.FileName())
 		if err := entry.Save(path); err != nil {
 			return err
 		}
-		say(fmt.Sprintf("the entry is in %s; to submit it, copy it to %s", path, b.Folder))
+		a.meter.say(fmt.Sprintf("the entry is in %s; to submit it, copy it to %s", path, b.Folder))
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,29 +14,20 @@ import (
 	"github.com/optzoo/optzoo/internal/usage"
 )
 
-// slurmFlags holds the flags of `bench run` that go to sbatch.
-type slurmFlags struct {
-	partition, time, clusters string
-	arraySize                 int
-	others                    []string
-}
-
-func (f *slurmFlags) add(cmd *cobra.Command) {
+// addSlurmFlags adds those that go to sbatch.
+func addSlurmFlags(cmd *cobra.Command, e *slurm.Executor) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.partition, "partition", "", "the Slurm partition, by `NAME`")
-	flags.StringVar(&f.time, "time", "", "Slurm's `LIMIT` on each trial's time, in sbatch's format")
-	flags.StringVar(&f.clusters, "clusters", "", "send trials to these Slurm clusters, a `LIST` with commas (default: this one)")
-	flags.IntVar(&f.arraySize, "array-size", 0, "the most trials in one Slurm job array (default: as many as the cluster takes)")
-	flags.StringArrayVar(&f.others, "sbatch", nil, "pass a `FLAG` to sbatch, as in --sbatch=--mem=8G (repeatable)")
+	flags.StringVar(&e.Partition, "partition", "", "the Slurm partition, by `NAME`")
+	flags.StringVar(&e.Time, "time", "", "Slurm's `LIMIT` on each trial's time, in sbatch's format")
+	flags.StringVar(&e.Clusters, "clusters", "", "send trials to these Slurm clusters, a `LIST` with commas (default: this one)")
+	flags.IntVar(&e.ArraySize, "array-size", 0, "the most trials in one Slurm job array (default: as many as the cluster takes)")
+	flags.StringArrayVar(&e.Flags, "sbatch", nil, "pass a `FLAG` to sbatch, as in --sbatch=--mem=8G (repeatable)")
 }
 
-func (f *slurmFlags) given() bool {
-	return f.partition != "" || f.time != "" || f.clusters != "" || f.arraySize != 0 || len(f.others) > 0
-}
-
-func (a *app) newSlurmExecutor(f runFlags, progress *studyProgress) (*slurm.Executor, error) {
-	if f.slurm.arraySize < 0 {
-		return nil, usage.Errorf("--array-size is %d; it can't be negative", f.slurm.arraySize)
+func (a *app) newSlurmExecutor(f runFlags) (*slurm.Executor, error) {
+	e := &f.slurm
+	if e.ArraySize < 0 {
+		return nil, usage.Errorf("--array-size is %d; it can't be negative", e.ArraySize)
 	}
 	self, err := os.Executable()
 	// A task may start in another folder than this one.
@@ -46,15 +36,13 @@ func (a *app) newSlurmExecutor(f runFlags, progress *studyProgress) (*slurm.Exec
 		err = errors.Join(err, failure)
 		return path
 	}
-	site := slurm.Site{Folder: store.Folder(absolute(string(f.Folder))), DataDir: absolute(f.Data.Dir)}
+	e.Site = slurm.Site{Folder: store.Folder(absolute(string(f.Folder))), DataDir: absolute(f.Data.Dir)}
 	for _, path := range a.pluginPaths {
-		site.Plugins = append(site.Plugins, absolute(path))
+		e.Plugins = append(e.Plugins, absolute(path))
 	}
-	return &slurm.Executor{
-		Site: site, Bench: self, Threads: f.Threads, Throttle: f.jobs, ArraySize: f.slurm.arraySize,
-		Partition: f.slurm.partition, Time: f.slurm.time, Clusters: f.slurm.clusters, Flags: f.slurm.others,
-		Note: progress.say, Warn: progress.Warn,
-	}, err
+	e.Bench, e.Threads, e.Throttle = self, f.Threads, f.jobs
+	e.Note, e.Warn = a.meter.say, a.meter.Warn
+	return e, err
 }
 
 func (a *app) slurmTaskCommand() *cobra.Command {
@@ -72,7 +60,7 @@ func (a *app) slurmTaskCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return slurm.Work(ctx, args[0], index, sources, startEngine, func(err error) { fmt.Fprintln(a.stderr, "warning:", err) })
+			return slurm.Work(ctx, args[0], index, sources, startEngine, a.meter.Warn)
 		}),
 	}
 }

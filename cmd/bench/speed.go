@@ -20,7 +20,6 @@ func (a *app) speedCommand() *cobra.Command {
 	var threads int
 	var seconds float64
 	var precision string
-	var engines engineFlags
 	cmd := &cobra.Command{
 		Use:   "speed CASE...",
 		Short: "Time kernels and training steps",
@@ -39,30 +38,26 @@ func (a *app) speedCommand() *cobra.Command {
 		if !(seconds >= 0 && seconds <= maxSeconds) {
 			return usage.Errorf("--seconds is %v; it must be from 0 to %d", seconds, maxSeconds)
 		}
-		if err := cmp.Or(checkGiven(cmd, "threads", 1, maxThreads), engines.check()); err != nil {
-			return err
-		}
-		defer engines.close()
-		return a.speed(ctx, cases, precision, &engines, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
+		return a.speed(ctx, cases, precision, cmp.Or(threads, hardware.Threads()), time.Duration(seconds*float64(time.Second)))
 	})
-	cmd.Flags().IntVar(&threads, "threads", 0, "threads to use (default: the cores)")
+	countFlag(cmd, &threads, "threads", 1, maxThreads, "threads to use (default: the cores)")
 	cmd.Flags().Float64Var(&seconds, "seconds", 1.5, "time to spend on each case")
 	addPrecisionFlag(cmd, &precision)
-	engines.addFlags(cmd)
+	a.engines.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) speed(ctx context.Context, names []string, precision string, engines *engineFlags, threads int, budget time.Duration) error {
+func (a *app) speed(ctx context.Context, names []string, precision string, threads int, budget time.Duration) error {
 	catalog, err := a.catalog()
 	if err != nil {
 		return err
 	}
 	cases := make([]speed.Case, len(names))
 	for i, name := range names {
-		if kind, _, _ := strings.Cut(name, ":"); kind != "step" && engines.onlyTorch() {
+		if kind, _, _ := strings.Cut(name, ":"); kind != "step" && a.engines.onlyTorch() {
 			return usage.Errorf("%s: the PyTorch engine is timed only in steps, as in step:mnist-mlp:sgdm", usage.Quote(name))
 		}
-		if cases[i], err = speed.Parse(ctx, name, precision, catalog, engines.choose); err != nil {
+		if cases[i], err = speed.Parse(ctx, name, precision, catalog, a.engines.choose); err != nil {
 			return err
 		}
 	}

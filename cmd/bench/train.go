@@ -33,14 +33,13 @@ type trainFlags struct {
 	precision string
 	trial.Plan
 	limits                trial.Limits
-	engines               engineFlags
 	optimizer, init, save string
 	batch, epochs, sample int
 	json                  bool
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: metric.Train}}
+	f := trainFlags{Plan: trial.Plan{Phase: store.Final, Tracked: metric.Train, Points: 10}}
 	cmd := &cobra.Command{
 		Use:   "train TASK|FILE.toml --opt SPEC",
 		Short: "Train one model with one optimizer",
@@ -53,20 +52,6 @@ func (a *app) trainCommand() *cobra.Command {
 		ValidArgsFunction: completeNameOrFile(task.Names),
 	}
 	cmd.RunE = working(func(ctx context.Context, args []string) error {
-		err := cmp.Or(
-			checkGiven(cmd, "steps", 0, suite.MaxSteps),
-			checkGiven(cmd, "points", 1, suite.MaxPoints),
-			checkGiven(cmd, "threads", 1, maxThreads),
-			checkGiven(cmd, "batch", 1, task.MaxBatch),
-			checkGiven(cmd, "epochs", 1, suite.MaxSteps),
-			checkGiven(cmd, "sample", 1, trial.MaxSample),
-			checkDuration("--time-budget", f.TimeBudget),
-			checkLimits(f.limits),
-			f.engines.check(),
-		)
-		if err != nil {
-			return err
-		}
 		found, err := findTask(args[0])
 		if err != nil {
 			return err
@@ -91,28 +76,27 @@ func (a *app) trainCommand() *cobra.Command {
 			f.Points = 1 // nothing shows the history, and its ends tell whether the trial diverged
 		}
 		f.Threads = cmp.Or(f.Threads, hardware.Threads())
-		defer f.engines.close()
 		return a.train(ctx, found, f)
 	})
 
 	flags := cmd.Flags()
 	flags.StringVar(&f.optimizer, "opt", "", "the optimizer, as a `SPEC`")
-	flags.IntVar(&f.Steps, "steps", 0, "steps to take; 0 only scores the first weights (default: the task's)")
-	flags.IntVar(&f.epochs, "epochs", 0, "passes over the training set, in place of --steps")
-	flags.IntVar(&f.batch, "batch", 0, "examples in a batch (default: the task's)")
-	flags.DurationVar(&f.TimeBudget, "time-budget", 0, "train for this long on the optimizer's clock, such as 30s; steps are then only a cap")
+	countFlag(cmd, &f.Steps, "steps", 0, suite.MaxSteps, "steps to take; 0 only scores the first weights (default: the task's)")
+	countFlag(cmd, &f.epochs, "epochs", 1, suite.MaxSteps, "passes over the training set, in place of --steps")
+	countFlag(cmd, &f.batch, "batch", 1, task.MaxBatch, "examples in a batch (default: the task's)")
+	durationFlag(cmd, &f.TimeBudget, "time-budget", "train for this long on the optimizer's clock, such as 30s; steps are then only a cap")
 	cmd.MarkFlagsMutuallyExclusive("steps", "epochs")
 	flags.Uint64Var(&f.Seed, "seed", study.FirstSeed, "the seed of the first weights and the batches")
-	flags.IntVar(&f.Threads, "threads", 0, "threads to use (default: the cores)")
-	flags.IntVar(&f.Points, "points", 10, "evaluations along the way, for the history in --json")
+	countFlag(cmd, &f.Threads, "threads", 1, maxThreads, "threads to use (default: the cores)")
+	countFlag(cmd, &f.Points, "points", 1, suite.MaxPoints, "evaluations along the way, for the history in --json")
 	flags.BoolVar(&f.Watch, "watch", false, "record gradients, updates and sharpness at each evaluation, and print the last")
 	flags.StringVar(&f.init, "init", "", "start from the weights in a safetensors `FILE`")
 	flags.StringVar(&f.save, "save", "", "write the last weights, and how the data was scaled and encoded, to a safetensors `FILE`")
-	flags.IntVar(&f.sample, "sample", 0, "print this many bytes of text from the trained language model")
+	countFlag(cmd, &f.sample, "sample", 1, trial.MaxSample, "print this many bytes of text from the trained language model")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON, with every score over its whole split (but for a large training Dataset)")
 	addPrecisionFlag(cmd, &f.precision)
 	addLimitFlags(cmd, &f.limits)
-	f.engines.addFlags(cmd)
+	a.engines.addFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("opt"))
 	completeFlag(cmd, "opt", a.completeSpec)
 	return cmd
@@ -125,22 +109,25 @@ func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
 	}
 	var sample string
 	if f.sample > 0 {
-		sampleAtEnd(ctx, t, f.sample, &sample)
+		t.Trained = func(model engine.Predictor, _ engine.Weights) error {
+			text, err := trial.Sample(ctx, t.Problem, model, f.sample, t.Seed)
+			sample = printable(string(text))
+			return err
+		}
 	}
-	progress := newMeter(a.stderr)
-	follow(t, progress)
+	follow(t, a.meter)
 	result, err := t.Run(ctx)
-	progress.stop()
+	a.meter.stop()
 	if err != nil {
 		return err
 	}
 	result.Task, result.Row = found.Name, t.Optimizer.Name
 
 	for _, warning := range result.Warnings {
-		progress.say("warning: " + warning)
+		a.meter.say("warning: " + warning)
 	}
 	if f.save != "" && result.Status != store.OK {
-		progress.say("warning: no weights were saved to " + f.save)
+		a.meter.say("warning: no weights were saved to " + f.save)
 	}
 	show := printResult
 	if f.json {
@@ -153,15 +140,6 @@ func (a *app) train(ctx context.Context, found *task.Task, f trainFlags) error {
 		return fmt.Errorf("%s: %s", result.Status, describeCrash(result))
 	}
 	return nil
-}
-
-// sampleAtEnd has a trial that ends well write a text, in a form that is safe for a terminal.
-func sampleAtEnd(ctx context.Context, t *trial.Trial, length int, sample *string) {
-	t.Trained = func(model engine.Predictor, _ engine.Weights) error {
-		text, err := trial.Sample(ctx, t.Problem, model, length, t.Seed)
-		*sample = printable(string(text))
-		return err
-	}
 }
 
 // follow shows a trial's steps, or under a time budget its evaluations, which are evenly spread over that.
@@ -204,9 +182,9 @@ func (a *app) newTrial(ctx context.Context, found *task.Task, f trainFlags) (*tr
 		warnings = append(warnings, fmt.Errorf("%s runs without these keys of the task's recipe, which it lacks: %s", t.Optimizer.Name, strings.Join(lacks, ", ")))
 	}
 	for _, warning := range warnings {
-		newMeter(a.stderr).Warn(warning)
+		a.meter.Warn(warning)
 	}
-	if t.Engine, err = f.engines.choose(ctx, found); err != nil {
+	if t.Engine, err = a.engines.choose(ctx, found); err != nil {
 		return nil, err
 	}
 	if t.Problem, err = t.Engine.Load(ctx, found, a.dataSource()); err != nil {

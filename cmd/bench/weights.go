@@ -50,11 +50,11 @@ func (a *app) connectWeights(t *trial.Trial, init, save string) error {
 		t.Init = func(params, buffers []float32) error { return weights.Load(init, t.Problem.Layout(), params, buffers) }
 		stored, _ := weights.Metadata(init) // Load reports a file that can't be read
 		if theirs, ok := stored[task.PreprocessingKey]; ok && theirs != metadata[task.PreprocessingKey] {
-			newMeter(a.stderr).Warn(fmt.Errorf("%s was trained with other columns, scales, categories, classes or tokens than this task's data has; "+
+			a.meter.Warn(fmt.Errorf("%s was trained with other columns, scales, categories, classes or tokens than this task's data has; "+
 				"the task's own are used, so the weights won't predict as they did", init))
 		}
 		if err := t.Problem.CompareAttention(stored); err != nil {
-			newMeter(a.stderr).Warn(fmt.Errorf("%s: %w, so the weights won't predict as they did", init, err))
+			a.meter.Warn(fmt.Errorf("%s: %w, so the weights won't predict as they did", init, err))
 		}
 	}
 	if save != "" {
