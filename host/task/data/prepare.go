@@ -116,11 +116,24 @@ func (e *Examples) storeTargets(stored *storage, outputs int, train []int32) err
 	case e.Outputs() != outputs:
 		return usage.Errorf("the model has %d outputs, but a row of %s has %d to predict; end it with linear:out=%[3]d",
 			outputs, e.name, e.Outputs())
-	case !e.recipe.Reconstruct:
+	case e.recipe.Reconstruct:
+		return e.checkProbabilities(e.inputs)
+	default:
 		if e.recipe.Standardize && e.recipe.Targets == Numbers {
 			e.preprocessing.Targets = standardizeColumns(e.targets, e.targetWidth, train)
 		}
 		stored.targets = converted[float32](e.targets)
+	}
+	return e.checkProbabilities(e.targets)
+}
+
+// checkProbabilities holds for every source. A reader of files refuses sooner, and can name the line.
+func (e *Examples) checkProbabilities(targets []float64) error {
+	if e.recipe.Targets != Probabilities {
+		return nil
+	}
+	if i := slices.IndexFunc(targets, func(y float64) bool { return y < 0 || y > 1 }); i >= 0 {
+		return usage.Errorf("%s: bce takes targets from 0 to 1, found %.3g", e.name, targets[i])
 	}
 	return nil
 }

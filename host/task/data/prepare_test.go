@@ -167,3 +167,12 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestBCERefusesGeneratedTargetsThatAreNoProbabilities(t *testing.T) {
+	for _, reconstruct := range []bool{false, true} {
+		examples := must(Open(t.Context(), Source{}, Recipe{Dataset: "curve-1d", Targets: Probabilities, Reconstruct: reconstruct}))
+		if _, err := examples.Prepare(1); !usage.Is(err) || !strings.Contains(err.Error(), "curve-1d: bce takes targets from 0 to 1") {
+			t.Errorf("reconstruct = %t: got %v", reconstruct, err)
+		}
+	}
+}
