@@ -9,6 +9,7 @@ import (
 
 	"github.com/optzoo/optzoo/host/plugin"
 	"github.com/optzoo/optzoo/host/store"
+	"github.com/optzoo/optzoo/internal/hardware"
 )
 
 // A row is first timed briefly. The first step often has a factorization that comes again only every 10 or 20 steps,
@@ -38,9 +39,15 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 		return nil, err
 	}
 	rehearse := func(job *Job, budget time.Duration) (rehearsal, error) { return job.rehearse(ctx, executor, budget) }
+	trials := 0
+	for _, c := range s.cells() {
+		tuning, final := c.toDo(s.seeds)
+		trials += tuning.Trials + final.Trials
+	}
+	gain := func(job *Job) float64 { return executor.gain(job, trials, hardware.Threads()) }
 	for _, t := range s.tables {
 		for _, c := range t.cells {
-			forecasts = append(forecasts, c.forecast(s.seeds, executor, rehearse))
+			forecasts = append(forecasts, c.forecast(s.seeds, gain, rehearse))
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -49,7 +56,7 @@ func (s *Study) Forecast(ctx context.Context, executor Local) (forecasts []Forec
 	return forecasts, nil
 }
 
-func (c *cell) forecast(seeds int, executor Local, rehearseJob func(*Job, time.Duration) (rehearsal, error)) Forecast {
+func (c *cell) forecast(seeds int, gain func(*Job) float64, rehearseJob func(*Job, time.Duration) (rehearsal, error)) Forecast {
 	f := Forecast{Task: c.table.Name, Row: c.row.Label}
 	f.Tuning, f.Final = c.toDo(seeds)
 	timedThreads := 0
@@ -72,7 +79,7 @@ func (c *cell) forecast(seeds int, executor Local, rehearseJob func(*Job, time.D
 			f.Seconds, f.Failure = 0, err.Error()
 			return f
 		}
-		f.Seconds += c.seconds(work, f.TimePerStep, brief.overhead) / float64(executor.width(job))
+		f.Seconds += c.seconds(work, f.TimePerStep, brief.overhead) / gain(job)
 	}
 	return f
 }

@@ -61,7 +61,7 @@ func TestAForecastTimesEachNumberOfThreadsOnce(t *testing.T) {
 			trial: trial.Trial{Problem: &task.Problem{}, Optimizer: &plugin.Optimizer{}, Engine: idleEngine{}},
 		}
 		longTimings := 0
-		got := c.forecast(2, Local{Jobs: 1}, func(job *Job, budget time.Duration) (rehearsal, error) {
+		got := c.forecast(2, func(*Job) float64 { return 1 }, func(job *Job, budget time.Duration) (rehearsal, error) {
 			if budget > briefTiming {
 				longTimings++
 			}
@@ -69,6 +69,24 @@ func TestAForecastTimesEachNumberOfThreadsOnce(t *testing.T) {
 		})
 		if math.Abs(got.Seconds-want.seconds) > 1e-9 || got.TimePerStep != 0.025 || longTimings != want.longTimings {
 			t.Errorf("tuned on %d threads: %+v from %d long timings; want %+v", tuningThreads, got, longTimings, want)
+		}
+	}
+}
+
+func TestJobsGainNoMoreThanTheCoresAndTheTrialsAllow(t *testing.T) {
+	for _, c := range []struct {
+		jobs, threads, trials, cores int
+		want                         float64
+	}{
+		{jobs: 4, threads: 1, trials: 100, cores: 8, want: 4},
+		{jobs: 3, threads: 1, trials: 100, cores: 2, want: 2},
+		{jobs: 4, threads: 4, trials: 100, cores: 6, want: 1.5},
+		{jobs: 2, threads: 4, trials: 100, cores: 2, want: 1},
+		{jobs: 8, threads: 1, trials: 3, cores: 8, want: 3},
+	} {
+		job := &Job{Plan: trial.Plan{Threads: c.threads}}
+		if got := (Local{Jobs: c.jobs}).gain(job, c.trials, c.cores); got != c.want {
+			t.Errorf("%+v: a gain of %v", c, got)
 		}
 	}
 }

@@ -46,12 +46,13 @@ func (l Local) Execute(ctx context.Context, jobs []*Job, done func(*Job, Outcome
 	return err
 }
 
-// width is how many jobs like this one run side by side, if memory allows.
-func (l Local) width(job *Job) int {
+// gain is how many times sooner so many jobs like this one end side by side than in turn, if memory allows.
+func (l Local) gain(job *Job, jobs, cores int) float64 {
+	width := l.Jobs
 	if job.untimed() {
-		return max(l.Jobs, l.UntimedJobs)
+		width = max(width, l.UntimedJobs)
 	}
-	return l.Jobs
+	return max(1, min(float64(min(width, jobs)), float64(cores)/float64(job.Plan.Threads)))
 }
 
 // sideBySide runs so many jobs at a time. If that is more than Jobs, it returns those that need more memory.
