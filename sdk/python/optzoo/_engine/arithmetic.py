@@ -6,14 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import elementwise, seeds
+from . import seeds
+from .arena import Arena
+from .blocks import Place
 from .elementwise import Factor
 from .link import Link
 
 Number = int | str
 """A scalar's index, or a constant as text."""
-
-_MOST_VIEWS = 1 << 16
 
 _FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "COPY": lambda a: a,
@@ -34,40 +34,17 @@ _FUNCTIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-class Arena(dict[str, Tensor]):
-    """The device's copy of the host's stack, and its views by their places: "offset rows columns stride stride"."""
-
-    def __init__(self, device: torch.device) -> None:
-        self.floats = torch.empty(0, dtype=torch.float32, device=device)
-        self.parts: dict[object, list[Tensor]] = {}
-        """Further views, for whoever wants them forgotten when the arena moves."""
-
-    def __missing__(self, place: str) -> Tensor:
-        if len(self) >= _MOST_VIEWS:
-            self.clear()
-        offset, rows, cols, *strides = map(int, place.split())
-        self[place] = self.floats.as_strided((rows, cols), strides, offset)
-        return self[place]
-
-    def version(self) -> object:
-        """Changes whenever a view is written, or the arena moves."""
-        return self.floats.numel(), self.floats._version
-
-    def reserve(self, size: int) -> None:
-        if size > self.floats.numel():
-            old, self.floats = self.floats, self.floats.new_empty(size)
-            self.floats[: len(old)] = old
-            self.clear()
-            self.parts.clear()
-
-
 class Arithmetic:
-    def __init__(self, link: Link, device: torch.device, precision: torch.dtype) -> None:
-        self.link, self.device, self.precision = link, device, precision
-        self.arena = Arena(device)
+    def __init__(self, link: Link, device: torch.device, precision: torch.dtype, places: list[Place]) -> None:
+        self.link, self.device, self.precision, self.places = link, device, precision, places
+        self.arena = Arena(device, places)
         self.scalars: dict[int, Tensor] = {}
         """Each is a float64 that is replaced, and never written."""
         self.watched: list[Tensor] = []
+
+    def prepare(self, name: str, arguments: list[Any]) -> None:
+        """Comes before each command, and has the arena hold all that it reads or writes there."""
+        self.arena.bring_in(self.arena.outside if name in ("upload", "download") else arguments)
 
     def upload(self, start: int, end: int) -> None:
         self.arena.floats[start:end] = self.link.array(end - start, self.device)
@@ -104,10 +81,7 @@ class Arithmetic:
 
     def chain(self, chain: list[Any], freed: list[str]) -> None:
         operations = [(name, z, tensors, list(map(self._factor, numbers))) for name, z, tensors, numbers in chain]
-        self._run_chain(operations, freed)
-
-    def _run_chain(self, chain: list[elementwise.Operation], freed: list[str]) -> None:
-        elementwise.run(chain, freed, self.arena)
+        self.arena.run(operations, freed)
 
     def normal(self, z: str, seed: int) -> None:
         seeds.seed_all(seed, self.device)

@@ -1,6 +1,7 @@
 """Lays a module's trainable parameters out in one vector, by the native engine's rule."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -67,9 +68,11 @@ class Place:
     offset: int
     strides: list[int]
 
-    def within(self, vector: Tensor, start: int = 0) -> Tensor:
-        """Returns its view of the part of the vector from start on."""
-        return vector.as_strided(self.tensor.shape, self.strides, vector.storage_offset() + self.offset - start)
+
+def views(places: Sequence[Place], vector: Tensor) -> list[Tensor]:
+    """Returns each parameter's part of a vector that starts with the first of them."""
+    start = vector.storage_offset() - places[0].offset
+    return [vector.as_strided(place.tensor.shape, place.strides, start + place.offset) for place in places]
 
 
 def renamed(forms: Forms, places: list[Place], module: nn.Module) -> Forms:

@@ -36,10 +36,10 @@ class LossOracles(Oracles):
     """Outputs and their gradients vary in shape, so they are held outside the arena, by their places in it."""
 
     network: LossNetwork
+    batches: dict[int, Batch]
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._loaded: dict[int, Batch] = {}
         self._targets: dict[int, Tensor | None] = {}
         self._held: dict[str, _Output | _LossGradient | Tensor] = {}
         self._prediction_count: dict[int, int] = {}
@@ -56,8 +56,8 @@ class LossOracles(Oracles):
 
     def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:
         weights, _, output = places
-        parts, holder = self.parts(self.network.whole, weights), self.holder(self.network.whole, weights)
-        made = LossPass(self.network, parts, self._loaded[batch], seed, holder)
+        parts, holder = self.arena.parts(weights), self.holder(self.network.whole, weights)
+        made = LossPass(self.network, parts, self.batches[batch], seed, holder)
         self._begin(index, batch, made, self._extras, track)
         self._held[output] = _Output(index, made.outcome.loss.detach(), made.output.detach())
         self._targets[batch], self._prediction_count[batch] = made.outcome.target, made.output.shape[:1].numel()
@@ -75,8 +75,9 @@ class LossOracles(Oracles):
         return self.predictions(place)
 
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
-        p, self._observed[index] = self._pass(index, Extra.TANGENTS), False
-        self._held[d_output] = self._tangent(p, self.parts(p.span, d_weights) if d_weights else [], None)
+        p = self._pass(index, Extra.TANGENTS)
+        p.observed = False
+        self._held[d_output] = self._tangent(p, self.arena.parts(d_weights) if d_weights else [], None)
 
     def predictions(self, place: str) -> Tensor:
         if not self.network.objective.likelihood:
@@ -100,12 +101,11 @@ class LossOracles(Oracles):
         if batch not in self._targets:
             raise user.Unfit("counts a batch's labels before its forward pass, which is what finds them")
         super().labeled_share(dst, batch)
-        self.scalars[dst] = self.scalars[dst] * (self._prediction_count[batch] / self._loaded[batch].examples)
+        self.scalars[dst] = self.scalars[dst] * (self._prediction_count[batch] / self.batches[batch].examples)
 
     def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
         """The plugin multiplies by the positions that the survey found, and this batch may have more or fewer."""
         super().moment(index, of_signals, within, z)
         if of_signals:
-            block = self._blocks(within)[0]
-            p = self._passes[index]
+            block, p = self._blocks(within)[0], self._passes[index]
             self.arena[z].mul_(count_positions(block, p.calls[block.weight]) / p.examples / block.positions)

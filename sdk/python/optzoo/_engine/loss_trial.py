@@ -7,14 +7,11 @@ from torch import Tensor
 
 from . import user
 from .datasets import Datasets
-from .elementwise import Operation
 from .link import Link, fetch
 from .loader import Loader, Order, Waits
 from .loss_oracles import LossOracles
-from .network import Span
 from .objective import LossNetwork, check_share
 from .trial import Trial
-from .vectors import Vectors
 
 
 class LossTrial(LossOracles, Trial):
@@ -25,39 +22,29 @@ class LossTrial(LossOracles, Trial):
         data = cast(Datasets, network.data)
         self._steps, self._others = (Loader(data, workers, self.device) for _ in range(2))
         self._waits = Waits(self.device)
-        self._gradients = Vectors(self.arena, network.whole.places, network.blocks[-1].end)
-
-    def prepare(self, name: str, arguments: list[Any]) -> None:
-        if self._gradients.outside:
-            self._gradients.prepare(name, arguments)
-
-    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
-        self._gradients.assign(vector, gradients)
-
-    def _run_chain(self, chain: list[Operation], freed: list[str]) -> None:
-        self._gradients.run(chain, freed)
+        self.arena.outside_from = 0
 
     def end_step(self, top: int) -> None:
         """Leaves nothing outside the arena, so that the next step computes as it would after a resume."""
-        self._gradients.forget_from(top)
+        self.arena.forget_from(top)
 
     def next_batch(self, orders: list[Order], afresh: bool) -> None:
         """Takes a step's own batch, after ordering those of some later steps."""
         self._steps.order(orders, afresh)
         with self._waits.timing():
-            self._loaded[0] = self._steps.take()
+            self.batches[0] = self._steps.take()
 
     def other_batch(self, batch: int, order: Order, on_clock: bool) -> None:
         self._others.order([order], afresh=True)
         with (self._waits if on_clock else Waits(self.device)).timing():
-            self._loaded[batch] = self._others.take()
+            self.batches[batch] = self._others.take()
 
     def wait(self) -> Any:
         account, watched = super().wait()
         return account | {"Loading": self._waits.take_seconds()}, watched
 
     def _run(self, batch: int, seed: int) -> None:
-        self.network.evaluate(self._loaded[batch], seed)
+        self.network.evaluate(self.batches[batch], seed)
 
     def totals(self, orders: list[Order], names: list[str]) -> Tensor:
         """Returns a row for each score: its sum over some batches, and the count of the terms."""

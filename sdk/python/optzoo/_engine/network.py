@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from . import recurrence, scaling, seeds, state, user
-from .blocks import EncodedForms, Place, dense_strides, encode
+from .blocks import EncodedForms, Place, dense_strides, encode, views
 from .survey import Survey, _links, is_chain, survey
 
 Slot = tuple[nn.Module, str]
@@ -35,7 +35,7 @@ class Span:
 
     def views(self, vector: Tensor) -> list[Tensor]:
         """Returns each parameter's part of a vector that holds only these stages'."""
-        return [place.within(vector, self.places[0].offset) for place in self.places]
+        return views(self.places, vector)
 
 
 def copy_all(to: Sequence[Tensor], of: Sequence[Tensor]) -> None:
@@ -48,6 +48,14 @@ def copy_all(to: Sequence[Tensor], of: Sequence[Tensor]) -> None:
     for targets, sources in groups:
         if targets:
             torch._foreach_copy_(targets, sources)
+
+
+def flattened(places: Sequence[Place]) -> Tensor:
+    """Returns a copy of the parameters, as one vector."""
+    tensors = [place.tensor.data for place in places]
+    vector = tensors[0].new_empty(sum(map(Tensor.numel, tensors)))
+    copy_all(views(places, vector), tensors)
+    return vector
 
 
 def shaped(rows: Tensor, shape: Sequence[int], interleaved: bool) -> Tensor:
@@ -151,12 +159,7 @@ class Network:
         self._holders[span.stages.start : span.stages.stop] = [holder] * len(span.stages)
 
     def weights(self) -> Tensor:
-        vector = torch.empty(self.blocks[-1].end, dtype=torch.float32, device=self.device)
-        self.store(self.whole.views(vector))
-        return vector
-
-    def store(self, weights: Sequence[Tensor]) -> None:
-        copy_all(weights, [place.tensor.data for place in self.whole.places])
+        return flattened(self.whole.places)
 
     def as_input(self, stage: int, rows: Tensor) -> Tensor:
         return shaped(rows, self.stages[stage].shape, stage > 0 or self.inlet.interleaved)

@@ -1,6 +1,7 @@
 """The commands that ask about a model in training. The host's engine.Model defines each."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from .arithmetic import Arithmetic
 from .blocks import Block
 from .link import Link
 from .losses import LOSSES, CrossEntropy
-from .network import Network, Span, copy_all
+from .network import Network, Span
 from .passes import Extra, Pass, Tangent, find_tangent
 
 # A moment is summed over chunks of about so many values: a batch's patches are many times the size of its images.
@@ -21,14 +22,12 @@ class Oracles(Arithmetic):
     """An operand that is left out is an empty place."""
 
     def __init__(self, link: Link, network: Network, loss: str, context: int, precision: torch.dtype) -> None:
-        super().__init__(link, network.device, precision)
+        super().__init__(link, network.device, precision, network.whole.places)
         self.network, self.criterion, self.positions = network, LOSSES[loss], max(1, context)
         self.may_lack_labels = isinstance(self.criterion, CrossEntropy)
-        self.batches: dict[int, tuple[Tensor, Tensor]] = {}
+        self.batches: dict[int, Any] = {}
+        """Each is inputs and targets, unless a loss function reads it."""
         self._passes: dict[int, Pass] = {}
-        self._batch_of: dict[int, int] = {}
-        self._observed: dict[int, bool] = {}
-        """By pass, as is the batch: whether it has signals."""
         self._extras = Extra(0)
         self._tangent: Tangent = Pass.tangent_by_transposing
 
@@ -57,11 +56,6 @@ class Oracles(Arithmetic):
             found.run(found.extras | needed)
         return found
 
-    def parts(self, span: Span, vector: str) -> list[Tensor]:
-        if (span, vector) not in self.arena.parts:
-            self.arena.parts[span, vector] = span.views(self.arena[vector])
-        return self.arena.parts[span, vector]
-
     def holder(self, span: Span, vector: str) -> object:
         """Returns what stands for some stages' weights, until the arena is next written."""
         return self.arena.version(), self.arena[vector].storage_offset() - span.places[0].offset
@@ -70,31 +64,28 @@ class Oracles(Arithmetic):
         weights, given, output = places
         span = self.network.span(*stages)
         x = self.network.as_input(stages[0], self.arena[given].clone()) if given else self.batches[batch][0]
-        parts, holder = self.parts(span, weights), self.holder(span, weights)
+        parts, holder = self.arena.parts(weights, span.places), self.holder(span, weights)
         made = Pass(self.network, span, parts, x, seed, holder)
         self._begin(index, batch, made, self._extras | Extra.INPUT_DERIVATIVE if given else self._extras, track)
         self.network.as_output(span, self.arena[output], made.output).copy_(made.output)
 
     def _begin(self, index: int, batch: int, made: Pass, extras: Extra, track: bool) -> None:
-        self._passes[index], self._batch_of[index], self._observed[index] = made, batch, False
+        self._passes[index], made.batch = made, batch
         made.run(extras, track)
 
     def free(self, index: int) -> None:
-        del self._passes[index], self._batch_of[index], self._observed[index]
+        del self._passes[index]
 
     def backward(self, index: int, d_output: str, d_weights: str, d_input: str, signals: bool, last: bool) -> None:
         needed = (Extra.LAYERS if signals else Extra(0)) | (Extra.INPUT_DERIVATIVE if d_input else Extra(0))
         p = self._pass(index, needed)
         dy = self._output_gradient(index, d_output)
         of_weights, of_input = p.backward(dy, bool(d_weights), bool(d_input), signals, last)
-        self._observed[index] = signals
+        p.observed = signals
         if d_weights:
-            self.keep_gradient(p.span, d_weights, of_weights)
+            self.arena.keep_gradient(d_weights, p.span.places, of_weights)
         if d_input:
             self.network.as_input(p.span.stages.start, self.arena[d_input]).copy_(of_input[0])
-
-    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
-        copy_all(self.parts(span, vector), gradients)
 
     def _output_gradient(self, index: int, place: str) -> Tensor:
         """Returns a copy, because a gradient may be this very tensor, and is kept or written over it."""
@@ -103,9 +94,9 @@ class Oracles(Arithmetic):
 
     def jvp(self, index: int, d_weights: str, d_input: str, d_output: str) -> None:
         p = self._pass(index, Extra.TANGENTS | Extra.INPUT_DERIVATIVE if d_input else Extra.TANGENTS)
-        self._observed[index] = False
+        p.observed = False
         dx = self.network.as_input(p.span.stages.start, self.arena[d_input]) if d_input else None
-        dy = self._tangent(p, self.parts(p.span, d_weights) if d_weights else [], dx)
+        dy = self._tangent(p, self.arena.parts(d_weights, p.span.places) if d_weights else [], dx)
         self.network.as_output(p.span, self.arena[d_output], dy).copy_(dy)
 
     def predictions(self, place: str) -> Tensor:
@@ -168,13 +159,13 @@ class Oracles(Arithmetic):
         self.arena[z].copy_(rows)
 
     def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
-        rows_of, total = self._rows(index, of_signals, within), self.arena[z]
-        unlabeled = self._unlabeled(self._batch_of[index]) if self._observed[index] and not of_signals else None
+        p, rows_of, total = self._passes[index], self._rows(index, of_signals, within), self.arena[z]
+        unlabeled = self._unlabeled(p.batch) if p.observed and not of_signals else None
         count: int | Tensor = 0
         step = max(1, _CHUNK_VALUES // (len(total) * self._blocks(within)[0].positions))
-        for first in range(0, self._passes[index].examples, step):
+        for first in range(0, p.examples, step):
             rows, mask = rows_of(chosen := slice(first, first + step))
-            if unlabeled is not None and len(unlabeled) == self._passes[index].examples:
+            if unlabeled is not None and len(unlabeled) == p.examples:
                 idle = padding.idle_rows(len(rows), self._rows(index, True, within)(chosen).values, unlabeled[chosen])
                 rows, count = rows.masked_fill(idle, 0), count - idle.sum()
             total.addmm_(rows.T, rows, beta=int(first > 0))

@@ -32,6 +32,8 @@ class Pass:
         self.network, self.span, self.examples = network, span, len(x)
         self._weights, self._input, self._seed = weights, x, seed
         self._holder = holder or object()
+        self.batch, self.observed = 0, False
+        """The host's index of its batch, and whether the host takes it to have signals."""
 
     @torch.enable_grad()
     def run(self, extras: Extra, track: bool = False) -> None:

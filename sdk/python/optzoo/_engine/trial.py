@@ -63,9 +63,6 @@ class Trial(Oracles):
         if self.precision != torch.float32:
             _simulate(self.precision, network)
 
-    def prepare(self, name: str, arguments: list[Any]) -> None:
-        """Comes before each command."""
-
     def warm_up(self, examples: int) -> None:
         """Has the libraries load their kernels off the clock."""
         rehearsal = self._rehearsal(examples)
@@ -114,7 +111,7 @@ class Trial(Oracles):
         whole = self.network.whole
         with on_copies(whole.slots):
             self.set_statistics(count)
-            self.network.load(whole, self.parts(whole, weights))
+            self.network.load(whole, self.arena.parts(weights))
             self._run(batch, seed)
             return self.statistics()
 

@@ -18,11 +18,9 @@ import torch
 from torch import Tensor
 
 from optzoo._engine.arithmetic import Arithmetic
-from optzoo._engine.blocks import Forms, Place
-from optzoo._engine.elementwise import Operation
+from optzoo._engine.blocks import Forms
 from optzoo._engine.link import Link
-from optzoo._engine.network import copy_all
-from optzoo._engine.vectors import Vectors
+from optzoo._engine.network import copy_all, flattened
 from optzoo._engine.worker import answer
 
 _SPEAKS = 4  # the host's loop.Version
@@ -97,9 +95,8 @@ class Host:
 class Guest(Arithmetic):
     """Runs the host's commands until the host asks what is next. The module has the weights between steps."""
 
-    def _begin_run(self, host: Host, forms: Forms, places: list[Place], order: dict[str, Any], saved: Tensor) -> None:
-        self.host, self.forms, self.places, self._layout = host, forms, places, order["Layout"]
-        self.vectors = Vectors(self.arena, places, self._layout["Size"])
+    def _begin_run(self, host: Host, forms: Forms, order: dict[str, Any], saved: Tensor) -> None:
+        self.host, self.forms, self._stages = host, forms, len(order["Layout"]["Stages"])
         self._warned: set[str] = set()
         self._delivered = torch.empty(0)
         self._has_stepped = False
@@ -112,24 +109,24 @@ class Guest(Arithmetic):
 
     def ask(self, what: str) -> Tensor:
         """Returns the bytes of "save" or "evaluate"."""
-        self.vectors.outside = {self.vectors.weights: self.weights()}
+        self.arena.outside = {self.arena.weights: self.weights()}
         self._converse({"Do": what})
         delivered, self._delivered = self._delivered, torch.empty(0)
         return delivered
 
     def _step(self, rows: int, rate_factor: float, idle: Sequence[Tensor] = ()) -> None:
         """Leaves the idle parameters as they are, and all of them if a first step is refused halfway."""
-        vectors, weights = self.vectors, self.weights()
+        arena, weights = self.arena, self.weights()
         unmoved = idle if self._has_stepped else [place.tensor for place in self.places]
         before = {p: p.data.clone() for p in unmoved}
-        vectors.outside = {vectors.weights: weights}
+        arena.outside = {arena.weights: weights}
         try:
             self._converse({"Do": "step", "Rows": rows, "RateFactor": rate_factor})
             unmoved, self._has_stepped = idle, True
         finally:
-            if vectors.weights not in vectors.outside:
-                copy_all(weights, vectors.parts(vectors.weights))
-            vectors.outside = {}
+            if arena.weights not in arena.outside:
+                copy_all(weights, arena.parts(arena.weights))
+            arena.outside = {}
             for p in unmoved:
                 p.data.copy_(before[p])
             torch.clear_autocast_cache()
@@ -144,30 +141,21 @@ class Guest(Arithmetic):
     def _execute(self, frame: dict[str, Any]) -> bool:
         self.arena.reserve(frame["Floats"])
         for name, *arguments in frame["Commands"]:
-            if self.vectors.outside:
-                self._prepare(name, arguments)
+            self.prepare(name, arguments)
             result = getattr(self, name)(*arguments)
         if frame["Asks"] and name != "next":
             answer(self.link, result)
         return bool(name != "next")
 
-    def _prepare(self, name: str, arguments: list[Any]) -> None:
-        self.vectors.prepare(name, arguments)
-
-    def _run_chain(self, chain: list[Operation], freed: list[str]) -> None:
-        self.vectors.run(chain, freed)
-
     def open(self, _plan: object) -> tuple[object, list[Tensor]]:
-        vector = torch.empty(self._layout["Size"], dtype=torch.float32, device=self.device)
-        copy_all([place.within(vector) for place in self.places], self.weights())
-        return [0] * len(self._layout["Stages"]), [vector]
+        return [0] * self._stages, [flattened(self.places)]
 
     def warm_up(self, _examples: int) -> None: ...
 
     def close(self) -> None: ...
 
     def next(self, notes: list[str] | None, averages: bool, state_end: int) -> None:
-        self.averages, self.vectors.state_end = averages, state_end
+        self.averages, self.arena.outside_from = averages, state_end  # only a temporary may stay outside
         for note in set(notes or ()) - self._warned:
             self._warned.add(note)
             warnings.warn(f"optzoo: {note}", stacklevel=1)

@@ -21,38 +21,28 @@ class BatchGuest(Guest, Oracles):
         self._extra, self._loss_name = extra, order["Loss"] or "mse"
         super().__init__(host.link, network, self._loss_name, order["Layout"]["Context"], torch.float32)
         self._own_loss: Tensor | None = None
-        self._begin_run(host, network.forms, network.whole.places, order, saved)
+        self._begin_run(host, network.forms, order, saved)
 
-    def step(self, batch: Any, rate_factor: float) -> Tensor:
-        raise NotImplementedError
-
-    def _step_on(self, batches: dict[int, Any], own: object, rows: int, rate_factor: float) -> Tensor:
-        """Puts the step's own batch where the oracles look for it."""
-        batches[0], self._own_loss = own, None
+    def step(self, batch: Pair | Batch, rate_factor: float) -> Tensor:
+        self.batches[0], self._own_loss = batch, None
         self.network.note_weights(self.network.whole, _MODULES_OWN)
         try:
-            self._step(rows, rate_factor)
+            self._step(batch.examples if isinstance(batch, Batch) else len(batch[0]), rate_factor)
         finally:
-            batches.clear()
+            self.batches.clear()
             self.network.note_weights(self.network.whole, None)
         return torch.full((), torch.nan, device=self.device) if self._own_loss is None else self._own_loss
 
-    def _prepare(self, name: str, arguments: list[Any]) -> None:
-        weights = self.vectors.weights
+    def prepare(self, name: str, arguments: list[Any]) -> None:
+        weights = self.arena.weights
         if name == "forward" and arguments[5] == weights:
             arguments = arguments[6:]
         elif name in ("forward", "lacks_tangents"):  # the module is about to get other weights
             arguments = [*arguments, weights]
-        super()._prepare(name, arguments)
+        super().prepare(name, arguments)
 
     def holder(self, span: Span, vector: str) -> object:
-        return _MODULES_OWN if vector in self.vectors.outside else super().holder(span, vector)
-
-    def keep_gradient(self, span: Span, vector: str, gradients: list[Tensor]) -> None:
-        if span is self.network.whole:
-            self.vectors.assign(vector, gradients)
-        else:
-            super().keep_gradient(span, vector, gradients)
+        return _MODULES_OWN if vector in self.arena.outside else super().holder(span, vector)
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         super().loss(dst, batch, output, gradient)
@@ -62,9 +52,6 @@ class BatchGuest(Guest, Oracles):
 
 class PairGuest(BatchGuest):
     """Is for one of the named losses."""
-
-    def step(self, batch: Pair, rate_factor: float) -> Tensor:
-        return self._step_on(self.batches, batch, len(batch[0]), rate_factor)
 
     def take_extra(self, batch: int) -> None:
         self.batches[batch] = moved_pair(self._extra.take(len(self.batches[0][0])), self.device)
@@ -81,8 +68,5 @@ class PairGuest(BatchGuest):
 class LossGuest(BatchGuest, LossOracles):
     """Is for a loss function."""
 
-    def step(self, batch: Batch, rate_factor: float) -> Tensor:
-        return self._step_on(self._loaded, batch, batch.examples, rate_factor)
-
     def take_extra(self, batch: int) -> None:
-        self._loaded[batch] = packed(self._extra.whole(), self.device).copy()  # a loader may refill its tensors
+        self.batches[batch] = packed(self._extra.whole(), self.device).copy()  # a loader may refill its tensors

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from optzoo._engine import blocks, seeds
-from optzoo._engine.arithmetic import Arithmetic, Number
+from optzoo._engine.arithmetic import Number
 from optzoo._engine.link import fetch
 from optzoo._engine.network import describe_place
 from optzoo.torch._loop.guest import Guest, Host
@@ -23,7 +23,7 @@ def needs_more(spec: str) -> ValueError:
     )
 
 
-class GradientGuest(Guest, Arithmetic):
+class GradientGuest(Guest):
     """Answers one forward pass at the weights, its loss and its backward pass, and refuses all else about a model.
 
     To the host, a batch is one example with one output. A scalar that depends on the loss is left without a value.
@@ -32,7 +32,7 @@ class GradientGuest(Guest, Arithmetic):
     def __init__(self, host: Host, model: nn.Module, forms: blocks.Forms, order: dict[str, Any], saved: Tensor) -> None:
         arranged = blocks.arrange(model, forms)
         places = [place for block in arranged for place in block.places]
-        Arithmetic.__init__(self, host.link, places[0].tensor.device, torch.float32)
+        super().__init__(host.link, places[0].tensor.device, torch.float32, places)
         self._spec = order["Optimizer"]
         self._unanswered: list[str] = []
         self._loss_gradient: object = None
@@ -42,7 +42,7 @@ class GradientGuest(Guest, Arithmetic):
             "Blocks": [block.describe() for block in arranged],
             "Stages": [whole],
         }
-        self._begin_run(host, forms, places, order | {"Layout": layout, "Loss": "mse", "Rows": 1}, saved)
+        self._begin_run(host, forms, order | {"Layout": layout, "Loss": "mse", "Rows": 1}, saved)
 
     def step(self, rate_factor: float) -> bool:
         """As in torch.optim, a parameter without a gradient stays as it is. Reports whether any had one."""
@@ -63,12 +63,12 @@ class GradientGuest(Guest, Arithmetic):
             self._refuse()
         del self._unanswered[0]
 
-    def _prepare(self, name: str, arguments: list[Any]) -> None:
+    def prepare(self, name: str, arguments: list[Any]) -> None:
         if name == "forward":
             arguments = arguments[6:]
         elif name == "chain" and self._unanswered:  # so that forward can tell if the weights were moved
-            self.vectors.bring_in(z for _, z, _, _ in arguments[0])
-        super()._prepare(name, arguments)
+            self.arena.bring_in(z for _, z, _, _ in arguments[0])
+        super().prepare(name, arguments)
 
     def forward(self, _index: int, _batch: int, _seed: int, _track: bool, _stages: object, *places: str) -> None:
         weights, given, output = places
@@ -76,10 +76,10 @@ class GradientGuest(Guest, Arithmetic):
         self.arena[output].fill_(torch.nan)
 
     def _are_the_models(self, weights: str) -> bool:
-        if weights == self.vectors.weights and weights in self.vectors.outside:
+        if weights == self.arena.weights and weights in self.arena.outside:
             return True
-        self.vectors.bring_in([weights])
-        pairs = zip(self.vectors.parts(weights), self.places, strict=True)
+        self.arena.bring_in([weights])
+        pairs = zip(self.arena.parts(weights), self.places, strict=True)
         return bool(fetch(torch.stack([x.isclose(place.tensor, 0, 0, True).all() for x, place in pairs]).all()))
 
     def loss(self, dst: int, _batch: int, _output: str, gradient: str) -> None:
@@ -90,7 +90,7 @@ class GradientGuest(Guest, Arithmetic):
     def backward(self, _index: int, d_output: str, d_weights: str, d_input: str, signals: bool, _last: bool) -> None:
         is_of_loss = (d_output, self.arena.version()) == self._loss_gradient
         self._answer("backward", is_of_loss and bool(d_weights) and not (d_input or signals))
-        self.vectors.assign(d_weights, [_gradient(place.tensor) for place in self.places])
+        self.arena.keep_gradient(d_weights, self.places, [_gradient(place.tensor) for place in self.places])
 
     def free(self, _index: int) -> None: ...
 

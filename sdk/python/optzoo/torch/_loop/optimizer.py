@@ -457,7 +457,7 @@ def _at_evaluated_weights(guest: Guest) -> Iterator[None]:
         torch.clear_autocast_cache()
 
     own, evaluated = [x.clone() for x in guest.weights()], guest.ask("evaluate").view(torch.float32).to(guest.device)
-    load([place.within(evaluated) for place in guest.places])
+    load(blocks.views(guest.places, evaluated))
     try:
         yield
     finally:
