@@ -68,6 +68,10 @@ class Place:
     offset: int
     strides: list[int]
 
+    def describe(self, name: str) -> dict[str, Any]:
+        """Returns the host's layout.Tensor, under the name that it has in the state_dict."""
+        return {"Name": name, "Offset": self.offset, "Shape": list(self.tensor.shape), "Strides": self.strides}
+
 
 def views(places: Sequence[Place], vector: Tensor) -> list[Tensor]:
     """Returns each parameter's part of a vector that starts with the first of them."""

@@ -34,6 +34,13 @@ class Link:
             self._writer.write(array.ravel().data)
         self._writer.flush()
 
+    def answer(self, result: Any) -> None:
+        """Sends what a command returned: a value, a tensor, or a value with tensors."""
+        if isinstance(result, Tensor):
+            result = None, [result]
+        value, arrays = result if isinstance(result, tuple) else (result, [])
+        self.send({"Value": value, "Bytes": sum(array.nbytes for array in arrays)}, arrays)
+
 
 def fetch(tensor: Tensor) -> Tensor:
     """Waits for a tensor. This is the engine's only read from its device, and the meta device's tensors are all 1."""

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from . import recurrence, scaling, seeds, state, user
-from .blocks import EncodedForms, Place, dense_strides, encode, views
-from .survey import Survey, _links, is_chain, survey
+from .blocks import EncodedForms, Place, encode, views
+from .survey import Survey, is_chain, links_of, survey
 
 Slot = tuple[nn.Module, str]
 
@@ -65,7 +65,7 @@ def shaped(rows: Tensor, shape: Sequence[int], interleaved: bool) -> Tensor:
     return rows.view(len(rows), *shape)
 
 
-def _slots(modules: Sequence[nn.Module]) -> list[Slot]:
+def slots_of(modules: Sequence[nn.Module]) -> list[Slot]:
     owners = dict.fromkeys(owner for module in modules for owner in module.modules())
     return [(owner, name) for owner in owners for name, _ in owner.named_buffers(recurse=False)]
 
@@ -82,6 +82,18 @@ def on_copies(slots: Sequence[Slot]) -> Iterator[None]:
     finally:
         for (owner, name), buffer in zip(slots, originals, strict=True):
             setattr(owner, name, buffer)
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Afterwards each part has the mode that it had: a frozen one may be meant to stay in evaluation."""
+    modes = {each: each.training for each in module.modules()}
+    module.eval()
+    try:
+        yield
+    finally:
+        for each, training in modes.items():
+            each.training = training
 
 
 class Network:
@@ -104,9 +116,9 @@ class Network:
         self._has_float16: dict[Span, bool] = {}
 
         if any(map(nn.parameter.is_lazy, module.parameters())):
-            with self.evaluating():
+            with evaluating(module):
                 self._try()
-        with on_copies(_slots([module])):
+        with on_copies(slots_of([module])):
             found = self._survey(forms)
         self.forms, self.blocks, self.stages, self.output_shape = found
         if self.device.type == "cuda":  # after the survey, so that the layout is the same on every device
@@ -125,15 +137,15 @@ class Network:
         if (key := range(start, end)) not in self._spans:
             stages = self.stages[start:end]
             places = [place for stage in stages for block in stage.blocks for place in block.places]
-            self._spans[key] = Span(key, places, _slots([link for stage in stages for link in stage.links]))
+            self._spans[key] = Span(key, places, slots_of([link for stage in stages for link in stage.links]))
         return self._spans[key]
 
     def is_current(self) -> bool:
         """Reports whether the module still has the links, buffers and kinds of parts that were found in it."""
-        links = list(_links(self.module))
+        links = list(links_of(self.module))
         return (
             links == [link for stage in self.stages for link in stage.links]
-            and _slots(links) == self.whole.slots
+            and slots_of(links) == self.whole.slots
             and list(map(type, self.module.modules())) == self._classes
         )
 
@@ -184,17 +196,6 @@ class Network:
                     x = self.call(link, x)
         return x
 
-    @contextmanager
-    def evaluating(self) -> Iterator[None]:
-        """Afterwards each part has the mode that it had: a frozen one may be meant to stay in evaluation."""
-        modes = {each: each.training for each in self.module.modules()}
-        self.module.eval()
-        try:
-            yield
-        finally:
-            for each, training in modes.items():
-                each.training = training
-
     def statistics(self) -> list[state.Entry]:
         return state.entries(self.module, (place.tensor for place in self.whole.places))
 
@@ -215,8 +216,8 @@ class Network:
             "Inputs": widths[0],
             "Outputs": outputs,
             "Context": context,
-            "Parameters": [describe_place(p, first_names.get(p.tensor, p.name)) for p in self.whole.places],
-            "Buffers": list(map(_describe_entry, statistics)),
+            "Parameters": [p.describe(first_names.get(p.tensor, p.name)) for p in self.whole.places],
+            "Buffers": [entry.describe(entry.name) for entry in statistics],
             "Aliases": {name: first_names[x] for name, x in named if first_names[x] != name},
             "Unsavable": [name for name, x in saved.items() if not state.is_dense(x)],
             "Blocks": [block.describe() for block in self.blocks],
@@ -228,13 +229,3 @@ class Network:
         }
         why = "" if is_chain(self.module) else f"{type(self.module).__name__} is no plain nn.Sequential"
         return {"Layout": layout, "NoStages": why, "Forms": encode(self.forms)}
-
-
-def describe_place(place: Place, name: str) -> dict[str, Any]:
-    return {"Name": name, "Offset": place.offset, "Shape": list(place.tensor.shape), "Strides": place.strides}
-
-
-def _describe_entry(entry: state.Entry) -> dict[str, Any]:
-    place = Place(entry.name, entry.tensor, entry.offset, dense_strides(entry.tensor.shape))
-    whole = not (entry.tensor.is_floating_point() or entry.tensor.is_complex())
-    return describe_place(place, entry.name) | {"Whole": whole, "Wide": entry.wide}

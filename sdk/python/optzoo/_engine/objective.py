@@ -13,10 +13,11 @@ from . import seeds, targets, user
 from .batches import Batch
 from .blocks import EncodedForms
 from .losses import LOSSES
-from .network import Inlet, Network, on_copies
+from .network import Inlet, Network, evaluating, on_copies
 from .padding import NO_LABEL
 from .passes import Pass
 from .survey import Survey, survey_loss
+from .tensors import kind
 
 _SCORE_NAME = re.compile("[a-z][a-z0-9_]*")
 _SHARE_NAME = re.compile("(.*_)?(accuracy|score)")  # as in the host's package metric
@@ -42,10 +43,6 @@ def _is_score(name: object, value: object) -> bool:
     return isinstance(value, Real)
 
 
-def _kind(value: object) -> str:
-    return f"{value.dtype} {list(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
-
-
 def _rows(output: Tensor, likelihood: str) -> Tensor:
     return output.reshape((-1, output.shape[-1]) if likelihood == "cross_entropy" else (len(output), -1)).float()
 
@@ -57,7 +54,7 @@ def named_loss(name: str) -> Callable[[nn.Module, Any], dict[str, Tensor]]:
         if not (isinstance(batch, tuple | list) and len(batch) == 2 and isinstance(y := batch[1], Tensor) and y.ndim):
             raise user.Mistake(f'{name} takes batches that are pairs, (x, y); for others, give loss = "FILE.py:loss"')
         if not (isinstance(output := model(batch[0]), Tensor) and output.ndim):
-            raise user.Mistake(f'the module returns {_kind(output)}; return the logits, or give loss = "FILE.py:loss"')
+            raise user.Mistake(f'the module returns {kind(output)}; return the logits, or give loss = "FILE.py:loss"')
         targets.check_shape(output.shape, len(y), y.shape[1:], name)
         if y.is_cpu:
             targets.check_values("y of a batch", y, name)
@@ -80,7 +77,7 @@ class Objective:
             entries = returned if isinstance(returned, Mapping) else {"loss": returned}
             loss = entries.get("loss")
             if not (isinstance(loss, Tensor) and loss.is_floating_point() and loss.numel() == 1):
-                found = _kind(loss) if "loss" in entries else f"the keys {list(entries)}"
+                found = kind(loss) if "loss" in entries else f"the keys {list(entries)}"
                 raise user.Mistake(
                     f'it must return a tensor of one float, or a dict with that as "loss"; found {found}'
                 )
@@ -160,7 +157,7 @@ class LossNetwork(Network):
         return outcome
 
     def score_names(self) -> list[str]:
-        with on_copies(self.whole.slots), self.evaluating(), user.blaming(self.objective.name):
+        with on_copies(self.whole.slots), evaluating(self.module), user.blaming(self.objective.name):
             return sorted(self.objective.scores(self.evaluate(self.data.triple.to(self.device)), 3))
 
 

@@ -6,12 +6,12 @@ by which another machine can tell that it has the same module up to rounding.
 
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from . import seeds, state, user
+from .network import evaluating
 from .taps import uncompiled
 
 Sketch = list[dict[str, float]]
@@ -22,12 +22,6 @@ _CHUNK_VALUES = 1 << 20
 # Margins are shares of a length. That of outputs allows for a module that computes in bfloat16.
 _MARGIN, _OUTPUT_MARGIN = 1e-4, 1e-2
 _NUDGE = 1e-3
-
-
-@dataclass
-class Portrait:
-    digest: str
-    sketch: Sketch
 
 
 def sketch(tensors: Iterable[Tensor], margin: float = _MARGIN) -> Sketch:
@@ -52,23 +46,22 @@ def digest(tensors: Iterable[Tensor]) -> str:
     return total.hexdigest()
 
 
-def portray(module: nn.Module, run: Callable[[], Tensor], device: torch.device, with_gradient: bool) -> Portrait:
-    """Takes a module that has just been built, and what runs it on a sample on the device. It uses the module up."""
+def portray(
+    module: nn.Module, run: Callable[[], Tensor], device: torch.device, with_gradient: bool
+) -> tuple[str, Sketch]:
+    """Returns the digest and the sketch of a module that has just been built, and uses it up. run gives it a sample."""
     was_built_on_cpu = all(parameter.is_cpu for parameter in module.parameters())
     module.to(device)
     with uncompiled():
         seeds.seed_all(0, device)
-        modes = {each: each.training for each in module.modules()}
-        module.eval()
-        outputs = [run()]
+        with evaluating(module):
+            outputs = [run()]
         first = [x.detach().clone() for x in _tensors(module)]
 
         # A layer that starts at zero would hide all that is before it.
         trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
         for parameter in trained:
             parameter.data.add_(torch.rand_like(parameter), alpha=_NUDGE)
-        for each, training in modes.items():
-            each.training = training
         with torch.enable_grad():
             outputs.append(output := run())
         if with_gradient and output.requires_grad:
@@ -78,7 +71,7 @@ def portray(module: nn.Module, run: Callable[[], Tensor], device: torch.device, 
     exact = digest([*first, *outputs, *gradients, *_tensors(module)])
     # A GPU draws other random numbers than a CPU, so nothing can be compared with what it made.
     portable = was_built_on_cpu and device.type == "cpu"
-    return Portrait(exact, sketch(first) + sketch(outputs, _OUTPUT_MARGIN) if portable else [])
+    return exact, (sketch(first) + sketch(outputs, _OUTPUT_MARGIN) if portable else [])
 
 
 def _tensors(module: nn.Module) -> list[Tensor]:

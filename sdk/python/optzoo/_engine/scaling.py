@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from .flow import upstream
 from .link import fetch
 
 # The sums of magnitudes that are tried in turn, as powers of two. The largest float16 is just under 2¹⁶.
@@ -15,14 +16,7 @@ _MOST_EXPONENT = 100
 
 def has_float16(output: Tensor) -> bool:
     """Reports whether a gradient from output is a float16 anywhere on its way."""
-    waiting, seen = [output.grad_fn], set()
-    while waiting:
-        if (node := waiting.pop()) and node not in seen:
-            if any(each.dtype == torch.float16 for each in node._input_metadata):
-                return True
-            seen.add(node)
-            waiting += [earlier for earlier, _ in node.next_functions]
-    return False
+    return any(each.dtype == torch.float16 for node in upstream([output.grad_fn]) for each in node._input_metadata)
 
 
 def scaled(linear: Callable[[Sequence[Tensor]], list[Tensor]], vectors: Sequence[Tensor]) -> list[Tensor]:

@@ -1,10 +1,12 @@
 """The rest of a module's state_dict, beside the weights that are trained, as a second vector of the host's."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from .blocks import Place, dense_strides
 
 WIDE_TYPES = {
     torch.float64: "F64",
@@ -16,13 +18,8 @@ WIDE_TYPES = {
 """Those that float32 can't hold, by the host's names. The vector has their bits, and the values of any other."""
 
 
-@dataclass(eq=False)
-class Entry:
+class Entry(Place):
     """A persistent buffer, or a frozen parameter."""
-
-    name: str
-    tensor: Tensor
-    offset: int
 
     @property
     def wide(self) -> str:
@@ -31,6 +28,10 @@ class Entry:
     @property
     def size(self) -> int:
         return self.tensor.nbytes // 4 if self.wide else self.tensor.numel()
+
+    def describe(self, name: str) -> dict[str, Any]:
+        whole = not (self.tensor.is_floating_point() or self.tensor.is_complex())
+        return super().describe(name) | {"Whole": whole, "Wide": self.wide}
 
     def read(self) -> Tensor:
         flat = self.tensor.new_empty(self.tensor.shape).copy_(self.tensor.detach()).flatten()
@@ -57,6 +58,6 @@ def entries(module: nn.Module, trained: Iterable[Tensor]) -> list[Entry]:
     for name, tensor in module.state_dict(keep_vars=True).items():
         if is_dense(tensor) and tensor not in seen:
             seen.add(tensor)
-            found.append(Entry(name, tensor, offset))
+            found.append(Entry(name, tensor, offset, dense_strides(tensor.shape)))
             offset += found[-1].size
     return found

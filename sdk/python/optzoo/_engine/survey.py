@@ -53,17 +53,17 @@ def is_chain(module: nn.Module) -> bool:
     return not (module._forward_hooks or module._forward_pre_hooks or module._parameters or module._buffers)
 
 
-def _links(module: nn.Module) -> Iterator[nn.Module]:
+def links_of(module: nn.Module) -> Iterator[nn.Module]:
     if isinstance(module, nn.Sequential) and is_chain(module):
         for child in module:
-            yield from _links(child)
+            yield from links_of(child)
     else:
         yield module
 
 
 def survey(module: nn.Module, sample: Tensor, call: Caller, known: EncodedForms | None) -> Survey:
     """Takes three examples. The forms of an earlier survey hold, as other weights or examples may take other paths."""
-    links, before = list(_links(module)), _copy_weights(module)
+    links, before = list(links_of(module)), _copy_weights(module)
     two, three = (_trace(module, links, sample[:count].clone(), call) for count in (2, 3))
     small, output = two.values[-1], three.values[-1]
     if not (isinstance(output, Tensor) and output.is_floating_point()):

@@ -28,7 +28,7 @@ def gather(given: Any, loss: str, most_values: int) -> tuple[dict[str, Any], lis
     for name, pair in splits.items():
         for side, tensor, like in zip("xy", pair, (x, y), strict=True):
             if tensor.shape[1:] != like.shape[1:] or tensor.is_floating_point() != like.is_floating_point():
-                raise Mistake(f"{side} of {name} is {_kind(tensor)}, and {side} of train is {_kind(like)}")
+                raise Mistake(f"{side} of {name} is {kind(tensor)}, and {side} of train is {kind(like)}")
     if (values := sum(tensor.numel() for pair in splits.values() for tensor in pair)) > most_values:
         raise Mistake(f"it returns {values} values; the limit is {most_values}, but a TensorDataset has none")
     for name, pair in splits.items():
@@ -50,8 +50,8 @@ def gather(given: Any, loss: str, most_values: int) -> tuple[dict[str, Any], lis
     }, arrays
 
 
-def _kind(tensor: Tensor) -> str:
-    return f"{tensor.dtype} {list(tensor.shape)}"
+def kind(value: object) -> str:
+    return f"{value.dtype} {list(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
 
 
 def _pair(name: str, given: object) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,7 @@ from .elementwise import compiler
 from .examples import Examples
 from .link import Link
 from .losses import CrossEntropy
-from .network import Network, on_copies
+from .network import Network, evaluating, on_copies
 from .oracles import Oracles
 from .padding import NO_LABEL
 from .passes import Extra
@@ -122,7 +122,7 @@ class Trial(Oracles):
         whole = self.network.whole
         self.network.load(whole, whole.views(self.link.array(weights, self.device)))
         self._evaluation.enter_context(on_copies(whole.slots))
-        self._evaluation.enter_context(self.network.evaluating())
+        self._evaluation.enter_context(evaluating(self.network.module))
         self.set_statistics(statistics)
 
     def end_evaluation(self) -> None:

@@ -16,21 +16,13 @@ from .determinism import ask_for_determinism
 from .examples import Examples
 from .link import Link
 from .loss_trial import LossTrial
-from .network import Inlet, Network, shaped
+from .network import Inlet, Network, evaluating, shaped
 from .objective import LossNetwork, Objective, named_loss
-from .portrait import Portrait, Sketch, portray
+from .portrait import Sketch, portray
 from .taps import uncompiled
 from .trial import Trial
 
 Answer = tuple[object, list[Tensor]]
-
-
-def answer(link: Link, result: Any) -> None:
-    """Sends what a command returned: a value, a tensor, or a value with tensors."""
-    if isinstance(result, Tensor):
-        result = None, [result]
-    value, arrays = result if isinstance(result, tuple) else (result, [])
-    link.send({"Value": value, "Bytes": sum(array.nbytes for array in arrays)}, arrays)
 
 
 class Worker:
@@ -56,7 +48,7 @@ class Worker:
                 self._trial.prepare(name, arguments)
             result = (getattr(self._trial, name, None) or getattr(self, name))(*arguments)
         if frame["Asks"]:
-            answer(self._link, result)
+            self._link.answer(result)
 
     def describe(self, with_devices: bool) -> dict[str, object]:
         count = torch.cuda.device_count() if with_devices and torch.cuda.is_available() else 0
@@ -128,22 +120,22 @@ class Worker:
             with uncompiled():
                 findings["Files"] += user.files_run_by(network.score_names)
         else:
-            with network.evaluating():
+            with evaluating(network.module):
                 network.run(network.whole, network.sample)
         plan = {"Loss": "mse", "Context": 0, "Precision": "float32", "Module": module}
         self._new_trial(network, {}, plan).warm_up(len(network.sample))
         del network
-        first, again = (self._portray(module, sample, with_gradient=True) for _ in range(2))
-        repeats = first.digest == again.digest
-        return findings | {"Behaviour": first.digest, "Repeats": repeats, "Sketch": first.sketch if repeats else []}
+        (digest, sketch), (again, _) = (self._portray(module, sample, with_gradient=True) for _ in range(2))
+        repeats = digest == again
+        return findings | {"Behaviour": digest, "Repeats": repeats, "Sketch": sketch if repeats else []}
 
     def sketch(self, module: dict[str, Any]) -> Sketch:
-        return self._portray(module, self._sample(module), with_gradient=False).sketch
+        return self._portray(module, self._sample(module), with_gradient=False)[1]
 
-    def _portray(self, module: dict[str, Any], sample: Tensor, with_gradient: bool) -> Portrait:
+    def _portray(self, module: dict[str, Any], sample: Tensor, with_gradient: bool) -> tuple[str, Sketch]:
         """Prefers the CPU, which a cluster's login node has too, and on which every operation repeats."""
 
-        def on(device: torch.device) -> Portrait:
+        def on(device: torch.device) -> tuple[str, Sketch]:
             if module["Datasets"]:
                 batch = self._data(module["Datasets"]).triple.to(device)
                 built, objective = self._build(module, 0), self._objective(module)

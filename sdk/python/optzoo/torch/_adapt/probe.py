@@ -155,10 +155,11 @@ class Probe:
             for group in optimizer.param_groups:
                 if "weight_decay" in group:
                     group["weight_decay"] = decay
-            for holder, key, _ in [rate for where in (False, True) for rate in self._groups(optimizer, where).rates()]:
-                holder[key] = max(holder[key], LEAST_RATE)
+            for where in False, True:
+                for holder, key, _ in ParamGroups(optimizer, self._rate_names, where).rates():
+                    holder[key] = max(holder[key], LEAST_RATE)
 
-            groups = self._groups(optimizer, in_attributes)
+            groups = ParamGroups(optimizer, self._rate_names, in_attributes)
             if last:
                 groups.split(lambda p: last if p in lasts else Treatment())
             for t, slope in enumerate(slopes):
@@ -172,9 +173,6 @@ class Probe:
             rows = [[(p.detach() - start[p]).flatten() for p in trained if (p in lasts) == row] for row in (0, 1)]
             return pad_sequence([torch.cat(row) for row in rows], batch_first=True)
         return None
-
-    def _groups(self, optimizer: torch.optim.Optimizer, in_attributes: bool) -> ParamGroups:
-        return ParamGroups(optimizer, self._rate_names, in_attributes)
 
 
 class _LinearLoss(Turn):

@@ -1,7 +1,6 @@
 """Refuses the models that a user's own loop would train wrongly."""
 
 import gc
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -45,17 +44,8 @@ def _wrapper(model: nn.Module, names: frozenset[str]) -> str | None:
     return type(wrappers[0]).__name__ if wrappers else None
 
 
-class _Form(NamedTuple):
-    shape: list[int]
-    dtype: torch.dtype
-    device: torch.device
-
-    def __str__(self) -> str:
-        return f"{self.shape} of {self.dtype} on {self.device}"
-
-
-def _form(parameter: Tensor) -> _Form:
-    return _Form(list(parameter.shape), parameter.dtype, parameter.device)
+def _form(parameter: Tensor) -> str:
+    return f"{list(parameter.shape)} of {parameter.dtype} on {parameter.device}"
 
 
 def changed(what: str) -> ValueError:

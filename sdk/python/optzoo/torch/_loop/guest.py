@@ -18,10 +18,9 @@ import torch
 from torch import Tensor
 
 from optzoo._engine.arithmetic import Arithmetic
-from optzoo._engine.blocks import Forms
+from optzoo._engine.blocks import Forms, views
 from optzoo._engine.link import Link
 from optzoo._engine.network import copy_all, flattened
-from optzoo._engine.worker import answer
 
 _SPEAKS = 4  # the host's loop.Version
 _USAGE_ERROR = 2
@@ -65,7 +64,7 @@ class Host:
         self.link = Link(cast(BufferedIOBase, self._process.stdout), cast(BufferedIOBase, self._process.stdin))
         with self.talking():
             self.link.receive()
-            answer(self.link, spec)
+            self.link.answer(spec)
             ((_, identity),) = self.link.receive()["Commands"]
         self.numerics: str = identity["Numerics"]
         self.rate: float = identity["Rate"]
@@ -104,19 +103,23 @@ class Guest(Arithmetic):
         """Whether the weights to evaluate are others than those in training."""
         self._converse((order | {"Saved": len(saved)}, [saved]))
 
-    def weights(self) -> list[Tensor]:
+    def _weights(self) -> list[Tensor]:
         return [place.tensor.data for place in self.places]
 
     def ask(self, what: str) -> Tensor:
         """Returns the bytes of "save" or "evaluate"."""
-        self.arena.outside = {self.arena.weights: self.weights()}
+        self.arena.outside = {self.arena.weights: self._weights()}
         self._converse({"Do": what})
         delivered, self._delivered = self._delivered, torch.empty(0)
         return delivered
 
+    def evaluated_weights(self) -> dict[Tensor, Tensor]:
+        parts = views(self.places, self.ask("evaluate").view(torch.float32).to(self.device))
+        return {place.tensor: part for place, part in zip(self.places, parts, strict=True)}
+
     def _step(self, rows: int, rate_factor: float, idle: Sequence[Tensor] = ()) -> None:
         """Leaves the idle parameters as they are, and all of them if a first step is refused halfway."""
-        arena, weights = self.arena, self.weights()
+        arena, weights = self.arena, self._weights()
         unmoved = idle if self._has_stepped else [place.tensor for place in self.places]
         before = {p: p.data.clone() for p in unmoved}
         arena.outside = {arena.weights: weights}
@@ -134,7 +137,7 @@ class Guest(Arithmetic):
     @torch.no_grad()
     def _converse(self, request: object) -> None:
         with self.host.talking():
-            answer(self.link, request)
+            self.link.answer(request)
             while self._execute(self.link.receive()):
                 pass
 
@@ -144,7 +147,7 @@ class Guest(Arithmetic):
             self.prepare(name, arguments)
             result = getattr(self, name)(*arguments)
         if frame["Asks"] and name != "next":
-            answer(self.link, result)
+            self.link.answer(result)
         return bool(name != "next")
 
     def open(self, _plan: object) -> tuple[object, list[Tensor]]:

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from optzoo._engine import blocks, seeds
 from optzoo._engine.arithmetic import Number
 from optzoo._engine.link import fetch
-from optzoo._engine.network import describe_place
 from optzoo.torch._loop.guest import Guest, Host
 
 
@@ -38,7 +37,7 @@ class GradientGuest(Guest):
         self._loss_gradient: object = None
         whole = {"Size": arranged[-1].end, "Inputs": 1, "Outputs": 1}
         layout = whole | {
-            "Parameters": [describe_place(place, place.name) for place in places],
+            "Parameters": [place.describe(place.name) for place in places],
             "Blocks": [block.describe() for block in arranged],
             "Stages": [whole],
         }

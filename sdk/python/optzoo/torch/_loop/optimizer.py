@@ -12,21 +12,21 @@ from typing import Any, NamedTuple, TypeVar, overload
 import torch
 from torch import Tensor, nn
 
-from optzoo._engine import blocks, released, seeds, targets
+from optzoo._engine import blocks, seeds, targets
 from optzoo._engine.batches import Batch
 from optzoo._engine.casts import autocast_type, uncast
 from optzoo._engine.losses import LOSSES
 from optzoo._engine.network import Inlet, Network, copy_all
 from optzoo._engine.objective import LossNetwork, Objective
 from optzoo._engine.user import Mistake
-from optzoo.torch._loop import groups
+from optzoo.torch._loop import groups, released
 from optzoo.torch._loop.batches import Extra, Pair, Samples, moved_pair, packed
 from optzoo.torch._loop.by_class import forms_by_class
 from optzoo.torch._loop.checks import Trained, changed, is_in_process_group, outline, refuse_distributed
 from optzoo.torch._loop.guest import Guest, Host, find_bench
 from optzoo.torch._loop.on_batches import BatchGuest, LossGuest, PairGuest
 from optzoo.torch._loop.on_gradients import GradientGuest, needs_more
-from optzoo.torch._loop.statistics import Statistics, with_buffers
+from optzoo.torch._loop.statistics import Statistics
 
 _SNAPSHOT_KEYS = {1: "state", 2: "snapshot"}
 """Where each version of a state has bench's bytes. Version 2 leaves "state" to PyTorch."""
@@ -203,7 +203,7 @@ class Optimizer(torch.optim.Optimizer):
             state |= self._shapes | {"numerics": guest.host.numerics, "snapshot": guest.ask("save")}
             state |= {"forms": blocks.encode(guest.forms), "averages": guest.averages}
             if guest.averages and self._statistics.are_known():
-                with _at_evaluated_weights(guest):
+                with _holding(guest.evaluated_weights()):
                     state["evaluated_buffers"] = dict(self._statistics.measure())
         return state
 
@@ -254,8 +254,9 @@ class Optimizer(torch.optim.Optimizer):
                 if self._taken and self._statistics.are_missing():
                     warnings.warn(_NO_STATISTICS, stacklevel=3)
                 with _undisturbed(self._device()):
-                    undo.enter_context(_at_evaluated_weights(self._guest))
-                    undo.enter_context(with_buffers(self._given.model, self._statistics.measure()))
+                    undo.enter_context(_holding(self._guest.evaluated_weights()))
+                    measured, buffers = self._statistics.measure(), self._given.model.named_buffers()
+                    undo.enter_context(_holding({x: measured[name] for name, x in buffers if name in measured}))
             yield
 
     def close(self) -> None:
@@ -385,9 +386,7 @@ class Optimizer(torch.optim.Optimizer):
         return torch.zeros(state[f"{side}_shape"], dtype=state[f"{side}_type"], device=self._device())
 
     def _resume(self, state: Mapping[str, Any], start: _Start[_Guest]) -> _Guest:
-        forms = state.get("forms") or blocks.encode(
-            released.forms_by_class(self._network(self._zeros(state, "x"), None))
-        )
+        forms = state.get("forms") or blocks.encode(released.forms_of(self._network(self._zeros(state, "x"), None)))
         guest = start(state[_SNAPSHOT_KEYS[state["version"]]].cpu(), state["seed"], forms)
         if guest.host.numerics != state["numerics"]:
             note = f"{self._name()} has changed since the state was saved, and may read it differently"
@@ -451,14 +450,16 @@ def _undisturbed(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
-def _at_evaluated_weights(guest: Guest) -> Iterator[None]:
-    def load(values: list[Tensor]) -> None:
-        copy_all(guest.weights(), values)
+def _holding(values: Mapping[Tensor, Tensor]) -> Iterator[None]:
+    """Gives a model's tensors other values for a while."""
+
+    def load(sources: Iterable[Tensor]) -> None:
+        copy_all([x.data for x in values], list(sources))
         torch.clear_autocast_cache()
 
-    own, evaluated = [x.clone() for x in guest.weights()], guest.ask("evaluate").view(torch.float32).to(guest.device)
-    load(blocks.views(guest.places, evaluated))
+    own = [x.data.clone() for x in values]
     try:
+        load(values.values())
         yield
     finally:
         load(own)

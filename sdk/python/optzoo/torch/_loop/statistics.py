@@ -1,15 +1,15 @@
 """Finds the buffers, such as batch-norm's statistics, that go with other weights than those in training."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _NormBase
 
 from optzoo._engine import seeds
-from optzoo._engine.network import Network, on_copies
+from optzoo._engine.network import Network, evaluating, on_copies, slots_of
 
 # As many as a trial takes, and as Schedule-Free's authors advise.
 _BATCHES = 50
@@ -45,15 +45,18 @@ class Statistics:
         """Returns the buffers that training passes change, as they would be at the weights that the model has now."""
         if not self._inputs:
             return self._saved or {}
-        model = self._model
+        model, norms = self._model, _norms(self._model)
         before = dict(model.named_buffers())
-        slots = [(owner, name) for owner in model.modules() for name, _ in owner.named_buffers(recurse=False)]
 
         def changed() -> dict[str, Tensor]:
             pairs = [(name, x, before.get(name, x)) for name, x in model.named_buffers() if x.is_floating_point()]
             return {name: x for name, x, old in pairs if x.shape == old.shape and not x.equal(old)}
 
-        with on_copies(slots), self._as_in_training() as norms:
+        with on_copies(slots_of([model])), evaluating(model), ExitStack() as undo:
+            for each, training in self._modes.items():  # the user may have called eval() since
+                each.training = training
+            for norm in norms:
+                undo.callback(setattr, norm, "momentum", norm.momentum)
             examples = 0
             for i, x in enumerate(self._inputs):
                 examples += len(x)
@@ -66,32 +69,6 @@ class Statistics:
                     break
             return changed()
 
-    @contextmanager
-    def _as_in_training(self) -> Iterator[list[_NormBase]]:
-        """The user may have called eval() since. Yields the norms, whose momentum it puts back afterwards."""
-        momenta = {norm: norm.momentum for norm in _norms(self._model)}
-        with self._network.evaluating():
-            for each, training in self._modes.items():
-                each.training = training
-            try:
-                yield list(momenta)
-            finally:
-                for norm, momentum in momenta.items():
-                    norm.momentum = momentum
-
 
 def _norms(model: nn.Module) -> list[_NormBase]:
     return [each for each in model.modules() if isinstance(each, _NormBase) and each.track_running_stats]
-
-
-@contextmanager
-def with_buffers(model: nn.Module, values: Mapping[str, Tensor]) -> Iterator[None]:
-    """Gives the buffers of those names other values for a while."""
-    own = {name: (x, x.clone()) for name, x in model.named_buffers() if name in values}
-    try:
-        for name, (x, _) in own.items():
-            x.data.copy_(values[name])
-        yield
-    finally:
-        for x, value in own.values():
-            x.data.copy_(value)

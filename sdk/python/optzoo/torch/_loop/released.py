@@ -4,16 +4,16 @@ from contextlib import ExitStack
 
 from torch import Tensor, nn
 
-from .blocks import EMBEDDING, HIDDEN, INPUT, OUTPUT, VECTOR, Form, Forms, trainable
-from .calls import Axes
-from .forms import is_embedding, layer_of, own_bias, owners_of
-from .network import Network, on_copies
-from .taps import uncompiled
+from optzoo._engine.blocks import EMBEDDING, HIDDEN, INPUT, OUTPUT, VECTOR, Form, Forms, trainable
+from optzoo._engine.calls import Axes
+from optzoo._engine.forms import is_embedding, layer_of, own_bias, owners_of
+from optzoo._engine.network import Network, on_copies
+from optzoo._engine.taps import uncompiled
 
 _LAYERS = nn.Linear, nn.Conv2d
 
 
-def forms_by_class(network: Network) -> Forms:
+def forms_of(network: Network) -> Forms:
     """Only a Linear and a Conv2d are layers, and any other matrix has its first side as its rows."""
     names, owners, forms = trainable(network.module), owners_of(network.module), {}
     called = _called_layers(network)
