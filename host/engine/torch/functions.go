@@ -38,18 +38,17 @@ func (p *Provider) Tensors(ctx context.Context, function string, loss model.Loss
 // Survey implements task.Python.
 func (p *Provider) Survey(ctx context.Context, module *task.Module) error {
 	return p.call(ctx, module.Build, func(l *Link) {
-		l.Send("survey", describeModule(module))
-		l.Attach(Bytes(module.Sample))
+		l.Send("survey", l.attachModule(module))
 		l.Ask(&module.Findings)
 	})
 }
 
 func (p *Provider) call(ctx context.Context, function string, ask func(*Link)) error {
-	s, err := p.staff(p.reserve())
+	s, err := p.acquire("")
 	if err != nil {
 		return err
 	}
-	defer p.release(s)
+	defer s.release()
 	defer context.AfterFunc(ctx, s.KillAll)()
 	ask(s.Link)
 	return cmp.Or(ctx.Err(), naming(function, s.err))
@@ -70,6 +69,8 @@ type moduleOrder struct {
 	Forms  json.RawMessage
 }
 
-func describeModule(module *task.Module) *moduleOrder {
+// attachModule queues the sample, and returns the argument of the command that takes it.
+func (l *Link) attachModule(module *task.Module) *moduleOrder {
+	l.Attach(Bytes(module.Sample))
 	return &moduleOrder{Module: module, Sample: len(module.Sample), Forms: module.Forms}
 }

@@ -66,10 +66,7 @@ func (l *Link) Attach(array []byte) { l.arrays = append(l.arrays, array) }
 // Flush sends what is queued. It waits only while the pipe is full.
 func (l *Link) Flush() {
 	if l.err == nil && len(l.frame.Commands) > 0 {
-		err := json.NewEncoder(l.to).Encode(l.frame)
-		if err != nil {
-			l.fail(err)
-		}
+		l.fail(json.NewEncoder(l.to).Encode(l.frame))
 		for _, array := range l.arrays {
 			_, _ = l.to.Write(array) // its error stays for Flush
 		}

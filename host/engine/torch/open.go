@@ -14,13 +14,11 @@ import (
 
 // Open implements engine.Provider. The trial has a worker to itself until it is closed.
 func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
-	var s *slot
+	var beside string
 	if other, ok := config.Beside.(*remote); ok {
-		s = p.reserveExtra(other.device)
-	} else {
-		s = p.reserve()
+		beside = other.device
 	}
-	s, err := p.staff(s)
+	s, err := p.acquire(beside)
 	if err != nil {
 		return nil, err
 	}
@@ -30,8 +28,8 @@ func (p *Provider) Open(config engine.Config) (engine.Engine, error) {
 	} else {
 		e.sets = s.hold(config.Problem.Train, config.Problem.Scored("train"))
 	}
-	e.device, e.onHost, e.kill = s.device, !strings.HasPrefix(s.device, "cuda"), s.KillAll
-	e.leave = func() { p.release(s) }
+	e.device, e.onHost = s.device, !strings.HasPrefix(s.device, "cuda")
+	e.kill, e.leave = s.KillAll, s.release
 	return e.open()
 }
 
@@ -99,8 +97,7 @@ func (e *remote) checkUnchanged(module *task.Module) {
 		return
 	}
 	var now data.Sketch
-	e.link.Send("sketch", describeModule(module))
-	e.link.Attach(Bytes(module.Sample))
+	e.link.Send("sketch", e.link.attachModule(module))
 	if e.link.Ask(&now); !now.Near(module.Sketch) {
 		e.link.fail(usage.Errorf("its file, or something that it reads, was edited while bench ran; run the command again"))
 	}
@@ -115,8 +112,7 @@ func (e *remote) open() (engine.Engine, error) {
 	if problem.Module != nil {
 		e.checkFiles(problem.Module)
 		e.checkUnchanged(problem.Module)
-		order.Module, e.first = describeModule(problem.Module), make([]float32, layout.Size)
-		e.link.Attach(Bytes(problem.Module.Sample))
+		order.Module, e.first = e.link.attachModule(problem.Module), make([]float32, layout.Size)
 	} else {
 		order.Layers = &layersOrder{Input: problem.Model.Input, Vocabulary: problem.Model.Vocabulary}
 		for _, text := range problem.Model.Layers {

@@ -1,11 +1,13 @@
 package torch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/optzoo/optzoo/host/engine"
 	"github.com/optzoo/optzoo/internal/usage"
@@ -38,14 +40,15 @@ type Provider struct {
 	gpu     string
 
 	mutex sync.Mutex
-	// extras are for the engines that are opened beside another.
-	slots, extras []*slot
+	// slots has those of the trials under "". Under a device it has those of the engines that are opened beside
+	// another, which so leave the trials spread over the devices as they were.
+	slots map[string][]*slot
 }
 
 type slot struct {
 	*worker // nil until it is needed
 	device  string
-	busy    bool
+	busy    atomic.Bool
 }
 
 // Start starts a first worker, and makes sure of the device. All workers are killed when ctx ends.
@@ -67,7 +70,7 @@ func Start(ctx context.Context, options Options) (*Provider, error) {
 		}
 	}
 	first.Send("use", p.devices[0], options.TF32)
-	p.slots = []*slot{{worker: first, device: p.devices[0]}}
+	p.slots = map[string][]*slot{"": {{worker: first, device: p.devices[0]}}}
 	return p, nil
 }
 
@@ -115,59 +118,45 @@ func (p *Provider) Describe() engine.Description {
 	}
 }
 
-// staff gives a reserved slot a live worker, or else releases it.
-func (p *Provider) staff(s *slot) (_ *slot, err error) {
-	if s.worker != nil && s.alive() {
-		return s, nil
-	}
-	if s.worker != nil {
+// acquire reserves a slot, and gives it a live worker.
+func (p *Provider) acquire(beside string) (s *slot, err error) {
+	if s = p.reserve(beside); s.worker != nil {
+		if s.alive() {
+			return s, nil
+		}
 		s.stop()
 	}
 	if s.worker, err = startWorker(p.lifetime, p.options.Python); err != nil {
-		p.release(s)
+		s.release()
 		return nil, err
 	}
 	s.Send("use", s.device, p.options.TF32)
 	return s, nil
 }
 
-// reserve takes the first free slot.
-func (p *Provider) reserve() *slot {
+// reserve takes the first free slot: a trial's, or else one beside a trial on that device.
+func (p *Provider) reserve(beside string) *slot {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	free := slices.IndexFunc(p.slots, func(s *slot) bool { return !s.busy })
-	if free < 0 {
-		free = len(p.slots)
-		p.slots = append(p.slots, &slot{device: p.devices[free%len(p.devices)]})
+	for i := 0; ; i++ {
+		if i == len(p.slots[beside]) {
+			p.slots[beside] = append(p.slots[beside], &slot{device: cmp.Or(beside, p.devices[i%len(p.devices)])})
+		}
+		if s := p.slots[beside][i]; s.busy.CompareAndSwap(false, true) {
+			return s
+		}
 	}
-	p.slots[free].busy = true
-	return p.slots[free]
 }
 
-// reserveExtra takes a slot on a device, and leaves the trials spread over the devices as they were.
-func (p *Provider) reserveExtra(device string) *slot {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	free := slices.IndexFunc(p.extras, func(s *slot) bool { return !s.busy && s.device == device })
-	if free < 0 {
-		free = len(p.extras)
-		p.extras = append(p.extras, &slot{device: device})
-	}
-	p.extras[free].busy = true
-	return p.extras[free]
-}
-
-func (p *Provider) release(s *slot) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	s.busy = false
-}
+func (s *slot) release() { s.busy.Store(false) }
 
 // Close ends the workers, once every trial has been closed.
 func (p *Provider) Close() {
-	for _, s := range slices.Concat(p.slots, p.extras) {
-		if s.worker != nil {
-			s.stop()
+	for _, slots := range p.slots {
+		for _, s := range slots {
+			if s.worker != nil {
+				s.stop()
+			}
 		}
 	}
 }

@@ -11,10 +11,13 @@ func TestJobsTakeTheDevicesInTurn(t *testing.T) {
 	if err != nil || gpu != "A" {
 		t.Fatal(gpu, err)
 	}
-	p := &Provider{devices: devices}
-	first, second, third := p.reserve(), p.reserve(), p.reserve()
-	p.release(second)
-	got := []string{first.device, second.device, third.device, p.reserve().device, p.reserve().device}
+	p := &Provider{devices: devices, slots: map[string][]*slot{}}
+	first, second, third := p.reserve(""), p.reserve(""), p.reserve("")
+	second.release()
+	if beside := p.reserve("cuda:2"); beside == third || beside.device != "cuda:2" {
+		t.Errorf("an engine beside the third trial got its slot, or the device %s", beside.device)
+	}
+	got := []string{first.device, second.device, third.device, p.reserve("").device, p.reserve("").device}
 	if want := []string{"cuda:0", "cuda:1", "cuda:2", "cuda:1", "cuda:0"}; !slices.Equal(got, want) {
 		t.Errorf("the trials got %v, want %v", got, want)
 	}

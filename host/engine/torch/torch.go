@@ -156,21 +156,15 @@ func (e *remote) Watch(x engine.Number) {
 	e.awaited++
 }
 
-func (e *remote) Watched() (arrived []float64) {
-	arrived, e.watched = e.watched, nil
-	return arrived
-}
+func (e *remote) Warnings() []string       { return e.warnings }
+func (e *remote) Watched() []float64       { return take(&e.watched) }
+func (e *remote) Preparing() time.Duration { return take(&e.preparing) }
+func (e *remote) Loading() time.Duration   { return take(&e.loading) }
 
-func (e *remote) Warnings() []string { return e.warnings }
-
-func (e *remote) Preparing() (spent time.Duration) {
-	spent, e.preparing = e.preparing, 0
-	return spent
-}
-
-func (e *remote) Loading() (spent time.Duration) {
-	spent, e.loading = e.loading, 0
-	return spent
+// take returns what has been collected in a variable, and empties it.
+func take[T any](collected *T) (value T) {
+	value, *collected = *collected, value
+	return value
 }
 
 func (e *remote) Interrupt() {
