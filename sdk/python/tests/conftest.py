@@ -2,8 +2,11 @@
 
 import json
 import os
+import shlex
+import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -22,10 +25,12 @@ class Bench:
         self.program = program
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self.env = os.environ | {"PATH": path, "PYTHONPATH": str(SDK)}
+        self.python = ""
 
     def run(self, *args, code=0, **env):
         command = [self.program, "--offline", *map(str, args)]
-        call = subprocess.run(command, env=self.env | env, capture_output=True, encoding="utf-8")
+        env = self.env | {"OPTZOO_PYTHON": self.python} | env
+        call = subprocess.run(command, env=env, capture_output=True, encoding="utf-8")
         assert call.returncode == code, call.stdout + call.stderr
         return call
 
@@ -36,6 +41,7 @@ class Bench:
             task = CONFORMANCE / f"{task}.toml"
         if plugin:
             flags += ("--plugin", plugin)
+            options["WANTED_OPTIMIZER"] = spec.partition(":")[0]
         return json.loads(self.run("train", task, "--opt", spec, "--threads=1", "--json", *flags, **options).stdout)
 
 
@@ -51,6 +57,26 @@ def bench(tmp_path_factory):
         program = tmp_path_factory.mktemp("bin") / "bench"
         subprocess.run(["go", "build", "-o", program, "./cmd/bench"], cwd=ROOT, check=True)
     return Bench(program)
+
+
+@pytest.fixture(scope="session")
+def warm_python(bench):
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:  # with a short path
+        script, address, program = str(SDK / "tests" / "warm.py"), f"{folder}/socket", Path(folder, "python")
+        program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-S", script, address])} "$@"')
+        program.chmod(0o755)
+        listener.bind(address)
+        listener.listen()
+        with subprocess.Popen([sys.executable, script], stdin=listener, env=bench.env) as server:
+            listener.close()  # so that a caller fails if the server has
+            yield str(program)
+            server.kill()
+
+
+@pytest.fixture
+def warm(bench, warm_python, monkeypatch):
+    """Spares bench's plugins and workers the import of PyTorch. It is not for a test of how they start or end."""
+    monkeypatch.setattr(bench, "python", warm_python)
 
 
 @pytest.fixture

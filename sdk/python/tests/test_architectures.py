@@ -14,7 +14,7 @@ from torch import nn
 from optzoo._engine.network import Inlet, Network
 from optzoo.torch import Optimizer
 
-pytestmark = pytest.mark.usefixtures("own_loop")
+pytestmark = pytest.mark.usefixtures("own_loop", "warm")
 
 GPT = {"embedding": "table position", "hidden": "up up_bias qkv proj down", "vector": "norm"}
 LSTM_BIASES = "lstm.bias_ih_l0 lstm.bias_hh_l0 lstm.bias_ih_l1 lstm.bias_hh_l1"

@@ -12,6 +12,8 @@ from torch.utils.checkpoint import checkpoint
 
 from optzoo._engine import recurrence, user
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 TASK = """
 import sys, time, torch, warnings
 from torch import nn

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, stored
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 SEQUENCES = """
 import torch
 import torch.nn.functional as F

@@ -11,6 +11,8 @@ from torch import nn
 
 from optzoo.torch import Optimizer
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 HESSIAN_FREE = "hessian-free:lr=1,damping=0.1,iters=50,tolerance=1e-6"
 KFAC = "kfac:lr=1,damping=0.01,clip=0,momentum=0,fisher=empirical"
 

@@ -16,6 +16,8 @@ from optzoo.torch import adapt
 sys.path.append(str(PLUGINS))
 import adapted
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 ADAPTED, ASSORTED = PLUGINS / "adapted.py", PLUGINS / "assorted.py"
 ROLES = "embedding_mult=10,vector_mult=3,output_mult=0.5"
 RECIPE = f"schedule=wsd,warmup_share=0.1,clip_grad=1,weight_decay=0.1,weight_decay_on=matrices,{ROLES}"

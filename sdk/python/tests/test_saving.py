@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 MODULES = """
 import torch
 from torch import nn

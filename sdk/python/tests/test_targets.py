@@ -8,6 +8,8 @@ from torch import nn
 from optzoo._engine import targets, tensors
 from optzoo.torch import Optimizer
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 
 @pytest.mark.parametrize(
     ("loss", "output", "target", "fits"),

@@ -19,6 +19,8 @@ from optzoo.torch._adapt.signature import Arguments, keywords
 sys.path.append(str(CONFORMANCE / "reference"))
 import train as reference
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 PYTORCH, ADAPTED = EXAMPLES / "pytorch.py", PLUGINS / "adapted.py"
 TASKS = sorted(tomllib.loads((CONFORMANCE / "cases.toml").read_text()))
 
@@ -125,7 +127,7 @@ def test_a_killed_trial_resumes_to_the_same_bits(bench, tmp_path):
 
     def run(out, **options):
         flags = ("--plugin", ADAPTED, "--out", tmp_path / out, "--threads=1", "--checkpoint-every=1ns")
-        bench.run("run", suite, *flags, **options)
+        bench.run("run", suite, *flags, OPTZOO_PYTHON="", **options)  # the plugin kills its parent
         return stored(tmp_path / out)
 
     assert run("broken", code=-signal.SIGKILL, KILL_AT="8") == []

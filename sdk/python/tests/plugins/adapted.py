@@ -159,23 +159,28 @@ class Rateless(torch.optim.SGD):
         super().__init__(params, lr or 0.1)
 
 
+def if_wanted(cls, name, **options):
+    """Adapting a class takes some steps with it, and a test that trains one has no use for the others."""
+    return [adapt(cls, name, **options)] if os.environ.get("WANTED_OPTIMIZER", name) == name else []
+
+
 if __name__ == "__main__":
     optzoo.serve(
-        adapt(torch.optim.Muon, "torch-muon", groups=matrices),
-        adapt(Averaged, "averaged"),
-        adapt(Noisy, "noisy"),
-        adapt(Curved, "curved", each_step=curved_step),
-        adapt(Curved, "uncurved"),
-        adapt(torch.optim.SGD, "twice", each_step=look_ahead),
-        adapt(Grouped, "grouped", groups=weights_and_biases, lr_name=["lr", "bias_lr"]),
-        adapt(Greek, "greek", lr_name="eta"),
-        adapt(Hoarder, "hoarder"),
-        adapt(Rateless, "rateless"),
-        adapt(Doubling, "doubling"),
-        adapt(Forgetful, "forgetful"),
-        adapt(torch.optim.AdamW, "torch-adamw"),
-        adapt(torch.optim.Adam, "torch-adam"),
-        adapt(torch.optim.SGD, "torch-sgd"),
-        adapt(MatrixSGD, "torch-sgd-and-adamw", rest="adamw"),
-        adapt(torch.optim.Muon, "muon-and-adamw", rest="adamw"),
+        *if_wanted(torch.optim.Muon, "torch-muon", groups=matrices),
+        *if_wanted(Averaged, "averaged"),
+        *if_wanted(Noisy, "noisy"),
+        *if_wanted(Curved, "curved", each_step=curved_step),
+        *if_wanted(Curved, "uncurved"),
+        *if_wanted(torch.optim.SGD, "twice", each_step=look_ahead),
+        *if_wanted(Grouped, "grouped", groups=weights_and_biases, lr_name=["lr", "bias_lr"]),
+        *if_wanted(Greek, "greek", lr_name="eta"),
+        *if_wanted(Hoarder, "hoarder"),
+        *if_wanted(Rateless, "rateless"),
+        *if_wanted(Doubling, "doubling"),
+        *if_wanted(Forgetful, "forgetful"),
+        *if_wanted(torch.optim.AdamW, "torch-adamw"),
+        *if_wanted(torch.optim.Adam, "torch-adam"),
+        *if_wanted(torch.optim.SGD, "torch-sgd"),
+        *if_wanted(MatrixSGD, "torch-sgd-and-adamw", rest="adamw"),
+        *if_wanted(torch.optim.Muon, "muon-and-adamw", rest="adamw"),
     )
