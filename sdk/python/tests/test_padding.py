@@ -107,6 +107,34 @@ def test_a_batch_without_labels_has_no_loss_and_takes_no_step(spec):
     assert losses == [0] and not any(each.any() for each in moves.values())
 
 
+COUNTS_EARLY = """#!/usr/bin/env python3
+import optzoo
+
+class Mine(optzoo.Optimizer):
+    name = "mine"
+
+    def step(self, s):
+        share = s.batch.labeled_share() if s.t else 1
+        s.params -= share * s.gradient()
+
+optzoo.serve(Mine())
+"""
+
+
+def test_a_loss_functions_labels_are_not_taken_from_the_last_step(own_loop, tmp_path):
+    def loss(model, batch):
+        output = model(batch[0])
+        return {"loss": F.cross_entropy(output.mT, batch[1]), "output": output, "target": batch[1]}
+
+    (plugin := tmp_path / "plugin.py").write_text(COUNTS_EARLY)
+    plugin.chmod(0o755)
+    batch = torch.randn(16, 2, 3), torch.randint(4, (16, 2))
+    opt = Optimizer(Causal(), "mine", loss=loss, likelihood="cross_entropy", plugins=[plugin])
+    opt.step(batch)
+    with pytest.raises(ValueError, match="counts a batch's labels before its forward pass"):
+        opt.step(padded(*batch, 4))
+
+
 def write_task(folder, model, x, y):
     torch.save((x, y), folder / "data.pt")
     (folder / "m.py").write_text(

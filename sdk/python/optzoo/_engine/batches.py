@@ -13,6 +13,9 @@ class Batch(NamedTuple):
     structure: bytes
     """The pickled batch, with each tensor's index in its place."""
     tensors: list[Tensor]
+    target: Tensor | None = None
+    predictions: int | None = None
+    """Their number. A forward pass finds it, and the target if there is a likelihood."""
 
     def to(self, device: torch.device) -> "Batch":
         return self._replace(tensors=[tensor.to(device, non_blocking=True) for tensor in self.tensors])

@@ -40,9 +40,7 @@ class LossOracles(Oracles):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._targets: dict[int, Tensor | None] = {}
         self._held: dict[str, _Output | _LossGradient | Tensor] = {}
-        self._prediction_count: dict[int, int] = {}
 
     def _rehearsal(self, examples: int) -> Pass:
         network, batch = self.network, self.network.data.first(examples).to(self.device)
@@ -60,7 +58,8 @@ class LossOracles(Oracles):
         made = LossPass(self.network, parts, self.batches[batch], seed, holder)
         self._begin(index, batch, made, self._extras, track)
         self._held[output] = _Output(index, made.outcome.loss.detach(), made.output.detach())
-        self._targets[batch], self._prediction_count[batch] = made.outcome.target, made.output.shape[:1].numel()
+        predictions = made.output.shape[:1].numel()
+        self.batches[batch] = self.batches[batch]._replace(target=made.outcome.target, predictions=predictions)
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         if not isinstance(held := self._held.get(output), _Output):
@@ -93,15 +92,15 @@ class LossOracles(Oracles):
         return made
 
     def _unlabeled(self, batch: int) -> Tensor | None:
-        target = self._targets[batch]
+        target = self.batches[batch].target
         return padding.unlabeled(target) if self.may_lack_labels and target is not None else None
 
     def labeled_share(self, dst: int, batch: int) -> None:
         """The host takes an example to have one prediction, so the share is above 1 where it has more."""
-        if batch not in self._targets:
+        if (predictions := self.batches[batch].predictions) is None:
             raise user.Unfit("counts a batch's labels before its forward pass, which is what finds them")
         super().labeled_share(dst, batch)
-        self.scalars[dst] = self.scalars[dst] * (self._prediction_count[batch] / self.batches[batch].examples)
+        self.scalars[dst] = self.scalars[dst] * (predictions / self.batches[batch].examples)
 
     def moment(self, index: int, of_signals: bool, within: list[int], z: str) -> None:
         """The plugin multiplies by the positions that the survey found, and this batch may have more or fewer."""
