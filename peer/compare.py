@@ -2,7 +2,7 @@
 """Times optzoo, PyTorch and JAX in alternating runs, and prints the tables of docs/performance.md.
 
 Set-up:  micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu 'jaxlib=0.10.*=cpu*' jax optax \\
-             safetensors grpcio
+             safetensors grpcio protobuf
 Use:     compare.py [--rounds N] [--only SECTION...] [--cases TEXT...] [--float32]    on an idle Linux machine, with Go
 """
 
