@@ -28,21 +28,12 @@ func Copy(dst, src Matrix) {
 	case dst.rowMajor() && src.rowMajor():
 		active.copyRows(dst.Data, dst.RowStride, src.Data, src.RowStride, src.Rows, src.Cols)
 	case dst.rowMajor() && src.colMajor():
-		transposeBlocked(dst, src.T())
+		// Stores suffer more than loads from rows that share a cache's sets, so few of dst's are open at a time.
+		for row := 0; row < dst.Rows; row += lineFloats {
+			active.transpose(dst.from(row, 0), dst.RowStride, src.from(row, 0), src.ColStride, dst.Cols, min(lineFloats, dst.Rows-row))
+		}
 	default:
 		copyStrided(dst, src)
-	}
-}
-
-// transposeBlocked works square by square, so that the cache lines and pages of
-// both matrices are used up while they are at hand.
-func transposeBlocked(dst, src Matrix) {
-	const side = 64
-	for col := 0; col < src.Cols; col += side {
-		for row := 0; row < src.Rows; row += side {
-			rows, cols := min(side, src.Rows-row), min(side, src.Cols-col)
-			active.transpose(dst.from(col, row), dst.RowStride, src.from(row, col), src.RowStride, rows, cols)
-		}
 	}
 }
 

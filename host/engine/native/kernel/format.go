@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/optzoo/optzoo/host/task/model"
@@ -80,7 +81,8 @@ func roundMatrix(m Matrix) {
 	}
 }
 
-// A staged block is so many lines of words, each of which comes from contiguous memory. It stays in the first-level cache.
+// Where the layouts differ, pairing comes first, and halves what is transposed. It goes through a block of so many
+// lines of words, each from contiguous memory, which stays in the first-level cache.
 const stagedLines, stagedWords = 16, 256
 
 func (e *Encoder) pair(dst, src Matrix) {
@@ -95,23 +97,34 @@ func (e *Encoder) pair(dst, src Matrix) {
 		active.pairAlong(dst.Data, dst.RowStride, src.Data, src.RowStride, src.Rows, src.Cols)
 	case src.RowStride == 1 && dst.colMajor():
 		active.pairAcross(dst.Data, dst.ColStride, src.Data, src.ColStride, src.Cols, src.Rows)
-	case src.ColStride == 1:
-		e.pairAndTranspose(dst, src, Dense(e.staging.take(stagedLines*stagedWords), stagedLines, stagedWords))
-	case src.RowStride == 1:
-		e.pairAndTranspose(dst, src, Dense(e.staging.take(stagedLines*stagedWords), stagedLines, stagedWords).T())
+	case src.ColStride == 1 && dst.colMajor():
+		staging := e.staging.take(stagedLines * stagedWords)
+		for row, word := range corners(&dst, stagedLines, stagedWords) {
+			rows, factors := min(stagedLines, src.Rows-row), min(2*stagedWords, src.Cols-2*word)
+			active.pairAlong(staging, stagedWords, src.from(row, 2*word), src.RowStride, rows, factors)
+			active.transpose(dst.from(row, word), dst.ColStride, staging, stagedWords, rows, Paired.Words(factors))
+		}
+	case src.RowStride == 1 && dst.rowMajor():
+		staging := e.staging.take(stagedLines * stagedWords)
+		for row, word := range corners(&dst, stagedWords, stagedLines) {
+			rows, factors := min(stagedWords, src.Rows-row), min(2*stagedLines, src.Cols-2*word)
+			active.pairAcross(staging, stagedWords, src.from(row, 2*word), src.ColStride, factors, rows)
+			active.transpose(dst.from(row, word), dst.RowStride, staging, stagedWords, Paired.Words(factors), rows)
+		}
 	default:
 		pairGo(dst, src)
 	}
 }
 
-// pairAndTranspose goes through a staging block that is laid out like src. Pairing first halves what is transposed.
-func (e *Encoder) pairAndTranspose(dst, src, staging Matrix) {
-	for row := 0; row < dst.Rows; row += staging.Rows {
-		for word := 0; word < dst.Cols; word += staging.Cols {
-			rows, words := min(staging.Rows, dst.Rows-row), min(staging.Cols, dst.Cols-word)
-			staged := staging.Block(0, 0, rows, words)
-			e.pair(staged, src.Block(row, 2*word, rows, min(2*words, src.Cols-2*word)))
-			Copy(dst.Block(row, word, rows, words), staged)
+// corners yields the first row and column of each block of a size.
+func corners(m *Matrix, rows, cols int) iter.Seq2[int, int] {
+	return func(yield func(row, col int) bool) {
+		for row := 0; row < m.Rows; row += rows {
+			for col := 0; col < m.Cols; col += cols {
+				if !yield(row, col) {
+					return
+				}
+			}
 		}
 	}
 }

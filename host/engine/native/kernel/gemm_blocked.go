@@ -156,6 +156,8 @@ func (o *operands) pack(s *scratch, panels []panel, depth span) {
 				active.copyRows(dst, p.stride, src, b.RowStride, rows, p.width)
 			case o.format == Exact && b.colMajor():
 				active.transpose(dst, p.stride, src, b.ColStride, p.width, rows)
+			case o.format == Paired && b.rowMajor():
+				active.pairAcross(dst, p.stride, src, b.RowStride, rows, p.width)
 			default:
 				s.Encode(o.format, Matrix{dst, p.width, o.format.Words(rows), 1, p.stride}, Matrix{src, p.width, rows, b.ColStride, b.RowStride})
 			}

@@ -34,7 +34,7 @@ func (p *Pool) multiply(format Format) {
 	job := &p.product
 	job.format = format
 	job.check()
-	if job.wholeRows().empty() {
+	if c := job.wholeRows(); c.empty() {
 		return
 	}
 	m, k, n := job.c.Rows, job.a.Cols, job.c.Cols

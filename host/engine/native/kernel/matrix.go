@@ -49,8 +49,10 @@ func (m Matrix) Row(i int) []float32 {
 	return m.Data[i*m.RowStride:][:m.Cols]
 }
 
+// The methods below take a pointer, since a copy of a Matrix stalls the CPU for longer than they run.
+
 // check panics unless all of m lies inside its Data. Assembly checks no bounds.
-func (m Matrix) check() {
+func (m *Matrix) check() {
 	if m.Rows|m.Cols|m.RowStride|m.ColStride < 0 ||
 		!m.empty() && (m.Rows-1)*m.RowStride+(m.Cols-1)*m.ColStride >= len(m.Data) {
 		panic(fmt.Sprintf("kernel: a %d×%d matrix with strides %d and %d does not fit in %d elements",
@@ -58,15 +60,15 @@ func (m Matrix) check() {
 	}
 }
 
-func (m Matrix) empty() bool { return m.Rows == 0 || m.Cols == 0 }
+func (m *Matrix) empty() bool { return m.Rows == 0 || m.Cols == 0 }
 
 // rowMajor reports whether each row is contiguous.
-func (m Matrix) rowMajor() bool { return m.ColStride == 1 || m.Cols <= 1 }
+func (m *Matrix) rowMajor() bool { return m.ColStride == 1 || m.Cols <= 1 }
 
 // colMajor reports whether each column is contiguous.
-func (m Matrix) colMajor() bool { return m.RowStride == 1 || m.Rows <= 1 }
+func (m *Matrix) colMajor() bool { return m.RowStride == 1 || m.Rows <= 1 }
 
 // from returns the data from element (i, j) on.
-func (m Matrix) from(i, j int) []float32 {
+func (m *Matrix) from(i, j int) []float32 {
 	return m.Data[i*m.RowStride+j*m.ColStride:]
 }
