@@ -45,7 +45,6 @@ every_optimizer = true
 trials = 0
 task = [{ task = "pictures.toml" }, { task = "waves.toml", steps = 12, batch = 60 }]
 optimizer = [
-  { spec = "apo-lr:fsd=3,wsd=1" }, # not its defaults: recording those needs a CPU with AVX-512
   { spec = "sgdm", tasks = ["pictures"] },
   { spec = "sgdm", tasks = ["waves"], label = "sgdm-float16", precision = "float16" },
 ]`,
