@@ -51,15 +51,20 @@ class Host:
 
     def __init__(self, command: Sequence[str], spec: str) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        heard, said = os.pipe()
+        if os.name == "posix":
+            os.set_blocking(heard, False)  # Go then polls it, where a blocking read would wake a second thread
         self._process = subprocess.Popen(
             [*command, "serve-loop", f"--speaks={_SPEAKS}"],
-            stdin=subprocess.PIPE,
+            stdin=heard,
             stdout=subprocess.PIPE,
             stderr=self._log,
             # bench and its plugin only pass messages, which takes twice as long if each wakes several threads.
             env={"OPTZOO_PYTHON": sys.executable, "GOMAXPROCS": "1", **os.environ},
             start_new_session=True,  # where it hears no Ctrl-C
         )
+        os.close(heard)
+        self._process.stdin = os.fdopen(said, "wb")
         self.dismiss = weakref.finalize(self, _dismiss, self._process, self._log)
         self.link = Link(cast(BufferedIOBase, self._process.stdout), cast(BufferedIOBase, self._process.stdin))
         with self.talking():
