@@ -13,6 +13,8 @@ from importlib.util import spec_from_loader
 PACKAGE = "_optzoo_engine"
 # What Python printed before this line, such as a site's greeting, is no answer.
 GREETING = b"\noptzoo worker\n"
+# Each read from a full pipe wakes the host, which takes a core from PyTorch. So one read empties it.
+PIPE_BYTES = 1 << 16
 
 
 class Sources(SourceLoader):
@@ -37,7 +39,7 @@ def end_with(host: int) -> None:
 
 def main(files: dict[str, str]) -> None:
     # The user's code gets standard streams that are not the host's pipes.
-    commands, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    commands, answers = os.fdopen(os.dup(0), "rb", PIPE_BYTES), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     # A DataLoader's process that held the pipes would keep the host from seeing this one die.
