@@ -102,7 +102,7 @@ func (e *remote) flush() {
 
 func (e *remote) EndStep() {
 	e.refuseHeld(e.held...) // no checkpoint would have them
-	if e.Problem.OnDemand() && !e.inUsersLoop {
+	if !e.inUsersLoop {
 		e.send("end_step", e.top)
 	}
 	if e.chain.Flush(); len(e.link.frame.Commands) >= frameCommands {

@@ -49,7 +49,7 @@ def train(bench, tmp_path):
 
 
 COMPILER = """
-elementwise._can_fuse = lambda x: True
+elementwise.can_fuse = lambda x: True
 def create(code, outputs, **defaults):
     compiled = []
     def kernel(*inputs, **constants):

@@ -23,6 +23,7 @@ def _extent(text: str) -> range:
     return range(offset, offset + (rows - 1) * row_stride + (cols - 1) * col_stride + 1)
 
 
+@lru_cache(1 << 12)
 def _overlap(one: str, other: str) -> bool:
     a, b = _extent(one), _extent(other)
     return a.start < b.stop and b.start < a.stop
@@ -81,8 +82,7 @@ class Arena(dict[str, Tensor]):
     def bring_in(self, arguments: Iterable[object]) -> None:
         """Copies the vectors that overlap a place among a command's arguments."""
         if self.outside:
-            texts = [each for each in arguments if isinstance(each, str)]
-            for vector in [each for each in self.outside if any(_overlap(each, text) for text in texts)]:
+            for vector in {v for x in arguments if isinstance(x, str) for v in self.outside if _overlap(v, x)}:
                 copy_all(self.parts(vector), self.outside.pop(vector))
 
     def forget_from(self, top: int) -> None:
@@ -92,7 +92,7 @@ class Arena(dict[str, Tensor]):
 
     def run(self, chain: Sequence[elementwise.Operation], freed: Sequence[str]) -> None:
         # On a GPU, one kernel for all parameters is worth the copies.
-        if not (self.floats.is_cpu and self.outside):
+        if elementwise.can_fuse(self.floats) or not self.outside:
             self.bring_in(each for _, z, tensors, _ in chain for each in (z, *tensors))
             elementwise.run(chain, freed, self)
             return
@@ -103,13 +103,15 @@ class Arena(dict[str, Tensor]):
         """Goes parameter by parameter, if that leaves a vector outside."""
         name, z, tensors, numbers = operation
         operands = [z, *tensors]
-        are_whole = all(each.endswith(self._column) for each in operands)
-        self.bring_in(each for each in operands if not (are_whole and each in self.outside))
+        # PyTorch rounds a power by its position in the tensor.
+        may_split = name != "POW" and all(each.endswith(self._column) for each in operands)
+        self.bring_in([each for each in operands if not (may_split and each in self.outside)])
         if self.outside.keys().isdisjoint(operands):
             elementwise.run([operation], (), self)
             return
         sources = [self.outside.get(each) or self.parts(each) for each in tensors]
         if z != self.weights:
             self.outside.pop(z, None)
+        apply = elementwise.FORMULAS[name].apply
         for parts in zip(self.outside.get(z) or self.parts(z), *sources, strict=True):
-            elementwise.FORMULAS[name].apply(*parts, *numbers)
+            apply(*parts, *numbers)

@@ -132,13 +132,13 @@ def _cause(error: RuntimeError) -> str:
 compiler = Compiler()
 
 
-def _can_fuse(x: Tensor) -> bool:
+def can_fuse(x: Tensor) -> bool:
     return x.is_cuda
 
 
 def run(chain: Sequence[Operation], freed: Sequence[str], views: Mapping[str, Tensor]) -> None:
     """Runs operations of one shape, whose tensors are equal or apart. Those that are freed need not be written."""
-    if len(chain) >= _FUSED_FROM and _can_fuse(views[chain[0][1]]) and not compiler.warnings:
+    if len(chain) >= _FUSED_FROM and can_fuse(views[chain[0][1]]) and not compiler.warnings:
         _run_fused(chain, freed, views)
         return
     for name, z, tensors, numbers in chain:

@@ -22,11 +22,6 @@ class LossTrial(LossOracles, Trial):
         data = cast(Datasets, network.data)
         self._steps, self._others = (Loader(data, workers, self.device) for _ in range(2))
         self._waits = Waits(self.device)
-        self.arena.outside_from = 0
-
-    def end_step(self, top: int) -> None:
-        """Leaves nothing outside the arena, so that the next step computes as it would after a resume."""
-        self.arena.forget_from(top)
 
     def next_batch(self, orders: list[Order], afresh: bool) -> None:
         """Takes a step's own batch, after ordering those of some later steps."""

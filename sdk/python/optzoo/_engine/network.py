@@ -40,6 +40,9 @@ class Span:
 
 def copy_all(to: Sequence[Tensor], of: Sequence[Tensor]) -> None:
     """On a GPU, the pairs that lie alike take one kernel, but only if no other pair is among them."""
+    if to and to[0].is_cpu:
+        torch._foreach_copy_(list(to), list(of))
+        return
     groups: list[tuple[list[Tensor], list[Tensor]]] = [([], []), ([], [])]
     for z, x in zip(to, of, strict=True):
         targets, sources = groups[z.stride() == x.stride()]

@@ -62,6 +62,11 @@ class Trial(Oracles):
         self._shapes = _shapes(network.statistics())
         if self.precision != torch.float32:
             _simulate(self.precision, network)
+        self.arena.outside_from = 0
+
+    def end_step(self, top: int) -> None:
+        """Leaves nothing outside the arena, so that the next step computes as it would after a resume."""
+        self.arena.forget_from(top)
 
     def warm_up(self, examples: int) -> None:
         """Has the libraries load their kernels off the clock."""
