@@ -46,6 +46,8 @@ class Arena(dict[str, Tensor]):
         """By their places, where the arena's content is stale. Only the weights' tensors may be written."""
         self.outside_from = math.inf
         """The offset from which a gradient may stay outside."""
+        self._unwritten: Sequence[Tensor] | None = None
+        """Lent weights, for as long as the arena has the same."""
 
     def __missing__(self, place: str) -> Tensor:
         if len(self) >= _MOST_VIEWS:
@@ -79,16 +81,21 @@ class Arena(dict[str, Tensor]):
         else:
             copy_all(self.parts(vector, places), gradients)
 
+    def lend_weights(self, copies: Sequence[Tensor]) -> None:
+        """Takes tensors that hold what the arena does, and has them written in its place."""
+        self.outside[self.weights] = self._unwritten = copies
+
     def bring_in(self, arguments: Iterable[object]) -> None:
         """Copies the vectors that overlap a place among a command's arguments."""
         if self.outside:
             for vector in {v for x in arguments if isinstance(x, str) for v in self.outside if _overlap(v, x)}:
-                copy_all(self.parts(vector), self.outside.pop(vector))
+                if (tensors := self.outside.pop(vector)) is not self._unwritten:
+                    copy_all(self.parts(vector), tensors)
 
     def forget_from(self, top: int) -> None:
-        """Drops the vectors that have been freed, and brings in the rest."""
+        """Drops the vectors that have been freed, and brings in the rest but for the weights."""
         self.outside = {vector: tensors for vector, tensors in self.outside.items() if _extent(vector).start < top}
-        self.bring_in(self.outside)
+        self.bring_in(self.outside.keys() - {self.weights})
 
     def run(self, chain: Sequence[elementwise.Operation], freed: Sequence[str]) -> None:
         # On a GPU, one kernel for all parameters is worth the copies.
@@ -110,7 +117,9 @@ class Arena(dict[str, Tensor]):
             elementwise.run([operation], (), self)
             return
         sources = [self.outside.get(each) or self.parts(each) for each in tensors]
-        if z != self.weights:
+        if z == self.weights:
+            self._unwritten = None
+        else:
             self.outside.pop(z, None)
         apply = elementwise.FORMULAS[name].apply
         for parts in zip(self.outside.get(z) or self.parts(z), *sources, strict=True):

@@ -16,6 +16,8 @@ from .passes import Extra, Pass, Tangent, find_tangent
 
 # A moment is summed over chunks of about so many values: a batch's patches are many times the size of its images.
 _CHUNK_VALUES = 1 << 24
+MODULES_OWN = "the holder of the weights while they are outside the arena"
+_LOADING = "forward", "lacks_tangents", "track", "begin_evaluation"
 
 
 class Oracles(Arithmetic):
@@ -30,6 +32,14 @@ class Oracles(Arithmetic):
         self._passes: dict[int, Pass] = {}
         self._extras = Extra(0)
         self._tangent: Tangent = Pass.tangent_by_transposing
+
+    def prepare(self, name: str, arguments: list[Any]) -> None:
+        weights = self.arena.weights
+        if name == "forward" and arguments[5] == weights:
+            arguments = arguments[6:]
+        elif name in _LOADING:  # the module is about to get other weights
+            arguments = [*arguments, weights]
+        super().prepare(name, arguments)
 
     def lacks_tangents(self) -> str:
         rounds = self.precision != torch.float32 or self.network.cast_to is not None
@@ -58,6 +68,8 @@ class Oracles(Arithmetic):
 
     def holder(self, span: Span, vector: str) -> object:
         """Returns what stands for some stages' weights, until the arena is next written."""
+        if vector in self.arena.outside:
+            return MODULES_OWN
         return self.arena.version(), self.arena[vector].storage_offset() - span.places[0].offset
 
     def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:

@@ -13,7 +13,7 @@ from .examples import Examples
 from .link import Link
 from .losses import CrossEntropy
 from .network import Network, evaluating, on_copies
-from .oracles import Oracles
+from .oracles import MODULES_OWN, Oracles
 from .padding import NO_LABEL
 from .passes import Extra
 from .state import Entry
@@ -65,8 +65,16 @@ class Trial(Oracles):
         self.arena.outside_from = 0
 
     def end_step(self, top: int) -> None:
-        """Leaves nothing outside the arena, so that the next step computes as it would after a resume."""
         self.arena.forget_from(top)
+
+    def forward(self, index: int, batch: int, seed: int, track: bool, stages: list[int], *places: str) -> None:
+        """Leaves the weights in the module, unless another pass may load its own, or a user's code write to them."""
+        arena, network, whole = self.arena, self.network, self.network.whole
+        if places[0] == arena.weights and not (places[0] in arena.outside or self._passes or network.users):
+            network.load(whole, arena.parts(arena.weights), self.holder(whole, arena.weights))
+            network.note_weights(whole, MODULES_OWN)
+            arena.lend_weights([place.tensor.data for place in whole.places])
+        super().forward(index, batch, seed, track, stages, *places)
 
     def warm_up(self, examples: int) -> None:
         """Has the libraries load their kernels off the clock."""

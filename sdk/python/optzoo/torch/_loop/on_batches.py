@@ -8,12 +8,10 @@ from torch import Tensor
 from optzoo._engine import targets
 from optzoo._engine.batches import Batch
 from optzoo._engine.loss_oracles import LossOracles
-from optzoo._engine.network import Network, Span
-from optzoo._engine.oracles import Oracles
+from optzoo._engine.network import Network
+from optzoo._engine.oracles import MODULES_OWN, Oracles
 from optzoo.torch._loop.batches import Extra, Pair, moved_pair, packed
 from optzoo.torch._loop.guest import Guest, Host
-
-_MODULES_OWN = "the weights that the module had when the step began"
 
 
 class BatchGuest(Guest, Oracles):
@@ -25,24 +23,13 @@ class BatchGuest(Guest, Oracles):
 
     def step(self, batch: Pair | Batch, rate_factor: float) -> Tensor:
         self.batches[0], self._own_loss = batch, None
-        self.network.note_weights(self.network.whole, _MODULES_OWN)
+        self.network.note_weights(self.network.whole, MODULES_OWN)
         try:
             self._step(batch.examples if isinstance(batch, Batch) else len(batch[0]), rate_factor)
         finally:
             self.batches.clear()
             self.network.note_weights(self.network.whole, None)
         return torch.full((), torch.nan, device=self.device) if self._own_loss is None else self._own_loss
-
-    def prepare(self, name: str, arguments: list[Any]) -> None:
-        weights = self.arena.weights
-        if name == "forward" and arguments[5] == weights:
-            arguments = arguments[6:]
-        elif name in ("forward", "lacks_tangents"):  # the module is about to get other weights
-            arguments = [*arguments, weights]
-        super().prepare(name, arguments)
-
-    def holder(self, span: Span, vector: str) -> object:
-        return _MODULES_OWN if vector in self.arena.outside else super().holder(span, vector)
 
     def loss(self, dst: int, batch: int, output: str, gradient: str) -> None:
         super().loss(dst, batch, output, gradient)
