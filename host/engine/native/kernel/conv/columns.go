@@ -1,6 +1,10 @@
 package conv
 
-import "github.com/optzoo/optzoo/host/engine/native/kernel"
+import (
+	"iter"
+
+	"github.com/optzoo/optzoo/host/engine/native/kernel"
+)
 
 // columns lets elementwise kernels work on the columns of a matrix of any width, with full vectors.
 // The matrix is cut into strips of whole rows, and each column's coefficients are repeated along a strip.
@@ -42,9 +46,27 @@ func (c *columns) repeat(strip, values []float32) {
 	}
 }
 
-// strips returns a worker's share of the strips of a matrix of the given size.
-func (c *columns) strips(size, worker, workers int) span {
-	return share(ceilDiv(size, c.strip), worker, workers)
+// stripsPerPiece repay taking a piece.
+const stripsPerPiece = 32
+
+// runOnStrips runs a job whose workers take the strips of a matrix of the given size from stripsOf.
+func (e *Engine) runOnStrips(job kernel.Job, size int) {
+	e.pieces.Assign(ceilDiv(size, stripsPerPiece*e.columns.strip), len(e.workers))
+	e.pool.Run(job)
+}
+
+// stripsOf yields the strips that fall to a worker.
+func (e *Engine) stripsOf(worker, size int) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		strip := e.columns.strip
+		for pieces := range e.piecesOf(worker) {
+			for index := pieces.from * stripsPerPiece; index < pieces.to*stripsPerPiece && index*strip < size; index++ {
+				if !yield(block(index, strip, size)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // cut returns a strip of x, or of its stand-in if x is nil.
@@ -99,7 +121,7 @@ func (j *correlationJob) Do(worker, workers int) {
 	s, c := &j.engine.workers[worker], &j.engine.columns
 	recent, totals := aligned(&s.floats, 2*c.strip), grow(&s.totals, 2*c.strip)
 	clear(totals)
-	strips := c.strips(len(j.g), worker, workers)
+	strips := share(ceilDiv(len(j.g), c.strip), worker, workers)
 	// The passes before and after this one go forward, so going backward starts with what the
 	// first left in the caches, and leaves what the second starts with.
 	for end := strips.to; end > strips.from; end -= terms {

@@ -50,11 +50,11 @@ func (e *Engine) Normalize(n Norm, residual []float32) {
 	c.repeat(c.mean, n.Mean)
 	c.repeat(c.scale, c.scale)
 	c.repeat(c.offset, n.Bias)
-	e.normalize = normalizeJob{c, e.kernels, n.Y[:n.size()], n.X, residual, noFloor}
+	e.normalize = normalizeJob{e, n.Y[:n.size()], n.X, residual, noFloor}
 	if n.ReLU {
 		e.normalize.floor = 0
 	}
-	e.pool.Run(&e.normalize)
+	e.runOnStrips(&e.normalize, n.size())
 }
 
 // measure computes the batch's statistics. Squares are summed about a guess at the mean, since
@@ -106,7 +106,7 @@ func (e *Engine) NormalizeBackward(n Norm, dx, dResidual, dWeight, dBias, dy []f
 	}
 	n.linearize(c, sums, crosses, nil, nil)
 	e.derive = deriveJob{engine: e, size: n.size(), dst: dx, gated: dResidual, g: dy, gateBefore: n.gate(), x: n.X}
-	e.pool.Run(&e.derive)
+	e.runOnStrips(&e.derive, n.size())
 }
 
 // NormalizeTangent computes the output's tangent dy from those of the input, the residual, the weight
@@ -120,7 +120,7 @@ func (e *Engine) NormalizeTangent(n Norm, dy, dx, dResidual, dWeight, dBias []fl
 	}
 	n.linearize(c, sums, crosses, dWeight, dBias)
 	e.derive = deriveJob{engine: e, size: n.size(), dst: dy, g: dx, x: n.X, residual: dResidual, gateAfter: n.gate()}
-	e.pool.Run(&e.derive)
+	e.runOnStrips(&e.derive, n.size())
 }
 
 // linearize sets the columns so that batch-norm's Jacobian, which is symmetric, takes g to
@@ -151,18 +151,15 @@ func (n *Norm) linearize(c *columns, sums, crosses []float64, dWeight, dBias []f
 }
 
 type normalizeJob struct {
-	columns        *columns
-	kernels        *kernelSet
+	engine         *Engine
 	y, x, residual []float32
 	floor          float32
 }
 
-func (j *normalizeJob) Do(worker, workers int) {
-	c := j.columns
-	strips := c.strips(len(j.y), worker, workers)
-	for index := strips.from; index < strips.to; index++ {
-		at := block(index, c.strip, len(j.y))
-		j.kernels.normalize(j.y[at.from:at.to], j.x[at.from:at.to], c.mean, c.scale, c.offset, cut(j.residual, at, c.zeros), j.floor)
+func (j *normalizeJob) Do(worker, _ int) {
+	c, k := &j.engine.columns, j.engine.kernels
+	for at := range j.engine.stripsOf(worker, len(j.y)) {
+		k.normalize(j.y[at.from:at.to], j.x[at.from:at.to], c.mean, c.scale, c.offset, cut(j.residual, at, c.zeros), j.floor)
 	}
 }
 
@@ -183,12 +180,10 @@ type deriveJob struct {
 	gateBefore, gateAfter []float32
 }
 
-func (j *deriveJob) Do(worker, workers int) {
+func (j *deriveJob) Do(worker, _ int) {
 	c, k := &j.engine.columns, j.engine.kernels
 	spare := aligned(&j.engine.workers[worker].floats, c.strip)
-	strips := c.strips(j.size, worker, workers)
-	for index := strips.from; index < strips.to; index++ {
-		at := block(index, c.strip, j.size)
+	for at := range j.engine.stripsOf(worker, j.size) {
 		dst := cut(j.dst, at, spare)
 		mapped := dst
 		if j.residual != nil {
