@@ -119,6 +119,11 @@ func multiply4x4AVX512(p *product)
 //go:noescape
 func multiply6x4AVX512(p *product)
 
+// multiplyPlanesAVX512 computes the product.
+//
+//go:noescape
+func multiplyPlanesAVX512(p *planeProduct)
+
 // spreadInputAVX512 computes Bᵀ d B.
 //
 //go:noescape
@@ -228,6 +233,11 @@ func multiply6x2AVX2(p *product)
 //
 //go:noescape
 func stack6x2AVX2(p *product)
+
+// multiplyPlanesAVX2 computes the product.
+//
+//go:noescape
+func multiplyPlanesAVX2(p *planeProduct)
 
 // spreadInputAVX2 computes Bᵀ d B.
 //

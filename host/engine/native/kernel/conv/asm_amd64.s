@@ -7308,6 +7308,2046 @@ partialStore:
 	VZEROUPPER
 	RET
 
+// func multiplyPlanesAVX512(p *planeProduct)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyPlanesAVX512(SB), $16-8
+	MOVQ p+0(FP), AX
+	MOVQ planeProduct_aStride+0(AX), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ planeProduct_aStep+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+	MOVQ planeProduct_width+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, 8(SP)
+
+plane:
+	MOVQ planeProduct_width+0(AX), SI
+	JMP  panel4Test
+
+panel4:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile6x4Test
+
+tile6x4:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x4Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x4Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x4Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x4Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x4Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x4Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x4Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x4Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x4Term:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (R11), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R11)(CX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R11)(CX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R11)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS (R12)(CX*1), Z28
+	VFMADD231PS  Z28, Z24, Z20
+	VFMADD231PS  Z28, Z25, Z21
+	VFMADD231PS  Z28, Z26, Z22
+	VFMADD231PS  Z28, Z27, Z23
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile6x4Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile6x4Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z3, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z14, 128(R10)
+	VMOVUPS      Z15, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z16, (R10)
+	VMOVUPS      Z17, 64(R10)
+	VMOVUPS      Z18, 128(R10)
+	VMOVUPS      Z19, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z20, (R10)
+	VMOVUPS      Z21, 64(R10)
+	VMOVUPS      Z22, 128(R10)
+	VMOVUPS      Z23, 192(R10)
+	ADDQ         BX, R10
+	JMP          tile6x4AddDone
+
+tile6x4Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	VADDPS  192(R10), Z3, Z3
+	VMOVUPS Z3, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	VADDPS  128(R10), Z6, Z6
+	VMOVUPS Z6, 128(R10)
+	VADDPS  192(R10), Z7, Z7
+	VMOVUPS Z7, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z8, Z8
+	VMOVUPS Z8, (R10)
+	VADDPS  64(R10), Z9, Z9
+	VMOVUPS Z9, 64(R10)
+	VADDPS  128(R10), Z10, Z10
+	VMOVUPS Z10, 128(R10)
+	VADDPS  192(R10), Z11, Z11
+	VMOVUPS Z11, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z12, Z12
+	VMOVUPS Z12, (R10)
+	VADDPS  64(R10), Z13, Z13
+	VMOVUPS Z13, 64(R10)
+	VADDPS  128(R10), Z14, Z14
+	VMOVUPS Z14, 128(R10)
+	VADDPS  192(R10), Z15, Z15
+	VMOVUPS Z15, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z16, Z16
+	VMOVUPS Z16, (R10)
+	VADDPS  64(R10), Z17, Z17
+	VMOVUPS Z17, 64(R10)
+	VADDPS  128(R10), Z18, Z18
+	VMOVUPS Z18, 128(R10)
+	VADDPS  192(R10), Z19, Z19
+	VMOVUPS Z19, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z20, Z20
+	VMOVUPS Z20, (R10)
+	VADDPS  64(R10), Z21, Z21
+	VMOVUPS Z21, 64(R10)
+	VADDPS  128(R10), Z22, Z22
+	VMOVUPS Z22, 128(R10)
+	VADDPS  192(R10), Z23, Z23
+	VMOVUPS Z23, 192(R10)
+	ADDQ    BX, R10
+
+tile6x4AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x4Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x4
+	JMP  tile4x4Test
+
+tile4x4:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x4Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x4Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x4Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x4Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x4Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x4Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x4Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x4Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x4Term:
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (R11), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS (R11)(CX*1), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS (R11)(CX*2), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS (R11)(DX*1), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile4x4Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile4x4Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z3, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z14, 128(R10)
+	VMOVUPS      Z15, 192(R10)
+	ADDQ         BX, R10
+	JMP          tile4x4AddDone
+
+tile4x4Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	VADDPS  192(R10), Z3, Z3
+	VMOVUPS Z3, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	VADDPS  128(R10), Z6, Z6
+	VMOVUPS Z6, 128(R10)
+	VADDPS  192(R10), Z7, Z7
+	VMOVUPS Z7, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z8, Z8
+	VMOVUPS Z8, (R10)
+	VADDPS  64(R10), Z9, Z9
+	VMOVUPS Z9, 64(R10)
+	VADDPS  128(R10), Z10, Z10
+	VMOVUPS Z10, 128(R10)
+	VADDPS  192(R10), Z11, Z11
+	VMOVUPS Z11, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z12, Z12
+	VMOVUPS Z12, (R10)
+	VADDPS  64(R10), Z13, Z13
+	VMOVUPS Z13, 64(R10)
+	VADDPS  128(R10), Z14, Z14
+	VMOVUPS Z14, 128(R10)
+	VADDPS  192(R10), Z15, Z15
+	VMOVUPS Z15, 192(R10)
+	ADDQ    BX, R10
+
+tile4x4AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x4Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x4
+	JMP  tile2x4Test
+
+tile2x4:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x4Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x4Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x4Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x4Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x4Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x4Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x4Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x4Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x4Term:
+	VMOVUPS      (R12), Z8
+	VMOVUPS      64(R12), Z9
+	VMOVUPS      128(R12), Z10
+	VMOVUPS      192(R12), Z11
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R11)(CX*1), Z12
+	VFMADD231PS  Z12, Z8, Z4
+	VFMADD231PS  Z12, Z9, Z5
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile2x4Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile2x4Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z3, 192(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	ADDQ         BX, R10
+	JMP          tile2x4AddDone
+
+tile2x4Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	VADDPS  192(R10), Z3, Z3
+	VMOVUPS Z3, 192(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	VADDPS  128(R10), Z6, Z6
+	VMOVUPS Z6, 128(R10)
+	VADDPS  192(R10), Z7, Z7
+	VMOVUPS Z7, 192(R10)
+	ADDQ    BX, R10
+
+tile2x4AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x4Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x4
+	SUBQ $0x00000040, SI
+
+panel4Test:
+	CMPQ SI, $0x00000040
+	JGE  panel4
+	JMP  panel3Test
+
+panel3:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile8x3Test
+
+tile8x3:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile8x3Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile8x3Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x3Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile8x3Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile8x3Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile8x3Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x3Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile8x3Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile8x3Term:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSS (R11), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (R11)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (R11)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (R11)(DX*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (R12), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (R12)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (R12)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (R12)(DX*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile8x3Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile8x3Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z8, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z14, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z15, (R10)
+	VMOVUPS      Z16, 64(R10)
+	VMOVUPS      Z17, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z18, (R10)
+	VMOVUPS      Z19, 64(R10)
+	VMOVUPS      Z20, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z21, (R10)
+	VMOVUPS      Z22, 64(R10)
+	VMOVUPS      Z23, 128(R10)
+	ADDQ         BX, R10
+	JMP          tile8x3AddDone
+
+tile8x3Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	VADDPS  64(R10), Z4, Z4
+	VMOVUPS Z4, 64(R10)
+	VADDPS  128(R10), Z5, Z5
+	VMOVUPS Z5, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	VADDPS  128(R10), Z8, Z8
+	VMOVUPS Z8, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z9, Z9
+	VMOVUPS Z9, (R10)
+	VADDPS  64(R10), Z10, Z10
+	VMOVUPS Z10, 64(R10)
+	VADDPS  128(R10), Z11, Z11
+	VMOVUPS Z11, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z12, Z12
+	VMOVUPS Z12, (R10)
+	VADDPS  64(R10), Z13, Z13
+	VMOVUPS Z13, 64(R10)
+	VADDPS  128(R10), Z14, Z14
+	VMOVUPS Z14, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z15, Z15
+	VMOVUPS Z15, (R10)
+	VADDPS  64(R10), Z16, Z16
+	VMOVUPS Z16, 64(R10)
+	VADDPS  128(R10), Z17, Z17
+	VMOVUPS Z17, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z18, Z18
+	VMOVUPS Z18, (R10)
+	VADDPS  64(R10), Z19, Z19
+	VMOVUPS Z19, 64(R10)
+	VADDPS  128(R10), Z20, Z20
+	VMOVUPS Z20, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z21, Z21
+	VMOVUPS Z21, (R10)
+	VADDPS  64(R10), Z22, Z22
+	VMOVUPS Z22, 64(R10)
+	VADDPS  128(R10), Z23, Z23
+	VMOVUPS Z23, 128(R10)
+	ADDQ    BX, R10
+
+tile8x3AddDone:
+	SUBQ $0x00000008, DI
+
+tile8x3Test:
+	CMPQ DI, $0x00000008
+	JGE  tile8x3
+	JMP  tile6x3Test
+
+tile6x3:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x3Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x3Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x3Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x3Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x3Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x3Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x3Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x3Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x3Term:
+	VMOVUPS      (R13), Z18
+	VMOVUPS      64(R13), Z19
+	VMOVUPS      128(R13), Z20
+	VBROADCASTSS (R11), Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS (R11)(CX*1), Z21
+	VFMADD231PS  Z21, Z18, Z3
+	VFMADD231PS  Z21, Z19, Z4
+	VFMADD231PS  Z21, Z20, Z5
+	VBROADCASTSS (R11)(CX*2), Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS (R11)(DX*1), Z21
+	VFMADD231PS  Z21, Z18, Z9
+	VFMADD231PS  Z21, Z19, Z10
+	VFMADD231PS  Z21, Z20, Z11
+	VBROADCASTSS (R12), Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS (R12)(CX*1), Z21
+	VFMADD231PS  Z21, Z18, Z15
+	VFMADD231PS  Z21, Z19, Z16
+	VFMADD231PS  Z21, Z20, Z17
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile6x3Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile6x3Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z8, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z14, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z15, (R10)
+	VMOVUPS      Z16, 64(R10)
+	VMOVUPS      Z17, 128(R10)
+	ADDQ         BX, R10
+	JMP          tile6x3AddDone
+
+tile6x3Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	VADDPS  64(R10), Z4, Z4
+	VMOVUPS Z4, 64(R10)
+	VADDPS  128(R10), Z5, Z5
+	VMOVUPS Z5, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	VADDPS  128(R10), Z8, Z8
+	VMOVUPS Z8, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z9, Z9
+	VMOVUPS Z9, (R10)
+	VADDPS  64(R10), Z10, Z10
+	VMOVUPS Z10, 64(R10)
+	VADDPS  128(R10), Z11, Z11
+	VMOVUPS Z11, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z12, Z12
+	VMOVUPS Z12, (R10)
+	VADDPS  64(R10), Z13, Z13
+	VMOVUPS Z13, 64(R10)
+	VADDPS  128(R10), Z14, Z14
+	VMOVUPS Z14, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z15, Z15
+	VMOVUPS Z15, (R10)
+	VADDPS  64(R10), Z16, Z16
+	VMOVUPS Z16, 64(R10)
+	VADDPS  128(R10), Z17, Z17
+	VMOVUPS Z17, 128(R10)
+	ADDQ    BX, R10
+
+tile6x3AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x3Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x3
+	JMP  tile4x3Test
+
+tile4x3:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x3Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x3Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x3Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x3Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x3Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x3Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x3Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x3Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x3Term:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VMOVUPS      128(R12), Z14
+	VBROADCASTSS (R11), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS (R11)(CX*1), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS (R11)(CX*2), Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS (R11)(DX*1), Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VFMADD231PS  Z15, Z13, Z10
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile4x3Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile4x3Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z8, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	ADDQ         BX, R10
+	JMP          tile4x3AddDone
+
+tile4x3Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	VADDPS  64(R10), Z4, Z4
+	VMOVUPS Z4, 64(R10)
+	VADDPS  128(R10), Z5, Z5
+	VMOVUPS Z5, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	VADDPS  128(R10), Z8, Z8
+	VMOVUPS Z8, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z9, Z9
+	VMOVUPS Z9, (R10)
+	VADDPS  64(R10), Z10, Z10
+	VMOVUPS Z10, 64(R10)
+	VADDPS  128(R10), Z11, Z11
+	VMOVUPS Z11, 128(R10)
+	ADDQ    BX, R10
+
+tile4x3AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x3Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x3
+	JMP  tile2x3Test
+
+tile2x3:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x3Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x3Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x3Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x3Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x3Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x3Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x3Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x3Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x3Term:
+	VMOVUPS      (R12), Z6
+	VMOVUPS      64(R12), Z7
+	VMOVUPS      128(R12), Z8
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (R11)(CX*1), Z9
+	VFMADD231PS  Z9, Z6, Z3
+	VFMADD231PS  Z9, Z7, Z4
+	VFMADD231PS  Z9, Z8, Z5
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile2x3Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile2x3Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, 128(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	ADDQ         BX, R10
+	JMP          tile2x3AddDone
+
+tile2x3Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	VADDPS  128(R10), Z2, Z2
+	VMOVUPS Z2, 128(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	VADDPS  64(R10), Z4, Z4
+	VMOVUPS Z4, 64(R10)
+	VADDPS  128(R10), Z5, Z5
+	VMOVUPS Z5, 128(R10)
+	ADDQ    BX, R10
+
+tile2x3AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x3Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x3
+	SUBQ $0x00000030, SI
+
+panel3Test:
+	CMPQ SI, $0x00000030
+	JGE  panel3
+	JMP  panel2Test
+
+panel2:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile8x2Test
+
+tile8x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile8x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile8x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile8x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile8x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile8x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile8x2Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile8x2Term:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSS (R11), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (R11)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (R11)(CX*2), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (R11)(DX*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (R12), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (R12)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (R12)(CX*2), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (R12)(DX*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile8x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile8x2Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z11, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z13, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z14, (R10)
+	VMOVUPS      Z15, 64(R10)
+	ADDQ         BX, R10
+	JMP          tile8x2AddDone
+
+tile8x2Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	VADDPS  64(R10), Z3, Z3
+	VMOVUPS Z3, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z8, Z8
+	VMOVUPS Z8, (R10)
+	VADDPS  64(R10), Z9, Z9
+	VMOVUPS Z9, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z10, Z10
+	VMOVUPS Z10, (R10)
+	VADDPS  64(R10), Z11, Z11
+	VMOVUPS Z11, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z12, Z12
+	VMOVUPS Z12, (R10)
+	VADDPS  64(R10), Z13, Z13
+	VMOVUPS Z13, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z14, Z14
+	VMOVUPS Z14, (R10)
+	VADDPS  64(R10), Z15, Z15
+	VMOVUPS Z15, 64(R10)
+	ADDQ    BX, R10
+
+tile8x2AddDone:
+	SUBQ $0x00000008, DI
+
+tile8x2Test:
+	CMPQ DI, $0x00000008
+	JGE  tile8x2
+	JMP  tile6x2Test
+
+tile6x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x2Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x2Term:
+	VMOVUPS      (R13), Z12
+	VMOVUPS      64(R13), Z13
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (R11)(CX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (R11)(CX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (R11)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (R12), Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS (R12)(CX*1), Z14
+	VFMADD231PS  Z14, Z12, Z10
+	VFMADD231PS  Z14, Z13, Z11
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile6x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile6x2Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z11, 64(R10)
+	ADDQ         BX, R10
+	JMP          tile6x2AddDone
+
+tile6x2Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	VADDPS  64(R10), Z3, Z3
+	VMOVUPS Z3, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z8, Z8
+	VMOVUPS Z8, (R10)
+	VADDPS  64(R10), Z9, Z9
+	VMOVUPS Z9, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z10, Z10
+	VMOVUPS Z10, (R10)
+	VADDPS  64(R10), Z11, Z11
+	VMOVUPS Z11, 64(R10)
+	ADDQ    BX, R10
+
+tile6x2AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x2Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x2
+	JMP  tile4x2Test
+
+tile4x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x2Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x2Term:
+	VMOVUPS      (R12), Z8
+	VMOVUPS      64(R12), Z9
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R11)(CX*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R11)(CX*2), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R11)(DX*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile4x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile4x2Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z5, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z7, 64(R10)
+	ADDQ         BX, R10
+	JMP          tile4x2AddDone
+
+tile4x2Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	VADDPS  64(R10), Z3, Z3
+	VMOVUPS Z3, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	VADDPS  64(R10), Z5, Z5
+	VMOVUPS Z5, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	VADDPS  64(R10), Z7, Z7
+	VMOVUPS Z7, 64(R10)
+	ADDQ    BX, R10
+
+tile4x2AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x2Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x2
+	JMP  tile2x2Test
+
+tile2x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x2Stream1Done:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x2Term:
+	VMOVUPS      (R12), Z4
+	VMOVUPS      64(R12), Z5
+	VBROADCASTSS (R11), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R11)(CX*1), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile2x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile2x2Add
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	ADDQ         BX, R10
+	JMP          tile2x2AddDone
+
+tile2x2Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	VADDPS  64(R10), Z1, Z1
+	VMOVUPS Z1, 64(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	VADDPS  64(R10), Z3, Z3
+	VMOVUPS Z3, 64(R10)
+	ADDQ    BX, R10
+
+tile2x2AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x2Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x2
+	SUBQ $0x00000020, SI
+
+panel2Test:
+	CMPQ SI, $0x00000020
+	JGE  panel2
+	JMP  panel1Test
+
+panel1:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile8x1Test
+
+tile8x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile8x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile8x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile8x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile8x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile8x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile8x1Stream1Done:
+	VXORPS Z0, Z0, Z0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile8x1Term:
+	VMOVUPS          (R13), Z8
+	VFMADD231PS.BCST (R11), Z8, Z0
+	VFMADD231PS.BCST (R11)(CX*1), Z8, Z1
+	VFMADD231PS.BCST (R11)(CX*2), Z8, Z2
+	VFMADD231PS.BCST (R11)(DX*1), Z8, Z3
+	VFMADD231PS.BCST (R12), Z8, Z4
+	VFMADD231PS.BCST (R12)(CX*1), Z8, Z5
+	VFMADD231PS.BCST (R12)(CX*2), Z8, Z6
+	VFMADD231PS.BCST (R12)(DX*1), Z8, Z7
+	ADDQ             (SP), R11
+	ADDQ             (SP), R12
+	ADDQ             BX, R13
+	DECQ             R14
+	JNZ              tile8x1Term
+	CMPB             planeProduct_add+0(AX), $0x00
+	JNE              tile8x1Add
+	VMOVUPS          Z0, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z1, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z2, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z3, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z4, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z5, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z6, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z7, (R10)
+	ADDQ             BX, R10
+	JMP              tile8x1AddDone
+
+tile8x1Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z1, Z1
+	VMOVUPS Z1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z5, Z5
+	VMOVUPS Z5, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z6, Z6
+	VMOVUPS Z6, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z7, Z7
+	VMOVUPS Z7, (R10)
+	ADDQ    BX, R10
+
+tile8x1AddDone:
+	SUBQ $0x00000008, DI
+
+tile8x1Test:
+	CMPQ DI, $0x00000008
+	JGE  tile8x1
+	JMP  tile6x1Test
+
+tile6x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x1Stream1Done:
+	VXORPS Z0, Z0, Z0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z5, Z5, Z5
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x1Term:
+	VMOVUPS          (R13), Z6
+	VFMADD231PS.BCST (R11), Z6, Z0
+	VFMADD231PS.BCST (R11)(CX*1), Z6, Z1
+	VFMADD231PS.BCST (R11)(CX*2), Z6, Z2
+	VFMADD231PS.BCST (R11)(DX*1), Z6, Z3
+	VFMADD231PS.BCST (R12), Z6, Z4
+	VFMADD231PS.BCST (R12)(CX*1), Z6, Z5
+	ADDQ             (SP), R11
+	ADDQ             (SP), R12
+	ADDQ             BX, R13
+	DECQ             R14
+	JNZ              tile6x1Term
+	CMPB             planeProduct_add+0(AX), $0x00
+	JNE              tile6x1Add
+	VMOVUPS          Z0, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z1, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z2, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z3, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z4, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z5, (R10)
+	ADDQ             BX, R10
+	JMP              tile6x1AddDone
+
+tile6x1Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z1, Z1
+	VMOVUPS Z1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z4, Z4
+	VMOVUPS Z4, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z5, Z5
+	VMOVUPS Z5, (R10)
+	ADDQ    BX, R10
+
+tile6x1AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x1Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x1
+	JMP  tile4x1Test
+
+tile4x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x1Stream1Done:
+	VXORPS Z0, Z0, Z0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x1Term:
+	VMOVUPS          (R12), Z4
+	VFMADD231PS.BCST (R11), Z4, Z0
+	VFMADD231PS.BCST (R11)(CX*1), Z4, Z1
+	VFMADD231PS.BCST (R11)(CX*2), Z4, Z2
+	VFMADD231PS.BCST (R11)(DX*1), Z4, Z3
+	ADDQ             (SP), R11
+	ADDQ             BX, R12
+	DECQ             R13
+	JNZ              tile4x1Term
+	CMPB             planeProduct_add+0(AX), $0x00
+	JNE              tile4x1Add
+	VMOVUPS          Z0, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z1, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z2, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z3, (R10)
+	ADDQ             BX, R10
+	JMP              tile4x1AddDone
+
+tile4x1Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z1, Z1
+	VMOVUPS Z1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z2, Z2
+	VMOVUPS Z2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z3, Z3
+	VMOVUPS Z3, (R10)
+	ADDQ    BX, R10
+
+tile4x1AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x1Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x1
+	JMP  tile2x1Test
+
+tile2x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x1Stream1Done:
+	VXORPS Z0, Z0, Z0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Z1, Z1, Z1
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x1Term:
+	VMOVUPS          (R12), Z2
+	VFMADD231PS.BCST (R11), Z2, Z0
+	VFMADD231PS.BCST (R11)(CX*1), Z2, Z1
+	ADDQ             (SP), R11
+	ADDQ             BX, R12
+	DECQ             R13
+	JNZ              tile2x1Term
+	CMPB             planeProduct_add+0(AX), $0x00
+	JNE              tile2x1Add
+	VMOVUPS          Z0, (R10)
+	ADDQ             BX, R10
+	VMOVUPS          Z1, (R10)
+	ADDQ             BX, R10
+	JMP              tile2x1AddDone
+
+tile2x1Add:
+	VADDPS  (R10), Z0, Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Z1, Z1
+	VMOVUPS Z1, (R10)
+	ADDQ    BX, R10
+
+tile2x1AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x1Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x1
+	SUBQ $0x00000010, SI
+
+panel1Test:
+	CMPQ SI, $0x00000010
+	JGE  panel1
+	INCQ 8(SP)
+	CMPQ 8(SP), $0x24
+	JB   plane
+	VZEROUPPER
+	RET
+
 // func spreadInputAVX512(t *transform)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·spreadInputAVX512(SB), $2448-8
@@ -14648,6 +16688,798 @@ wholeStore:
 	MOVQ       BX, (SP)
 	CMPQ       BX, 8(SP)
 	JB         wholeRows
+	VZEROUPPER
+	RET
+
+// func multiplyPlanesAVX2(p *planeProduct)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyPlanesAVX2(SB), $16-8
+	MOVQ p+0(FP), AX
+	MOVQ planeProduct_aStride+0(AX), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ planeProduct_aStep+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+	MOVQ planeProduct_width+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ $0x00000000, 8(SP)
+
+plane:
+	MOVQ planeProduct_width+0(AX), SI
+	JMP  panel2Test
+
+panel2:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile6x2Test
+
+tile6x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x2Stream1Done:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x2Term:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R11)(CX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R11)(CX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R11)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R12)(CX*1), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile6x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile6x2Add
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y8, (R10)
+	VMOVUPS      Y9, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      Y11, 32(R10)
+	ADDQ         BX, R10
+	JMP          tile6x2AddDone
+
+tile6x2Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	VADDPS  32(R10), Y1, Y1
+	VMOVUPS Y1, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	VADDPS  32(R10), Y3, Y3
+	VMOVUPS Y3, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y4, Y4
+	VMOVUPS Y4, (R10)
+	VADDPS  32(R10), Y5, Y5
+	VMOVUPS Y5, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y6, Y6
+	VMOVUPS Y6, (R10)
+	VADDPS  32(R10), Y7, Y7
+	VMOVUPS Y7, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y8, Y8
+	VMOVUPS Y8, (R10)
+	VADDPS  32(R10), Y9, Y9
+	VMOVUPS Y9, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y10, Y10
+	VMOVUPS Y10, (R10)
+	VADDPS  32(R10), Y11, Y11
+	VMOVUPS Y11, 32(R10)
+	ADDQ    BX, R10
+
+tile6x2AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x2Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x2
+	JMP  tile4x2Test
+
+tile4x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x2Stream1Done:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x2Term:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSS (R11), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R11)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R11)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R11)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile4x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile4x2Add
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         BX, R10
+	JMP          tile4x2AddDone
+
+tile4x2Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	VADDPS  32(R10), Y1, Y1
+	VMOVUPS Y1, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	VADDPS  32(R10), Y3, Y3
+	VMOVUPS Y3, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y4, Y4
+	VMOVUPS Y4, (R10)
+	VADDPS  32(R10), Y5, Y5
+	VMOVUPS Y5, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y6, Y6
+	VMOVUPS Y6, (R10)
+	VADDPS  32(R10), Y7, Y7
+	VMOVUPS Y7, 32(R10)
+	ADDQ    BX, R10
+
+tile4x2AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x2Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x2
+	JMP  tile2x2Test
+
+tile2x2:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x2Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x2Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x2Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x2Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x2Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x2Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x2Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x2Stream1Done:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x2Term:
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VBROADCASTSS (R11), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R11)(CX*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile2x2Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile2x2Add
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	ADDQ         BX, R10
+	JMP          tile2x2AddDone
+
+tile2x2Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	VADDPS  32(R10), Y1, Y1
+	VMOVUPS Y1, 32(R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	VADDPS  32(R10), Y3, Y3
+	VMOVUPS Y3, 32(R10)
+	ADDQ    BX, R10
+
+tile2x2AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x2Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x2
+	SUBQ $0x00000010, SI
+
+panel2Test:
+	CMPQ SI, $0x00000010
+	JGE  panel2
+	JMP  panel1Test
+
+panel1:
+	MOVQ  planeProduct_width+0(AX), DI
+	SUBQ  SI, DI
+	MOVQ  planeProduct_a+planes_stride+0(AX), R8
+	SHLQ  $0x02, R8
+	IMULQ 8(SP), R8
+	ADDQ  planeProduct_a+planes_data+0(AX), R8
+	MOVQ  planeProduct_b+planes_stride+0(AX), R9
+	SHLQ  $0x02, R9
+	IMULQ 8(SP), R9
+	ADDQ  planeProduct_b+planes_data+0(AX), R9
+	MOVQ  planeProduct_c+planes_stride+0(AX), R10
+	SHLQ  $0x02, R10
+	IMULQ 8(SP), R10
+	ADDQ  planeProduct_c+planes_data+0(AX), R10
+	LEAQ  (R9)(DI*4), R9
+	LEAQ  (R10)(DI*4), R10
+	MOVQ  planeProduct_rows+0(AX), DI
+	JMP   tile8x1Test
+
+tile8x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile8x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile8x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile8x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile8x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile8x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile8x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile8x1Stream1Done:
+	VXORPS Y0, Y0, Y0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile8x1Term:
+	VMOVUPS      (R13), Y8
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (R11)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS (R11)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (R11)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (R12)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS (R12)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (R12)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile8x1Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile8x1Add
+	VMOVUPS      Y0, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y1, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         BX, R10
+	JMP          tile8x1AddDone
+
+tile8x1Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y1, Y1
+	VMOVUPS Y1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y3, Y3
+	VMOVUPS Y3, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y4, Y4
+	VMOVUPS Y4, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y5, Y5
+	VMOVUPS Y5, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y6, Y6
+	VMOVUPS Y6, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y7, Y7
+	VMOVUPS Y7, (R10)
+	ADDQ    BX, R10
+
+tile8x1AddDone:
+	SUBQ $0x00000008, DI
+
+tile8x1Test:
+	CMPQ DI, $0x00000008
+	JGE  tile8x1
+	JMP  tile6x1Test
+
+tile6x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile6x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile6x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile6x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile6x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile6x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile6x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile6x1Stream1Done:
+	VXORPS Y0, Y0, Y0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   R8, R12
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Y5, Y5, Y5
+	MOVQ   R9, R13
+	MOVQ   planeProduct_inner+0(AX), R14
+
+tile6x1Term:
+	VMOVUPS      (R13), Y6
+	VBROADCASTSS (R11), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS (R11)(CX*1), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (R11)(CX*2), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (R11)(DX*1), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R12), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R12)(CX*1), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         (SP), R11
+	ADDQ         (SP), R12
+	ADDQ         BX, R13
+	DECQ         R14
+	JNZ          tile6x1Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile6x1Add
+	VMOVUPS      Y0, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y1, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         BX, R10
+	JMP          tile6x1AddDone
+
+tile6x1Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y1, Y1
+	VMOVUPS Y1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y3, Y3
+	VMOVUPS Y3, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y4, Y4
+	VMOVUPS Y4, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y5, Y5
+	VMOVUPS Y5, (R10)
+	ADDQ    BX, R10
+
+tile6x1AddDone:
+	SUBQ $0x00000006, DI
+
+tile6x1Test:
+	CMPQ DI, $0x00000006
+	JGE  tile6x1
+	JMP  tile4x1Test
+
+tile4x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile4x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile4x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile4x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile4x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile4x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile4x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile4x1Stream1Done:
+	VXORPS Y0, Y0, Y0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*4), R8
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile4x1Term:
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R11)(CX*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R11)(CX*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R11)(DX*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile4x1Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile4x1Add
+	VMOVUPS      Y0, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y1, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y2, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         BX, R10
+	JMP          tile4x1AddDone
+
+tile4x1Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y1, Y1
+	VMOVUPS Y1, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y2, Y2
+	VMOVUPS Y2, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y3, Y3
+	VMOVUPS Y3, (R10)
+	ADDQ    BX, R10
+
+tile4x1AddDone:
+	SUBQ $0x00000004, DI
+
+tile4x1Test:
+	CMPQ DI, $0x00000004
+	JGE  tile4x1
+	JMP  tile2x1Test
+
+tile2x1:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+0*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+0*stream__size+stream_end+0(R11)
+	JAE  tile2x1Stream0Done
+	MOVQ planeProduct_ahead+0*stream__size+stream_burst+0(R11), R13
+
+tile2x1Stream0:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x1Stream0
+	ADDQ       planeProduct_ahead+0*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+0*stream__size+stream_next+0(R11)
+
+tile2x1Stream0Done:
+	MOVQ p+0(FP), R11
+	MOVQ planeProduct_ahead+1*stream__size+stream_next+0(R11), R12
+	CMPQ R12, planeProduct_ahead+1*stream__size+stream_end+0(R11)
+	JAE  tile2x1Stream1Done
+	MOVQ planeProduct_ahead+1*stream__size+stream_burst+0(R11), R13
+
+tile2x1Stream1:
+	PREFETCHT1 (R12)
+	ADDQ       $0x40, R12
+	DECQ       R13
+	JNZ        tile2x1Stream1
+	ADDQ       planeProduct_ahead+1*stream__size+stream_gap+0(R11), R12
+	MOVQ       R12, planeProduct_ahead+1*stream__size+stream_next+0(R11)
+
+tile2x1Stream1Done:
+	VXORPS Y0, Y0, Y0
+	MOVQ   R8, R11
+	LEAQ   (R8)(CX*2), R8
+	VXORPS Y1, Y1, Y1
+	MOVQ   R9, R12
+	MOVQ   planeProduct_inner+0(AX), R13
+
+tile2x1Term:
+	VMOVUPS      (R12), Y2
+	VBROADCASTSS (R11), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (R11)(CX*1), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         (SP), R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          tile2x1Term
+	CMPB         planeProduct_add+0(AX), $0x00
+	JNE          tile2x1Add
+	VMOVUPS      Y0, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y1, (R10)
+	ADDQ         BX, R10
+	JMP          tile2x1AddDone
+
+tile2x1Add:
+	VADDPS  (R10), Y0, Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    BX, R10
+	VADDPS  (R10), Y1, Y1
+	VMOVUPS Y1, (R10)
+	ADDQ    BX, R10
+
+tile2x1AddDone:
+	SUBQ $0x00000002, DI
+
+tile2x1Test:
+	CMPQ DI, $0x00000002
+	JGE  tile2x1
+	SUBQ $0x00000008, SI
+
+panel1Test:
+	CMPQ SI, $0x00000008
+	JGE  panel1
+	INCQ 8(SP)
+	CMPQ 8(SP), $0x24
+	JB   plane
 	VZEROUPPER
 	RET
 

@@ -93,7 +93,7 @@ func (e *Engine) sweep(s sweep) {
 		e.direct.plan(e, s)
 		e.pool.Run(&e.direct)
 	default:
-		e.winograd = winogradJob{e, s}
+		e.winograd.plan(e, s)
 		e.pool.Run(&e.winograd)
 	}
 }

@@ -107,7 +107,7 @@ func (j *directJob) prefetch(p *product, next, inputs, outputs span) {
 	if outputs.len() == j.out.Channels {
 		dst = ofImages(j.dst, j.out, next)
 	}
-	p.prefetch(src, dst, j.engine.kernels.passes(len(j.rows), j.group*outputs.len())*max(1, j.layer.Size/j.down.tapStep))
+	p.ahead.prefetch(src, dst, j.engine.kernels.passes(len(j.rows), j.group*outputs.len())*max(1, j.layer.Size/j.down.tapStep))
 }
 
 // pack lays out the widened filters as [tap row][tap column][input][pixel of the group][output],

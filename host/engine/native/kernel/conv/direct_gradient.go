@@ -111,7 +111,7 @@ func (j *directGradientJob) prefetch(p *product, next span, rows int) {
 	for _, r := range j.tapRows {
 		lines += max(r.lines.len(), 0)
 	}
-	p.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*j.format.Words(next.len())*lines)
+	p.ahead.prefetch(x, ofImages(j.dy, j.out, next), ceilDiv(columns, panel)*k.passes(rows, panel)*j.format.Words(next.len())*lines)
 }
 
 // placeSignals points the product at some images' dy. Among many more filters, a block's values lie so

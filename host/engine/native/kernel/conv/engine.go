@@ -72,6 +72,7 @@ type scratch struct {
 	tiles, inputTiles, outputTiles []tile
 	tail                           [maxHeight]row
 	product                        product
+	planes                         planeProduct
 	terms                          terms
 	transform                      transform
 	windows                        windows

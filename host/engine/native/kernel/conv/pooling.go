@@ -31,18 +31,20 @@ func (e *Engine) Pool(p Pooling, y, x []float32, count int) {
 
 // PoolTangent computes the output's tangent dy from the input's, dx. Only Max reads the input x.
 func (e *Engine) PoolTangent(p Pooling, dy, dx, x []float32, count int) {
-	visit := e.kernels.gatherMean
+	k := e.kernels.fitting(p.In.Channels)
+	visit := k.gatherMean
 	if p.Max {
-		visit = e.kernels.gatherMax
+		visit = k.gatherMax
 	}
 	e.runPooling(poolingJob{layer: p, visit: visit, narrow: dy, wide: dx, x: x, count: count})
 }
 
 // PoolBackward computes the input's gradient dx from the output's, dy. Only Max reads the input x.
 func (e *Engine) PoolBackward(p Pooling, dx, dy, x []float32, count int) {
-	visit := e.kernels.scatterMean
+	k := e.kernels.fitting(p.In.Channels)
+	visit := k.scatterMean
 	if p.Max {
-		visit = e.kernels.scatterMax
+		visit = k.scatterMax
 	}
 	down, across := p.strides()
 	tiles := down == p.Height && across == p.Width && p.In.Height%down == 0 && p.In.Width%across == 0

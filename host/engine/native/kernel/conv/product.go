@@ -25,7 +25,7 @@ type product struct {
 	bGap, cGap   int
 	width        int // at most widest()
 	finish       finish
-	ahead        [2]stream
+	ahead        streams
 	format       kernel.Format // of a and b
 }
 
@@ -42,11 +42,14 @@ func newStream(x []float32, lines, stride int) stream {
 	return stream{start, start + 4*uintptr(len(x)), 4 * uintptr(stride-lines*cacheLine), lines}
 }
 
+// streams is what one kernel prefetches.
+type streams [2]stream
+
 // prefetch spreads the prefetching of two slices over about so many of the kernels' runs.
-func (p *product) prefetch(first, second []float32, runs int) {
+func (s *streams) prefetch(first, second []float32, runs int) {
 	for i, x := range [...][]float32{first, second} {
 		lines := ceilDiv(len(x), cacheLine*max(runs, 1))
-		p.ahead[i] = newStream(x, lines, lines*cacheLine)
+		s[i] = newStream(x, lines, lines*cacheLine)
 	}
 }
 

@@ -81,8 +81,6 @@ func takePlanes(memory *[]float32, n int) planes {
 	return planes{takeFloats(memory, planesSize(n)), planesSize(n) / planeCount}
 }
 
-func (p planes) at(plane, offset int) *float32 { return &p.data[plane*p.stride+offset] }
-
 // tiling covers a batch of images with tiles that start every outputTile pixels.
 type tiling struct {
 	image     []float32
@@ -94,10 +92,15 @@ type tiling struct {
 	tiles     []tile // of the first image
 }
 
+// tilesOf returns how many 4×4 tiles cover an image.
+func tilesOf(image Shape) int {
+	return ceilDiv(image.Height, outputTile) * ceilDiv(image.Width, outputTile)
+}
+
 // cover lists the tiles that belong to the 4×4 tiles of an image of shape grid.
 func (t *tiling) cover(buffer *[]tile, grid Shape) {
 	t.perRow = ceilDiv(grid.Width, outputTile)
-	t.tiles = grow(buffer, ceilDiv(grid.Height, outputTile)*t.perRow)
+	t.tiles = grow(buffer, tilesOf(grid))
 	for i := range t.tiles {
 		top, left := i/t.perRow*outputTile-t.pad, i%t.perRow*outputTile-t.pad
 		rows, cols := inside(top, t.size, t.shape.Height), inside(left, t.size, t.shape.Width)
@@ -158,50 +161,74 @@ func filterTransform(s *scratch, filters []float32, count, stride, tapStride, ch
 	return &s.transform
 }
 
-// planeProduct is c = a·b in each plane, or c += a·b. The rows of b and c are dense, and width long.
+// planeProduct is c = a·b in each plane, or c += a·b. The rows of b and c are dense.
+// It sums like a product, but needs no tables, whose upkeep would show when the channels are few.
 type planeProduct struct {
-	a, b, c             planes
-	rows                []row
-	inner, aStep, width int
-	add                 bool
+	a, b, c        planes
+	rows           int // an even number
+	inner          int
+	width          int // a whole number of vectors
+	aStride, aStep int // between the rows of a, and along them
+	add            bool
+	ahead          streams
 }
 
-// multiplyPlanes computes the product, and meanwhile prefetches what the next transforms will touch.
-func (s *scratch) multiplyPlanes(k *kernelSet, m planeProduct, first, second []float32) {
-	p, panel := &s.product, k.panel(m.width)
-	p.runs = append(p.runs[:0], run{length: m.inner})
-	p.aStep, p.bStep, p.format = m.aStep, m.width, kernel.Exact
-	p.finish = finish{bias: &noBias[0], floor: noFloor, add: m.add}
-	p.prefetch(first, second, planeCount*ceilDiv(m.width, panel)*k.passes(len(m.rows), panel))
-	for plane := range planeCount {
-		p.a = m.a.at(plane, 0)
-		for from := 0; from < m.width; from += panel {
-			p.b, p.c, p.width = m.b.at(plane, from), m.c.at(plane, from), min(panel, m.width-from)
-			s.multiply(k, m.rows)
-		}
-	}
+// multiplyPlanes computes s.planes, and meanwhile prefetches what the next transforms will touch.
+func (s *scratch) multiplyPlanes(k *kernelSet, first, second []float32) {
+	p, panel := &s.planes, min(s.planes.width, k.widest())
+	p.ahead.prefetch(first, second, planeCount*ceilDiv(p.width, panel)*k.passes(p.rows, panel))
+	k.multiplyPlanes(p)
 }
 
 // winogradJob computes a sweep by Winograd's algorithm.
 type winogradJob struct {
 	engine *Engine
 	sweep
+	// piece is the number of tiles in each of the engine's pieces. It is 0 if the channels make several
+	// blocks: a worker that took over tiles would have to transform their filters again.
+	piece int
+}
+
+func (j *winogradJob) plan(e *Engine, s sweep) {
+	*j = winogradJob{engine: e, sweep: s}
+	if max(s.in.Channels, s.out.Channels) <= winogradBlock {
+		tiles := s.count * tilesOf(s.out)
+		j.piece = max(1, min(groupTiles(s.in.Channels, s.out.Channels), ceilDiv(tiles, len(e.workers))))
+		e.pieces.Assign(ceilDiv(tiles, j.piece), len(e.workers))
+	}
 }
 
 func (j *winogradJob) Do(worker, workers int) {
+	s := &j.engine.workers[worker]
+	if j.piece > 0 {
+		b, end := j.prepare(s, span{0, j.in.Channels}, span{0, j.out.Channels}), j.count*tilesOf(j.out)
+		for pieces := range j.engine.piecesOf(worker) {
+			b.add(s, j.engine.kernels, span{pieces.from * j.piece, min(pieces.to*j.piece, end)}, end)
+		}
+		return
+	}
 	split := newSplit(ceilDiv(j.out.Channels, winogradBlock), j.count, workers)
 	tasks := split.tasks(worker, workers)
 	for task := tasks.from; task < tasks.to; task++ {
 		index, _, images := split.task(task)
 		outputs := winogradChannels(index, j.out.Channels)
 		for index := range ceilDiv(j.in.Channels, winogradBlock) {
-			j.addBlock(&j.engine.workers[worker], images, winogradChannels(index, j.in.Channels), outputs)
+			b := j.prepare(s, winogradChannels(index, j.in.Channels), outputs)
+			tiles := b.dst.of(images)
+			b.add(s, j.engine.kernels, tiles, tiles.to)
 		}
 	}
 }
 
-// addBlock adds the share of some input channels to some output channels.
-func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
+// channelBlock is what a worker needs to add the share of some input channels to some output channels.
+type channelBlock struct {
+	src, dst tiling
+	group    int
+	finish   finish
+}
+
+// prepare transforms a block's filters, and sets the worker's planes to multiply by them.
+func (j *winogradJob) prepare(s *scratch, inputs, outputs span) channelBlock {
 	k, in, out := j.engine.kernels, inputs.len(), outputs.len()
 	memory, group := aligned(&s.floats, winogradFloats(in, out)), groupTiles(in, out)
 	finish := j.finish(takeFloats(&memory, winogradBlock), inputs, outputs, 1)
@@ -222,16 +249,20 @@ func (j *winogradJob) addBlock(s *scratch, images, inputs, outputs span) {
 	dst := tiling{image: j.dst, shape: j.out, channels: outputs, size: outputTile}
 	src.cover(&s.inputTiles, j.out)
 	dst.cover(&s.outputTiles, j.out)
-	rows := evenRows(grow(&s.rows, group), group, in, out)
-	all := dst.of(images)
+	s.planes = planeProduct{a: v, b: u, c: m, inner: in, width: out, aStride: in, aStep: 1}
+	return channelBlock{src, dst, group, finish}
+}
+
+// add computes some tiles, and prefetches those that follow, up to end.
+func (b *channelBlock) add(s *scratch, k *kernelSet, all span, end int) {
+	product, group := &s.planes, b.group
 	for first := all.from; first < all.to; first += group {
 		tiles := span{first, min(first+group, all.to)}
-		next := tiles.after(group, all.to)
-		k.spreadInput(src.tileTransform(s, tiles, v))
-		product := planeProduct{a: v, b: u, c: m, rows: rows[:tiles.len()], inner: in, aStep: 1, width: out}
-		s.multiplyPlanes(k, product, src.firstTouchedBy(next), dst.firstTouchedBy(tiles))
-		collect := dst.tileTransform(s, tiles, m)
-		collect.finish = finish
+		k.spreadInput(b.src.tileTransform(s, tiles, product.a))
+		product.rows = roundUp(tiles.len(), 2) // groups are even, so a spare row has room
+		s.multiplyPlanes(k, b.src.firstTouchedBy(tiles.after(group, end)), b.dst.firstTouchedBy(tiles))
+		collect := b.dst.tileTransform(s, tiles, product.c)
+		collect.finish = b.finish
 		k.collectOutput(collect)
 	}
 }
@@ -260,15 +291,15 @@ func (j *winogradGradientJob) sumBlock(s *scratch, dw []float32, images, inputs,
 	dy := tiling{image: j.dy, shape: j.out, channels: filters, size: outputTile, round: c.Mixed}
 	x.cover(&s.inputTiles, j.out)
 	dy.cover(&s.outputTiles, j.out)
-	rows := evenRows(grow(&s.rows, out), out, 1, in)
+	s.planes = planeProduct{a: dm, b: v, c: du, rows: out, width: in, aStride: 1, aStep: out}
 	all := dy.of(images)
 	for first := all.from; first < all.to; first += group {
 		tiles := span{first, min(first+group, all.to)}
 		next := tiles.after(group, all.to)
 		k.spreadInput(x.tileTransform(s, tiles, v))
 		k.spreadSignal(dy.tileTransform(s, tiles, dm))
-		product := planeProduct{a: dm, b: v, c: du, rows: rows, inner: tiles.len(), aStep: out, width: in, add: first > all.from}
-		s.multiplyPlanes(k, product, x.firstTouchedBy(next), dy.firstTouchedBy(next))
+		s.planes.inner, s.planes.add = tiles.len(), first > all.from
+		s.multiplyPlanes(k, x.firstTouchedBy(next), dy.firstTouchedBy(next))
 	}
 	collect := filterTransform(s, dw[filters.from*c.Cols()+inputs.from:], out, c.Cols(), c.In.Channels, in, du)
 	collect.finish = finish{bias: &noBias[0], floor: noFloor}

@@ -33,6 +33,7 @@ func main() {
 	asm.ConstraintExpr("amd64,!purego")
 	for _, set := range []isa{{ISA: x86.AVX512}, {ISA: x86.AVX2}} {
 		set.products()
+		set.multiplyPlanes()
 		set.transforms()
 		set.pooling()
 		set.strips()
@@ -44,7 +45,7 @@ func main() {
 
 // begin opens a routine whose parameters may point to the package's structs.
 func begin(name, signature, doc string) {
-	x86.Begin(name, signature, "product", "terms", "transform", "windows")
+	x86.Begin(name, signature, "planeProduct", "product", "terms", "transform", "windows")
 	asm.Doc(name + " " + doc)
 }
 

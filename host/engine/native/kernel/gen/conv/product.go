@@ -10,18 +10,25 @@ import (
 	"github.com/optzoo/optzoo/host/engine/native/kernel/gen/x86"
 )
 
-// products writes a kernel for each even height and each width in vectors whose sums fit the registers.
-func (set isa) products() {
-	const (
-		maxHeight = 8 // each row takes a general register
-		maxStack  = 3 // as many as one register's multiples can address
-	)
-	maxWidth, maxSums := 4, 24
-	if !set.IsAVX512() {
-		maxWidth, maxSums = 2, 12
+// widest returns the most vectors in a row of a kernel's sums.
+func (set isa) widest() int {
+	if set.IsAVX512() {
+		return 4
 	}
-	for width := 1; width <= maxWidth; width++ {
-		for height := 2; height <= min(maxHeight, maxSums/width); height += 2 {
+	return 2
+}
+
+// tallest returns the most rows of so many vectors whose sums fit the registers.
+func (set isa) tallest(width int) int {
+	const maxHeight = 8 // each row takes a general register
+	return min(maxHeight, 6*set.widest()/width)
+}
+
+// products writes a kernel for each even height and each width in vectors.
+func (set isa) products() {
+	const maxStack = 3 // as many as one register's multiples can address
+	for width := 1; width <= set.widest(); width++ {
+		for height := 2; height <= set.tallest(width); height += 2 {
 			set.product(height, width)
 			if width > 1 && width <= maxStack {
 				set.stack(height, width)
@@ -150,8 +157,7 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.JE(k.ref("Finish"))
 
 	asm.Label(k.label("Run"))
-	k.prefetch(0)
-	k.prefetch(1)
+	prefetch(k.name, "product")
 	index, b, left := x86.Word(field(run, "run_a")), x86.InBytes(field(run, "run_b")), x86.Word(field(run, "run_length"))
 	asm.ADDQ(k.b, b)
 	asm.Label(k.label("Term"))
@@ -160,14 +166,7 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 		columns[j] = k.Load(k.vectorAt(b, k.bGap, j), k.maskOf(j))
 	}
 	for i, row := range sums {
-		if k.width == 1 && k.IsAVX512() && !k.paired {
-			asm.VFMADD231PS_BCST(x86.Element(a[i], index), columns[0], row[0])
-			continue
-		}
-		factor := k.Broadcast(x86.Element(a[i], index))
-		for j, sum := range row {
-			x86.MultiplyAdd(k.paired, factor, columns[j], sum)
-		}
+		k.addMultiple(row, x86.Element(a[i], index), columns)
 	}
 	asm.ADDQ(k.aStep, index)
 	asm.ADDQ(k.bStep, b)
@@ -179,24 +178,38 @@ func (k productKernel) accumulate(sums [][]reg.VecVirtual) {
 	asm.Label(k.label("Finish"))
 }
 
-// prefetch asks for the next burst of a stream.
-func (k productKernel) prefetch(stream int) {
-	p, name := x86.Argument("p"), fmt.Sprint("Stream", stream)
-	ahead := func(member string) Mem {
-		return field(p, "product_ahead", fmt.Sprintf("%d*stream__size", stream), "stream_"+member)
+// addMultiple adds the columns, times one word in memory, to a row of sums.
+func (set isa) addMultiple(sums []reg.VecVirtual, word Mem, columns []reg.Register) {
+	if len(sums) == 1 && set.IsAVX512() && !set.paired {
+		asm.VFMADD231PS_BCST(word, columns[0], sums[0])
+		return
 	}
-	line := x86.Word(ahead("next"))
-	asm.CMPQ(line, ahead("end"))
-	asm.JAE(k.ref(name + "Done"))
-	left := x86.Word(ahead("burst"))
-	asm.Label(k.label(name))
-	asm.PREFETCHT1(x86.At(line))
-	asm.ADDQ(U8(x86.LineBytes), line)
-	asm.DECQ(left)
-	asm.JNZ(k.ref(name))
-	asm.ADDQ(ahead("gap"), line)
-	asm.MOVQ(line, ahead("next"))
-	asm.Label(k.label(name + "Done"))
+	factor := set.Broadcast(word)
+	for j, sum := range sums {
+		x86.MultiplyAdd(set.paired, factor, columns[j], sum)
+	}
+}
+
+// prefetch asks for the next burst of both streams in the field ahead of the argument p.
+func prefetch(label, structType string) {
+	for stream := range 2 {
+		p, name := x86.Argument("p"), fmt.Sprint(label, "Stream", stream)
+		ahead := func(member string) Mem {
+			return field(p, structType+"_ahead", fmt.Sprintf("%d*stream__size", stream), "stream_"+member)
+		}
+		line := x86.Word(ahead("next"))
+		asm.CMPQ(line, ahead("end"))
+		asm.JAE(LabelRef(name + "Done"))
+		left := x86.Word(ahead("burst"))
+		asm.Label(name)
+		asm.PREFETCHT1(x86.At(line))
+		asm.ADDQ(U8(x86.LineBytes), line)
+		asm.DECQ(left)
+		asm.JNZ(LabelRef(name))
+		asm.ADDQ(ahead("gap"), line)
+		asm.MOVQ(line, ahead("next"))
+		asm.Label(name + "Done")
+	}
 }
 
 func (k productKernel) finish(sums [][]reg.VecVirtual) {

@@ -78,10 +78,10 @@ func (k *transformKernel) nextPixel() reg.Register {
 	return address
 }
 
-func (k *transformKernel) loadAll(n int, place func(i int) Mem) []reg.Register {
+func (set isa) loadAll(n int, place func(i int) Mem) []reg.Register {
 	x := make([]reg.Register, n)
 	for i := range x {
-		x[i] = k.Load(place(i), nil)
+		x[i] = set.Load(place(i), nil)
 	}
 	return x
 }
