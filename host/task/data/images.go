@@ -148,9 +148,10 @@ func (im *images) decodeColor(dst []float32, src []byte, seen view) {
 	}
 }
 
+// blacken keeps its color in registers: copying an array just written would wait for all earlier stores.
 func (im *images) blacken(dst []float32) {
-	black := [3]float32{im.levels[0][0], im.levels[1][0], im.levels[2][0]}
-	for i := 0; i+3 <= len(dst); i += 3 {
-		*(*[3]float32)(dst[i:]) = black
+	red, green, blue := im.levels[0][0], im.levels[1][0], im.levels[2][0]
+	for ; len(dst) >= 3; dst = dst[3:] {
+		dst[0], dst[1], dst[2] = red, green, blue
 	}
 }
