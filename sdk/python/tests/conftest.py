@@ -67,7 +67,8 @@ def warm_python(bench):
         program.chmod(0o755)
         listener.bind(address)
         listener.listen()
-        with subprocess.Popen([sys.executable, script], stdin=listener, env=bench.env) as server:
+        env = bench.env | {"PYTHONHASHSEED": "0"}  # as bench starts Python
+        with subprocess.Popen([sys.executable, script], stdin=listener, env=env) as server:
             listener.close()  # so that a caller fails if the server has
             yield str(program)
             server.kill()

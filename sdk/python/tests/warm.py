@@ -5,6 +5,7 @@
     warm.py SOCKET -c CODE          or the code
 
 The fork gets the caller's files, environment, folder and process group. The caller's exit status says nothing.
+Variables that Python or PyTorch read as they start, such as PYTHONHASHSEED, are the server's.
 """
 
 import gc
@@ -66,10 +67,12 @@ def run_for(caller):
     # So that only the product's own seeding can make two runs alike.
     np.random.seed()
     torch.seed()
-    sys.argv, sys.path[0] = arguments, ""
+    sys.argv = arguments
     if arguments[0] == "-c":
+        sys.path[0] = ""
         exec(arguments[1], {"__name__": "__main__"})
     else:
+        sys.path[0] = str(Path(arguments[0]).resolve().parent)
         runpy.run_path(arguments[0], run_name="__main__")
 
 
