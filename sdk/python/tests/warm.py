@@ -68,6 +68,7 @@ def run_for(caller):
     np.random.seed()
     torch.seed()
     sys.argv = arguments
+    del sys.modules["__mp_main__"]  # or a plugin would count this file among its own
     if arguments[0] == "-c":
         sys.path[0] = ""
         exec(arguments[1], {"__name__": "__main__"})
