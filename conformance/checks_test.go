@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/optzoo/optzoo/host/plugin"
@@ -13,16 +14,35 @@ func TestEveryOptimizerPassesThePluginChecks(t *testing.T) {
 	for _, optimizer := range bundled() {
 		t.Run(optimizer.Name, func(t *testing.T) {
 			t.Parallel()
-			checks := 0
-			for result := range check.Optimizer(t.Context(), optimizer, engineUnderTest()) {
-				if checks++; result.Status != check.Passed {
-					t.Errorf("%s %s: %s\n%s", result.Status, result.Check, result.Reason, result.Output)
-				}
-			}
-			if checks == 0 {
-				t.Error("no check ran")
-			}
+			passesEveryCheck(t, optimizer)
 		})
+	}
+}
+
+// The checks run at an optimizer's defaults, so here a modifier is on by default. All rules share the modifiers' code.
+func TestModifiersPassThePluginChecks(t *testing.T) {
+	for name, modifier := range map[string]string{"adamw": "cautious", "muon": "hyperball"} {
+		t.Run(modifier, func(t *testing.T) {
+			t.Parallel()
+			modified := *bundledNamed(t, name)
+			all := slices.Clone(modified.Hyperparameters)
+			all[slices.IndexFunc(all, func(h plugin.Hyperparameter) bool { return h.Name == modifier })].Default = "true"
+			modified.Hyperparameters = all
+			passesEveryCheck(t, &modified)
+		})
+	}
+}
+
+func passesEveryCheck(t *testing.T, optimizer *plugin.Optimizer) {
+	t.Helper()
+	checks := 0
+	for result := range check.Optimizer(t.Context(), optimizer, engineUnderTest()) {
+		if checks++; result.Status != check.Passed {
+			t.Errorf("%s %s: %s\n%s", result.Status, result.Check, result.Reason, result.Output)
+		}
+	}
+	if checks == 0 {
+		t.Error("no check ran")
 	}
 }
 

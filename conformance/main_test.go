@@ -58,19 +58,24 @@ func engineUnderTest() engine.Opener {
 	return must(torchtest.Shared()).Open
 }
 
+func bundledNamed(t testing.TB, name string) *plugin.Optimizer {
+	t.Helper()
+	found := slices.IndexFunc(bundled(), func(o *plugin.Optimizer) bool { return o.Name == name })
+	if found < 0 {
+		t.Fatalf("no bundled optimizer is named %q", name)
+	}
+	return bundled()[found]
+}
+
 // tryStart sets up the optimizer of a spec. The session lasts until the test ends.
 func tryStart(t testing.TB, optimizer string, config plugin.Config) (*plugin.Session, error) {
 	t.Helper()
 	wanted := must(spec.Parse(optimizer))
-	found := slices.IndexFunc(bundled(), func(o *plugin.Optimizer) bool { return o.Name == wanted.Name })
-	if found < 0 {
-		t.Fatalf("no bundled optimizer is named %q", wanted.Name)
-	}
 	if config.Engine == nil {
 		config.Engine = engineUnderTest()
 	}
 	config.Settings, config.Seed = wanted.Settings, 1
-	session, err := plugin.Start(t.Context(), bundled()[found], config)
+	session, err := plugin.Start(t.Context(), bundledNamed(t, wanted.Name), config)
 	if err == nil {
 		t.Cleanup(func() { _ = session.Close() })
 	}
