@@ -76,6 +76,10 @@ var plans = []plan{
 		suite: "lr-batch-norm", shipped: true, seeds: 1,
 		rows: []string{"sgdm:lr=0.01", "sgdm:lr=0.03", "sgdm-decay:lr=0.2", "apo-defaults", "apo:fsd=0.1,wsd=12", "apo-slow:lr=0.2,meta_lr=0.02"},
 	},
+	{
+		Name: "resnet32-decay", Tests: "APO: its baseline on ResNet-32, step decay for 200 epochs, from one seed",
+		suite: "lr-adaptation", full: true, tasks: []string{"cifar10-resnet32"}, rows: []string{"sgdm-decay:lr=0.2,weight_decay=5e-4"}, shipped: true, seeds: 1,
+	},
 	{Name: "mnist-rates", Tests: "APO: a learned rate on a small MNIST network", suite: "lr-adaptation"},
 	{Name: "mnist-first-rates", Tests: "APO: the same from six first rates", suite: "lr-robustness"},
 	{Name: "mnist-horizon", Tests: "APO: the same with a fresh batch in the lookahead", suite: "short-horizon"},
@@ -124,7 +128,9 @@ func (p plan) Command() string {
 	for _, row := range p.rows {
 		words = append(words, "--opt", strings.TrimSuffix(row+":"+p.fixed, ":"))
 	}
-	words = append(words, "--jobs", "2")
+	if len(p.rows) != 1 || p.seeds != 1 { // a lone trial takes both cores
+		words = append(words, "--jobs", "2")
+	}
 	if p.fixed != "" {
 		words = append(words, "--out", "results/"+p.Name)
 	}
